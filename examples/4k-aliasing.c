@@ -2,7 +2,7 @@
    low 12 address bits as a pending store, and is held back. The fix moves the output by half a page. */
 #include "example.h"
 
-enum { SAMPLES = 1024, PAGE_BYTES = 4096, ROUNDS = 1500000 };
+enum { SAMPLES = 1024, PAGE_BYTES = 4096, ROUNDS = 1200000 };
 
 SEPARATE static void amplify(float *out, const float *in, float gain) {
     for (int i = 0; i < SAMPLES; i++) {

@@ -2,7 +2,7 @@
    cache. The fix passes a batch of messages through each stage while that stage's code is still cached. */
 #include "example.h"
 
-enum { MESSAGES = 409600, BATCH = 256 };
+enum { MESSAGES = 716800, BATCH = 256 };
 
 /* One rule, with a constant of its own. The empty asm stops the compiler from merging or reordering rules. */
 #define RULE(score)                     \

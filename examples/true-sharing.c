@@ -4,7 +4,7 @@
 
 #include <stdatomic.h>
 
-enum { REQUESTS = 18000000 };
+enum { REQUESTS = 25000000 };
 
 static _Alignas(128) atomic_long references;
 static _Alignas(128) atomic_ulong served;
