@@ -1,0 +1,38 @@
+# A thin front for meson. `make` leaves build/cpuwhy.
+CMD ?= build/examples/cache-conflict
+WERROR := $(if $(CI),true,false)
+OPTIONS_build-sanitized := -Db_sanitize=address,undefined -Doptimization=1
+
+.PHONY: all run test test-plain test-sanitized lint clean build build-sanitized
+all: build
+
+build build-sanitized:
+	@tools/install-packages build
+	@test -f $@/build.ninja || meson setup $@ -Dwerror=$(WERROR) $(OPTIONS_$@) >/dev/null || meson setup $@
+	@tools/list-files all | cmp -s - $@/files || \
+	    { meson setup --reconfigure $@ >/dev/null && tools/list-files all >$@/files; }
+	@ninja -C $@ >&2
+
+build/examples/%: examples/%.c examples/example.h | build
+	@mkdir -p $(@D)
+	$(CC) -std=gnu17 -D_GNU_SOURCE -O2 -g -fno-tree-vectorize -pthread $< -o $@ -lm
+
+run: build $(filter build/examples/%,$(firstword $(value CMD)))
+	build/cpuwhy -- $(value CMD)
+
+test:
+	@tools/install-packages build test
+	@$(MAKE) --no-print-directory test-plain test-sanitized
+
+test-plain: build
+	meson test -C build --print-errorlogs
+
+test-sanitized: build-sanitized
+	meson test -C build-sanitized --print-errorlogs
+
+lint: build
+	@tools/install-packages lint
+	tools/lint
+
+clean:
+	rm -rf build build-*

@@ -1,0 +1,36 @@
+project('cpuwhy', 'c', version: '0.1.0', license: 'MIT', meson_version: '>= 0.61',
+        default_options: ['c_std=gnu17', 'warning_level=2', 'buildtype=debugoptimized'])
+
+cc = meson.get_compiler('c')
+add_project_arguments('-D_GNU_SOURCE', '-DCPUWHY_VERSION="@0@"'.format(meson.project_version()),
+                      '-Wshadow', '-Wstrict-prototypes', '-Wmissing-prototypes', '-Wno-missing-field-initializers',
+                      language: 'c')
+arch = host_machine.cpu_family()
+
+dependencies = [cc.find_library('m'), cc.find_library('iberty'), cc.find_library('pfm'), dependency('threads')]
+foreach name : ['glib-2.0', 'jansson', 'libdw', 'libelf', 'hwloc', 'smartcols']
+  dependencies += dependency(name, include_type: 'system')
+endforeach
+if arch == 'x86_64'
+  dependencies += cc.find_library('Zydis')
+endif
+
+# The Makefile reconfigures when a file comes or goes, so a new cause or test is one new file.
+list = find_program('tools/list-files')
+data = run_command(list, 'data', check: true).stdout().split()
+embedded = custom_target('data', input: data, output: 'embedded.c',
+                         command: [find_program('tools/embed.py'), '@OUTPUT@', meson.project_source_root() / 'data', '@INPUT@'])
+
+includes = include_directories('src')
+sources = run_command(list, 'sources', arch, check: true).stdout().split()
+layers = static_library('core', sources, embedded, include_directories: includes, dependencies: dependencies)
+core = declare_dependency(
+  link_with: layers,
+  include_directories: includes, dependencies: dependencies)
+cpuwhy = executable('cpuwhy', 'src/cli/main.c', link_whole: layers, include_directories: includes,
+                    dependencies: dependencies, install: true)
+
+if import('fs').exists('lib/meson.build')
+  subdir('lib')
+endif
+subdir('tests')

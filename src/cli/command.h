@@ -1,0 +1,66 @@
+/* A command is described once, as a table; parsing and help are both made from it. */
+#pragma once
+
+#include "model/run.h"
+#include "render/terminal.h"
+
+enum {
+    EXIT_GATE = 1,          /* a gate failed */
+    EXIT_USAGE = 2,         /* bad usage or input */
+    EXIT_OWN_FAILURE = 125, /* in a command that passes on its program's status */
+};
+
+/* Stores an option's value, which is NULL for a flag, in a member of the command's settings. */
+typedef bool (*OptionParser)(const char *value, void *member, GError **error);
+
+typedef struct {
+    const char *name;  /* the long form */
+    char letter;       /* the short form, or 0 */
+    const char *value; /* what help calls its value; NULL for a flag */
+    OptionParser parse;
+    size_t offset; /* of its member in the settings */
+    const char *help;
+} Option;
+
+bool option_flag(const char *value, void *member, GError **error);     /* bool */
+bool option_tally(const char *value, void *member, GError **error);    /* int: how often it was given */
+bool option_text(const char *value, void *member, GError **error);     /* const char * */
+bool option_positive(const char *value, void *member, GError **error); /* int, 1 or more */
+bool option_duration(const char *value, void *member, GError **error); /* double, seconds: 10, 1.5s, 200ms, 2m, 1h */
+
+typedef struct Command Command;
+
+typedef struct {
+    const Command *command;
+    char **words; /* what follows the options, ended by NULL */
+    int word_count;
+    void *settings;   /* the command's own */
+    const char *save; /* this and the next three are the options that every command takes */
+    bool json, verbose, help;
+    Terminal terminal; /* where the command reports */
+} Invocation;
+
+struct Command {
+    const char *name;
+    const char *summary;
+    const char *usage;     /* one form a line, without "cpuwhy " */
+    const char *examples;  /* one a line */
+    const Option *options; /* ended by one with no name; they win over the common ones of the same name or letter */
+    size_t settings_size;  /* the settings start as zeroes */
+    bool wraps_program;    /* options end at the first word, the report goes to standard error, and failure is 125 */
+    int (*main)(Invocation *invocation);
+};
+
+extern const Option common_options[];
+
+/* Parses the arguments, which start with the command's name, and runs it. Returns the exit code. */
+int command_invoke(const Command *command, int argc, char **argv);
+
+/* Reports the error, and returns the exit code for it. */
+int command_fail(const Invocation *invocation, const GError *error);
+int command_misuse(const Invocation *invocation, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+typedef void (*Renderer)(const Terminal *terminal, const Run *run);
+
+/* Reports the Run, by `render` or as JSON, and saves it if asked to. */
+bool command_deliver(const Invocation *invocation, const Run *run, Renderer render, GError **error);

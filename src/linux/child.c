@@ -1,0 +1,106 @@
+#include "linux/child.h"
+
+#include "linux/clock.h"
+#include "linux/relay.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { EXIT_NOT_EXECUTABLE = 126, EXIT_NOT_FOUND = 127 };
+
+G_GNUC_NORETURN static void become_program(int gate, char *const *words, ChildSetup setup, void *context) {
+    char go;
+    if (TEMP_FAILURE_RETRY(read(gate, &go, 1)) != 1) _exit(EXIT_NOT_EXECUTABLE);
+    relay_restore_for_program();
+    int cause = setup ? setup(context) : 0;
+    if (!cause) {
+        execvp(words[0], words);
+        cause = errno;
+    }
+    send(gate, &cause, sizeof cause, MSG_NOSIGNAL);
+    _exit(cause == ENOENT ? EXIT_NOT_FOUND : EXIT_NOT_EXECUTABLE);
+}
+
+bool child_prepare(Child *child, char *const *words, ChildSetup setup, void *context, GError **error) {
+    *child = (Child){.name = words[0], .elapsed_s = NAN};
+    relay_prepare();
+    int gate[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, gate) != 0) return fail_errno(error, "cannot make a socket");
+    child->pid = fork();
+    if (child->pid == 0) {
+        close(gate[0]);
+        become_program(gate[1], words, setup, context);
+    }
+    const bool forked = child->pid > 0 || fail_errno(error, "cannot start %s", words[0]);
+    close(gate[1]);
+    child->gate = gate[0];
+    if (forked) relay_start(child->pid);
+    if (!forked) close(gate[0]);
+    return forked;
+}
+
+bool child_release(Child *child, GError **error) {
+    int cause = 0;
+    child->started_s = now_s();
+    send(child->gate, "", 1, MSG_NOSIGNAL);
+    const bool failed = TEMP_FAILURE_RETRY(read(child->gate, &cause, sizeof cause)) == sizeof cause;
+    close(child->gate);
+    if (!failed) return true;
+    child_wait(child, INFINITY);
+    if (cause == ENOENT && !strchr(child->name, '/')) return fail(error, "%s: command not found", child->name);
+    if (cause == EACCES && g_file_test(child->name, G_FILE_TEST_IS_DIR)) cause = EISDIR;
+    return fail(error, "%s: %s", child->name, g_strerror(cause));
+}
+
+void child_abandon(Child *child) {
+    kill(child->pid, SIGKILL);
+    close(child->gate);
+    child_wait(child, INFINITY);
+}
+
+/* Peeks first: a tracer's waits also report its tracee's stops, which are not for us to take. */
+static bool has_ended(pid_t pid) {
+    siginfo_t event = {0};
+    waitid(P_PID, pid, &event, WEXITED | WNOHANG | WNOWAIT);
+    return event.si_pid && (event.si_code == CLD_EXITED || event.si_code == CLD_KILLED || event.si_code == CLD_DUMPED);
+}
+
+bool child_wait(Child *child, double timeout_s) {
+    if (!isnan(child->elapsed_s)) return true;
+    const double deadline = now_s() + timeout_s;
+    while (!has_ended(child->pid)) {
+        const double left = deadline - now_s();
+        if (left <= 0) return false;
+        relay_await_children(fmin(left, 3600));
+    }
+    child->elapsed_s = now_s() - child->started_s;
+    relay_stop();
+    TEMP_FAILURE_RETRY(wait4(child->pid, &child->status, 0, &child->usage));
+    return true;
+}
+
+void child_account(const Child *child, Run *run) {
+    run_set_status(run, child->status);
+    run->elapsed_s = child->elapsed_s;
+    run->user_s = child->usage.ru_utime.tv_sec + child->usage.ru_utime.tv_usec * 1e-6;
+    run->kernel_s = child->usage.ru_stime.tv_sec + child->usage.ru_stime.tv_usec * 1e-6;
+}
+
+int child_pass_on(int status) {
+    if (!WIFSIGNALED(status)) return WEXITSTATUS(status);
+    fflush(NULL);
+    prctl(PR_SET_DUMPABLE, 0); /* a core of ours would overwrite the program's */
+    sigset_t only;
+    sigemptyset(&only);
+    sigaddset(&only, WTERMSIG(status));
+    signal(WTERMSIG(status), SIG_DFL);
+    sigprocmask(SIG_UNBLOCK, &only, NULL);
+    raise(WTERMSIG(status));
+    return 128 + WTERMSIG(status);
+}

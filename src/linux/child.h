@@ -1,0 +1,41 @@
+/* Starts the measured program as the shell would have: with the same descriptors, terminal, environment, affinity,
+ * limits and signals. It is held before its exec, so that events can be attached to it first. */
+#pragma once
+
+#include "model/run.h"
+
+#include <sys/resource.h>
+#include <sys/types.h>
+
+typedef struct {
+    pid_t pid;
+    const char *name;
+    int gate;            /* a socket: a byte lets the child go, and an errno comes back if the exec fails */
+    double started_s;    /* on the monotonic clock, at its release */
+    double elapsed_s;    /* this and the rest are set once it has ended */
+    int status;          /* as from wait(2) */
+    struct rusage usage; /* of it and the descendants that it waited for */
+} Child;
+
+/* Runs in the child just before the exec; returns 0 or an errno. */
+typedef int (*ChildSetup)(void *context);
+
+/* Forks. From now until it ends, signals meant for the program no longer end cpuwhy (see linux/relay.h). `setup` may be
+ * NULL. */
+bool child_prepare(Child *child, char *const *words, ChildSetup setup, void *context, GError **error);
+
+/* Lets it exec. If that fails the child is gone, the message is the shell's, and `status` says exit 127 or 126. */
+bool child_release(Child *child, GError **error);
+
+/* Ends a child that was never released. */
+void child_abandon(Child *child);
+
+/* Waits for it to end, for at most `timeout_s` (which may be 0 or INFINITY), and says whether it has. */
+bool child_wait(Child *child, double timeout_s);
+
+/* Notes its status and its elapsed and CPU time. */
+void child_account(const Child *child, Run *run);
+
+/* The exit code that passes on a status of wait(2). If a signal ended the program, this ends cpuwhy by the same one, so
+ * that a calling shell reacts as it would have. */
+int child_pass_on(int status);

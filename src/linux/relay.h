@@ -1,0 +1,24 @@
+/* While the program runs, cpuwhy stands where the program would have stood, so it gets the program's signals. Each must
+ * reach the program exactly once, and none may cost the report. */
+#pragma once
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+/* Remembers the signal state that cpuwhy inherited. Call it before forking the program. */
+void relay_prepare(void);
+
+/* In the forked child: puts that state back. */
+void relay_restore_for_program(void);
+
+/* Passes on the signals that were sent to cpuwhy alone. With a `program` of 0 they are only noted. */
+void relay_start(pid_t program);
+
+/* Signals act on cpuwhy itself again. */
+void relay_stop(void);
+
+/* Whether a signal that asks a program to end has come. */
+bool relay_interrupted(void);
+
+/* Sleeps until a child or tracee changes state, a signal comes, or the time is up. */
+void relay_await_children(double timeout_s);

@@ -1,0 +1,3 @@
+#include "model/comparison.h"
+
+SCHEMA(comparison_schema, Comparison, MAYBE(Comparison, ratio));

@@ -1,0 +1,59 @@
+/* A verdict: the cause, its cost, the place, the evidence and the fix. */
+#pragma once
+
+#include "model/schema.h"
+#include "model/source.h"
+
+typedef enum {
+    CONFIDENCE_POSSIBLE, /* fits the evidence, which cannot settle it */
+    CONFIDENCE_LIKELY,
+    CONFIDENCE_SHOWN, /* measured directly */
+} Confidence;
+
+extern const char *const confidence_names[];
+
+/* A place in the code. Stripped code has only a module and an offset. */
+typedef struct {
+    char *function;
+    char *file;
+    int64_t line;
+    char *text; /* of the line, when the source was at hand */
+    char *module;
+    uint64_t offset;
+} Place;
+
+/* One of the places that add up to a finding. */
+typedef struct {
+    double share;
+    Place *where;
+} Contribution;
+
+typedef struct {
+    char *cause;  /* an id from data/causes.ini */
+    char *title;  /* in place of the cause's own, or NULL */
+    double share; /* of the run's time, or of a diff's gap; NAN when it has none */
+    Source source;
+    Confidence confidence;
+    Place *where;        /* or NULL */
+    GPtrArray *evidence; /* sentences */
+    char *advice;
+    char *settle;               /* the measurement that would settle a possible finding */
+    double gain_low, gain_high; /* how many times faster the whole run should be after the fix */
+    GPtrArray *places;          /* Contribution, largest first, when there are several */
+} Finding;
+
+extern const Schema place_schema, contribution_schema, finding_schema;
+
+Finding *finding_add(GPtrArray *findings, const char *cause, double share, Confidence confidence);
+
+/* The finding's own title, or else that of its cause. */
+const char *finding_title(const Finding *finding);
+
+/* NULL for an id that is no cause. */
+const char *cause_title(const char *cause);
+
+/* "main  app.c:12", or "libz.so.1+0x3f20" for stripped code. The caller frees it. */
+char *place_label(const Place *place);
+
+/* Whether two places are the same line or, with no line to go by, the same function or instruction. */
+bool place_equal(const Place *a, const Place *b);

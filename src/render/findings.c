@@ -1,0 +1,50 @@
+#include "render/findings.h"
+
+enum { INDENT = 3, PLACES_SHOWN = 3 };
+
+static void render_place(const Terminal *terminal, const Place *place) {
+    g_autofree char *label = place_label(place);
+    terminal_print(terminal, STYLE_PLAIN, "%*s%s", INDENT, "", label);
+    if (place->text) terminal_print(terminal, STYLE_DIM, "   %s", place->text);
+    terminal_print(terminal, STYLE_PLAIN, "\n");
+}
+
+static void render_places(const Terminal *terminal, const Finding *finding) {
+    FOR_EACH (const Contribution, part, finding->places) {
+        if (!part->where || (part_index >= PLACES_SHOWN && !terminal->verbose)) continue;
+        g_autofree char *label = place_label(part->where);
+        terminal_print(terminal, STYLE_DIM, "%*s%-6s %2.0f%%  %s\n", INDENT, "",
+                       part_index ? "" : "Where:", 100 * part->share, label);
+    }
+}
+
+static void render_remedy(const Terminal *terminal, const Finding *finding) {
+    g_autofree char *gain = NULL;
+    if (finding->gain_high >= 1.1)
+        gain = g_strdup_printf(finding->gain_high < 10 ? " Expect %.1fx to %.1fx." : " Expect %.1fx to %.0fx.",
+                               finding->gain_low, finding->gain_high);
+    if (finding->advice) terminal_paragraph(terminal, STYLE_PLAIN, INDENT, "Try: %s%s", finding->advice, gain ?: "");
+    if (finding->settle) terminal_paragraph(terminal, STYLE_PLAIN, INDENT, "To be sure: %s", finding->settle);
+}
+
+int render_findings(const Terminal *terminal, const GPtrArray *findings, const char *whole) {
+    int shown = 0;
+    FOR_EACH (const Finding, finding, findings) {
+        if (finding->share < NOTABLE_SHARE && !terminal->verbose) continue;
+        terminal_print(terminal, STYLE_BOLD, "\n%d. %s", ++shown, finding_title(finding));
+        if (!isnan(finding->share))
+            terminal_print(terminal, STYLE_BOLD, ", about %.0f%% of %s", 100 * finding->share, whole);
+        terminal_print(terminal, STYLE_PLAIN, " (%s)\n", confidence_names[finding->confidence]);
+        if (finding->where) render_place(terminal, finding->where);
+        FOR_EACH (const char, sentence, finding->evidence)
+            terminal_paragraph(terminal, STYLE_PLAIN, INDENT, "%s", sentence);
+        render_places(terminal, finding);
+        render_remedy(terminal, finding);
+    }
+    return shown;
+}
+
+void render_warnings(const Terminal *terminal, const Run *run) {
+    if (run->warnings->len) terminal_print(terminal, STYLE_PLAIN, "\n");
+    FOR_EACH (const char, warning, run->warnings) terminal_paragraph(terminal, STYLE_WARN, 0, "Note: %s", warning);
+}

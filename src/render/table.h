@@ -1,0 +1,16 @@
+/* Aligned tables. */
+#pragma once
+
+#include "render/terminal.h"
+
+typedef struct Table Table;
+
+/* Headings are separated by '|'; one that starts with '>' is right-aligned. With all of them empty there is no heading
+ * row. */
+Table *table_create(const char *headings);
+
+/* Fills the next cell, starting a new row after the last column. */
+void table_cell(Table *table, Style style, const char *format, ...) G_GNUC_PRINTF(3, 4);
+
+/* Prints the table, unless it has no rows, and frees it. */
+void table_finish(Table *table, const Terminal *terminal, int indent);
