@@ -1,0 +1,70 @@
+#include "machine/describe.h"
+
+#include "linux/sysroot.h"
+#include "machine/cgroup.h"
+#include "machine/cpuid.h"
+#include "machine/identity.h"
+#include "machine/idle.h"
+#include "machine/processors.h"
+#include "machine/text.h"
+#include "machine/topology.h"
+
+enum { BRIEF_SURVEY_CORES = 8 };
+
+static GPtrArray *own_cpuid(const Machine *machine) {
+    if (sysroot_is_host()) return cpuid_ask(machine);
+    g_autofree char *path = sysroot_path(SNAPSHOT_CPUID);
+    return (g_file_test(path, G_FILE_TEST_IS_REGULAR) ? cpuid_read(path, NULL) : NULL) ?: g_ptr_array_new();
+}
+
+static void read_limits(Machine *machine, pid_t process, const Cpus *allowed) {
+    g_autofree char *memory = sysroot_read("/proc/meminfo");
+    const int64_t kib = keyed_integer(memory, "MemTotal");
+    if (kib > 0 && kib < INT64_MAX / KIB) machine->memory_bytes = kib * KIB;
+    machine->cpu_quota = cgroup_cpu_quota(process, NULL);
+    machine->memory_limit_bytes = cgroup_memory_limit(process);
+    if (hwloc_bitmap_iszero(allowed)) return;
+    machine->allowed_cpus = cpus_to_list(allowed);
+    machine->allowed_threads = hwloc_bitmap_weight(allowed);
+}
+
+/* A few cores, spread evenly over those that the program may use. */
+static Cpus *sample_of(const Cpus *allowed) {
+    const int step = (hwloc_bitmap_weight(allowed) + BRIEF_SURVEY_CORES - 1) / BRIEF_SURVEY_CORES;
+    g_autoptr(Cpus) chosen = hwloc_bitmap_alloc();
+    int position = 0;
+    for (EACH_CPU(cpu, allowed))
+        if (position++ % step == 0) hwloc_bitmap_set(chosen, cpu);
+    return cpus_with_siblings(chosen);
+}
+
+static void survey(Machine *machine, const Cpus *cpus) {
+    if (!hwloc_bitmap_iszero(cpus)) machine->surveyed_cpus = cpus_to_list(cpus);
+    idle_read(machine, cpus);
+    g_autofree char *modes = sysroot_read("/sys/kernel/mm/transparent_hugepage/enabled");
+    machine->huge_pages = text_selected(modes);
+}
+
+Machine *machine_describe(pid_t process, Detail detail, const GPtrArray *cpuid) {
+    Machine *machine = record_create(&machine_schema);
+    g_autofree char *cpuinfo = sysroot_read("/proc/cpuinfo");
+    g_autoptr(Cpus) online = cpus_online();
+    g_autoptr(Cpus) allowed = cpus_allowed(process, online);
+    identity_read_processor(machine, cpuinfo, hwloc_bitmap_first(online));
+    topology_read(machine, online, cpuinfo);
+    g_autoptr(GPtrArray) own = cpuid ? NULL : own_cpuid(machine);
+    cpuid_describe(cpuid ?: own, machine);
+    processor_look_up(machine);
+    identity_read_system(machine, cpuinfo);
+    read_limits(machine, process, allowed);
+    g_autoptr(Cpus) sample = detail == DETAIL_BRIEF ? sample_of(allowed) : NULL;
+    survey(machine, sample ?: online);
+    return machine;
+}
+
+Machine *machine_describe_dump(const GPtrArray *cpuid) {
+    Machine *machine = record_create(&machine_schema);
+    cpuid_describe(cpuid, machine);
+    processor_look_up(machine);
+    return machine;
+}

@@ -1,0 +1,194 @@
+#include "machine/identity.h"
+
+#include "linux/sysroot.h"
+#include "machine/cpus.h"
+#include "machine/processors.h"
+#include "machine/text.h"
+
+#include <elfutils/libdwelf.h>
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+static char *unless_empty(char *text) {
+    if (text && !*text) g_clear_pointer(&text, g_free);
+    return text;
+}
+
+static void add_extensions(Machine *machine, const char *flags) {
+    static const char *const vector_flags[] = {
+        "sse2",     "ssse3",    "sse4_1",   "sse4_2",   "avx",        "fma",         "avx2",        "avx_vnni",
+        "avx512f",  "avx512dq", "avx512bw", "avx512vl", "avx512vbmi", "avx512_vnni", "avx512_bf16", "avx512_fp16",
+        "amx_tile", "amx_int8", "amx_bf16", "neon",     "asimd",      "asimdhp",     "asimddp",     "i8mm",
+        "bf16",     "sve",      "sve2",     "sme",      "sme2",       "lsx",         "lasx",        "vx"};
+    for (size_t i = 0; i < G_N_ELEMENTS(vector_flags); i++)
+        if (text_has_word(flags, vector_flags[i])) g_ptr_array_add(machine->extensions, g_strdup(vector_flags[i]));
+}
+
+static void read_x86(Machine *machine, const char *cpuinfo, const char *flags) {
+    machine->architecture = g_strdup(text_has_word(flags, "lm") ? "x86_64" : "i686");
+    machine->family = text_field_integer(cpuinfo, "cpu family");
+    machine->model = text_field_integer(cpuinfo, "model");
+    machine->stepping = text_field_integer(cpuinfo, "stepping");
+    machine->microcode = text_field(cpuinfo, "microcode");
+    const char *rating = machine->model_name ? strstr(machine->model_name, "@ ") : NULL;
+    if (rating && g_str_has_suffix(rating, "GHz")) machine->nominal_hz = g_ascii_strtod(rating + 2, NULL) * 1e9;
+}
+
+static void read_arm(Machine *machine, const char *cpuinfo, const char *flags) {
+    machine->architecture = g_strdup(text_has_word(flags, "fp") ? "aarch64" : "arm");
+    machine->family = text_field_integer(cpuinfo, "CPU implementer");
+    machine->model = text_field_integer(cpuinfo, "CPU part");
+    const int64_t variant = text_field_integer(cpuinfo, "CPU variant");
+    const int64_t revision = text_field_integer(cpuinfo, "CPU revision");
+    if (variant >= 0 && revision >= 0) machine->stepping = variant % 16 * 16 + revision % 16;
+    g_free(machine->vendor);
+    machine->vendor = processor_arm_vendor(machine->family);
+    g_autofree char *core = processor_arm_name(machine->family, machine->model);
+    if (!machine->model_name) machine->model_name = g_strjoin(" ", machine->vendor, core, NULL);
+}
+
+/* "rv64imafdcv_zicsr": single letters come before the first underscore. */
+static void read_riscv(Machine *machine, const char *cpuinfo, const char *isa) {
+    machine->architecture = g_strdup(g_str_has_prefix(isa, "rv32") ? "riscv32" : "riscv64");
+    if (!machine->vendor) machine->vendor = text_field(cpuinfo, "mvendorid");
+    if (!machine->model_name) machine->model_name = text_field(cpuinfo, "uarch") ?: g_strdup(isa);
+    if (memchr(isa + 2, 'v', strcspn(isa + 2, "_"))) g_ptr_array_add(machine->extensions, g_strdup("v"));
+}
+
+static void read_clocks(Machine *machine, int cpu) {
+    const int64_t base_khz = sysroot_read_integer(0, CPU_ROOT "/cpu%d/cpufreq/base_frequency", cpu);
+    const int64_t nominal_mhz = sysroot_read_integer(0, CPU_ROOT "/cpu%d/acpi_cppc/nominal_freq", cpu);
+    const int64_t max_khz = sysroot_read_integer(0, CPU_ROOT "/cpu%d/cpufreq/cpuinfo_max_freq", cpu);
+    if (isnan(machine->nominal_hz) && base_khz > 0) machine->nominal_hz = base_khz * 1e3;
+    if (isnan(machine->nominal_hz) && nominal_mhz > 0) machine->nominal_hz = nominal_mhz * 1e6;
+    if (max_khz > 0) machine->max_hz = max_khz * 1e3;
+}
+
+static char *flags_of(const char *cpuinfo) {
+    return text_field(cpuinfo, "flags") ?: text_field(cpuinfo, "Features") ?: text_field(cpuinfo, "features");
+}
+
+void identity_read_processor(Machine *machine, const char *cpuinfo, int first_cpu) {
+    g_autofree char *flags = flags_of(cpuinfo);
+    g_autofree char *isa = text_field(cpuinfo, "isa");
+    machine->vendor = text_field(cpuinfo, "vendor_id") ?: text_field(cpuinfo, "vendor");
+    machine->model_name =
+        text_field(cpuinfo, "model name") ?: text_field(cpuinfo, "Model Name") ?: text_field(cpuinfo, "cpu model") ?: text_field(cpuinfo, "cpu");
+    add_extensions(machine, flags);
+    if (text_field_integer(cpuinfo, "cpu family") >= 0)
+        read_x86(machine, cpuinfo, flags);
+    else if (text_field_integer(cpuinfo, "CPU implementer") >= 0)
+        read_arm(machine, cpuinfo, flags);
+    else if (isa && g_str_has_prefix(isa, "rv"))
+        read_riscv(machine, cpuinfo, isa);
+    else
+        machine->architecture = unless_empty(sysroot_read("/proc/sys/kernel/arch"));
+    read_clocks(machine, first_cpu);
+}
+
+/* Arm has no flag for it, so the firmware's name for the machine is all there is. Clouds name their metal alike. */
+static char *hypervisor_by_firmware(void) {
+    static const char *const signs[][2] = {{"QEMU", "QEMU"},
+                                           {"KVM", "KVM"},
+                                           {"dummy-virt", "QEMU or KVM"},
+                                           {"VMware", "VMware"},
+                                           {"VirtualBox", "VirtualBox"},
+                                           {"Parallels", "Parallels"},
+                                           {"Amazon EC2", "Nitro"},
+                                           {"Google Compute Engine", "KVM"},
+                                           {"Virtual Machine", "Hyper-V"},
+                                           {"Apple Virtualization", "Apple"},
+                                           {"Cloud Hypervisor", "KVM"},
+                                           {"xen", "Xen"}};
+    g_autofree char *maker = sysroot_read("/sys/class/dmi/id/sys_vendor");
+    g_autofree char *product = sysroot_read("/sys/class/dmi/id/product_name");
+    g_autofree char *board = sysroot_read("/sys/firmware/devicetree/base/compatible");
+    g_autofree char *type = sysroot_read("/sys/hypervisor/type");
+    g_autofree char *all = g_strjoin(" ", maker ?: "", product ?: "", board ?: "", type ?: "", NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(signs) && !strstr(all, "metal"); i++)
+        if (strstr(all, signs[i][0])) return g_strdup(signs[i][1]);
+    return NULL;
+}
+
+static char *find_hypervisor(const char *cpuinfo) {
+    g_autofree char *x86_flags = text_field(cpuinfo, "flags");
+    if (!x86_flags) return hypervisor_by_firmware();
+    return text_has_word(x86_flags, "hypervisor") ? hypervisor_by_firmware() ?: g_strdup("unnamed") : NULL;
+}
+
+static char *find_container(void) {
+    static const char *const marks[][2] = {
+        {"/run/secrets/kubernetes.io", "Kubernetes"}, {"/run/.containerenv", "Podman"}, {"/.dockerenv", "Docker"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(marks); i++) {
+        g_autofree char *path = sysroot_path("%s", marks[i][0]);
+        if (g_file_test(path, G_FILE_TEST_EXISTS)) return g_strdup(marks[i][1]);
+    }
+    return unless_empty(sysroot_read("/run/systemd/container"));
+}
+
+static char *find_kernel(void) {
+    char *release = unless_empty(sysroot_read("/proc/sys/kernel/osrelease"));
+    if (release) return release;
+    g_autofree char *banner = sysroot_read("/proc/version");
+    g_auto(GStrv) words = g_strsplit(banner ?: "", " ", 4); /* Linux version 6.1.0 ... */
+    return g_strv_length(words) >= 3 ? g_strdup(words[2]) : NULL;
+}
+
+/* From "GNU C Library (Debian GLIBC 2.36-9) stable release version 2.36.", which running the library would print. */
+static char *glibc_version(const char *image, size_t size) {
+    static const char opening[] = "GNU C Library (";
+    const char *found = image ? memmem(image, size, opening, strlen(opening)) : NULL;
+    if (!found) return NULL;
+    g_autofree char *banner = g_strndup(found, MIN(200, image + size - found));
+    const char *package = banner + strlen(opening), *version = strstr(banner, "version ");
+    if (!version) return NULL;
+    version += strlen("version ");
+    int digits = (int)strspn(version, "0123456789.");
+    digits -= digits > 0 && version[digits - 1] == '.';
+    return g_strdup_printf("glibc %.*s (%.*s)", digits, version, (int)strcspn(package, ")"), package);
+}
+
+static bool read_libc(Machine *machine, const char *path) {
+    const int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (file < 0) return false;
+    elf_version(EV_CURRENT);
+    Elf *elf = elf_begin(file, ELF_C_READ_MMAP, NULL);
+    size_t size = 0;
+    const char *image = elf_rawfile(elf, &size);
+    machine->libc = strstr(path, "ld-musl") ? g_strdup("musl") : glibc_version(image, size);
+    const void *id;
+    const ssize_t length = elf_kind(elf) == ELF_K_ELF ? dwelf_elf_gnu_build_id(elf, &id) : 0;
+    GString *hex = g_string_new(NULL);
+    for (ssize_t i = 0; i < length; i++) g_string_append_printf(hex, "%02x", ((const uint8_t *)id)[i]);
+    machine->libc_build_id = unless_empty(g_string_free(hex, false));
+    elf_end(elf);
+    close(file);
+    return true;
+}
+
+static void find_libc(Machine *machine) {
+    const char *arch = machine->architecture ?: "";
+    char *places[] = {sysroot_path("/lib/%s-linux-gnu/libc.so.6", arch),
+                      sysroot_path("/usr/lib/%s-linux-gnu/libc.so.6", arch),
+                      sysroot_path("/lib64/libc.so.6"),
+                      sysroot_path("/usr/lib64/libc.so.6"),
+                      sysroot_path("/usr/lib/libc.so.6"),
+                      sysroot_path("/lib/libc.so.6"),
+                      sysroot_path("/lib/ld-musl-%s.so.1", arch)};
+    bool found = false;
+    for (size_t i = 0; i < G_N_ELEMENTS(places); i++) {
+        found = found || read_libc(machine, places[i]);
+        g_free(places[i]);
+    }
+}
+
+void identity_read_system(Machine *machine, const char *cpuinfo) {
+    if (!machine->hypervisor) machine->hypervisor = find_hypervisor(cpuinfo);
+    machine->kernel = find_kernel();
+    g_autofree char *noted = sysroot_is_host() ? NULL : sysroot_read(SNAPSHOT_SYSTEM);
+    machine->container = text_field(noted, "container") ?: find_container();
+    machine->libc = text_field(noted, "libc");
+    machine->libc_build_id = text_field(noted, "libc_build_id");
+    if (!machine->libc && !machine->libc_build_id) find_libc(machine);
+}
