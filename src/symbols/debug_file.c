@@ -1,0 +1,90 @@
+#include "symbols/debug_file.h"
+
+#include <dlfcn.h>
+#include <elfutils/libdwelf.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define DEBUG_DIRECTORY "/usr/lib/debug"
+
+bool debug_file_has_lines(const ElfFile *file) {
+    GElf_Shdr header;
+    return elf_file_section(file, ".debug_line", &header) || elf_file_section(file, ".zdebug_line", &header);
+}
+
+static uint32_t crc32_of(const ElfFile *file) {
+    uint32_t table[256], crc = UINT32_MAX;
+    for (uint32_t i = 0; i < 256; i++) {
+        table[i] = i;
+        for (int bit = 0; bit < 8; bit++) table[i] = table[i] >> 1 ^ (table[i] & 1 ? 0xedb88320 : 0);
+    }
+    for (size_t i = 0; i < file->size; i++) crc = crc >> 8 ^ table[(crc ^ file->bytes[i]) & 0xff];
+    elf_file_release_pages(file);
+    return ~crc;
+}
+
+/* A debug file from another build would name the wrong lines. The checksum stands in for a missing build id. */
+static ElfFile *open_matching(const char *path, const char *build_id, uint32_t crc) {
+    ElfFile *file = elf_file_open(path);
+    if (!file) return NULL;
+    GElf_Shdr header;
+    const bool is_useful = elf_file_section(file, ".symtab", &header) || elf_file_section(file, ".debug_str", &header);
+    if (is_useful && (build_id ? g_strcmp0(file->build_id, build_id) == 0 : crc32_of(file) == crc)) return file;
+    elf_file_close(file);
+    return NULL;
+}
+
+static ElfFile *find_by_build_id(const char *root, const char *build_id) {
+    if (!build_id) return NULL;
+    g_autofree char *path =
+        g_strdup_printf("%s" DEBUG_DIRECTORY "/.build-id/%.2s/%s.debug", root, build_id, build_id + 2);
+    return open_matching(path, build_id, 0);
+}
+
+static ElfFile *find_by_link(const char *root, const ElfFile *file, const char *path) {
+    static const char *const around_directory[][2] = {{"", ""}, {"", "/.debug"}, {DEBUG_DIRECTORY, ""}};
+    GElf_Word crc;
+    const char *name = dwelf_elf_gnu_debuglink(file->elf, &crc);
+    g_autofree char *directory = g_path_get_dirname(path);
+    ElfFile *found = NULL;
+    for (size_t i = 0; name && !found && i < G_N_ELEMENTS(around_directory); i++) {
+        g_autofree char *candidate =
+            g_strconcat(root, around_directory[i][0], directory, around_directory[i][1], "/", name, NULL);
+        if (g_strcmp0(candidate, file->path) != 0) found = open_matching(candidate, file->build_id, crc);
+    }
+    return found;
+}
+
+ElfFile *debug_file_find(const ElfFile *file, const char *path) {
+    if (debug_file_has_lines(file)) return NULL;
+    ElfFile *found = find_by_build_id("", file->build_id) ?: find_by_link("", file, path);
+    if (found || !file->path || strcmp(file->path, path) == 0 || !g_str_has_suffix(file->path, path)) return found;
+    g_autofree char *container = g_strndup(file->path, strlen(file->path) - strlen(path));
+    return find_by_build_id(container, file->build_id) ?: find_by_link(container, file, path);
+}
+
+ElfFile *debug_file_find_shared(const ElfFile *debug_file, const char *name, const char *build_id) {
+    g_autofree char *real_path = debug_file->path ? realpath(debug_file->path, NULL) : NULL;
+    g_autofree char *directory = g_path_get_dirname(real_path ?: "/");
+    g_autofree char *path = g_canonicalize_filename(name, directory);
+    return open_matching(path, build_id, 0) ?: find_by_build_id("", build_id) ?: debug_file_fetch(build_id);
+}
+
+/* The client library brings in libcurl, which takes longer to load than all the rest of cpuwhy. */
+ElfFile *debug_file_fetch(const char *build_id) {
+    const char *servers = g_getenv("DEBUGINFOD_URLS");
+    void *library = build_id && servers && *servers ? dlopen("libdebuginfod.so.1", RTLD_LAZY) : NULL;
+    if (!library) return NULL;
+    void *(*begin)(void) = dlsym(library, "debuginfod_begin");
+    int (*find)(void *, const char *, int, char **) = dlsym(library, "debuginfod_find_debuginfo");
+    void (*end)(void *) = dlsym(library, "debuginfod_end");
+    void *client = begin();
+    if (!client) return NULL;
+    g_autofree char *path = NULL;
+    const int descriptor = find(client, build_id, 0, &path);
+    end(client);
+    if (descriptor < 0) return NULL;
+    close(descriptor);
+    return open_matching(path, build_id, 0);
+}

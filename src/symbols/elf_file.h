@@ -1,0 +1,46 @@
+/* An ELF file, mapped so that it outlasts its name and uses no descriptor. */
+#pragma once
+
+#include "model/base.h"
+
+#include <gelf.h>
+#include <sys/stat.h>
+
+typedef struct {
+    Elf *elf;
+    char *path; /* by which it was opened; NULL for the vdso */
+    struct stat status;
+    GElf_Ehdr header;
+    uint8_t *bytes;
+    size_t size;
+    GArray *segments; /* GElf_Phdr: the loadable ones, as far as the file holds them */
+    char *build_id;   /* in hex, or NULL */
+} ElfFile;
+
+/* NULL for anything but a regular file with an ELF header. */
+ElfFile *elf_file_open(const char *path);
+
+/* This process's vdso, which is also that of every other of its word size. */
+ElfFile *elf_file_open_vdso(void);
+
+void elf_file_close(ElfFile *file);
+
+/* False for NULL, and for a file that has been written over in place, as cp does: reading it could raise SIGBUS. */
+bool elf_file_is_intact(const ElfFile *file);
+
+/* Gives back the pages that a long walk has touched. They return from the page cache when needed. */
+void elf_file_release_pages(const ElfFile *file);
+
+/* A section that has contents in this file, or NULL. */
+Elf_Scn *elf_file_section(const ElfFile *file, const char *name, GElf_Shdr *header);
+
+const GElf_Phdr *elf_file_segment_at(const ElfFile *file, uint64_t address);
+
+/* Copies from a virtual address, and returns how many bytes there were. */
+size_t elf_file_read(const ElfFile *file, uint64_t address, void *bytes, size_t capacity);
+
+/* Whether it is a program, as opposed to a shared library. */
+bool elf_file_is_program(const ElfFile *file);
+
+/* The caller frees it. */
+char *build_id_in_hex(const uint8_t *bytes, size_t length);

@@ -1,0 +1,49 @@
+/* The function or variable at an address, from whichever source knows it. */
+#include "symbols/module.h"
+#include "symbols/names.h"
+#include "symbols/plt.h"
+#include "symbols/symbol_table.h"
+
+static bool found(Symbol *symbol, const char *name, Range range) {
+    *symbol = (Symbol){name, range.start, range.end - range.start};
+    return true;
+}
+
+static bool symbols_are_intact(Module *module) {
+    if (!module_debug_file(module)) return false;
+    return !module->debug_file || elf_file_is_intact(module->file);
+}
+
+static const char *stub_name(Module *module, const Stub *stub) {
+    SymbolEntry *resolver = stub->symbol ? NULL : ranges_find(module->functions, stub->resolver);
+    if (!stub->symbol && !resolver) return NULL;
+    g_autofree char *name =
+        g_strconcat(resolver ? symbol_entry_name(resolver) : readable_name(stub->symbol), "@plt", NULL);
+    return g_intern_string(name);
+}
+
+bool module_function(Module *module, uint64_t offset, Symbol *function) {
+    *function = (Symbol){0};
+    if (module->perf_map) return perf_map_find(module->perf_map, offset, function);
+    if (!symbols_are_intact(module)) return false;
+    if (!module->functions) module->functions = symbol_table_read(module->file, module->debug_file, true);
+    SymbolEntry *entry = ranges_find(module->functions, offset);
+    if (entry && entry->is_sized) return found(function, symbol_entry_name(entry), entry->range);
+
+    Stub stub;
+    if (plt_find(module->file, offset, &stub)) return found(function, stub_name(module, &stub), stub.range);
+
+    if (!module->function_bounds) module->function_bounds = function_bounds_read(module->file);
+    const Range *bounds = ranges_find(module->function_bounds, offset);
+    if (entry && (!bounds || bounds->start <= entry->range.start))
+        return found(function, symbol_entry_name(entry), entry->range);
+    return bounds && found(function, NULL, *bounds);
+}
+
+bool module_variable(Module *module, uint64_t offset, Symbol *variable) {
+    *variable = (Symbol){0};
+    if (!symbols_are_intact(module)) return false;
+    if (!module->variables) module->variables = symbol_table_read(module->file, module->debug_file, false);
+    SymbolEntry *entry = ranges_find(module->variables, offset);
+    return entry && found(variable, symbol_entry_name(entry), entry->range);
+}

@@ -1,0 +1,88 @@
+#include "symbols/names.h"
+
+#include "model/base.h"
+
+#include <libiberty/demangle.h>
+#include <string.h>
+
+/* Compilers name the copies and pieces of a function f.cold, f.isra.0 and so on. Go's names have dots of their own. */
+static void cut_clone_suffixes(char *name) {
+    static const char *const numbered[] = {"constprop", "isra",    "part",        "lto_priv", "llvm",
+                                           "__uniq",    "_omp_fn", "specialized", NULL};
+    bool after_number = false;
+    for (char *dot; (dot = strrchr(name, '.')) && dot != name; *dot = '\0') {
+        const char *suffix = dot + 1;
+        const bool is_number = *suffix && !suffix[strspn(suffix, "0123456789")];
+        const bool is_clone = strcmp(suffix, "cold") == 0 || strcmp(suffix, "localalias") == 0 ||
+                              (after_number && g_strv_contains(numbered, suffix));
+        if (!is_number && !is_clone) return;
+        after_number = is_number;
+    }
+}
+
+static bool is_word_character(char character) {
+    return g_ascii_isalnum(character) || character == '_';
+}
+
+/* The length of an operator's name at `at`, whose brackets pair with nothing; 0 when there is none. */
+static size_t operator_length(const char *name, const char *at) {
+    static const char *const signs[] = {"()", "<=>", "<<=", ">>=", "<<", ">>", "<=", ">=", "->", "<", ">"};
+    if (*at != 'o' || !g_str_has_prefix(at, "operator") || (at > name && is_word_character(at[-1]))) return 0;
+    for (size_t i = 0; i < G_N_ELEMENTS(signs); i++)
+        if (g_str_has_prefix(at + strlen("operator"), signs[i])) return strlen("operator") + strlen(signs[i]);
+    return 0;
+}
+
+/* Inside parentheses, < and > may be comparisons. */
+static const char *after_brackets(const char *open) {
+    int angles = 0, parentheses = 0;
+    const char *at = open;
+    do {
+        const size_t skipped = g_str_has_prefix(at, "->") ? 2 : operator_length(open, at);
+        parentheses += (*at == '(') - (*at == ')');
+        if (!parentheses) angles += (*at == '<') - (*at == '>');
+        at += skipped ?: 1;
+    } while (*at && (angles > 0 || parentheses > 0));
+    return at;
+}
+
+/* Rust also uses angle brackets to say whose method it is: <Type as Trait>::f and slice::<impl [T]>::f. */
+static bool opens_arguments(const char *name, const char *at) {
+    if (*at != '<' || at == name || g_str_has_prefix(at, "<impl ")) return false;
+    return !strchr("<&[(", at[-1]) || g_str_has_prefix(name, "operator") || strstr(name, "::operator");
+}
+
+static size_t noise_length(const char *at) {
+    static const char *const noise[] = {"(anonymous namespace)::", "__cxx11::", "__1::", "[abi:cxx11]"};
+    for (size_t i = 0; i < G_N_ELEMENTS(noise); i++)
+        if (*at == *noise[i] && g_str_has_prefix(at, noise[i])) return strlen(noise[i]);
+    return 0;
+}
+
+const char *shortened_name(const char *name) {
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (const char *at = name; *at;) {
+        if (noise_length(at)) {
+            at += noise_length(at);
+        } else if (opens_arguments(name, at)) {
+            g_string_append(text, "<...>");
+            at = after_brackets(at);
+        } else if (*at == '(' && at > name && (is_word_character(at[-1]) || strchr(">)]", at[-1]))) {
+            at = after_brackets(at); /* the parameters of a lambda, or of the function around it */
+            if (g_str_has_prefix(at, " const::")) at += strlen(" const");
+        } else {
+            const size_t length = operator_length(name, at) ?: 1;
+            g_string_append_len(text, at, length);
+            at += length;
+        }
+    }
+    return g_intern_string(text->str);
+}
+
+const char *readable_name(const char *symbol) {
+    if (g_str_has_prefix(symbol, "__GI_")) symbol += strlen("__GI_"); /* glibc's alias for calls from within */
+    g_autofree char *bare = g_strndup(symbol, strcspn(symbol, "@"));
+    cut_clone_suffixes(bare);
+    g_autofree char *demangled = cplus_demangle(bare, DMGL_AUTO);
+    return demangled ? shortened_name(demangled) : g_intern_string(bare);
+}

@@ -1,0 +1,48 @@
+#include "symbols/ownership.h"
+
+#include <string.h>
+
+#define LIST_OF(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+static bool starts_with_any(const char *text, const char *const *prefixes) {
+    while (*prefixes && !g_str_has_prefix(text, *prefixes)) prefixes++;
+    return *prefixes != NULL;
+}
+
+static bool contains_any(const char *text, const char *const *parts) {
+    while (*parts && !strstr(text, *parts)) parts++;
+    return *parts != NULL;
+}
+
+bool library_is_c_runtime(const char *path) {
+    return starts_with_any(basename(path), LIST_OF("[vdso]", "[vsyscall]", "ld-linux", "ld-musl", "ld-2.", "libc.so",
+                                                   "libc-2.", "libm.so", "libm-2.", "libmvec.so", "libpthread"));
+}
+
+bool library_is_runtime(const char *path) {
+    const char *const *languages =
+        LIST_OF("libstdc++.", "libc++.", "libc++abi.", "libgcc_s", "libgomp", "libomp.", "libgfortran", "libstd-",
+                "libjvm.", "libpython", "libasan.", "libtsan.", "libubsan.", "libclang_rt.");
+    const char *const *directories = LIST_OF("/usr/lib/", "/usr/lib64/", "/usr/lib32/", "/lib/", "/lib64/", "/lib32/");
+    return library_is_c_runtime(path) || starts_with_any(basename(path), languages) ||
+           (starts_with_any(path, directories) && strstr(basename(path), ".so"));
+}
+
+bool source_is_users_own(const char *path) {
+    const char *const *headers = LIST_OF("/usr/include/", "/usr/local/include/", "/include/c++/", "/lib/gcc/",
+                                         "/lib/gcc-cross/", "/lib/clang/", "-conda-linux-gnu/");
+    const char *const *runtimes = LIST_OF("/sysdeps/", "/glibc-", "/libstdc++-v3/", "/libgcc/", "/libsanitizer/",
+                                          "/rustc/", "/rustc-1.", "/rustlib/", "/rust/deps/", "library/core/src/",
+                                          "library/alloc/src/", "library/std/src/", "/usr/lib/go", "/usr/local/go/");
+    const char *const *packages =
+        LIST_OF("cargo/registry/", "cargo/git/", "/pkg/mod/", "/_deps/", "/vcpkg_installed/", "/.conan");
+    return !contains_any(path, headers) && !contains_any(path, runtimes) && !contains_any(path, packages);
+}
+
+bool function_is_library(const char *name) {
+    /* A Rust trait's method is the user's if the type is: <Type as Trait>::method. */
+    const char *owner = name + strspn(name, "<&");
+    return g_str_has_suffix(name, "@plt") ||
+           starts_with_any(
+               owner, LIST_OF("std::", "core::", "alloc::", "hashbrown::", "__", "operator new", "operator delete"));
+}

@@ -1,0 +1,15 @@
+/* Which code is the user's to change, going by its path or name. */
+#pragma once
+
+#include "model/base.h"
+
+/* The loader and the libraries of the C runtime. */
+bool library_is_c_runtime(const char *path);
+
+/* Those, a language's runtime, or any library installed with the system. */
+bool library_is_runtime(const char *path);
+
+bool source_is_users_own(const char *path);
+
+/* For code without debug information: a stub, or a function of a standard library. */
+bool function_is_library(const char *name);

@@ -1,0 +1,87 @@
+/* Chooses the frame that a user would want to be shown. */
+#include "symbols/module.h"
+#include "symbols/ownership.h"
+
+#include <string.h>
+
+enum { MAX_TEXT_CHARACTERS = 100, MAX_SOURCE_BYTES = 32 * MIB };
+
+static char *tidied(const char *line, size_t length) {
+    g_autofree char *text = g_strstrip(g_strdelimit(g_utf8_make_valid(line, length), "\t", ' '));
+    if (g_utf8_strlen(text, -1) <= MAX_TEXT_CHARACTERS) return *text ? g_steal_pointer(&text) : NULL;
+    *g_utf8_offset_to_pointer(text, MAX_TEXT_CHARACTERS - 3) = '\0';
+    return g_strconcat(text, "...", NULL);
+}
+
+static bool is_later(struct timespec a, struct timespec b) {
+    return a.tv_sec != b.tv_sec ? a.tv_sec > b.tv_sec : a.tv_nsec > b.tv_nsec;
+}
+
+/* A source that has been edited since the build may have other text on that line. */
+static char *line_text(const SourceFrame *frame, const ElfFile *binary) {
+    struct stat status;
+    if (stat(frame->file, &status) != 0 || !S_ISREG(status.st_mode) || status.st_size > MAX_SOURCE_BYTES ||
+        is_later(status.st_mtim, binary->status.st_mtim))
+        return NULL;
+    g_autoptr(GMappedFile) source = g_mapped_file_new(frame->file, false, NULL);
+    const char *at = source ? g_mapped_file_get_contents(source) : NULL;
+    if (!at) return NULL;
+    const char *end = at + g_mapped_file_get_length(source);
+    for (int line = 1; at < end; line++) {
+        const char *line_end = memchr(at, '\n', end - at) ?: end;
+        if (line == frame->line) return tidied(at, MIN(line_end - at, 4 * KIB));
+        at = line_end + 1;
+    }
+    return NULL;
+}
+
+static Place *place_at(CodeAddress code, const SourceFrame *frame) {
+    Place *place = record_create(&place_schema);
+    place->module = code.module ? g_strdup(module_path(code.module)) : NULL;
+    place->offset = code.offset;
+    place->function = g_strdup(frame->function);
+    if (frame->file) {
+        place->file = g_strdup(frame->file);
+        place->line = frame->line;
+        place->text = line_text(frame, code.module->file);
+    }
+    return place;
+}
+
+static const SourceFrame *users_frame(CodeAddress code) {
+    if (!code.module || module_is_runtime(code.module)) return NULL;
+    const GArray *frames = module_frames(code.module, code.offset);
+    for (guint i = 0; i < frames->len; i++) {
+        const SourceFrame *frame = &g_array_index(frames, SourceFrame, i);
+        if (frame->users_own || (module_is_generated(code.module) && frame->function)) return frame;
+    }
+    return NULL;
+}
+
+static const SourceFrame *real_frame(CodeAddress code) {
+    const GArray *frames = module_frames(code.module, code.offset);
+    return &g_array_index(frames, SourceFrame, frames->len - 1);
+}
+
+/* A line of the C library tells no more than its function does, and inflating its DWARF outlasts a short run. */
+Place *place_of_code(CodeAddress code) {
+    if (code.module && !(module_is_runtime(code.module) && library_is_c_runtime(module_path(code.module))))
+        return place_at(code, users_frame(code) ?: real_frame(code));
+    Symbol function = {0};
+    if (code.module) module_function(code.module, code.offset, &function);
+    return place_at(code, &(SourceFrame){.function = function.name});
+}
+
+static bool is_outside_runtime(CodeAddress code) {
+    if (!code.module || module_is_runtime(code.module)) return false;
+    const SourceFrame *frame = real_frame(code);
+    return !frame->file && !(frame->function && function_is_library(frame->function));
+}
+
+Place *place_of_stack(const CodeAddress *frames, size_t depth) {
+    for (size_t i = 0; i < depth; i++)
+        if (users_frame(frames[i])) return place_of_code(frames[i]);
+    for (size_t i = 0; i < depth; i++)
+        if (is_outside_runtime(frames[i])) return place_of_code(frames[i]);
+    return depth ? place_of_code(frames[0]) : NULL;
+}

@@ -1,0 +1,18 @@
+/* The functions or the variables in an ELF file's symbol tables, one name for each address. */
+#pragma once
+
+#include "symbols/elf_file.h"
+#include "symbols/ranges.h"
+
+typedef struct {
+    Range range;
+    const char *name; /* the linker's, inside the mapped file, until symbol_entry_name is called */
+    bool is_readable;
+    bool is_local;
+    bool is_sized; /* assembly often gives no size, and then it runs to the next symbol */
+} SymbolEntry;
+
+/* An array of SymbolEntry for ranges_find. The full table comes from `debug_file` if `file` lacks it. */
+GArray *symbol_table_read(const ElfFile *file, const ElfFile *debug_file, bool functions);
+
+const char *symbol_entry_name(SymbolEntry *entry);
