@@ -191,7 +191,12 @@ def grade(program: Program, app: Path, tool: list[Path], quick: bool, tally: Tal
             return f"skipped: the fix gains only {native_s / fixed_s:.2f}x here"
     elif not quick:
         native_s = run(app, "slow").seconds
-    findings, seconds = diagnose(tool, app, "slow")
+    try:
+        findings, seconds = diagnose(tool, app, "slow")
+    except Failure:
+        if program.causes:
+            check_first(program, [], tally)  # no report counts as a miss, or a crash would improve the score
+        raise
     if native_s:
         tally.overheads.append(seconds / native_s)
     if program.causes:

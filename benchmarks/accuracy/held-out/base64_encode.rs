@@ -15,7 +15,7 @@ fn main() {
     let mut input: Vec<u8> = (0..6000u32).map(|i| ((i * i).wrapping_mul(2_654_435_761) >> 24) as u8).collect();
     let mut output = vec![0; 8000];
     let mut checksum = 0;
-    for message in 0..240_000 {
+    for message in 0..280_000 {
         input[message % 6000] ^= 1;
         encode(&input, &mut output);
         checksum += u64::from(output[message % 8000]);

@@ -15,7 +15,7 @@ fn main() {
     let heat: Vec<u64> = (0..SIDE * SIDE).map(|cell| cell as u64 % 37).collect();
     let mut neighbours = Vec::new();
     let mut total = 0;
-    for _ in 0..3000 {
+    for _ in 0..3800 {
         for cell in 0..SIDE * SIDE {
             if fixed {
                 neighbours.clear();

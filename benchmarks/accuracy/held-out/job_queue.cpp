@@ -18,7 +18,7 @@ class Jobs {
 
   private:
     std::mutex mutex;
-    uint32_t remaining = 8500;
+    uint32_t remaining = 12000;
 };
 
 NOINLINE static uint64_t simulate(uint32_t seed) {

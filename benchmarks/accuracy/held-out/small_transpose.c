@@ -13,7 +13,7 @@ NOINLINE static void transpose(double *to, const double *from, size_t side) {
 int main(void) {
     static double matrix[SIDE * SIDE], transposed[SIDE * SIDE];
     for (int i = 0; i < SIDE * SIDE; i++) matrix[i] = random_below(1000);
-    for (int step = 0; step < 1600000; step++) {
+    for (int step = 0; step < 2000000; step++) {
         transpose(transposed, matrix, configured(SIDE));
         touch(transposed);
     }

@@ -10,7 +10,7 @@ template <size_t Alignment> struct alignas(128) Sequences {
     alignas(Alignment) std::atomic<uint32_t> next_invoice{0};
 };
 
-constexpr int DOCUMENTS = 48000000;
+constexpr int DOCUMENTS = 65000000;
 
 template <typename Numbers> NOINLINE static uint64_t place_orders(Numbers &numbers) {
     uint64_t checksum = 0;

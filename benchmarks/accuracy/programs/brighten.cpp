@@ -25,7 +25,7 @@ int main(int argc, char **argv) {
     Tile tile{std::vector<uint8_t>(configured(128 * 128))};
     std::generate(tile.pixels.begin(), tile.pixels.end(), [] { return random_below(256); });
     const bool fixed = wants_fix(argc, argv);
-    for (int frame = 0; frame < 65000; frame++) {
+    for (int frame = 0; frame < 100000; frame++) {
         if (fixed)
             tile.brighten_through_locals(frame % 7);
         else

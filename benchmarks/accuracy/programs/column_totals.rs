@@ -26,7 +26,7 @@ fn main() {
     let fixed = std::env::args().nth(1).as_deref() == Some("fixed");
     let table: Vec<u32> = (0..ROWS * COLUMNS).map(|i| (i % 1009) as u32).collect();
     let mut totals = vec![0; COLUMNS];
-    for _ in 0..80 {
+    for _ in 0..110 {
         if fixed {
             add_by_row(&table, &mut totals);
         } else {

@@ -31,5 +31,5 @@ int main(int argc, char **argv) {
     struct customer *table = allocate_pages(SLOTS * sizeof *table, MADV_HUGEPAGE);
     for (uint64_t i = 0; i < SLOTS; i++) table[i] = (struct customer){.id = i, .balance = i * 7};
     for (int band = 0; band < TAX_BANDS; band++) band_rates[band] = random_below(50);
-    print_result(join(table, 7000000, wants_fix(argc, argv)));
+    print_result(join(table, 9500000, wants_fix(argc, argv)));
 }

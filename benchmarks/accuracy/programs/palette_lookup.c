@@ -12,7 +12,7 @@ int main(void) {
     static uint8_t indexed[PIXELS];
     for (int i = 0; i < COLOURS; i++) palette[i] = random_below(1 << 24);
     for (int i = 0; i < PIXELS; i++) indexed[i] = random_below(COLOURS);
-    for (int line = 0; line < 900000; line++) {
+    for (int line = 0; line < 1200000; line++) {
         expand(out, indexed, palette);
         touch(out);
     }

@@ -17,7 +17,7 @@ NOINLINE static uint64_t count_affordable(const Prices &prices, uint32_t budget)
 }
 
 static void survey(const Prices &prices, std::atomic<uint64_t> &total) {
-    for (int batch = 0; batch < 13000; batch++) {
+    for (int batch = 0; batch < 19000; batch++) {
         uint64_t count = 0;
         for (uint32_t budget = 0; budget < 64; budget++) count += count_affordable(prices, budget * 100 + batch);
         total += count;

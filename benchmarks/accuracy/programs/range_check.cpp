@@ -20,7 +20,7 @@ int main() {
     readings[1234].temperature = 300;
     std::vector<const Reading *> faults;
     uint64_t found = 0;
-    for (int scan = 0; scan < 330000; scan++) {
+    for (int scan = 0; scan < 520000; scan++) {
         find_faults(readings, faults);
         found += faults.size();
     }

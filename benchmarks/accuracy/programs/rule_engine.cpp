@@ -38,7 +38,7 @@ template <size_t... Rule> static void apply_all(Record *records, size_t count, s
 }
 
 int main(int argc, char **argv) {
-    std::vector<Record> records(128 * 125);
+    std::vector<Record> records(128 * 190);
     for (size_t i = 0; i < records.size(); i++) records[i].a = i;
     const size_t batch = wants_fix(argc, argv) ? 128 : 1;
     for (size_t first = 0; first < records.size(); first += batch)

@@ -54,6 +54,6 @@ int main(int argc, char **argv) {
     Scene scene(types.size());
     std::transform(types.begin(), types.end(), scene.begin(), make_shape);
     uint64_t total = 0;
-    for (int frame = 0; frame < 2400; frame++) total += covered_area(scene);
+    for (int frame = 0; frame < 2900; frame++) total += covered_area(scene);
     print_result(total);
 }

@@ -16,7 +16,7 @@ NOINLINE static bool admit(std::shared_ptr<const Config> config, uint64_t reques
 
 static void serve(const std::shared_ptr<const Config> &config, std::atomic<uint64_t> &admitted) {
     uint64_t count = 0;
-    for (uint64_t request = 0; request < 24000000; request++) count += admit(config, request); /* HERE */
+    for (uint64_t request = 0; request < 20000000; request++) count += admit(config, request); /* HERE */
     admitted += count;
 }
 

@@ -14,7 +14,7 @@ struct Board([Stats; 16]);
 
 #[inline(never)]
 fn relay(stats: &Stats) {
-    for message in 0..19_000_000u64 {
+    for message in 0..24_000_000u64 {
         stats.messages.fetch_add(1, Relaxed); /* HERE */
         stats.bytes.fetch_add(message % 512, Relaxed); /* HERE */
     }
