@@ -40,6 +40,7 @@ bool source_is_users_own(const char *path) {
 }
 
 bool function_is_library(const char *name) {
+    if (strstr(name, "_MOD_")) return false; /* gfortran puts underscores before the procedures of a module */
     /* A Rust trait's method is the user's if the type is: <Type as Trait>::method. */
     const char *owner = name + strspn(name, "<&");
     return g_str_has_suffix(name, "@plt") ||
