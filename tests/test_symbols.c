@@ -46,12 +46,15 @@ static void test_readable_names(void) {
         {"_ZZ3runiENKUlidE_clEid", "run::{lambda#1}::operator()"},
         {"_ZN4core3fmt5write17h0123456789abcdefE.llvm.123", "core::fmt::write"},
         {"_ZN70_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h0123456789abcdefE",
-         "<alloc::vec::Vec<...> as core::ops::drop::Drop>::drop"},
+         "<alloc::vec::Vec<...> as Drop>::drop"},
         {"_RINvCs1234_3app4fillmEB2_", "app::fill::<...>"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++) g_assert_cmpstr(readable_name(names[i][0]), ==, names[i][1]);
     g_assert_cmpstr(shortened_name("call<fn(u8) -> u8>::f"), ==, "call<...>::f");
     g_assert_cmpstr(shortened_name("open<ended"), ==, "open<...>");
+    g_autofree char *middle = g_strnfill(200, 'x'), *lengthy = g_strconcat("app::", middle, "::run", NULL);
+    g_assert_cmpuint(strlen(shortened_name(lengthy)), ==, 96);
+    g_assert_true(g_pattern_match_simple("app::x*x...x*x::run", shortened_name(lengthy)));
 }
 
 static void test_ownership(void) {

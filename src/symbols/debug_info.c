@@ -132,12 +132,6 @@ static const char *text_attribute(Dwarf_Die *die, int name) {
     return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
 }
 
-static Dwarf_Word number_attribute(Dwarf_Die *die, int name) {
-    Dwarf_Attribute attribute;
-    Dwarf_Word number;
-    return dwarf_formudata(dwarf_attr(die, name, &attribute), &number) == 0 ? number : 0;
-}
-
 /* Only a mangled name has the class and namespace. In C, a linkage name is an alias that nobody wrote. */
 static const char *function_name(Dwarf_Die *function) {
     const char *linkage =
@@ -155,12 +149,25 @@ static const char *full_path(Dwarf_Die *unit, const char *path) {
     return g_intern_string(whole);
 }
 
-static SourceFrame call_site(Dwarf_Die *unit, Dwarf_Die *inlined, const char *caller) {
+/* From a pair of attributes, which may be in another unit than the entry that inherits them. */
+static SourceFrame location(Dwarf_Die *die, int file_attribute, int line_attribute) {
+    Dwarf_Attribute file, line;
+    Dwarf_Word index, number;
+    Dwarf_Die unit;
     Dwarf_Files *files;
-    const int line = number_attribute(inlined, DW_AT_call_line);
-    if (!line || dwarf_getsrcfiles(unit, &files, NULL) != 0) return (SourceFrame){.function = caller};
-    const char *path = dwarf_filesrc(files, number_attribute(inlined, DW_AT_call_file), NULL, NULL);
-    return (SourceFrame){.function = caller, .file = full_path(unit, path), .line = line};
+    if (dwarf_formudata(dwarf_attr_integrate(die, file_attribute, &file), &index) != 0 ||
+        dwarf_formudata(dwarf_attr_integrate(die, line_attribute, &line), &number) != 0 || !number ||
+        !dwarf_cu_die(file.cu, &unit, NULL, NULL, NULL, NULL, NULL, NULL) ||
+        dwarf_getsrcfiles(&unit, &files, NULL) != 0)
+        return (SourceFrame){0};
+    return (SourceFrame){.file = full_path(&unit, dwarf_filesrc(files, index, NULL, NULL)), .line = number};
+}
+
+/* Code that the compiler credits to no line of a function goes to the function's first. */
+static void prepend_frame(GArray *frames, SourceFrame frame, Dwarf_Die *function, const char *symbol) {
+    if (!frame.file && function) frame = location(function, DW_AT_decl_file, DW_AT_decl_line);
+    frame.function = symbol || !function ? symbol : function_name(function);
+    g_array_prepend_val(frames, frame);
 }
 
 /* LLVM gives line 0 to code that it merged from several lines. That goes to the line before it, and `address` too. */
@@ -181,19 +188,16 @@ void debug_info_frames(DebugInfo *info, uint64_t address, const char *symbol, GA
     Dwarf_Die unit;
     if (!elf_file_is_intact(info->file) || !find_unit(info, address, &unit)) return;
     const Extent *function = find_function(info, &unit, address);
-    SourceFrame innermost = line_at(&unit, &address, function ? function->range.start : address);
-    innermost.function = symbol;
-    if (function) {
-        Dwarf_Die scope = function->die;
-        if (!symbol) innermost.function = function_name(&scope);
-        while (enter_scope(&scope, address)) {
-            if (dwarf_tag(&scope) != DW_TAG_inlined_subroutine) continue;
-            const SourceFrame caller = call_site(&unit, &scope, innermost.function);
-            g_array_prepend_val(frames, caller);
-            innermost.function = function_name(&scope);
-        }
+    const SourceFrame innermost = line_at(&unit, &address, function ? function->range.start : address);
+    if (!function) return prepend_frame(frames, innermost, NULL, symbol);
+    Dwarf_Die caller = function->die;
+    for (Dwarf_Die scope = caller; enter_scope(&scope, address);) {
+        if (dwarf_tag(&scope) != DW_TAG_inlined_subroutine) continue;
+        prepend_frame(frames, location(&scope, DW_AT_call_file, DW_AT_call_line), &caller, symbol);
+        caller = scope;
+        symbol = NULL;
     }
-    g_array_prepend_val(frames, innermost);
+    prepend_frame(frames, innermost, &caller, symbol);
 }
 
 /* GCC records its options, and the last -O counts. clang records none unless asked, but from DWARF 5 on it marks each

@@ -5,6 +5,8 @@
 #include <libiberty/demangle.h>
 #include <string.h>
 
+enum { MAX_NAME_BYTES = 96 };
+
 /* Compilers name the copies and pieces of a function f.cold, f.isra.0 and so on. Go's names have dots of their own. */
 static void cut_clone_suffixes(char *name) {
     static const char *const numbered[] = {"constprop", "isra",    "part",        "lto_priv", "llvm",
@@ -59,11 +61,30 @@ static size_t noise_length(const char *at) {
     return 0;
 }
 
+/* The length of the modules before a Rust trait's name, in <Type as core::ops::Drop>. */
+static size_t trait_path_length(const char *name, const char *at) {
+    if (at - name < 4 || memcmp(at - 4, " as ", 4) != 0) return 0;
+    const char *trait = at;
+    for (const char *next = at; is_word_character(*next) || (*next == ':' && next[1] != '<'); next++)
+        if (*next == ':' && is_word_character(next[1])) trait = next + 1;
+    return trait - at;
+}
+
+/* The start says whose function it is, and the end what it does. */
+static const char *fitted(const char *name) {
+    if (strlen(name) <= MAX_NAME_BYTES) return g_intern_string(name);
+    const char *head_end = g_utf8_find_prev_char(name, name + MAX_NAME_BYTES / 2 - 2) ?: name;
+    const char *tail = g_utf8_find_next_char(name + strlen(name) - MAX_NAME_BYTES / 2 - 1, NULL);
+    g_autofree char *cut = g_strdup_printf("%.*s...%s", (int)(head_end - name), name, tail);
+    return g_intern_string(cut);
+}
+
 const char *shortened_name(const char *name) {
     g_autoptr(GString) text = g_string_new(NULL);
     for (const char *at = name; *at;) {
-        if (noise_length(at)) {
-            at += noise_length(at);
+        const size_t dropped = noise_length(at) ?: trait_path_length(name, at);
+        if (dropped) {
+            at += dropped;
         } else if (opens_arguments(name, at)) {
             g_string_append(text, "<...>");
             at = after_brackets(at);
@@ -76,7 +97,7 @@ const char *shortened_name(const char *name) {
             at += length;
         }
     }
-    return g_intern_string(text->str);
+    return fitted(text->str);
 }
 
 const char *readable_name(const char *symbol) {
