@@ -1,12 +1,33 @@
 #include "model/counts.h"
 
+const char *const count_status_names[] = {"ok", "not supported", "not permitted", "not counted", NULL};
+const char *const standing_names[] = {"normal", "low", "high", NULL};
+
 SCHEMA(count_schema, Count, REQUIRED(Count, name), EXACT(Count, value), CHOICE(Count, source, source_names),
-       FIELD(Count, reason));
+       FIELD(Count, reason), CHOICE(Count, status, count_status_names), FIELD(Count, unit), MAYBE(Count, coverage),
+       MAYBE(Count, running_s), MAYBE(Count, variation), MAYBE(Count, group));
 
 SCHEMA(metric_schema, Metric, REQUIRED(Metric, name), MAYBE(Metric, value), CHOICE(Metric, source, source_names),
-       FIELD(Metric, reason), MAYBE(Metric, coverage));
+       FIELD(Metric, reason), MAYBE(Metric, coverage), FIELD(Metric, unit), CHOICE(Metric, standing, standing_names),
+       MAYBE(Metric, level));
 
-SCHEMA(counting_schema, Counting, FIELD(Counting, repeats));
+SCHEMA(counted_part_schema, CountedPart, FIELD(CountedPart, name), FIELD(CountedPart, cgroup), FIELD(CountedPart, cpus),
+       MAP(CountedPart, counts, count_schema), MAP(CountedPart, metrics, metric_schema));
+
+SCHEMA(counted_phase_schema, CountedPhase, REQUIRED(CountedPhase, name), FIELD(CountedPhase, seconds),
+       FIELD(CountedPhase, stretches), MAP(CountedPhase, counts, count_schema),
+       MAP(CountedPhase, metrics, metric_schema));
+
+SCHEMA(counted_timeline_schema, CountedTimeline, REQUIRED(CountedTimeline, metric), FIELD(CountedTimeline, ends_s),
+       FIELD(CountedTimeline, values), FIELD(CountedTimeline, phases));
+
+SCHEMA(countable_schema, Countable, REQUIRED(Countable, name), REQUIRED(Countable, kind), FIELD(Countable, definition),
+       FIELD(Countable, meaning), FIELD(Countable, normal), FIELD(Countable, works), FIELD(Countable, reason));
+
+SCHEMA(counting_schema, Counting, FIELD(Counting, repeats), FIELD(Counting, passes), FIELD(Counting, target),
+       MAYBE(Counting, elapsed_variation), FIELD(Counting, breakdown), LIST(Counting, parts, counted_part_schema),
+       LIST(Counting, phases, counted_phase_schema), OPTIONAL(Counting, timeline, counted_timeline_schema),
+       LIST(Counting, countables, countable_schema));
 
 Count *count_find(const GPtrArray *counts, const char *name) {
     FOR_EACH (Count, count, counts)
@@ -26,4 +47,8 @@ Metric *metric_add(GPtrArray *metrics, const char *name, double value, Source so
     metric->value = value;
     metric->source = source;
     return metric;
+}
+
+bool metric_is_share(const Metric *metric) {
+    return g_strcmp0(metric->unit, "share") == 0;
 }

@@ -1,0 +1,218 @@
+#include "metrics/catalog.h"
+
+#include "model/data.h"
+
+#include <regex.h>
+#include <string.h>
+
+enum { DEEPEST_LEVEL = 9 };
+
+static void metric_destroy(void *record) {
+    MetricDefinition *metric = record;
+    char *texts[] = {metric->name, metric->title, metric->meaning, metric->unit,
+                     metric->text, metric->sets,  metric->parent};
+    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++) g_free(texts[i]);
+    formula_destroy(metric->formula);
+    g_free(metric);
+}
+
+static void event_destroy(void *record) {
+    EventDefinition *event = record;
+    g_free(event->name);
+    g_free(event->pmu);
+    g_free(event->terms);
+    g_free(event->meaning);
+    g_free(event);
+}
+
+static char *metric_key(const char *name) {
+    return g_ascii_strdown(g_ascii_strncasecmp(name, "tma_", 4) == 0 ? name + 4 : name, -1);
+}
+
+MetricDefinition *catalog_metric(const Catalog *catalog, const char *name) {
+    g_autofree char *key = metric_key(name);
+    return g_hash_table_lookup(catalog->metric_index, key);
+}
+
+const EventDefinition *catalog_event(const Catalog *catalog, const char *name) {
+    g_autofree char *key = g_ascii_strdown(name, -1);
+    return g_hash_table_lookup(catalog->event_index, key);
+}
+
+MetricDefinition *catalog_define_metric(Catalog *catalog, const char *name, const char *formula, GError **error) {
+    MetricDefinition *metric = catalog_metric(catalog, name);
+    g_autofree char *text = metric ? g_strdup_printf("%s ?? %s", formula, metric->text) : g_strdup(formula);
+    Formula *parsed = formula_parse(text, error);
+    if (!parsed) return NULL;
+    if (!metric) {
+        metric = g_new(MetricDefinition, 1);
+        *metric = (MetricDefinition){metric_key(name), .low = NAN, .high = NAN, .least = NAN, .most = NAN};
+        g_ptr_array_add(catalog->metrics, metric);
+        g_hash_table_insert(catalog->metric_index, metric->name, metric);
+    }
+    formula_destroy(metric->formula);
+    g_free(metric->text);
+    metric->formula = parsed;
+    metric->text = g_steal_pointer(&text);
+    return metric;
+}
+
+void catalog_define_event(Catalog *catalog, const char *name, const char *pmu, const char *terms, const char *meaning) {
+    EventDefinition *event = g_new(EventDefinition, 1);
+    *event = (EventDefinition){g_ascii_strdown(name, -1), g_strdup(pmu), g_strdup(terms), g_strdup(meaning)};
+    g_ptr_array_add(catalog->events, event);
+    g_hash_table_replace(catalog->event_index, event->name, event);
+}
+
+static MetricDefinition *define_built_in(Catalog *catalog, GKeyFile *file, const char *section, const char *key,
+                                         const char *name) {
+    g_autofree char *formula = g_key_file_get_value(file, section, key, NULL);
+    g_autoptr(GError) error = NULL;
+    MetricDefinition *metric = catalog_define_metric(catalog, name, formula, &error);
+    if (!metric) g_error("the formula of %s: %s", name, error->message);
+    metric->built_in = true;
+    return metric;
+}
+
+static void load_formulas(Catalog *catalog, GKeyFile *file) {
+    g_auto(GStrv) names = g_key_file_get_keys(file, "formulas", NULL, NULL);
+    for (char **name = names; name && *name; name++) define_built_in(catalog, file, "formulas", *name, *name);
+}
+
+static double number_at(GKeyFile *file, const char *section, const char *key) {
+    return g_key_file_has_key(file, section, key, NULL) ? g_key_file_get_double(file, section, key, NULL) : NAN;
+}
+
+static void load_metrics(Catalog *catalog, const char *path) {
+    g_autoptr(GKeyFile) file = data_key_file(path);
+    g_auto(GStrv) names = g_key_file_get_groups(file, NULL);
+    load_formulas(catalog, file);
+    for (char **name = names; *name; name++) {
+        if (g_str_equal(*name, "formulas")) continue;
+        MetricDefinition *metric = define_built_in(catalog, file, *name, "formula", *name);
+        metric->title = g_key_file_get_value(file, *name, "title", NULL);
+        metric->meaning = g_key_file_get_value(file, *name, "meaning", NULL);
+        metric->unit = g_key_file_get_value(file, *name, "unit", NULL);
+        metric->sets = g_key_file_get_value(file, *name, "sets", NULL);
+        metric->parent = g_key_file_get_value(file, *name, "parent", NULL);
+        metric->low = number_at(file, *name, "low");
+        metric->high = number_at(file, *name, "high");
+        metric->least = number_at(file, *name, "least");
+        metric->most = number_at(file, *name, "most");
+    }
+}
+
+static void load_family(Catalog *catalog, GKeyFile *file) {
+    g_autofree char *base = g_key_file_get_value(file, "cpu", "extends", NULL);
+    if (base) {
+        g_autofree char *path = g_strconcat("events/", base, NULL);
+        g_autoptr(GKeyFile) base_file = data_key_file(path);
+        load_family(catalog, base_file);
+    }
+    g_auto(GStrv) names = g_key_file_get_keys(file, "events", NULL, NULL);
+    for (char **name = names; name && *name; name++) {
+        g_autofree char *terms = g_key_file_get_value(file, "events", *name, NULL);
+        catalog_define_event(catalog, *name, NULL, terms, NULL);
+    }
+    load_formulas(catalog, file);
+}
+
+bool cpu_matches(const char *pattern, const char *cpu) {
+    g_autofree char *whole = g_strdup_printf("^(%s)(-[0-9A-F]+)?$", pattern);
+    regex_t expression;
+    if (regcomp(&expression, whole, REG_EXTENDED | REG_ICASE | REG_NOSUB) != 0) return false;
+    const bool matches = regexec(&expression, cpu, 0, NULL, 0) == 0;
+    regfree(&expression);
+    return matches;
+}
+
+static void find_family(Catalog *catalog, const char *cpu) {
+    const char *key = g_str_has_prefix(catalog->core_type, "cpu_") ? catalog->core_type : "match";
+    for (const DataFile *data = data_files; data->name && !catalog->family; data++) {
+        if (!g_str_has_prefix(data->name, "events/")) continue;
+        g_autoptr(GKeyFile) file = data_key_file(data->name);
+        g_autofree char *pattern = g_key_file_get_value(file, "cpu", key, NULL);
+        if (!pattern || g_ascii_strncasecmp(pattern, cpu, 2) != 0 || !cpu_matches(pattern, cpu)) continue;
+        catalog->family = g_key_file_get_value(file, "cpu", "name", NULL);
+        load_family(catalog, file);
+    }
+}
+
+Catalog *catalog_create(const char *cpu, const char *core_type) {
+    Catalog *catalog = g_new(Catalog, 1);
+    *catalog = (Catalog){.core_type = g_intern_string(core_type),
+                         .metrics = g_ptr_array_new_with_free_func(metric_destroy),
+                         .events = g_ptr_array_new_with_free_func(event_destroy),
+                         .metric_index = g_hash_table_new(g_str_hash, g_str_equal),
+                         .event_index = g_hash_table_new(g_str_hash, g_str_equal)};
+    load_metrics(catalog, "metrics/metrics.ini");
+    load_metrics(catalog, "metrics/topdown.ini");
+    if (cpu) find_family(catalog, cpu);
+    return catalog;
+}
+
+void catalog_destroy(Catalog *catalog) {
+    g_hash_table_unref(catalog->metric_index);
+    g_hash_table_unref(catalog->event_index);
+    g_ptr_array_unref(catalog->metrics);
+    g_ptr_array_unref(catalog->events);
+    g_free(catalog->family);
+    g_free(catalog);
+}
+
+const Catalog *catalog_generic(void) {
+    static Catalog *generic;
+    if (!generic) generic = catalog_create(NULL, "");
+    return generic;
+}
+
+int catalog_level(const Catalog *catalog, const MetricDefinition *metric) {
+    for (int level = 1; metric && metric->parent && level <= DEEPEST_LEVEL; level++) {
+        if (!*metric->parent) return level;
+        metric = catalog_metric(catalog, metric->parent);
+    }
+    return 0;
+}
+
+/* The level that perf's, AMD's or Arm's name for a level of the tree stands for; or 0. */
+static int level_named(const char *word) {
+    static const char *const prefixes[] = {"topdownl", "topdown_l", "tmal", "pipelinel"};
+    for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++) {
+        const size_t length = strlen(prefixes[i]);
+        if (g_ascii_strncasecmp(word, prefixes[i], length) == 0 && g_ascii_isdigit(word[length]) && !word[length + 1])
+            return word[length] - '0';
+    }
+    return 0;
+}
+
+static bool in_set(const MetricDefinition *metric, const char *word) {
+    g_auto(GStrv) sets = g_strsplit(metric->sets ?: "", ";", -1);
+    for (char **set = sets; *set; set++)
+        if (g_ascii_strcasecmp(*set, word) == 0) return true;
+    return false;
+}
+
+bool catalog_select(const Catalog *catalog, const char *word, GPtrArray *names) {
+    const guint before = names->len;
+    const MetricDefinition *named = catalog_metric(catalog, word);
+    const int deepest = level_named(word);
+    FOR_EACH (const MetricDefinition, metric, catalog->metrics) {
+        const int level = deepest ? catalog_level(catalog, metric) : 0;
+        const bool selected = deepest ? level > 0 && level <= deepest : metric == named || in_set(metric, word);
+        if (selected && metric->title) g_ptr_array_add(names, metric->name);
+    }
+    return names->len > before;
+}
+
+bool definition_is_share(const MetricDefinition *metric) {
+    return g_strcmp0(metric->unit, "share") == 0;
+}
+
+char *definition_normal_range(const MetricDefinition *metric) {
+    const double scale = definition_is_share(metric) ? 100 : 1;
+    const char *sign = definition_is_share(metric) ? "%" : "";
+    if (isnan(metric->low))
+        return isnan(metric->high) ? NULL : g_strdup_printf("up to %g%s", metric->high * scale, sign);
+    if (isnan(metric->high)) return g_strdup_printf("%g%s or more", metric->low * scale, sign);
+    return g_strdup_printf("%g to %g%s", metric->low * scale, metric->high * scale, sign);
+}

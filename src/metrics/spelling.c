@@ -1,0 +1,79 @@
+#include "metrics/spelling.h"
+
+#include "model/data.h"
+
+#include <string.h>
+
+typedef struct {
+    const char *key;
+    bool in_core;
+} Synonym;
+
+static void add_synonyms(GHashTable *table, GKeyFile *file, const char *section, bool in_core) {
+    g_auto(GStrv) keys = g_key_file_get_keys(file, section, NULL, NULL);
+    for (char **key = keys; *key; key++) {
+        const Synonym synonym = {g_intern_string(*key), in_core};
+        g_auto(GStrv) others = g_key_file_get_string_list(file, section, *key, NULL, NULL);
+        g_hash_table_insert(table, g_strdup(*key), g_memdup2(&synonym, sizeof synonym));
+        for (char **other = others; *other; other++)
+            g_hash_table_insert(table, g_strdup(*other), g_memdup2(&synonym, sizeof synonym));
+    }
+}
+
+static const Synonym *synonym_of(const char *name) {
+    static GHashTable *table;
+    if (!table) {
+        table = g_hash_table_new(g_str_hash, g_str_equal);
+        g_autoptr(GKeyFile) file = data_key_file("metrics/synonyms.ini");
+        add_synonyms(table, file, "core", true);
+        add_synonyms(table, file, "elsewhere", false);
+    }
+    return g_hash_table_lookup(table, name);
+}
+
+bool spelling_is_modifiers(const char *text) {
+    return *text && !text[strspn(text, EVENT_MODIFIERS)];
+}
+
+int spelling_length(const char *name) {
+    const char *mark = strrchr(name, '#');
+    return (int)(mark && mark[1] && !mark[1 + strspn(mark + 1, "0123456789")] ? (size_t)(mark - name) : strlen(name));
+}
+
+/* Cuts the modifiers after the last `mark` off the name, and appends them to `modifiers`. */
+static void move_modifiers(char *name, char mark, GString *modifiers) {
+    char *last = strrchr(name, mark);
+    if (!last || (last[1] && !spelling_is_modifiers(last + 1))) return;
+    g_string_append(modifiers, last + 1);
+    *last = '\0';
+}
+
+static const char *privilege_of(const char *modifiers) {
+    char levels[4] = "", *end = levels;
+    for (const char *level = "ukh"; *level; level++)
+        if (strchr(modifiers, *level)) *end++ = *level;
+    return g_intern_string(g_str_has_prefix(levels, "uk") ? "" : levels);
+}
+
+static bool is_core_pmu(const char *pmu) {
+    return g_str_equal(pmu, "cpu") || g_str_has_prefix(pmu, "cpu_") || g_str_has_prefix(pmu, "armv") ||
+           g_str_has_prefix(pmu, "apple_");
+}
+
+Spelling spelling_of(const char *name) {
+    g_autofree char *bare = g_strndup(name, spelling_length(name));
+    g_autoptr(GString) modifiers = g_string_new(NULL);
+    move_modifiers(bare, ':', modifiers);
+    move_modifiers(bare, '/', modifiers);
+    move_modifiers(bare, ':', modifiers); /* some versions of perf print cpu_core/cycles:u/ */
+    g_autofree char *lower = g_strdelimit(g_ascii_strdown(bare, -1), ":", '.'); /* libpfm4 writes EVENT:UMASK */
+    char *event = lower;
+    g_autofree char *pmu = g_strndup(lower, strchr(lower, '/') ? strcspn(lower, "/") : 0);
+    const bool in_core = !*pmu || is_core_pmu(pmu);
+    if (*pmu && in_core) event += strlen(pmu) + 1;
+    const Synonym *synonym = synonym_of(event);
+    return (Spelling){.key = synonym ? synonym->key : g_intern_string(event),
+                      .core_type = g_intern_string(in_core && !g_str_equal(pmu, "cpu") ? pmu : ""),
+                      .privilege = privilege_of(modifiers->str),
+                      .in_core = synonym ? synonym->in_core : in_core};
+}
