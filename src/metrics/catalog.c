@@ -95,6 +95,7 @@ static void load_metrics(Catalog *catalog, const char *path) {
         metric->unit = g_key_file_get_value(file, *name, "unit", NULL);
         metric->sets = g_key_file_get_value(file, *name, "sets", NULL);
         metric->parent = g_key_file_get_value(file, *name, "parent", NULL);
+        metric->optional = g_key_file_has_key(file, *name, "optional", NULL);
         metric->low = number_at(file, *name, "low");
         metric->high = number_at(file, *name, "high");
         metric->least = number_at(file, *name, "least");

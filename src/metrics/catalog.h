@@ -15,6 +15,7 @@ typedef struct {
     double least, most; /* what is possible; NAN where it is open */
     char *sets;         /* the names that select it along with others, separated by ';' */
     char *parent;       /* in the top-down tree: "" at level 1, NULL outside the tree */
+    bool optional;      /* few CPUs have it */
     bool built_in, from_table;
 } MetricDefinition;
 

@@ -1,0 +1,41 @@
+/* What is counted: threads, or CPUs, or cgroups on CPUs; and the parts that their counts are summed into. */
+#pragma once
+
+#include "machine/cpus.h"
+#include "model/counts.h"
+
+#include <sys/types.h>
+
+typedef enum { BY_NOTHING, BY_CPU, BY_CORE, BY_SOCKET, BY_THREAD } Breakdown;
+
+extern const char *const breakdown_names[];
+
+typedef struct {
+    pid_t thread; /* or -1 */
+    int cpu;      /* or -1 */
+    int cgroup;   /* a descriptor, or -1 */
+    guint part;
+} Vantage;
+
+typedef struct {
+    Breakdown breakdown;
+    GArray *vantages; /* Vantage */
+    GPtrArray *parts; /* CountedPart, with no counts */
+    GArray *cgroups;  /* the descriptors */
+    bool inherit;     /* whether threads and processes that start later are counted too */
+} Target;
+
+Target *target_create(Breakdown breakdown, bool inherit);
+void target_destroy(Target *target);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Target, target_destroy)
+
+void target_add_thread(Target *target, pid_t thread);
+
+/* Each thread that it has now. */
+bool target_add_process(Target *target, pid_t process, GError **error);
+
+/* `cgroup` is a path below /sys/fs/cgroup, or NULL for everything that runs there. */
+bool target_add_cpus(Target *target, const Cpus *cpus, const char *cgroup, GError **error);
+
+/* Whether the thread, or any thread of a process with this id, has yet to exit. */
+bool task_is_alive(pid_t task, bool whole_process);
