@@ -1,21 +1,31 @@
 #include "jobs/surroundings.h"
 
+#include "linux/sysroot.h"
 #include "machine/activity.h"
 #include "machine/describe.h"
+#include "machine/trial.h"
 
 struct Surroundings {
     Activity *activity;
+    double nops_per_cycle;
 };
+
+static double read_issue_width(void) {
+    return sysroot_is_host() ? trial_read_core().nops_per_cycle : NAN;
+}
 
 Surroundings *surroundings_begin(Run *run, pid_t program) {
     record_destroy(&machine_schema, run->machine);
     run->machine = machine_describe(program, DETAIL_BRIEF, NULL);
     Surroundings *surroundings = g_new(Surroundings, 1);
-    surroundings->activity = activity_begin(run->machine, program);
+    g_autoptr(Cpus) allowed = cpus_from_list(run->machine->allowed_cpus);
+    surroundings->nops_per_cycle = read_issue_width();
+    surroundings->activity = activity_begin(run->machine, program, allowed);
     return surroundings;
 }
 
 void surroundings_end(Surroundings *surroundings, Run *run) {
     activity_end(surroundings->activity, run->machine);
+    run->machine->during.nops_per_cycle = fmax(surroundings->nops_per_cycle, read_issue_width());
     g_free(surroundings);
 }

@@ -7,6 +7,9 @@
 #include "machine/text.h"
 
 #include <stdio.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <unistd.h>
 
 /* /proc/stat counts in hundredths of a second, so a share of fewer than these says little. */
 enum { FEWEST_TICKS = 10 };
@@ -17,6 +20,7 @@ typedef struct {
 
 typedef struct {
     double time_s, throttled_s;
+    double own_cpu_s; /* of cpuwhy and the program */
     Ticks allowed, siblings;
     int64_t thermal_throttles, swapped_pages, compaction_stalls;
 } Totals;
@@ -24,6 +28,8 @@ typedef struct {
 struct Activity {
     Cpus *allowed, *siblings, *surveyed;
     char *cgroup;
+    pid_t process;
+    bool is_child;
     Totals before;
 };
 
@@ -58,12 +64,36 @@ static int64_t count_thermal_throttles(const Cpus *cpus) {
     return count;
 }
 
+static double usage_s(int who) {
+    struct rusage usage = {0};
+    getrusage(who, &usage);
+    return usage.ru_utime.tv_sec + usage.ru_stime.tv_sec + (usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) * 1e-6;
+}
+
+static bool is_child(pid_t process) {
+    g_autofree char *status = sysroot_read("/proc/%d/status", process);
+    return keyed_integer(status, "PPid") == getpid();
+}
+
+/* Once a child has been waited for, its time is in our own totals. Another process takes its time with it. */
+static double own_cpu_s(const Activity *activity) {
+    const double ours = usage_s(RUSAGE_SELF) + usage_s(RUSAGE_CHILDREN);
+    g_autofree char *stat = sysroot_read("/proc/%d/stat", activity->process);
+    const char *fields = stat ? strrchr(stat, ')') : NULL;
+    double ticks[4];
+    if (fields && sscanf(fields, ") %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %lf %lf %lf %lf", ticks, ticks + 1,
+                         ticks + 2, ticks + 3) == 4)
+        return ours + (ticks[0] + ticks[1] + ticks[2] + ticks[3]) / sysconf(_SC_CLK_TCK);
+    return activity->is_child || activity->process <= 0 ? ours : NAN;
+}
+
 static Totals read_totals(const Activity *activity) {
     g_autofree char *stat = sysroot_read("/proc/stat");
     g_autofree char *memory = sysroot_read("/proc/vmstat");
     g_auto(GStrv) lines = text_lines(stat);
     return (Totals){.time_s = now_s(),
                     .throttled_s = cgroup_throttled_s(activity->cgroup),
+                    .own_cpu_s = own_cpu_s(activity),
                     .allowed = ticks_of(lines, activity->allowed),
                     .siblings = ticks_of(lines, activity->siblings),
                     .thermal_throttles = count_thermal_throttles(activity->surveyed),
@@ -71,13 +101,15 @@ static Totals read_totals(const Activity *activity) {
                     .compaction_stalls = keyed_integer(memory, "compact_stall")};
 }
 
-Activity *activity_begin(const Machine *machine, pid_t process) {
+Activity *activity_begin(const Machine *machine, pid_t process, const Cpus *occupied) {
     Activity *activity = g_new0(Activity, 1);
     activity->allowed = cpus_from_list(machine->allowed_cpus);
     activity->surveyed = cpus_from_list(machine->surveyed_cpus);
-    const bool has_outsiders = machine_has_smt(machine) && machine->allowed_threads < machine->threads;
-    activity->siblings = has_outsiders ? cpus_with_siblings(activity->allowed) : hwloc_bitmap_alloc();
-    hwloc_bitmap_andnot(activity->siblings, activity->siblings, activity->allowed);
+    const bool has_outsiders = machine_has_smt(machine) && hwloc_bitmap_weight(occupied) < machine->threads;
+    activity->siblings = has_outsiders ? cpus_with_siblings(occupied) : hwloc_bitmap_alloc();
+    hwloc_bitmap_andnot(activity->siblings, activity->siblings, occupied);
+    activity->process = process;
+    activity->is_child = is_child(process);
     cgroup_cpu_quota(process, &activity->cgroup);
     activity->before = read_totals(activity);
     return activity;
@@ -91,7 +123,7 @@ static double share_of_ticks(double part, double whole) {
     return whole >= FEWEST_TICKS ? CLAMP(part / whole, 0, 1) : NAN;
 }
 
-static int64_t rise(int64_t before, int64_t after) {
+int64_t activity_rise(int64_t before, int64_t after) {
     return before >= 0 && after >= before ? after - before : UNKNOWN;
 }
 
@@ -112,11 +144,13 @@ void activity_end(Activity *activity, Machine *machine) {
     during->seconds = after.time_s - before.time_s;
     during->throttled_s = after.throttled_s - before.throttled_s;
     during->steal_share = share_of_ticks(allowed.stolen, allowed.busy + allowed.stolen);
-    during->busy_cpus = share_of_ticks(allowed.busy, allowed.all) * hwloc_bitmap_weight(activity->allowed);
+    const double busy_cpus = share_of_ticks(allowed.busy, allowed.all) * hwloc_bitmap_weight(activity->allowed);
+    const double other_cpus = busy_cpus - (after.own_cpu_s - before.own_cpu_s) / during->seconds;
+    during->other_cpus = other_cpus < 0 ? 0 : other_cpus;
     during->sibling_busy_share = share_of_ticks(siblings.busy, siblings.all);
-    during->thermal_throttles = rise(before.thermal_throttles, after.thermal_throttles);
-    during->swapped_pages = rise(before.swapped_pages, after.swapped_pages);
-    during->compaction_stalls = rise(before.compaction_stalls, after.compaction_stalls);
+    during->thermal_throttles = activity_rise(before.thermal_throttles, after.thermal_throttles);
+    during->swapped_pages = activity_rise(before.swapped_pages, after.swapped_pages);
+    during->compaction_stalls = activity_rise(before.compaction_stalls, after.compaction_stalls);
     note_idle_time(activity, machine);
     hwloc_bitmap_free(activity->allowed);
     hwloc_bitmap_free(activity->siblings);

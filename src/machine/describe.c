@@ -1,11 +1,14 @@
 #include "machine/describe.h"
 
+#include "arch/probes.h"
 #include "linux/sysroot.h"
 #include "machine/cgroup.h"
 #include "machine/cpuid.h"
 #include "machine/identity.h"
 #include "machine/idle.h"
+#include "machine/monitors.h"
 #include "machine/processors.h"
+#include "machine/settings.h"
 #include "machine/text.h"
 #include "machine/topology.h"
 
@@ -45,6 +48,12 @@ static void survey(Machine *machine, const Cpus *cpus) {
     machine->huge_pages = text_selected(modes);
 }
 
+static void time_clocks(Machine *machine) {
+    enum { READINGS = 100 }; /* 10 ms, for a governor to notice the load */
+    if (isnan(machine->timer_hz)) machine->timer_hz = identify_timer_hz();
+    for (int i = 0; i < READINGS; i++) machine->measured_hz = fmax(machine->measured_hz, probe_clock_hz());
+}
+
 Machine *machine_describe(pid_t process, Detail detail, const GPtrArray *cpuid) {
     Machine *machine = record_create(&machine_schema);
     g_autofree char *cpuinfo = sysroot_read("/proc/cpuinfo");
@@ -59,6 +68,11 @@ Machine *machine_describe(pid_t process, Detail detail, const GPtrArray *cpuid) 
     read_limits(machine, process, allowed);
     g_autoptr(Cpus) sample = detail == DETAIL_BRIEF ? sample_of(allowed) : NULL;
     survey(machine, sample ?: online);
+    settings_read(machine, sample ?: online, cpuinfo, detail == DETAIL_FULL);
+    if (detail == DETAIL_BRIEF) return machine;
+    monitors_read_pmus(machine, cpuinfo, cpuid ?: own);
+    monitors_read_sensors(machine);
+    if (sysroot_is_host()) time_clocks(machine);
     return machine;
 }
 

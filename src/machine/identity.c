@@ -1,7 +1,7 @@
 #include "machine/identity.h"
 
 #include "linux/sysroot.h"
-#include "machine/cpus.h"
+#include "machine/paths.h"
 #include "machine/processors.h"
 #include "machine/text.h"
 
@@ -120,10 +120,8 @@ static char *find_hypervisor(const char *cpuinfo) {
 static char *find_container(void) {
     static const char *const marks[][2] = {
         {"/run/secrets/kubernetes.io", "Kubernetes"}, {"/run/.containerenv", "Podman"}, {"/.dockerenv", "Docker"}};
-    for (size_t i = 0; i < G_N_ELEMENTS(marks); i++) {
-        g_autofree char *path = sysroot_path("%s", marks[i][0]);
-        if (g_file_test(path, G_FILE_TEST_EXISTS)) return g_strdup(marks[i][1]);
-    }
+    for (size_t i = 0; i < G_N_ELEMENTS(marks); i++)
+        if (path_is_inside(marks[i][0])) return g_strdup(marks[i][1]);
     return unless_empty(sysroot_read("/run/systemd/container"));
 }
 
@@ -168,18 +166,19 @@ static bool read_libc(Machine *machine, const char *path) {
 }
 
 static void find_libc(Machine *machine) {
-    const char *arch = machine->architecture ?: "";
-    char *places[] = {sysroot_path("/lib/%s-linux-gnu/libc.so.6", arch),
-                      sysroot_path("/usr/lib/%s-linux-gnu/libc.so.6", arch),
-                      sysroot_path("/lib64/libc.so.6"),
-                      sysroot_path("/usr/lib64/libc.so.6"),
-                      sysroot_path("/usr/lib/libc.so.6"),
-                      sysroot_path("/lib/libc.so.6"),
-                      sysroot_path("/lib/ld-musl-%s.so.1", arch)};
-    bool found = false;
+    static const char *const places[] = {"/lib/ARCH-linux-gnu/libc.so.6",
+                                         "/usr/lib/ARCH-linux-gnu/libc.so.6",
+                                         "/lib64/libc.so.6",
+                                         "/usr/lib64/libc.so.6",
+                                         "/usr/lib/libc.so.6",
+                                         "/lib/libc.so.6",
+                                         "/lib/ld-musl-ARCH.so.1"};
     for (size_t i = 0; i < G_N_ELEMENTS(places); i++) {
-        found = found || read_libc(machine, places[i]);
-        g_free(places[i]);
+        g_autoptr(GString) pattern = g_string_new(places[i]);
+        g_string_replace(pattern, "ARCH", machine->architecture ?: "*", 1);
+        g_autoptr(GPtrArray) found = paths_matching(pattern->str, NULL);
+        g_autofree char *path = found->len ? sysroot_path("%s", (const char *)found->pdata[0]) : NULL;
+        if (path && read_libc(machine, path)) return;
     }
 }
 

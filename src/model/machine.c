@@ -2,6 +2,7 @@
 
 static const char *const verdict_names[] = {"noted",  "ok",     "improvable", "wrong",
                                             "absent", "hidden", "unreadable", NULL};
+static const char *const change_states[] = {"planned", "skipped", "made", "restored", "stuck", NULL};
 
 SCHEMA(cache_schema, Cache, REQUIRED(Cache, name), MAYBE(Cache, bytes), MAYBE(Cache, ways), MAYBE(Cache, line_bytes),
        MAYBE(Cache, sets), MAYBE(Cache, instances), FIELD(Cache, cpus), FIELD(Cache, inclusion),
@@ -24,8 +25,11 @@ SCHEMA(sensor_schema, Sensor, REQUIRED(Sensor, name), MAYBE(Sensor, celsius));
 SCHEMA(setting_schema, Setting, REQUIRED(Setting, name), FIELD(Setting, value), FIELD(Setting, path),
        CHOICE(Setting, verdict, verdict_names), FIELD(Setting, wanted), FIELD(Setting, fix));
 
+SCHEMA(change_schema, Change, REQUIRED(Change, setting), FIELD(Change, path), REQUIRED(Change, before),
+       REQUIRED(Change, after), CHOICE(Change, state, change_states), FIELD(Change, reason));
+
 SCHEMA(during_schema, During, MAYBE(During, seconds), MAYBE(During, throttled_s), MAYBE(During, steal_share),
-       MAYBE(During, busy_cpus), MAYBE(During, sibling_busy_share), MAYBE(During, polling_share),
+       MAYBE(During, other_cpus), MAYBE(During, sibling_busy_share), MAYBE(During, polling_share),
        MAYBE(During, nops_per_cycle), MAYBE(During, thermal_throttles), MAYBE(During, swapped_pages),
        MAYBE(During, compaction_stalls));
 
@@ -53,7 +57,8 @@ SCHEMA(machine_schema, Machine,
        FIELD(Machine, surveyed_cpus), LIST(Machine, idle_states, idle_state_schema), FIELD(Machine, poll_only_cpus),
        MAP(Machine, settings, setting_schema), FIELD(Machine, goal),
        LIST(Machine, pmus, pmu_description_schema), LIST(Machine, sensors, sensor_schema),
-       RECORD(Machine, during, during_schema), OPTIONAL(Machine, trial, pinned_trial_schema));
+       LIST(Machine, changes, change_schema), RECORD(Machine, during, during_schema),
+       OPTIONAL(Machine, trial, pinned_trial_schema));
 // clang-format on
 
 const Cache *machine_cache(const Machine *machine, const char *name) {
@@ -75,6 +80,6 @@ const IdleState *machine_poll_state(const Machine *machine) {
 }
 
 bool machine_has_smt(const Machine *machine) {
-    if (machine->cores > 0 && machine->threads > 0) return machine->threads > machine->cores;
-    return g_strcmp0(machine_setting(machine, "smt"), "on") == 0;
+    const char *smt = machine_setting(machine, "smt");
+    return smt ? g_str_equal(smt, "on") : machine->cores > 0 && machine->threads > machine->cores;
 }

@@ -75,10 +75,10 @@ typedef struct {
 /* What changed between the readings before and after a run. */
 typedef struct {
     double seconds;
-    double throttled_s; /* for which the program's cgroup had used up its quota */
-    double steal_share; /* stolen time over busy and stolen time, on the allowed CPUs */
-    double busy_cpus;   /* how many of the allowed CPUs were busy on average, with the program or anything else */
-    double sibling_busy_share; /* of the threads that share a core with an allowed CPU and are not allowed themselves */
+    double throttled_s;        /* for which the program's cgroup had used up its quota */
+    double steal_share;        /* stolen time over busy and stolen time, on the allowed CPUs */
+    double other_cpus;         /* how many of the allowed CPUs other work kept busy, on average */
+    double sibling_busy_share; /* of the other threads of the cores that the program was confined to */
     double polling_share;      /* of the surveyed CPUs' time, spent in the POLL idle state */
     double nops_per_cycle;     /* the better of a reading at each end; compare with the machine's issue_width */
     int64_t thermal_throttles, swapped_pages, compaction_stalls;
@@ -96,6 +96,23 @@ typedef struct {
     double interrupted_s, worst_interruption_s, p99_interruption_s;
     int64_t firmware_interrupts, tlb_shootdowns;
 } PinnedTrial;
+
+typedef enum {
+    CHANGE_PLANNED,
+    CHANGE_SKIPPED, /* never made, for the reason given */
+    CHANGE_MADE,
+    CHANGE_RESTORED,
+    CHANGE_STUCK, /* could not be put back */
+} ChangeState;
+
+/* One thing that `tune` alters. */
+typedef struct {
+    char *setting;
+    char *path;           /* NULL for what is no file */
+    char *before, *after; /* the file's whole text, and what is written to it */
+    ChangeState state;
+    char *reason;
+} Change;
 
 typedef struct {
     char *architecture; /* as from uname -m */
@@ -132,12 +149,13 @@ typedef struct {
     char *goal;             /* that they were judged by, or NULL */
     GPtrArray *pmus;        /* PmuDescription */
     GPtrArray *sensors;     /* Sensor */
+    GPtrArray *changes;     /* Change, in the order of making */
     During during;
     PinnedTrial *trial; /* or NULL */
 } Machine;
 
 extern const Schema cache_schema, tlb_schema, core_kind_schema, idle_state_schema, pmu_description_schema,
-    sensor_schema, setting_schema, during_schema, pinned_trial_schema, machine_schema;
+    sensor_schema, setting_schema, change_schema, during_schema, pinned_trial_schema, machine_schema;
 
 /* NULL when the machine has no such cache, or hides it. */
 const Cache *machine_cache(const Machine *machine, const char *name);
