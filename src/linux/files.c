@@ -53,22 +53,33 @@ bool file_replace(const char *path, const char *bytes, size_t length, GError **e
                                     G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_ONLY_EXISTING, mode, error);
 }
 
-/* Stops just past the limit, so that an endless input is refused too. */
-static bool read_up_to(FILE *file, size_t limit, GString *text) {
-    char chunk[65536];
-    for (size_t length; text->len <= limit && (length = fread(chunk, 1, sizeof chunk, file)) > 0;)
-        g_string_append_len(text, chunk, length);
-    return !ferror(file);
+bool file_read_pieces(const char *path, PieceReader take, void *context, GError **error) {
+    FILE *file = g_str_equal(path, "-") ? stdin : fopen(path, "re");
+    if (!file) return fail_errno(error, "cannot read %s", path);
+    char piece[65536];
+    bool good = true;
+    for (size_t length; good && (length = fread(piece, 1, sizeof piece, file)) > 0;)
+        good = take(context, piece, length, error);
+    if (!good) g_prefix_error(error, "%s: ", file_label(path));
+    if (good && ferror(file)) good = fail_errno(error, "cannot read %s", path);
+    if (file != stdin) fclose(file);
+    return good;
+}
+
+const char *file_label(const char *path) {
+    return g_str_equal(path, "-") ? "standard input" : path;
+}
+
+bool file_gather_document(void *text, const char *bytes, size_t length, GError **error) {
+    const size_t mark = ((GString *)text)->len == 0 && length >= 3 && memcmp(bytes, "\ufeff", 3) == 0 ? 3 : 0;
+    return g_string_append_len(text, bytes + mark, length - mark)->len <= RUN_MAX_BYTES ||
+           fail(error, "a document may have at most %d MiB", (int)(RUN_MAX_BYTES / MIB));
 }
 
 Run *file_read_run(const char *path, GError **error) {
-    FILE *file = g_str_equal(path, "-") ? stdin : fopen(path, "re");
     g_autoptr(GString) text = g_string_new(NULL);
-    const bool whole = (file && read_up_to(file, RUN_MAX_BYTES, text)) || fail_errno(error, "cannot read %s", path);
-    if (file && file != stdin) fclose(file);
-    if (!whole) return NULL;
-    const size_t mark = g_str_has_prefix(text->str, "\xef\xbb\xbf") ? 3 : 0; /* editors on Windows add one */
-    Run *run = run_from_text(text->str + mark, text->len - mark, error);
-    if (!run) g_prefix_error(error, "%s: ", path);
+    if (!file_read_pieces(path, file_gather_document, text, error)) return NULL;
+    Run *run = run_from_text(text->str, text->len, error);
+    if (!run) g_prefix_error(error, "%s: ", file_label(path));
     return run;
 }
