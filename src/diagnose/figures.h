@@ -1,0 +1,61 @@
+/* A Run's times and counts as plain numbers, and what each kind of miss costs. */
+#pragma once
+
+#include "metrics/metrics.h"
+
+#define USUAL_HZ 3e9 /* to price misses when the clock was not counted */
+
+/* An event that costs time. The range is wide because a core overlaps misses with one another and with other work. */
+typedef struct {
+    CountMeaning meaning;
+    const char *noun;
+    const char *cause;
+    double least, usual, most; /* cycles for each */
+} Penalty;
+
+typedef enum {
+    PENALTY_BRANCH,
+    PENALTY_LLC,
+    PENALTY_CACHE,
+    PENALTY_L2,
+    PENALTY_L1D,
+    PENALTY_DTLB,
+    PENALTY_L1I,
+    PENALTY_ITLB,
+    PENALTY_PAGE_FAULT, /* from here on they are paid in the kernel */
+    PENALTY_SWITCH,
+    PENALTY_KINDS,
+} PenaltyKind;
+
+extern const Penalty penalties[PENALTY_KINDS];
+
+/* NAN where the Run does not say. */
+typedef struct {
+    const Run *run;
+    double elapsed_s, variation;
+    double cpu_s, user_s, kernel_s;
+    double cycles, instructions;
+    double events[PENALTY_KINDS];
+    bool user_only;   /* the counts leave out the kernel */
+    bool system_wide; /* they are of CPUs, whatever ran on them */
+} Figures;
+
+Figures figures_of(const Run *run);
+
+/* The CPU time that the cycles were counted in. */
+double figures_counted_s(const Figures *figures);
+
+/* The clock while running, or USUAL_HZ. */
+double figures_hz(const Figures *figures);
+
+/* The same Run as if it had done `factor` times the work. */
+void figures_scale(Figures *figures, double factor);
+
+/* A metric's value, or NAN. */
+double figures_metric(const Figures *figures, const char *name);
+
+/* The share of slots or cycles in which the back end held the core up, or NAN. */
+double figures_backend_share(const Figures *figures);
+
+/* Whether several threads were running at once. */
+bool figures_parallel(const Figures *figures);
