@@ -1,3 +1,30 @@
 #include "model/comparison.h"
 
-SCHEMA(comparison_schema, Comparison, MAYBE(Comparison, ratio));
+const char *const bearing_names[] = {"fits", "unknown", "ruled out", NULL};
+
+SCHEMA(side_schema, Side, FIELD(Side, name), MAYBE(Side, value), FIELD(Side, values), FIELD(Side, outliers),
+       FIELD(Side, drift));
+
+SCHEMA(factor_schema, Factor, REQUIRED(Factor, name), FIELD(Factor, unit), MAYBE(Factor, a), MAYBE(Factor, b),
+       MAYBE(Factor, ratio), MAYBE(Factor, share));
+
+SCHEMA(difference_schema, Difference, REQUIRED(Difference, name), REQUIRED(Difference, a), REQUIRED(Difference, b),
+       CHOICE(Difference, bearing, bearing_names), MAYBE(Difference, share), FIELD(Difference, reason));
+
+SCHEMA(shift_schema, Shift, OPTIONAL(Shift, where, place_schema), FIELD(Shift, a_s), FIELD(Shift, b_s),
+       FIELD(Shift, error_s));
+
+SCHEMA(group_schema, Group, FIELD(Group, members), REQUIRED(Group, typical), MAYBE(Group, value), MAYBE(Group, least),
+       MAYBE(Group, most), MAYBE(Group, ratio), LIST(Group, findings, finding_schema),
+       LIST(Group, differences, difference_schema));
+
+// clang-format off
+SCHEMA(comparison_schema, Comparison,
+       RECORD(Comparison, a, side_schema), RECORD(Comparison, b, side_schema),
+       FIELD(Comparison, measure), FIELD(Comparison, higher_is_better),
+       MAYBE(Comparison, ratio), MAYBE(Comparison, low), MAYBE(Comparison, high), FIELD(Comparison, pairs),
+       MAYBE(Comparison, limit), FIELD(Comparison, over_limit),
+       LIST(Comparison, factors, factor_schema), LIST(Comparison, differences, difference_schema),
+       LIST(Comparison, functions, shift_schema), LIST(Comparison, lines, shift_schema),
+       LIST(Comparison, groups, group_schema));
+// clang-format on

@@ -1,0 +1,81 @@
+#include "jobs/diff.h"
+
+#include "diagnose/compare.h"
+#include "diagnose/fleet.h"
+#include "jobs/load.h"
+#include "linux/files.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* Files copied from some file systems are all executable, so the mode alone does not make a program. */
+static bool is_program(const char *path) {
+    char start[4] = "";
+    const int file = access(path, X_OK) == 0 ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+    if (file < 0) return access(path, X_OK) == 0;
+    const bool marked =
+        read(file, start, sizeof start) >= 2 && (!memcmp(start, "#!", 2) || !memcmp(start, "\177ELF", 4));
+    close(file);
+    if (marked) return true;
+    g_autoptr(GPtrArray) runs = load_runs(path, NULL);
+    return !runs && !g_str_has_suffix(path, ".json") && !g_str_has_suffix(path, ".txt");
+}
+
+bool diff_names_file(const char *word) {
+    struct stat file;
+    if (g_str_equal(word, "-")) return true;
+    if (stat(word, &file) != 0)
+        return g_regex_match_simple("^\\S+\\.(json|txt|csv|log)$", word, G_REGEX_RAW, 0) && !strpbrk(word, "<>|;&");
+    g_autofree char *namesake = g_find_program_in_path(word);
+    if (S_ISDIR(file.st_mode)) return !namesake;
+    return !S_ISREG(file.st_mode) || !is_program(word);
+}
+
+static bool load_all(char *const *paths, GPtrArray *runs, GPtrArray *names, GError **error) {
+    for (; *paths; paths++) {
+        GPtrArray *loaded = load_runs(*paths, error);
+        if (!loaded) return false;
+        for (guint i = 0; i < loaded->len; i++)
+            texts_add(names, loaded->len == 1 ? "%s" : "%s#%u", file_label(*paths), i + 1);
+        g_ptr_array_extend_and_steal(runs, loaded);
+    }
+    return runs->len >= 2 || fail(error, "%s holds one run, and a diff needs two", (char *)names->pdata[0]);
+}
+
+Run *diff_files(char *const *paths, GError **error) {
+    g_autoptr(GPtrArray) runs = g_ptr_array_new_with_free_func((GDestroyNotify)run_destroy);
+    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+    if (!load_all(paths, runs, names, error)) return NULL;
+    if (runs->len > 2) return compare_fleet(runs, names, error);
+    g_autoptr(Run) result = comparison_create(names->pdata[0], names->pdata[1]);
+    return compare_runs(result, runs->pdata[0], runs->pdata[1], error) ? g_steal_pointer(&result) : NULL;
+}
+
+/* The times are the timed runs', and the rest is the examined run's. Its clock is kept, so cycles follow the time. */
+static Figures timed_figures(const Run *examined, const Timing *timing) {
+    Figures figures = figures_of(examined);
+    const double hz = figures.cycles / figures_counted_s(&figures);
+    figures.elapsed_s = timing->elapsed_s;
+    figures.user_s = timing->user_s;
+    figures.kernel_s = timing->kernel_s;
+    figures.cpu_s = timing->user_s + timing->kernel_s > 0 ? timing->user_s + timing->kernel_s : NAN;
+    figures.cycles = hz * figures_counted_s(&figures);
+    return figures;
+}
+
+Run *diff_commands(char *const *commands, const DiffRequest *request, GError **error) {
+    g_autoptr(Run) result = comparison_create(commands[0], commands[1]);
+    result->comparison->higher_is_better = request->higher_is_better;
+    char *words[2][4] = {{"sh", "-c", commands[0]}, {"sh", "-c", commands[1]}};
+    const Contender sides[2] = {{words[0]}, {words[1]}};
+    Timing timings[2];
+    if (!duel(sides, &request->rules, result, timings, error)) return NULL;
+    g_autoptr(Run) a = run_create("diff"), b = run_create("diff");
+    Figures figures[2] = {timed_figures(a, &timings[0]), timed_figures(b, &timings[1])};
+    /* A harness runs for a set time, so the slower side's figures are brought to the same amount of work. */
+    figures_scale(&figures[1], result->comparison->ratio * figures[0].elapsed_s / figures[1].elapsed_s);
+    compare_timed(result, &figures[0], &figures[1]);
+    return g_steal_pointer(&result);
+}

@@ -1,0 +1,29 @@
+/* Times two commands in turns, until their ratio is known well enough or the time is up. */
+#pragma once
+
+#include "model/run.h"
+
+#define DUEL_BUDGET_S 10
+
+typedef struct {
+    char *const *words;
+    const char *variable, *value; /* set in its environment, or NULL */
+    const void *cpus;             /* a cpu_set_t to keep it on, or NULL */
+} Contender;
+
+typedef struct {
+    double budget_s;
+    const GRegex *metric; /* finds the figure to compare in a command's output; NULL to compare elapsed time */
+    /* Called between runs, and with a share of 1 at the end. May be NULL. */
+    void (*progress)(double share, int64_t pairs);
+} DuelRules;
+
+/* The medians of one side's timed runs. */
+typedef struct {
+    double elapsed_s, user_s, kernel_s;
+} Timing;
+
+/* Fills in `slower`, the warnings, and the comparison's sides and ratio; the comparison comes with the sides' names and
+ * `higher_is_better`. The commands read nothing and their output is not shown. One that fails ends the duel, and the
+ * end of what it printed is in the error. */
+bool duel(const Contender sides[2], const DuelRules *rules, Run *result, Timing timings[2], GError **error);

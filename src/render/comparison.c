@@ -1,0 +1,269 @@
+#include "render/comparison.h"
+
+#include "model/units.h"
+#include "render/findings.h"
+#include "render/table.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { INDENT = 2, ROWS_SHOWN = 6, MEMBERS_SHOWN = 8, GROUPS_SHOWN = 6, VALUE_WIDTH = 36, BAR_WIDTH = 30 };
+
+static Formatted format_measure(const Comparison *comparison, double value) {
+    return strstr(comparison->measure ?: "", "time") ? format_seconds(value) : format_rounded(value);
+}
+
+static Formatted format_ratio(double ratio) {
+    Formatted result;
+    g_snprintf(result.text, sizeof result.text, ratio < 10 ? "%.2fx" : ratio < 100 ? "%.1fx" : "%.0fx", ratio);
+    return result;
+}
+
+/* The ratio with the slower side on top. */
+static double oriented(const Run *run, double ratio) {
+    return g_strcmp0(run->slower, "a") == 0 ? 1 / ratio : ratio;
+}
+
+static char *verdict_of(const Run *run) {
+    const Comparison *comparison = run->comparison;
+    GString *text = g_string_new(NULL);
+    const double ratio = oriented(run, comparison->ratio);
+    if (run->slower)
+        g_string_printf(text, "%s is slower: it takes %s as long as %s", run->slower, format_ratio(ratio).text,
+                        *run->slower == 'a' ? "b" : "a");
+    else
+        g_string_printf(text, "No difference shown: b takes %s as long as a", format_ratio(ratio).text);
+    if (!g_str_equal(comparison->measure, "elapsed time")) g_string_append_printf(text, ", by %s", comparison->measure);
+    const double low = oriented(run, comparison->low), high = oriented(run, comparison->high);
+    if (!isnan(low))
+        g_string_append_printf(text, " (95%% interval %s to %s)", format_ratio(fmin(low, high)).text,
+                               format_ratio(fmax(low, high)).text);
+    return g_string_free(g_string_append_c(text, '.'), false);
+}
+
+static char *spread_of(const Comparison *comparison, const Side *side) {
+    if (side->values->len == 0) return g_strdup("");
+    double least = INFINITY, most = 0;
+    for (guint i = 0; i < side->values->len; i++) {
+        least = fmin(least, g_array_index(side->values, double, i));
+        most = fmax(most, g_array_index(side->values, double, i));
+    }
+    GString *text = g_string_new(NULL);
+    g_string_printf(text, "median of %u, from %s to %s", side->values->len, format_measure(comparison, least).text,
+                    format_measure(comparison, most).text);
+    if (side->outliers)
+        g_string_append_printf(text, ", %" PRId64 " outlier%s", side->outliers, side->outliers > 1 ? "s" : "");
+    return g_string_free(text, false);
+}
+
+static void render_sides(const Terminal *terminal, const Comparison *comparison) {
+    Table *table = table_create("||>|");
+    for (int i = 0; i < 2; i++) {
+        const Side *side = i ? &comparison->b : &comparison->a;
+        g_autofree char *spread = spread_of(comparison, side);
+        table_cell(table, STYLE_PLAIN, "%s", i ? "b" : "a");
+        table_cell(table, STYLE_PLAIN, "%s", side->name ?: "");
+        table_cell(table, STYLE_PLAIN, "%s", comparison->measure ? format_measure(comparison, side->value).text : "");
+        table_cell(table, STYLE_PLAIN, "%s", spread);
+    }
+    table_finish(table, terminal, INDENT);
+}
+
+static void add_figure(Table *table, Style style, const Factor *factor, double value) {
+    if (g_strcmp0(factor->unit, "Hz") == 0)
+        table_cell(table, style, "%.2f GHz", value / 1e9);
+    else if (factor->unit)
+        table_cell(table, style, "%s", format_seconds(value).text);
+    else if (value < 100)
+        table_cell(table, style, "%.2f", value);
+    else
+        table_cell(table, style, "%s", format_rounded(value).text);
+}
+
+static void render_factors(const Terminal *terminal, const Run *run) {
+    if (run->comparison->factors->len < 2 || (!run->slower && !terminal->verbose)) return;
+    terminal_print(terminal, STYLE_PLAIN, "\n");
+    Table *table = table_create("factor|>a|>b|>slows by|>of the gap");
+    FOR_EACH (const Factor, factor, run->comparison->factors) {
+        const bool idle = fabs(factor->share) < 0.02 && (factor->unit ? *factor->unit == 's' : factor->a == 1);
+        if (idle && !terminal->verbose) continue;
+        const Style style = factor->share >= NOTABLE_SHARE ? STYLE_WARN : STYLE_PLAIN;
+        table_cell(table, style, "%s", factor->name);
+        add_figure(table, style, factor, factor->a);
+        add_figure(table, style, factor, factor->b);
+        table_cell(table, style, "%s", format_ratio(oriented(run, factor->ratio)).text);
+        table_cell(table, style, isnan(factor->share) ? "-" : "%.0f%%", round(100 * factor->share) + 0.0);
+    }
+    table_finish(table, terminal, INDENT);
+}
+
+static void render_shifts(const Terminal *terminal, const GPtrArray *shifts, const char *headings) {
+    if (shifts->len) terminal_print(terminal, STYLE_PLAIN, "\n");
+    Table *table = table_create(headings);
+    FOR_EACH (const Shift, shift, shifts) {
+        if (!shift->where || (shift_index >= ROWS_SHOWN / 2 && !terminal->verbose)) continue;
+        g_autofree char *label = shift->where->line > 0 ? place_label(shift->where) : NULL;
+        table_cell(table, STYLE_PLAIN, "%s", format_seconds(shift->a_s).text);
+        table_cell(table, STYLE_PLAIN, "%s", format_seconds(shift->b_s).text);
+        table_cell(table, STYLE_PLAIN, "+- %s", format_seconds(shift->error_s).text);
+        table_cell(table, STYLE_PLAIN, "%s", label ?: shift->where->function ?: shift->where->module ?: "?");
+    }
+    table_finish(table, terminal, INDENT);
+}
+
+static void add_value(Table *table, const Terminal *terminal, const char *value) {
+    const bool cut = !terminal->verbose && strlen(value) > VALUE_WIDTH;
+    table_cell(table, STYLE_PLAIN, "%.*s%s", cut ? VALUE_WIDTH - 3 : G_MAXINT, value, cut ? "..." : "");
+}
+
+static void render_bearing(const Terminal *terminal, const GPtrArray *differences, Bearing bearing, const char *heading,
+                           guint most) {
+    g_autofree char *headings = g_strconcat(heading, "|a|b|", NULL);
+    Table *table = table_create(headings);
+    guint rows = 0;
+    FOR_EACH (const Difference, difference, differences) {
+        if (difference->bearing != bearing || rows++ >= most) continue;
+        table_cell(table, STYLE_PLAIN, "%s", difference->name);
+        add_value(table, terminal, difference->a);
+        add_value(table, terminal, difference->b);
+        table_cell(table, STYLE_PLAIN, "%s", difference->reason ?: "");
+    }
+    if (rows) terminal_print(terminal, STYLE_PLAIN, "\n");
+    table_finish(table, terminal, INDENT);
+    if (rows > most) terminal_print(terminal, STYLE_DIM, "%*sand %u more, with -v\n", INDENT, "", rows - most);
+}
+
+static void render_differences(const Terminal *terminal, const GPtrArray *differences, bool weighed) {
+    const guint most = terminal->verbose || !weighed ? G_MAXUINT : ROWS_SHOWN;
+    render_bearing(terminal, differences, BEARING_FITS, "could explain it", most);
+    render_bearing(terminal, differences, BEARING_UNKNOWN, weighed ? "also differs" : "differs", most);
+    render_bearing(terminal, differences, BEARING_RULED_OUT, "ruled out", most);
+}
+
+static void render_gate(const Terminal *terminal, const Comparison *comparison) {
+    if (isnan(comparison->limit)) return;
+    terminal_print(terminal, comparison->over_limit ? STYLE_BAD : STYLE_GOOD,
+                   comparison->over_limit ? "\nFailed: b is more than %g%% slower than a.\n"
+                                          : "\nPassed: b is not shown to be more than %g%% slower than a.\n",
+                   100 * comparison->limit);
+}
+
+static void render_pair(const Terminal *terminal, const Run *run) {
+    const Comparison *comparison = run->comparison;
+    g_autofree char *verdict = comparison->measure ? verdict_of(run) : NULL;
+    const char *of_machines = comparison->differences->len ? "The machines differ." : "The machines are set up alike.";
+    terminal_paragraph(terminal, STYLE_BOLD, 0, "%s", verdict ?: of_machines);
+    render_sides(terminal, comparison);
+    if (render_findings(terminal, run->findings, "the gap") == 0 && run->slower)
+        terminal_print(terminal, STYLE_PLAIN, "\nNo cause found.\n");
+    render_factors(terminal, run);
+    render_shifts(terminal, comparison->functions, ">a|>b|>error|function");
+    render_shifts(terminal, comparison->lines, ">a|>b|>error|line");
+    if (run->slower || comparison->pairs == 0) render_differences(terminal, comparison->differences, run->slower);
+}
+
+static void render_group(const Terminal *terminal, const Comparison *comparison, const Group *group, bool usual) {
+    g_autoptr(GString) text = g_string_new(NULL);
+    g_string_printf(text, "%u %s", group->members->len, usual ? "usual" : "odd");
+    if (comparison->measure) g_string_append_printf(text, ", at %s", format_measure(comparison, group->least).text);
+    if (group->most > group->least)
+        g_string_append_printf(text, " to %s", format_measure(comparison, group->most).text);
+    if (comparison->measure && !usual) g_string_append_printf(text, ", %s the usual", format_ratio(group->ratio).text);
+    terminal_print(terminal, STYLE_BOLD, "\n%s\n", text->str);
+    g_string_truncate(text, 0);
+    const guint shown = terminal->verbose ? group->members->len : MIN(group->members->len, MEMBERS_SHOWN);
+    for (guint i = 0; i < shown; i++) g_string_append_printf(text, "%s ", (char *)group->members->pdata[i]);
+    if (shown < group->members->len) g_string_append_printf(text, "and %u more", group->members->len - shown);
+    terminal_paragraph(terminal, STYLE_PLAIN, INDENT, "%s", g_strchomp(text->str));
+    if (usual) return;
+    terminal_paragraph(terminal, STYLE_DIM, INDENT, "Below, a is %s and b is %s.",
+                       ((Group *)comparison->groups->pdata[0])->typical, group->typical);
+    if (render_findings(terminal, group->findings, "the gap") == 0 && comparison->measure)
+        terminal_print(terminal, STYLE_PLAIN, "\n%*sNo cause found.\n", INDENT, "");
+    render_differences(terminal, group->differences, comparison->measure);
+}
+
+static void render_fleet(const Terminal *terminal, const Comparison *comparison) {
+    guint runs = 0;
+    FOR_EACH (const Group, group, comparison->groups) runs += group->members->len;
+    if (comparison->groups->len == 1)
+        terminal_print(terminal, STYLE_BOLD, "All %u are alike in %s.\n", runs, comparison->measure ?: "their set-up");
+    else
+        terminal_print(terminal, STYLE_BOLD, "%u runs fall into %u groups by %s.\n", runs, comparison->groups->len,
+                       comparison->measure ?: "their set-up");
+    FOR_EACH (const Group, group, comparison->groups)
+        if (group_index < GROUPS_SHOWN || terminal->verbose)
+            render_group(terminal, comparison, group, group_index == 0);
+    if (comparison->groups->len > GROUPS_SHOWN && !terminal->verbose)
+        terminal_print(terminal, STYLE_DIM, "\nand %u smaller groups, with -v\n",
+                       comparison->groups->len - GROUPS_SHOWN);
+}
+
+void render_comparison(const Terminal *terminal, const Run *run) {
+    if (run->comparison->groups->len)
+        render_fleet(terminal, run->comparison);
+    else
+        render_pair(terminal, run);
+    render_warnings(terminal, run);
+    render_gate(terminal, run->comparison);
+}
+
+/* A numeric reference is the one escape that nothing in Markdown or HTML acts on. */
+static char *markdown_text(const char *text) {
+    GString *safe = g_string_new(NULL);
+    for (; *text; text++) {
+        if (strchr("\\`*_[]<>|&~$#@!:\n", *text))
+            g_string_append_printf(safe, "&#%d;", *text == '\n' ? ' ' : *text);
+        else
+            g_string_append_c(safe, *text);
+    }
+    return g_string_free(safe, false);
+}
+
+static void render_markdown_sides(const Terminal *terminal, const Run *run) {
+    const Comparison *comparison = run->comparison;
+    g_autofree char *verdict = verdict_of(run);
+    terminal_print(terminal, STYLE_PLAIN, "**%s**\n\n| | | %s | |\n| --- | --- | ---: | --- |\n", verdict,
+                   comparison->measure);
+    for (int i = 0; i < 2; i++) {
+        const Side *side = i ? &comparison->b : &comparison->a;
+        g_autofree char *name = markdown_text(side->name), *spread = spread_of(comparison, side);
+        terminal_print(terminal, STYLE_PLAIN, "| %s | <code>%s</code> | %s | %s |\n", i ? "b" : "a", name,
+                       format_measure(comparison, side->value).text, spread);
+    }
+    FOR_EACH (const Finding, finding, run->findings) {
+        g_autofree char *label = finding->where ? place_label(finding->where) : NULL;
+        g_autofree char *title = markdown_text(finding_title(finding)), *place = markdown_text(label ?: "");
+        terminal_print(terminal, STYLE_PLAIN, "%s%u. %s (%s)%s%s\n", finding_index ? "" : "\n", finding_index + 1,
+                       title, confidence_names[finding->confidence], label ? " in " : "", place);
+    }
+    render_gate(terminal, comparison);
+    terminal_print(terminal, STYLE_PLAIN, "\n");
+}
+
+void render_comparison_markdown(const Terminal *terminal, const Run *run) {
+    Terminal plain = *terminal;
+    plain.colour = false;
+    const bool summarised = run->comparison->measure && run->comparison->groups->len == 0;
+    if (summarised) render_markdown_sides(&plain, run);
+    char *report = NULL;
+    size_t length;
+    Terminal memory = plain;
+    memory.stream = open_memstream(&report, &length);
+    render_comparison(&memory, run);
+    fclose(memory.stream);
+    g_autoptr(GString) fence = g_string_new("```");
+    while (strstr(report, fence->str)) g_string_append(fence, "```");
+    terminal_print(&plain, STYLE_PLAIN, "<details%s><summary>Report</summary>\n\n%stext\n%s%s\n\n</details>\n",
+                   summarised ? "" : " open", fence->str, report, fence->str);
+    free(report);
+}
+
+void render_duel_progress(double share, int64_t pairs) {
+    if (!terminal_open(stderr, false).interactive) return;
+    const int filled = (int)(share * BAR_WIDTH);
+    g_autofree char *bar = g_strnfill(filled, '#');
+    if (share < 1) fprintf(stderr, "\r[%-*s] %" PRId64 " pairs", BAR_WIDTH, bar, pairs);
+    fputs(share < 1 ? "\033[K" : "\r\033[K", stderr);
+}

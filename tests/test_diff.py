@@ -1,0 +1,225 @@
+"""cpuwhy diff: of pastes, saved Runs, many hosts and commands. Nothing here depends on how long a run takes."""
+import copy
+import json
+import math
+import os
+import random
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+from test_explain import rows
+
+CPUWHY = os.path.abspath(os.environ["CPUWHY"])
+
+CORE = {"task_clock": 1, "cycles": 3e9, "instructions": 6e9}
+HALVED = {"elapsed": 2, "task_clock": 2, "cycles": 6e9, "instructions": 6e9}
+
+
+def server(seconds, ipc=None, limit="2000000000", libc="2.28", **machine):
+    """A saved Run on a server with SMT, whose idle CPUs poll if the latency limit is under 2 us."""
+    counts = {"instructions": 27e9, "cycles": round(27e9 / ipc), "branch-misses": 3e7} if ipc else {}
+    return {
+        "format": 1, "job": "run", "elapsed_s": seconds, "user_s": seconds, "kernel_s": 0,
+        "counts": {name: {"value": value, "source": "counted"} for name, value in counts.items()},
+        "machine": {
+            "model_name": "Xeon", "cores": 20, "threads": 40, "kernel": "5.10", "libc": libc,
+            "idle_states": [{"name": "POLL", "exit_latency_us": 0}, {"name": "C1", "exit_latency_us": 2}],
+            "settings": {"latency-limit": {"value": limit}, "governor": {"value": "performance"}}, **machine}}
+
+
+class Case(unittest.TestCase):
+    def setUp(self):
+        folder = tempfile.TemporaryDirectory()
+        self.addCleanup(folder.cleanup)
+        self.folder = Path(folder.name)
+
+    def diff(self, *words):
+        return subprocess.run([CPUWHY, "diff", *words], cwd=self.folder, capture_output=True, text=True,
+                              stdin=subprocess.DEVNULL)
+
+    def save(self, *sides):
+        for number, side in enumerate(sides):
+            (self.folder / f"{number}.run").write_text(side if isinstance(side, str) else json.dumps(side))
+        return [f"{number}.run" for number in range(len(sides))]
+
+    def document(self, *words):
+        done = self.diff("--json", *words)
+        self.assertEqual(done.returncode, 0, done.stderr)
+        return json.loads(done.stdout)
+
+    def compare(self, *sides):
+        return self.document(*self.save(*sides))
+
+
+def causes(run):
+    return [(finding["cause"], finding["confidence"]) for finding in run["findings"]]
+
+
+def bearings(holder):
+    return {difference["name"]: difference["bearing"] for difference in holder["differences"]}
+
+
+class Pastes(Case):
+    def test_the_factor_that_moved_is_named_from_either_side(self):
+        pairs = [
+            ("more-instructions", "shown", CORE, {**HALVED, "instructions": 12e9}),
+            ("frequency", "shown", CORE, {**HALVED, "cycles": 3e9}),
+            ("branch-mispredict", "likely", {**CORE, "branch_misses": 1e6}, {**HALVED, "branch_misses": 2e8}),
+            ("cache-miss", "likely", {**CORE, "LLC_load_misses": 1e4}, {**HALVED, "LLC_load_misses": 3e7}),
+            ("cache-miss", "possible", {**CORE, "L1_dcache_load_misses": 1}, {**HALVED, "L1_dcache_load_misses": 7e7}),
+            ("tlb-miss", "likely", {**CORE, "dTLB_load_misses": 10}, {**HALVED, "dTLB_load_misses": 1e8}),
+            ("smt-contention", "possible", {**CORE, "branch_misses": 1e6}, {**HALVED, "branch_misses": 1e6}),
+            ("false-sharing", "possible", {**CORE, "elapsed": .25}, {**HALVED, "elapsed": .5}),
+            ("waiting", "possible", CORE, {**CORE, "elapsed": 3}),
+            ("cpu-starved", "possible", {**CORE, "elapsed": .25}, CORE),
+            ("page-faults", "likely", {"user": 1, "sys": 0, "faults": 90},
+             {"elapsed": 2, "user": 1, "sys": 1, "faults": 6e5}),
+            ("syscalls", "likely", {"user": 1, "sys": 0, "faults": 90},
+             {"elapsed": 2, "user": 1, "sys": 1, "faults": 90}),
+        ]
+        for cause, confidence, fast, slow in pairs:
+            for slower, sides in (("b", (fast, slow)), ("a", (slow, fast))):
+                with self.subTest(cause, slower=slower):
+                    run = self.compare(*(rows(**side) for side in sides))
+                    self.assertEqual((run["slower"], causes(run)[0]), (slower, (cause, confidence)))
+                    factors = run["comparison"]["factors"]
+                    self.assertAlmostEqual(math.prod(f["ratio"] for f in factors), run["comparison"]["ratio"], 3)
+                    self.assertAlmostEqual(sum(f["share"] for f in factors), 1, 3)
+
+    def test_misses_too_few_to_pay_are_ruled_out(self):
+        run = self.compare(rows(**CORE, dTLB_load_misses=1e3), rows(**HALVED, dTLB_load_misses=1e5))
+        self.assertEqual(bearings(run["comparison"]), {"dTLB misses": "ruled out"})
+        self.assertNotIn("tlb-miss", dict(causes(run)))
+
+    def test_misses_that_come_with_more_work_are_not_blamed(self):
+        run = self.compare(rows(**CORE, branch_misses=1e8), rows(**{**HALVED, "instructions": 12e9}, branch_misses=2e8))
+        self.assertEqual(causes(run), [("more-instructions", "shown")])
+
+    def test_a_sibling_cannot_take_nine_tenths(self):
+        run = self.compare(rows(**CORE), rows(elapsed=10, task_clock=10, cycles=3e10, instructions=6e9))
+        self.assertEqual(causes(run)[0], ("cache-miss", "possible"))
+        self.assertNotIn("smt-contention", dict(causes(run)))
+
+    def test_noise_is_no_difference(self):
+        for sides in [(rows(**CORE), rows(**CORE)), (rows(1), rows(1.02)),
+                      ("1.0 +- 0.1 seconds time elapsed", "1.2 +- 0.1 seconds time elapsed")]:
+            run = self.compare(*sides)
+            self.assertEqual((run["slower"], run["findings"]), (None, []))
+
+    def test_two_runs_in_one_file(self):
+        self.assertEqual(self.compare(rows(**CORE) + "then\n" + rows(**HALVED))["slower"], "b")
+
+    def test_gate(self):
+        files = self.save(rows(1), rows(1.2))
+        self.assertEqual([self.diff("--fail-if-slower", limit, *words).returncode for limit, words in
+                          [("5%", files), ("25%", files), ("5%", files[::-1]), ("five", files)]], [1, 0, 0, 2])
+
+    def test_misuse_is_explained_and_runs_nothing(self):
+        self.save(rows(1), "hello\n", "1,000      branches\n")
+        for words, message in [(["0.run"], "needs two"), (["0.run", "touch made"], "only files"),
+                               (["0.run", "gone.json"], "cannot read gone.json"), (["0.run", "1.run"], "no counts"),
+                               (["0.run", "2.run"], "in common"), (["touch", "made", "too"], "two commands")]:
+            done = self.diff(*words)
+            self.assertEqual(done.returncode, 2)
+            self.assertIn(message, done.stderr)
+        self.assertFalse((self.folder / "made").exists())
+
+
+class Runs(Case):
+    def test_polling_siblings_with_and_without_counters(self):
+        for fast, slow in [(2.1, 1.1), (None, None)]:
+            run = self.compare(server(5.4, fast), server(10.3, slow, limit="1", libc="2.17"))
+            first = run["findings"][0]
+            self.assertEqual(causes(run), [("smt-contention", "likely")])
+            self.assertIn("/dev/cpu_dma_latency", first["evidence"][0])
+            self.assertIn("ask for 2 us", first["advice"])
+            self.assertEqual(run["comparison"]["differences"][0]["name"], "Latency limit, us")
+            self.assertEqual(bearings(run["comparison"])["libc"], "ruled out" if fast else "unknown")
+
+    def test_polling_is_innocent_when_ipc_did_not_move(self):
+        slow = server(10.8, 2.1, limit="1")
+        slow["machine"]["settings"]["governor"]["value"] = "powersave"
+        run = self.compare(server(5.4, 2.1), slow)
+        self.assertEqual(causes(run), [("frequency", "shown")])
+        self.assertEqual(bearings(run["comparison"])["Frequency governor"], "fits")
+
+    def test_a_finding_on_one_side_only(self):
+        fast, slow = server(1), server(3)
+        fast["findings"] = [{"cause": "divider", "share": .9, "confidence": "likely"}]
+        slow["findings"] = [{"cause": "cache-conflict", "share": .66, "confidence": "likely",
+                             "where": {"function": "copy", "file": "a.c", "line": 5}},
+                            {"cause": "divider", "share": .3, "confidence": "likely"}]
+        run = self.compare(fast, slow)
+        self.assertEqual(causes(run), [("cache-conflict", "likely")])
+        self.assertEqual(run["findings"][0]["where"]["line"], 5)
+        self.assertAlmostEqual(run["findings"][0]["share"], .99)
+
+    def test_machines_show_only_what_differs(self):
+        here = {"format": 1, "machine": server(1)["machine"]}
+        there = copy.deepcopy(here)
+        there["machine"]["kernel"] = "6.1"
+        self.assertEqual(list(bearings(self.compare(here, there)["comparison"])), ["Kernel"])
+        self.assertIn("alike", self.diff(*self.save(here, here)).stdout)
+        groups = self.compare(here, there, here)["comparison"]["groups"]
+        self.assertEqual([group["members"] for group in groups], [["0.run", "2.run"], ["1.run"]])
+
+    def test_odd_hosts_are_found_among_noisy_ones(self):
+        noise = random.Random(1)
+        odd = {7, 30, 31, 90}
+        run = self.compare(*(server(noise.gauss(1, .025) * (10.3 if host in odd else 5.4), 1.1 if host in odd else 2.1,
+                                    limit="1" if host in odd else "100", kernel=f"5.{host}") for host in range(100)))
+        usual, slow = run["comparison"]["groups"]
+        self.assertEqual((len(usual["members"]), set(slow["members"])), (96, {f"{host}.run" for host in odd}))
+        self.assertEqual(causes(slow)[0][0], "smt-contention")
+        self.assertNotIn("Kernel", bearings(slow))
+        self.assertEqual(run["findings"], slow["findings"])
+
+
+class Commands(Case):
+    def figures(self, a, b, *words):
+        return self.document("--time-only", "--metric", r"took (\S+)", *words, a, b)
+
+    def test_a_printed_figure(self):
+        run = self.figures("echo took 9; echo took 1,000.0ns", "echo took 1.5e3 >&2")
+        self.assertEqual((run["slower"], run["comparison"]["ratio"], run["comparison"]["pairs"]), ("b", 1.5, 10))
+        self.assertEqual(self.figures("echo took 2", "echo took 3", "--higher-is-better")["slower"], "a")
+        self.assertIsNone(self.figures("echo took 2", "echo took 2")["slower"])
+
+    def test_runs_come_in_pairs_after_a_warm_up(self):
+        self.figures("echo took 1; printf a >>log", "echo took 2; printf b >>log")
+        log = (self.folder / "log").read_text()
+        self.assertEqual([sorted(log[at:at + 2]) for at in range(0, len(log), 2)], [["a", "b"]] * 11)
+
+    def test_elapsed_time_is_kept_and_output_is_not(self):
+        done = self.diff("--json", "--time-only", "--budget", "1ms", "echo noise; sleep 0.02", "cat; echo noise >&2")
+        comparison = json.loads(done.stdout)["comparison"]
+        self.assertEqual((done.stderr, comparison["pairs"]), ("", 3))
+        self.assertGreaterEqual(min(comparison["a"]["values"]), 0.02)
+
+    def test_a_failure_stops_it(self):
+        for words, message in [(["true", "echo oh no >&2; exit 3"], "status 3:\noh no"),
+                               (["kill $$", "true"], "signal"),
+                               (["--metric", "x(.)", "echo y", "echo y"], "nothing that --metric matches"),
+                               (["--metric", "(", "true", "true"], "--metric")]:
+            done = self.diff(*words)
+            self.assertEqual((done.returncode, done.stdout), (2, ""))
+            self.assertIn(message, done.stderr)
+
+    def test_a_program_file_is_a_command(self):
+        for name, figure in (("old", 1), ("new", 2)):
+            (self.folder / name).write_text(f"#!/bin/sh\necho took {figure}\n")
+            (self.folder / name).chmod(0o755)
+        self.assertEqual(self.figures("./old", "./new")["slower"], "b")
+
+    def test_markdown_keeps_text_as_text(self):
+        text = self.diff("--markdown", "--time-only", "--metric", r"\d+", "echo 1 | cat", "echo 2 # <b>```").stdout
+        summary, report = text.split("<details>")
+        self.assertIn("**b is slower", summary)
+        self.assertNotRegex(summary, r"<b>|`|1 \| cat")
+        self.assertIn("\n``````text\n", report)
+
+
+if __name__ == "__main__":
+    unittest.main()
