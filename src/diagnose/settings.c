@@ -2,9 +2,10 @@
 
 #include <string.h>
 
-/* The first kind of core if there are several, and otherwise the last allowed CPU: the first does the housekeeping. */
+/* The fastest kind of core if there are several, and otherwise the last allowed CPU: the first does the housekeeping.
+ */
 static const char *suitable_cpus(const Machine *machine) {
-    if (machine->core_kinds->len) return ((const CoreKind *)machine->core_kinds->pdata[0])->cpus;
+    if (machine->core_kinds->len) return machine_fastest_kind(machine)->cpus;
     const char *last = machine->allowed_cpus ?: "CPUS";
     while (strpbrk(last, ",-")) last = strpbrk(last, ",-") + 1;
     return last;

@@ -88,10 +88,23 @@ Cpus *cpus_with_siblings(const Cpus *cpus) {
     return all;
 }
 
-bool cpus_pin(const Cpus *cpus) {
+Cpus *cpus_of_fastest_kind(const Machine *machine) {
+    const CoreKind *kind = machine_fastest_kind(machine);
+    return cpus_from_list(kind ? kind->cpus : NULL);
+}
+
+void cpus_prefer(Cpus *cpus, const Cpus *wanted) {
+    if (hwloc_bitmap_intersects(cpus, wanted)) hwloc_bitmap_and(cpus, cpus, wanted);
+}
+
+bool cpus_pin_other(pid_t thread, const Cpus *cpus) {
     cpu_set_t mask[MAX_CPUS / CPU_SETSIZE] = {0};
     for (EACH_CPU(cpu, cpus)) CPU_SET_S(cpu, sizeof mask, mask);
-    return sched_setaffinity(0, sizeof mask, mask) == 0;
+    return sched_setaffinity(thread, sizeof mask, mask) == 0;
+}
+
+bool cpus_pin(const Cpus *cpus) {
+    return cpus_pin_other(0, cpus);
 }
 
 typedef struct {

@@ -1,7 +1,7 @@
 /* Sets of CPUs, and the kernel's two ways of writing them. */
 #pragma once
 
-#include "model/base.h"
+#include "model/machine.h"
 
 #include <hwloc/bitmap.h>
 #include <sys/types.h>
@@ -35,8 +35,15 @@ Cpus *cpus_grouped_with(int cpu, const char *group);
 /* The CPUs, and those that share a core with one of them. */
 Cpus *cpus_with_siblings(const Cpus *cpus);
 
-/* Confines the calling thread. False, with errno set, when it may use none of them. */
+/* Empty when all cores are alike. */
+Cpus *cpus_of_fastest_kind(const Machine *machine);
+
+/* Leaves only the `wanted` ones, unless that would leave none. */
+void cpus_prefer(Cpus *cpus, const Cpus *wanted);
+
+/* Confines the calling thread, or another. False, with errno set, when it may use none of them. */
 bool cpus_pin(const Cpus *cpus);
+bool cpus_pin_other(pid_t thread, const Cpus *cpus);
 
 /* Calls a function in a thread that is pinned to one CPU, and waits for it. False when the CPU may not be used. */
 bool cpus_call_on(int cpu, void (*function)(void *), void *context);

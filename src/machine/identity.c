@@ -111,10 +111,19 @@ static char *hypervisor_by_firmware(void) {
     return NULL;
 }
 
+/* Old VirtualBox and VMware leave the flag clear, but their own devices are on the bus. */
+static char *hypervisor_by_devices(void) {
+    g_autofree char *devices = sysroot_read("/proc/bus/pci/devices");
+    return g_strdup(text_has_word(devices, "80eecafe")   ? "VirtualBox"
+                    : text_has_word(devices, "15ad0405") ? "VMware"
+                                                         : NULL);
+}
+
 static char *find_hypervisor(const char *cpuinfo) {
     g_autofree char *x86_flags = text_field(cpuinfo, "flags");
     if (!x86_flags) return hypervisor_by_firmware();
-    return text_has_word(x86_flags, "hypervisor") ? hypervisor_by_firmware() ?: g_strdup("unnamed") : NULL;
+    return text_has_word(x86_flags, "hypervisor") ? hypervisor_by_firmware() ?: g_strdup("unnamed")
+                                                  : hypervisor_by_devices();
 }
 
 static char *find_container(void) {
@@ -183,9 +192,9 @@ static void find_libc(Machine *machine) {
 }
 
 void identity_read_system(Machine *machine, const char *cpuinfo) {
-    if (!machine->hypervisor) machine->hypervisor = find_hypervisor(cpuinfo);
-    machine->kernel = find_kernel();
     g_autofree char *noted = sysroot_is_host() ? NULL : sysroot_read(SNAPSHOT_SYSTEM);
+    if (!machine->hypervisor) machine->hypervisor = text_field(noted, "hypervisor") ?: find_hypervisor(cpuinfo);
+    machine->kernel = find_kernel();
     machine->container = text_field(noted, "container") ?: find_container();
     machine->libc = text_field(noted, "libc");
     machine->libc_build_id = text_field(noted, "libc_build_id");

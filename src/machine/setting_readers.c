@@ -141,15 +141,15 @@ static char *wake_up_latency(SettingQuery *query) {
     return slowest >= 0 ? g_strdup_printf("%" PRId64, slowest) : NULL;
 }
 
-/* The kernel's flag, where there is one, is the later word. */
+/* Where the kernel cannot control SMT, its flag for it says nothing. */
 static char *smt(SettingQuery *query) {
     const Machine *machine = query->machine;
     g_autofree char *control = sysroot_read(CPU_ROOT "/smt/control");
-    if (!g_strcmp0(control, "off") || !g_strcmp0(control, "forceoff")) return g_strdup("off");
-    const int64_t by_topology = machine->cores > 0 ? machine->threads > machine->cores : UNKNOWN;
-    const int64_t active = sysroot_read_integer(by_topology, CPU_ROOT "/smt/active");
-    return active < 0 ? NULL
-                      : g_strdup(active || (by_topology > 0 && !g_strcmp0(control, "notimplemented")) ? "on" : "off");
+    const bool flagged = g_strcmp0(control, "notimplemented") != 0;
+    const int64_t active = flagged ? sysroot_read_integer(UNKNOWN, CPU_ROOT "/smt/active") : UNKNOWN;
+    if (active == 0 || text_has_word(control, "off") || text_has_word(control, "forceoff")) return g_strdup("off");
+    if (machine->cores > 0) return g_strdup(machine->threads > machine->cores ? "on" : "off");
+    return active > 0 ? g_strdup("on") : NULL;
 }
 
 static char *core_kinds(SettingQuery *query) {

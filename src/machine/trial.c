@@ -107,13 +107,11 @@ static int64_t count_firmware_interrupts(const Machine *machine, int cpu) {
     return has_counter && settings_read_msr(cpu, MSR_SMI_COUNT, &count) ? (int64_t)(uint32_t)count : UNKNOWN;
 }
 
-/* The last allowed CPU of the first kind: the first CPU of all does the kernel's housekeeping. */
+/* The last allowed CPU of the fastest kind: the first CPU of all does the kernel's housekeeping. */
 static int choose_cpu(const Machine *machine) {
     g_autoptr(Cpus) allowed = cpus_from_list(machine->allowed_cpus);
-    if (machine->core_kinds->len) {
-        g_autoptr(Cpus) kind = cpus_from_list(((const CoreKind *)machine->core_kinds->pdata[0])->cpus);
-        if (hwloc_bitmap_intersects(kind, allowed)) hwloc_bitmap_and(allowed, allowed, kind);
-    }
+    g_autoptr(Cpus) fastest = cpus_of_fastest_kind(machine);
+    cpus_prefer(allowed, fastest);
     return hwloc_bitmap_last(allowed);
 }
 

@@ -73,9 +73,17 @@ const char *machine_setting(const Machine *machine, const char *name) {
     return NULL;
 }
 
+const CoreKind *machine_fastest_kind(const Machine *machine) {
+    const CoreKind *fastest = NULL;
+    FOR_EACH (const CoreKind, kind, machine->core_kinds)
+        if (!fastest || kind->max_hz > fastest->max_hz) fastest = kind;
+    return fastest;
+}
+
 const IdleState *machine_poll_state(const Machine *machine) {
+    static const char *const names[] = {"POLL", "C0", "snooze", NULL}; /* on x86, on old kernels, and on POWER */
     FOR_EACH (const IdleState, state, machine->idle_states)
-        if (g_str_equal(state->name, "POLL") || g_str_equal(state->name, "snooze")) return state; /* POWER's name */
+        if (g_strv_contains(names, state->name)) return state;
     return NULL;
 }
 

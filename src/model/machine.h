@@ -163,6 +163,9 @@ const Cache *machine_cache(const Machine *machine, const char *name);
 /* The value of a setting, or NULL. */
 const char *machine_setting(const Machine *machine, const char *name);
 
+/* The kind of core with the highest clock, or else the first; NULL when all cores are alike. */
+const CoreKind *machine_fastest_kind(const Machine *machine);
+
 /* The idle state in which a CPU spins, or NULL. */
 const IdleState *machine_poll_state(const Machine *machine);
 

@@ -1,0 +1,166 @@
+#include "machine/journal.h"
+
+#include "linux/sysroot.h"
+#include "machine/paths.h"
+#include "machine/text.h"
+#include "machine/tuning.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define DIRECTORY "/run/cpuwhy"
+
+struct Journal {
+    int lock;
+    char *path;
+};
+
+typedef struct {
+    GPtrArray *changes;
+} Entries;
+
+SCHEMA(journal_entries_schema, Entries, LIST(Entries, changes, change_schema));
+
+static bool make_directory(const char *inner, mode_t mode, GError **error) {
+    g_autofree char *path = sysroot_path("%s", inner);
+    if (mkdir(path, mode) != 0 && errno != EEXIST) return fail_errno(error, "cannot make %s for the journal", path);
+    return path_is_inside(inner) || fail(error, "%s leads out of the snapshot", path);
+}
+
+/* Root writes whatever the journal says, so nobody else may have a hand in it. */
+static bool lock_directory(int directory, const char *path, GError **error) {
+    struct stat status;
+    if (directory < 0 || fstat(directory, &status) != 0) return fail_errno(error, "cannot open %s", path);
+    if (status.st_uid != geteuid() || status.st_mode & (S_IWGRP | S_IWOTH))
+        return fail(error, "%s must belong to this user, and be writable by no other", path);
+    if (flock(directory, LOCK_EX | LOCK_NB) == 0) return true;
+    return errno == EWOULDBLOCK ? fail(error, "another cpuwhy tune is running")
+                                : fail_errno(error, "cannot lock %s", path);
+}
+
+Journal *journal_open(GError **error) {
+    if (!make_directory("/run", 0755, error) || !make_directory(DIRECTORY, 0700, error)) return NULL;
+    g_autofree char *directory = sysroot_path(DIRECTORY);
+    g_autoptr(Journal) journal = g_new(Journal, 1);
+    journal->path = sysroot_path(DIRECTORY "/tune.json");
+    journal->lock = open(directory, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    return lock_directory(journal->lock, directory, error) ? g_steal_pointer(&journal) : NULL;
+}
+
+void journal_close(Journal *journal) {
+    if (journal->lock >= 0) close(journal->lock);
+    g_free(journal->path);
+    g_free(journal);
+}
+
+bool journal_is_left_over(const Journal *journal) {
+    return access(journal->path, F_OK) == 0;
+}
+
+static bool is_kernel_file(const char *path) {
+    return path && (g_str_has_prefix(path, "/sys/") || g_str_has_prefix(path, "/proc/")) && !strstr(path, "..");
+}
+
+GPtrArray *journal_read(const Journal *journal, GError **error) {
+    if (!journal_is_left_over(journal)) return g_ptr_array_new();
+    json_t *json = json_load_file(journal->path, 0, NULL);
+    Entries *entries = json ? record_from_json(&journal_entries_schema, json, NULL) : NULL;
+    g_autoptr(GPtrArray) changes = entries ? g_ptr_array_ref(entries->changes) : NULL;
+    record_destroy(&journal_entries_schema, entries);
+    json_decref(json);
+    bool sound = changes;
+    for (guint i = 0; sound && i < changes->len; i++) sound = is_kernel_file(((Change *)changes->pdata[i])->path);
+    if (sound) return g_steal_pointer(&changes);
+    fail(error, "%s is damaged; set the values in it by hand, or reboot, and remove it", journal->path);
+    return NULL;
+}
+
+static bool is_pending(const Change *change) {
+    return change->path && change->state == CHANGE_PLANNED;
+}
+
+static bool record(const Journal *journal, const GPtrArray *changes, GError **error) {
+    g_autoptr(GPtrArray) pending = g_ptr_array_new();
+    FOR_EACH (Change, change, changes)
+        if (is_pending(change)) g_ptr_array_add(pending, change);
+    json_t *json = record_to_json(&journal_entries_schema, &(Entries){pending});
+    g_autofree char *text = json_dumps(json, JSON_INDENT(1));
+    json_decref(json);
+    return g_file_set_contents_full(journal->path, text, -1, G_FILE_SET_CONTENTS_CONSISTENT, 0600, error);
+}
+
+/* In one write, as the kernel needs it. Sets errno. */
+static bool write_value(const char *inner, const char *value) {
+    g_autofree char *path = sysroot_path("%s", inner);
+    g_autofree char *line = g_strconcat(value, "\n", NULL);
+    errno = ENOENT;
+    const int file = path_is_inside(inner) ? open(path, O_WRONLY | O_TRUNC | O_CLOEXEC | O_NONBLOCK) : -1;
+    if (file < 0) return false;
+    errno = EIO; /* stands for a short write */
+    const bool whole = write(file, line, strlen(line)) == (ssize_t)strlen(line);
+    const int cause = errno;
+    close(file);
+    errno = cause;
+    return whole;
+}
+
+bool journal_apply(const Journal *journal, GPtrArray *changes, GError **error) {
+    if (!record(journal, changes, error)) return false;
+    const Change *failed = NULL;
+    FOR_EACH (Change, change, changes) {
+        if (!is_pending(change)) continue;
+        if (failed && g_str_equal(failed->setting, change->setting)) {
+            change_skip(change, failed->reason);
+        } else if (write_value(change->path, change->after)) {
+            change->state = CHANGE_MADE;
+        } else {
+            change_skip(change, g_strerror(errno));
+            failed = g_str_equal(change->setting, TUNING_INTERRUPTS) ? NULL : change;
+        }
+    }
+    return true;
+}
+
+static bool holds_old_value(const Change *change) {
+    g_autofree char *now = sysroot_read("%s", change->path);
+    return g_strcmp0(now, change->before) == 0;
+}
+
+/* A file that reads "always [madvise] never" takes only the one word. An interrupt's file goes with its device. */
+static bool undo(const Change *change) {
+    g_autofree char *word = text_selected(change->before);
+    return write_value(change->path, change->before) || write_value(change->path, word) ||
+           (errno == ENOENT && g_str_equal(change->setting, TUNING_INTERRUPTS));
+}
+
+/* Goes by what each file holds, not by the change's state: a write that failed may still have done damage, and after a
+ * kill nobody knows how far it had got. */
+static int undo_all(GPtrArray *changes) {
+    int stuck = 0;
+    for (guint i = changes->len; i-- > 0;) {
+        Change *change = changes->pdata[i];
+        if (!change->path) continue;
+        if (holds_old_value(change) || undo(change)) {
+            if (change->state != CHANGE_SKIPPED) change->state = CHANGE_RESTORED;
+            continue;
+        }
+        g_free(change->reason);
+        change->reason = g_strdup(g_strerror(errno));
+        change->state = CHANGE_STUCK;
+        stuck++;
+    }
+    return stuck;
+}
+
+/* Twice, because putting one setting back can move another, or be what lets it move. */
+bool journal_restore(const Journal *journal, GPtrArray *changes, GError **error) {
+    undo_all(changes);
+    const int stuck = undo_all(changes);
+    if (stuck) return fail(error, "%d of the changes could not be undone; cpuwhy tune --reset tries again", stuck);
+    return unlink(journal->path) == 0 || errno == ENOENT || fail_errno(error, "cannot remove %s", journal->path);
+}
