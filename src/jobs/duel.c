@@ -9,7 +9,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
@@ -33,7 +32,7 @@ static int set_up_child(void *context) {
     const bool ready = dup2(nothing, STDIN_FILENO) >= 0 && dup2(corner->output, STDERR_FILENO) >= 0 &&
                        dup2(corner->rules->metric ? corner->output : nothing, STDOUT_FILENO) >= 0 &&
                        (!contender->variable || setenv(contender->variable, contender->value, true) == 0) &&
-                       (!contender->cpus || sched_setaffinity(0, sizeof(cpu_set_t), contender->cpus) == 0);
+                       (!contender->cpus || cpus_pin(contender->cpus));
     return ready ? 0 : errno;
 }
 

@@ -1,6 +1,7 @@
 /* Times two commands in turns, until their ratio is known well enough or the time is up. */
 #pragma once
 
+#include "machine/cpus.h"
 #include "model/run.h"
 
 #define DUEL_BUDGET_S 10
@@ -8,7 +9,7 @@
 typedef struct {
     char *const *words;
     const char *variable, *value; /* set in its environment, or NULL */
-    const void *cpus;             /* a cpu_set_t to keep it on, or NULL */
+    const Cpus *cpus;             /* to keep it on, or NULL */
 } Contender;
 
 typedef struct {

@@ -1,0 +1,109 @@
+#include "jobs/try.h"
+
+#include "diagnose/compare.h"
+#include "diagnose/suspects.h"
+
+#define TUNABLES "GLIBC_TUNABLES"
+#define ADVICE_START "run the command with "
+#define CONFIRMING_PART 0.25 /* of a finding's time, that a remedy must win back to be curing that cause */
+
+typedef struct {
+    const char *name;
+    const char *causes[3];
+    const char *tunables; /* for glibc; NULL to pin the command instead */
+    const char *limit;    /* why no gain does not clear the cause */
+} Remedy;
+
+#define ONLY_MALLOC "This reaches only memory from glibc's malloc"
+
+static const Remedy remedies[] = {
+    {"huge pages",
+     {"tlb-miss", "page-faults"},
+     "glibc.malloc.hugetlb=1",
+     ONLY_MALLOC ", from version 2.35, where transparent huge pages are set to madvise."},
+    {"malloc keeping its memory",
+     {"page-faults", "allocator"},
+     "glibc.malloc.mmap_max=0:glibc.malloc.trim_threshold=0x1000000000",
+     ONLY_MALLOC "."},
+    {"one thread to a core", {"smt-contention"}, NULL, "This parts only the program's own threads."},
+};
+
+static bool is_addressed(const Remedy *remedy, const Finding *finding) {
+    return g_strv_contains(remedy->causes, finding->cause) && !(finding->share < WORTH_NAMING);
+}
+
+/* One thread of each core that this process may use; NULL when that is all of them already. */
+static Cpus *separate_cores(void) {
+    g_autoptr(Cpus) online = cpus_online(), allowed = cpus_allowed(0, online), chosen = hwloc_bitmap_alloc();
+    for (EACH_CPU(cpu, allowed)) {
+        g_autoptr(Cpus) siblings = cpus_grouped_with(cpu, "thread_siblings");
+        if (!hwloc_bitmap_intersects(siblings, chosen)) hwloc_bitmap_set(chosen, cpu);
+    }
+    return hwloc_bitmap_isequal(chosen, allowed) ? NULL : g_steal_pointer(&chosen);
+}
+
+/* What to put before the command to run it as the contender does. */
+static char *prefix_of(const Contender *contender) {
+    if (contender->variable) return g_strconcat(contender->variable, "=", contender->value, NULL);
+    g_autofree char *list = cpus_to_list(contender->cpus);
+    return g_strconcat("taskset -c ", list, NULL);
+}
+
+/* In the outcome, a is the command with the remedy. */
+static void note_outcome(Finding *finding, const Remedy *remedy, const char *prefix, const Run *outcome) {
+    const Comparison *gain = outcome->comparison;
+    const bool faster = g_strcmp0(outcome->slower, "b") == 0;
+    const bool confirms = faster && !(1 - 1 / gain->ratio < CONFIRMING_PART * finding->share);
+    texts_add(finding->evidence, "Tried %s (%s): %.2fx as fast, 95%% interval %.2fx to %.2fx. %s", remedy->name, prefix,
+              gain->ratio, gain->low, gain->high,
+              confirms ? "That confirms it."
+              : faster ? "That is little for this cause."
+                       : remedy->limit);
+    /* The better of two remedies stands. */
+    if (!confirms || (g_str_has_prefix(finding->advice ?: "", ADVICE_START) && finding->gain_low > gain->low)) return;
+    finding->confidence = CONFIDENCE_SHOWN;
+    g_clear_pointer(&finding->settle, g_free);
+    finding->gain_low = gain->low;
+    finding->gain_high = gain->high;
+    g_free(finding->advice);
+    finding->advice = g_strconcat(ADVICE_START, prefix, " before it.", NULL);
+}
+
+static void run_experiment(Run *run, const Remedy *remedy, const Contender *treated, const DuelRules *rules,
+                           GError **error) {
+    g_autofree char *prefix = prefix_of(treated), *name = g_strjoin(" ", prefix, treated->words[0], NULL);
+    g_autoptr(Run) outcome = comparison_create(name, treated->words[0]);
+    Timing timings[2];
+    if (!duel((const Contender[]){*treated, {treated->words}}, rules, outcome, timings, error)) return;
+    FOR_EACH (Finding, finding, run->findings)
+        if (is_addressed(remedy, finding)) note_outcome(finding, remedy, prefix, outcome);
+}
+
+/* Says whether there was anything to run. */
+static bool try_remedy(Run *run, const Remedy *remedy, char *const *words, const DuelRules *rules, GError **error) {
+    bool wanted = false;
+    FOR_EACH (const Finding, finding, run->findings) wanted |= is_addressed(remedy, finding);
+    g_autoptr(Cpus) cpus = wanted && !remedy->tunables ? separate_cores() : NULL;
+    if (!wanted || (!remedy->tunables && !cpus)) return false;
+    const char *own = g_getenv(TUNABLES) ?: "";
+    g_autofree char *tunables = g_strconcat(own, *own ? ":" : "", remedy->tunables, NULL);
+    run_experiment(run, remedy, &(Contender){words, cpus ? NULL : TUNABLES, tunables, cpus}, rules, error);
+    return true;
+}
+
+void try_remedies(Run *run, const DuelRules *rules) {
+    if (run->command->len == 0 || run->exit_code != 0) {
+        texts_add(run->warnings, "--try did nothing: it needs a command that cpuwhy started, and that succeeded.");
+        return;
+    }
+    g_autofree char **words = g_new0(char *, run->command->len + 1);
+    FOR_EACH (char, word, run->command) words[word_index] = word;
+    g_autoptr(GError) error = NULL;
+    bool tried = false;
+    for (size_t i = 0; i < G_N_ELEMENTS(remedies) && !error; i++)
+        tried |= try_remedy(run, &remedies[i], words, rules, &error);
+    if (error) texts_add(run->warnings, "--try stopped: %s", error->message);
+    if (!tried)
+        texts_add(run->warnings, "--try had nothing to test: it has experiments for TLB misses, page faults, the "
+                                 "allocator, and threads that share a core.");
+}
