@@ -127,7 +127,7 @@ class Forms(unittest.TestCase):
                 ("12.500000", "msec", "task-clock"), ("4000.000000", "", "cycles"), ("<not counted>", "", "branches"),
                 ("77.000000", "", "cpu/event=0x3c,umask=0x1/")]),
         }
-        for separator in ";\t|":
+        for separator in ";\t| ":
             forms[separator] = re.sub(",(?!umask)", separator, csv)
         for name, text in forms.items():
             with self.subTest(name):
@@ -177,6 +177,13 @@ class Forms(unittest.TestCase):
             self.assertEqual(counts(read(text, "--run", "2"))["page-faults"], 5000)
             self.assertIn("Run 2 of 2", explain("-", text=text)[1])
             self.assertEqual(explain("-", "--run", "3", text=text)[0], 2)
+
+    def test_a_summary_is_not_another_run(self):
+        run = read("1.0,600,,cycles,5,100.00\n2.0,400,,cycles,5,100.00\nsummary,1000,,cycles,10,100.00\n")
+        self.assertEqual((counts(run), run["elapsed_s"], run["warnings"]), ({"cycles": 1000}, 2, []))
+
+    def test_times_counted_as_events(self):
+        self.assertEqual(read("1500000000,ns,duration_time,1500000000,100.00,,\n")["elapsed_s"], 1.5)
 
     def test_a_line_may_straddle_two_reads(self):
         text = "".join(f"{second}.000000000      1,000      cycles\n" for second in range(1, 20001))
@@ -251,6 +258,13 @@ class Diagnosis(unittest.TestCase):
         self.assertIn("read 0", dead["warnings"][0])
         self.assertIn("multiplexing", read(PASTE.replace("80.00%", "20.00%"))["warnings"][0])
         self.assertIn("no miss rate", read(rows(iTLB_loads=100, iTLB_load_misses=300))["warnings"][0])
+
+    def test_a_hybrid_cpu_is_judged_by_the_cores_that_it_used(self):
+        run = read("9,000,000,000 cpu_atom/cycles/ (0.07%)\n3,000,000,000 cpu_core/cycles/ (99.93%)\n"
+                   "900,000,000 cpu_atom/instructions/ (0.07%)\n9,000,000,000 cpu_core/instructions/ (99.93%)\n"
+                   "TopdownL1 (cpu_core) # 5.0 % tma_backend_bound\n # 90.0 % tma_backend_bound (0.07%)\n")
+        self.assertEqual(run["findings"], [])
+        self.assertEqual(["two kinds of core" in warning for warning in run["warnings"]], [True])
 
     def test_a_saved_explanation_explains_the_same(self):
         run = read(rows(cycles=3e9, instructions=2e9, branch_misses=1e8))

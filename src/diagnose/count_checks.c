@@ -30,10 +30,13 @@ static void drop_dead(Run *run) {
                              "`cpuwhy -- CMD` needs no counters.");
 }
 
-static void warn_of_multiplexing(Run *run) {
+/* On a hybrid CPU the other kind of core's events seem multiplexed just because the program was seldom there. */
+static void warn_of_multiplexing(Run *run, const Scope *principal) {
     const Count *least = NULL;
     FOR_EACH (const Count, count, run->counts)
-        if (count->coverage < (least ? least->coverage : 1)) least = count;
+        if (count->coverage < (least ? least->coverage : 1) &&
+            (!*spelling_of(count->name).core_type || spelling_of(count->name).core_type == principal->core_type))
+            least = count;
     if (!least) return;
     const Figures figures = figures_of(run);
     const double counted_s = least->coverage * (isnan(figures.cpu_s) ? figures.elapsed_s : figures.cpu_s);
@@ -63,9 +66,9 @@ static void warn_of_tlb_ratio(Run *run, const Scope *scope, const char *loads_na
 
 void check_counts(Run *run) {
     drop_dead(run);
-    warn_of_multiplexing(run);
     g_autoptr(GPtrArray) scopes = scopes_of(run->counts);
     const Scope *principal = scopes->pdata[0], *last = scopes->pdata[scopes->len - 1];
+    warn_of_multiplexing(run, principal);
     warn_of_tlb_ratio(run, principal, "iTLB-loads", "iTLB-load-misses");
     warn_of_tlb_ratio(run, principal, "dTLB-loads", "dTLB-load-misses");
     if (principal->core_type != last->core_type)

@@ -202,7 +202,8 @@ GPtrArray *perf_stat_finish(PerfStatReader *reader, GError **error) {
     }
     g_autoptr(GPtrArray) runs = g_ptr_array_new_with_free_func((GDestroyNotify)run_destroy);
     FOR_EACH (const Tally, tally, reader->tallies) {
-        if (tally_credit(tally) < best) continue;
+        const bool summary = tally_index > 0 && tally_sums_up(tally, reader->tallies->pdata[tally_index - 1]);
+        if (tally_credit(tally) < best || (summary && runs->len)) continue;
         Run *run = tally_to_run(tally, file, error);
         if (!run) return NULL;
         g_ptr_array_add(runs, run);

@@ -183,8 +183,9 @@ static int read_comment(const Words *words, int at, Row *row) {
 }
 
 static bool is_running_time(const Words *words, int at) {
-    return is_number_at(words, at) && !strchr(text_at(words, at), '%') && is_number_at(words, at + 1) &&
-           numeral_ungrouped(words->words[at + 1].numeral) <= 100 && words->words[at].gap > 1;
+    if (!is_number_at(words, at) || strchr(text_at(words, at), '%') || !is_number_at(words, at + 1)) return false;
+    const bool separated = words->words[at].gap > 1 || strchr(text_at(words, at + 1), '.');
+    return separated && numeral_ungrouped(words->words[at + 1].numeral) <= 100;
 }
 
 /* Reads what stands between the event and the comment, and says whether perf could have written all of it. */

@@ -196,6 +196,7 @@ bool tally_add(Tally *tally, const Row *row, int64_t line, GError **error) {
     case ROW_NONE: break;
     }
     if (!isnan(tally->elapsed_s) && isnan(tally->spread)) tally->spread = row->spread;
+    if (row->kind == ROW_NONE && *row->metric) tally->last = NULL; /* its notes are the share's own */
     if (tally->last && !isnan(row->spread)) tally->last->spread = row->spread;
     if (tally->last && row->running > 0 && row->running < 1 && tally->last->estimates < tally->last->rows) {
         tally->last->running += row->running;
@@ -217,6 +218,12 @@ int tally_credit(const Tally *tally) {
     if (!isnan(tally->elapsed_s) || tally->shares->len || tally->distinct_rows) return 2;
     if (tally->totals->len == 0) return 0;
     return tally->subject ? 2 : 1;
+}
+
+bool tally_sums_up(const Tally *tally, const Tally *earlier) {
+    if (!earlier->intervals || tally->intervals || !tally->totals->len) return false;
+    const Total *summary = tally->totals->pdata[0], *sum = g_hash_table_lookup(earlier->by_name, summary->name);
+    return sum && fabs(log(summary->sum[MARK_POINT] / sum->sum[MARK_POINT])) < 0.01;
 }
 
 /* MARK_KINDS when the numbers do not tell. */
@@ -275,6 +282,13 @@ static double intervals_s(const Tally *tally) {
     return tally->first_time_s < 1.5 * step ? tally->last_time_s : span + step;
 }
 
+/* CSV and JSON have no footer, but may count the same times as events. */
+static double seconds_of(const Tally *tally, double printed_s, const char *event) {
+    const Total *total = g_hash_table_lookup(tally->by_name, event);
+    const bool counted = total && total->rows == 1;
+    return isnan(printed_s) && counted ? fmax(total->sum[MARK_POINT], total->sum[MARK_COMMA]) / 1e9 : printed_s;
+}
+
 static bool is_target(const char *subject) {
     return subject && g_regex_match_simple("^(system wide|CPU\\(s\\) |(process|thread|BPF program.*) id )", subject,
                                            G_REGEX_CASELESS | G_REGEX_RAW, 0);
@@ -287,7 +301,8 @@ Run *tally_to_run(const Tally *tally, Locale file, GError **error) {
     }
     g_autoptr(Run) run = run_create("explain");
     const DecimalMark own = mark_of(tally->locale), mark = own == MARK_KINDS ? mark_of(file) : own;
-    run->elapsed_s = isnan(tally->elapsed_s) ? intervals_s(tally) : tally->elapsed_s;
+    run->elapsed_s =
+        seconds_of(tally, isnan(tally->elapsed_s) ? intervals_s(tally) : tally->elapsed_s, "duration_time");
     run->counting = record_create(&counting_schema);
     run->counting->elapsed_variation = tally->spread;
     if (is_target(tally->subject))
@@ -296,8 +311,8 @@ Run *tally_to_run(const Tally *tally, Locale file, GError **error) {
         run->counting->target = g_strdup("system wide");
     else if (tally->subject && *tally->subject)
         texts_add(run->command, "%s", tally->subject);
-    run->user_s = tally->user_s;
-    run->kernel_s = tally->kernel_s;
+    run->user_s = seconds_of(tally, tally->user_s, "user_time");
+    run->kernel_s = seconds_of(tally, tally->kernel_s, "system_time");
     FOR_EACH (const Total, total, tally->totals)
         if (!export_total(total, mark, run, error)) return NULL;
     export_shares(tally, run);

@@ -34,5 +34,8 @@ Locale tally_locale(const Tally *tally);
 /* How sure it is that this is a run and not a program's chatter: 0 when it is empty, 1 for a lone row, 2 when sure. */
 int tally_credit(const Tally *tally);
 
+/* Whether it is only the summary that perf can print after the intervals of `earlier`. */
+bool tally_sums_up(const Tally *tally, const Tally *earlier);
+
 /* `file` decides the decimal mark when the run's own numbers do not. NULL when a number stays ambiguous. */
 Run *tally_to_run(const Tally *tally, Locale file, GError **error);

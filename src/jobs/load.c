@@ -37,6 +37,9 @@ static void complete_paste(Run *run) {
     run->metrics = g_ptr_array_new_with_free_func(metric_schema.destroy);
     check_counts(run);
     metrics_fill(run);
+    /* The reader keeps the first set of shares, which on a hybrid CPU is the large cores'. */
+    const Count *cycles = count_meaning(run->counts, MEANS_CYCLES);
+    if (cycles && strstr(cycles->name, "cpu_atom")) return;
     FOR_EACH (const Metric, share, printed) {
         if (metric_principal(run->metrics, share->name) || metric_find(run->metrics, share->name)) continue;
         Metric *metric = record_copy(&metric_schema, share);
