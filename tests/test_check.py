@@ -54,7 +54,8 @@ class Polling(MachineTest):
         name = "power/pm_qos_resume_latency_us"
         self.assertEqual(blamed(self.server().write_each_cpu(name, 0)), [])
         for value in "n/a", 1:
-            evidence, advice = self.explanation(self.server().write_each_cpu(name, 0).write({f"{CPU}/cpu5/{name}": value}))
+            server = self.server().write_each_cpu(name, 0).write({f"{CPU}/cpu5/{name}": value})
+            evidence, advice = self.explanation(server)
             self.assertIn("pm_qos_resume_latency_us", evidence)
             self.assertIn("echo 2 | sudo tee", advice)
 

@@ -107,7 +107,10 @@ class Snapshots(MachineTest):
     def test_what_is_no_snapshot_is_refused(self):
         root = self.scratch()
         (root / "a.tar.gz").write_text("")
-        for path, message in (root / "a.tar.gz", "unpack"), (root / "b", "no such"), (root, "no snapshot"):
+        (root / "linked").mkdir()
+        (root / "linked/proc").symlink_to("/proc")
+        for path, message in ((root / "a.tar.gz", "unpack"), (root / "b", "no such"), (root, "no snapshot"),
+                              (root / "linked", "links out")):
             done = cpuwhy("machine", "--sysroot", path)
             self.assertEqual(done.returncode, 2)
             self.assertIn(message, done.stderr)

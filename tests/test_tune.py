@@ -70,7 +70,8 @@ class Tune(MachineTest):
 
     def test_repeatable(self):
         self.assertEqual(self.changed_while_running(), {
-            **{governor(cpu): "performance" for cpu in range(8)}, **{f"{CPU}/cpu{cpu}/online": "0" for cpu in (5, 6, 7)},
+            **{governor(cpu): "performance" for cpu in range(8)},
+            **{f"{CPU}/cpu{cpu}/online": "0" for cpu in (5, 6, 7)},
             f"{CPU}/intel_pstate/no_turbo": "1", "proc/sys/kernel/nmi_watchdog": "0",
             "proc/irq/9/smp_affinity": "11", "proc/irq/11/smp_affinity": "11"})
 

@@ -11,5 +11,5 @@ bool invoker_find(Invoker **invoker, GError **error);
 void invoker_destroy(Invoker *invoker);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Invoker, invoker_destroy)
 
-/* A ChildSetup: takes on the user's ids, groups, name and home. Does nothing for NULL. */
-int invoker_become(void *invoker);
+/* A ChildSetup for an Invoker: takes on the user's ids, groups, name and home. Does nothing for NULL. */
+int invoker_become(void *context);

@@ -13,6 +13,11 @@
 #include <stdio.h>
 #include <string.h>
 
+static bool leads_out(const char *path) {
+    g_autofree char *whole = sysroot_path("%s", path);
+    return g_file_test(whole, G_FILE_TEST_EXISTS) && !path_is_inside(path);
+}
+
 bool snapshot_use(const char *directory, GError **error) {
     if (!directory) return true;
     if (!g_file_test(directory, G_FILE_TEST_EXISTS)) return fail(error, "%s: no such directory", directory);
@@ -21,6 +26,7 @@ bool snapshot_use(const char *directory, GError **error) {
                     directory);
     g_autofree char *real = realpath(directory, NULL); /* so that a link to / is known for this machine */
     sysroot_set(real ?: directory);
+    if (leads_out("/sys") || leads_out("/proc")) return fail(error, "%s: its sys or proc links out of it", directory);
     if (path_is_inside("/sys") || path_is_inside("/proc")) return true;
     g_autoptr(GPtrArray) deeper = paths_matching("/*/sys", NULL);
     if (deeper->len != 1) return fail(error, "%s is no snapshot: it has no sys or proc of its own", directory);

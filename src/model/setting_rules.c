@@ -99,8 +99,8 @@ char *setting_value_of(const SettingFiles *files, const char *raw) {
 
 char *setting_raw_of(const SettingFiles *files, const char *value) {
     for (char **pair = files->names; *pair; pair++) {
-        const char *mark = strchr(*pair, '=');
-        if (g_str_equal(mark + 1, value)) return g_strndup(*pair, mark - *pair);
+        const size_t length = strcspn(*pair, "=");
+        if (g_strcmp0(after(*pair + length, "="), value) == 0) return g_strndup(*pair, length);
     }
     return g_strdup(value);
 }

@@ -127,8 +127,11 @@ static void size_cell(Table *table, int64_t bytes) {
 /* Where sockets take turns in the numbering, the list is long. */
 static void cpus_cell(Table *table, const char *list, bool whole) {
     enum { LONGEST = 20 };
-    const char *cut = whole || strlen(list) <= LONGEST ? NULL : memrchr(list, ',', LONGEST);
-    table_cell(table, STYLE_PLAIN, "%.*s%s", (int)(cut ? (size_t)(cut - list) : strlen(list)), list, cut ? ",..." : "");
+    const char *cut = whole || strlen(list) <= LONGEST ? NULL : g_strrstr_len(list, LONGEST, ",");
+    if (cut)
+        table_cell(table, STYLE_PLAIN, "%.*s,...", (int)(cut - list), list);
+    else
+        table_cell(table, STYLE_PLAIN, "%s", list);
 }
 
 static void render_caches(const Terminal *terminal, const Machine *machine) {
