@@ -17,7 +17,9 @@ static void put(const char *path, const char *text) {
 }
 
 static void test_readings(void) {
-    sysroot_set(g_get_user_data_dir());
+    g_autofree char *root = g_dir_make_tmp("machine-XXXXXX", NULL);
+    g_assert_nonnull(root);
+    sysroot_set(root);
     put(CPU_ROOT "/online", "0-1");
     put(CPU_ROOT "/cpu0/topology/thread_siblings_list", "0-1");
     put(CPU_ROOT "/cpu0/cpuidle/state0/name", "POLL");
@@ -34,6 +36,8 @@ static void test_readings(void) {
     put("/proc/stat", "cpu  0 99 9 9 9 9 9 9 9\ncpu0 60 0 20 30 0 0 0 30 0 0\ncpu1 50 0 0 70 0 0 0 0 0 0");
     surroundings_end(surroundings, run);
     sysroot_set(NULL);
+    g_spawn_sync(NULL, (char *[]){"rm", "-r", root, NULL}, NULL, G_SPAWN_SEARCH_PATH, NULL, NULL, NULL, NULL, NULL,
+                 NULL);
     const Machine *machine = run->machine;
     g_assert_cmpfloat(machine->cpu_quota, ==, 0.5);
     g_assert_cmpfloat_with_epsilon(machine->during.throttled_s, 0.25, 1e-9);
@@ -152,7 +156,7 @@ static void test_every_rule_is_whole(void) {
 }
 
 int main(int argc, char **argv) {
-    g_test_init(&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
+    g_test_init(&argc, &argv, NULL);
     g_test_add_func("/surroundings/readings", test_readings);
     g_test_add_func("/surroundings/quiet", test_quiet);
     g_test_add_func("/surroundings/hidden-sibling", test_hidden_sibling);

@@ -65,7 +65,8 @@ char *setting_title(const char *name) {
 }
 
 static const char *after(const char *text, const char *prefix) {
-    return g_str_has_prefix(text, prefix) ? text + strlen(prefix) : NULL;
+    const size_t length = strlen(prefix);
+    return strncmp(text, prefix, length) == 0 ? text + length : NULL;
 }
 
 static bool one_satisfies(const char *value, const char *want) {
