@@ -84,6 +84,7 @@ bool fail_with_nearest(const char *what, const char *name, const GPtrArray *know
 }
 
 bool fail_for_unknown_event(Pmus *pmus, const char *name, GError **error) {
+    if (!error) return false;
     g_autoptr(GPtrArray) countables = g_ptr_array_new_with_free_func(countable_schema.destroy);
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     known_events_list(pmus, countables);

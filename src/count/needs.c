@@ -36,6 +36,8 @@ static FormulaValue event_value(void *context, const char *name) {
     Event *event = event_named(needs, name);
     const bool works = event && (needs->candidates ? event_check(needs->pmus, event) : !event->status);
     if (event && !works) needs->obstacle = event->reason;
+    if (!event && needs->candidates && !needs->core->listed && spelling_of(name).in_core && !needs->pmus->on_paper)
+        needs->obstacle = core_health(needs->pmus, needs->core).reason;
     return (FormulaValue){NAN, works ? NULL : name};
 }
 

@@ -5,6 +5,8 @@
 #include "count/event.h"
 #include "metrics/expand.h"
 
+#define NO_EVENTS_KNOWN "the events are missing, or need --tables"
+
 enum { EVERY_PASS = -1 };
 
 typedef struct {

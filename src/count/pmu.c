@@ -1,6 +1,7 @@
 #include "count/pmu.h"
 
 #include "count/cpu_identity.h"
+#include "formats/vendor_tables.h"
 #include "linux/sysroot.h"
 
 #include <inttypes.h>
@@ -57,6 +58,18 @@ void pmus_destroy(Pmus *pmus) {
     g_hash_table_unref(pmus->health);
     g_hash_table_unref(pmus->loaded);
     g_free(pmus);
+}
+
+bool pmus_load_tables(Pmus *pmus, const char *directory, GPtrArray *warnings, GError **error) {
+    int used = 0;
+    FOR_EACH (Pmu, core, pmus->cores) {
+        if (!core->cpu) core->cpu = cpu_identity(0);
+        const int tables = vendor_tables_load(directory, core->cpu, core->catalog, warnings, error);
+        if (tables < 0) return false;
+        used += tables;
+    }
+    return used || fail(error, "%s has no table for this CPU (%s)", directory,
+                        ((Pmu *)pmus->cores->pdata[0])->cpu ?: "unknown");
 }
 
 static bool is_instance(const char *name, const char *of) {

@@ -23,6 +23,7 @@ typedef struct {
     GPtrArray *catalogs; /* the cores' */
     GHashTable *loaded;  /* name -> Pmu */
     GHashTable *health;  /* core -> CoreHealth, once it has been tried */
+    bool on_paper;       /* the kernel is never asked whether an event works */
 } Pmus;
 
 Pmus *pmus_create(void);

@@ -44,10 +44,9 @@ void target_add_thread(Target *target, pid_t thread) {
     g_array_append_val(target->vantages, vantage);
 }
 
-bool target_add_process(Target *target, pid_t process, GError **error) {
+void target_add_process(Target *target, pid_t process) {
     g_autoptr(GPtrArray) threads = sysroot_list("/proc/%d/task", process);
     FOR_EACH (const char, thread, threads) target_add_thread(target, (pid_t)strtol(thread, NULL, 10));
-    return threads->len || fail(error, "there is no process %d", process);
 }
 
 static int64_t topology_number(int cpu, const char *file) {

@@ -32,7 +32,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Target, target_destroy)
 void target_add_thread(Target *target, pid_t thread);
 
 /* Each thread that it has now. */
-bool target_add_process(Target *target, pid_t process, GError **error);
+void target_add_process(Target *target, pid_t process);
 
 /* `cgroup` is a path below /sys/fs/cgroup, or NULL for everything that runs there. */
 bool target_add_cpus(Target *target, const Cpus *cpus, const char *cgroup, GError **error);

@@ -131,7 +131,7 @@ static bool is_dead(const Trial *trial) {
     return trial->count.running_ns && !trial->count.value;
 }
 
-CoreHealth core_health(Pmus *pmus, const Pmu *core) {
+static CoreHealth examine(Pmus *pmus, const Pmu *core) {
     const Trial cycles = try_named(pmus, core, "cycles:u"), instructions = try_named(pmus, core, "instructions:u");
     CoreHealth health = {COUNTERS_WORK, NULL, is_dead(&cycles), is_dead(&instructions)};
     if ((!cycles.cause && !health.dead_cycles) || (!instructions.cause && !health.dead_instructions)) return health;
@@ -144,18 +144,21 @@ CoreHealth core_health(Pmus *pmus, const Pmu *core) {
     return (CoreHealth){cycles.cause == ENOSYS ? COUNTERS_ABSENT : COUNTERS_REFUSED, g_intern_string(refusal)};
 }
 
-static void check_core(Pmus *pmus, Event *event) {
-    CoreHealth *health = g_hash_table_lookup(pmus->health, event->core);
-    if (!health) {
-        health = g_new(CoreHealth, 1);
-        *health = core_health(pmus, event->core);
-        g_hash_table_insert(pmus->health, (void *)event->core, health);
+CoreHealth core_health(Pmus *pmus, const Pmu *core) {
+    if (!g_hash_table_contains(pmus->health, core)) {
+        const CoreHealth health = examine(pmus, core);
+        g_hash_table_insert(pmus->health, (void *)core, g_memdup2(&health, sizeof health));
     }
-    if (health->access != COUNTERS_WORK)
-        event_refuse(event, health->access == COUNTERS_REFUSED ? COUNT_NOT_PERMITTED : COUNT_NOT_SUPPORTED,
-                     health->reason);
-    else if (g_str_equal(event->key, "cycles") ? health->dead_cycles
-                                               : g_str_equal(event->key, "instructions") && health->dead_instructions)
+    return *(CoreHealth *)g_hash_table_lookup(pmus->health, core);
+}
+
+static void check_core(Pmus *pmus, Event *event) {
+    const CoreHealth health = core_health(pmus, event->core);
+    if (health.access != COUNTERS_WORK)
+        event_refuse(event, health.access == COUNTERS_REFUSED ? COUNT_NOT_PERMITTED : COUNT_NOT_SUPPORTED,
+                     health.reason);
+    else if (g_str_equal(event->key, "cycles") ? health.dead_cycles
+                                               : g_str_equal(event->key, "instructions") && health.dead_instructions)
         event_refuse(event, COUNT_NOT_SUPPORTED, "its counter opens, but counts nothing");
 }
 
@@ -167,7 +170,7 @@ bool event_needs_slots(const Event *event) {
 }
 
 bool event_check(Pmus *pmus, Event *event) {
-    if (event->checked || event->status || event->timer) return !event->status;
+    if (pmus->on_paper || event->checked || event->status || event->timer) return !event->status;
     event->checked = true;
     if (event->core) check_core(pmus, event);
     if (event->status) return false;

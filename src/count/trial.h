@@ -31,6 +31,7 @@ typedef struct {
     bool dead_cycles, dead_instructions;
 } CoreHealth;
 
+/* Tried once. */
 CoreHealth core_health(Pmus *pmus, const Pmu *core);
 
 /* Sets the event's status, once, and says whether it can be counted. */

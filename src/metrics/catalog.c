@@ -46,7 +46,7 @@ MetricDefinition *catalog_define_metric(Catalog *catalog, const char *name, cons
     if (!parsed) return NULL;
     if (!metric) {
         metric = g_new(MetricDefinition, 1);
-        *metric = (MetricDefinition){metric_key(name), .low = NAN, .high = NAN, .least = NAN, .most = NAN};
+        *metric = (MetricDefinition){metric_key(name), .scale = 1, .low = NAN, .high = NAN, .least = NAN, .most = NAN};
         g_ptr_array_add(catalog->metrics, metric);
         g_hash_table_insert(catalog->metric_index, metric->name, metric);
     }

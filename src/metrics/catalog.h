@@ -11,6 +11,7 @@ typedef struct {
     char *unit;    /* as a Metric's */
     char *text;    /* of the formula */
     Formula *formula;
+    double scale;       /* from the formula's value, which other formulas see, to the unit */
     double low, high;   /* the normal range; NAN where it is open */
     double least, most; /* what is possible; NAN where it is open */
     char *sets;         /* the names that select it along with others, separated by ';' */

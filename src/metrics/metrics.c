@@ -133,7 +133,7 @@ static void report_metric(Report *report, const MetricDefinition *definition) {
     g_autofree char *name = name_in_scope(report, definition->name, outcome->in_core || outcome->value.missing);
     if (metric_find(report->metrics, name)) return;
     const Source source = !outcome->counted && report->sheet.clock ? report->sheet.clock->source : outcome->source;
-    Metric *metric = metric_add(report->metrics, name, outcome->value.number, source);
+    Metric *metric = metric_add(report->metrics, name, outcome->value.number * definition->scale, source);
     metric->reason = reason_for(definition, outcome);
     metric->coverage = outcome->coverage < 1 ? outcome->coverage : NAN;
     metric->unit = g_strdup(definition->unit);

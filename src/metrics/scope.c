@@ -29,6 +29,18 @@ static void scope_add(Scope *scope, const char *key, const Count *count) {
     g_ptr_array_add(same, (void *)count);
 }
 
+static const char *key_at_level(const Spelling *spelling) {
+    if (!spelling->in_core || !*spelling->privilege) return spelling->key;
+    g_autofree char *key = g_strjoin(":", spelling->key, spelling->privilege, NULL);
+    return g_intern_string(key);
+}
+
+/* A formula may name a level of its own, as in cycles:k over cycles. */
+static const GPtrArray *counts_of(const Scope *scope, const char *event) {
+    const Spelling spelling = spelling_of(event);
+    return g_hash_table_lookup(scope->counts, key_at_level(&spelling));
+}
+
 static double coverage_of(const Count *count) {
     return isnan(count->coverage) ? 1 : count->coverage;
 }
@@ -74,15 +86,18 @@ GPtrArray *scopes_of(const GPtrArray *counts) {
     if (!scopes->len) scope_for(scopes, &(Spelling){.core_type = usual_type, .privilege = g_intern_static_string("")});
     FOR_EACH (const Count, count, counts) {
         const Spelling spelling = spelling_of(count->name);
-        if (spelling.in_core || isnan(count->value) || is_blind(&spelling)) continue;
-        FOR_EACH (Scope, scope, scopes) scope_add(scope, spelling.key, count);
+        if (isnan(count->value) || is_blind(&spelling)) continue;
+        FOR_EACH (Scope, scope, scopes)
+            if (!spelling.in_core ||
+                (*spelling.privilege && scope->core_type == (*spelling.core_type ? spelling.core_type : usual_type)))
+                scope_add(scope, key_at_level(&spelling), count);
     }
     g_ptr_array_sort(scopes, principal_first);
     return scopes;
 }
 
 const Count *scope_find(const Scope *scope, const char *event, int64_t group) {
-    const GPtrArray *same = g_hash_table_lookup(scope->counts, spelling_of(event).key);
+    const GPtrArray *same = counts_of(scope, event);
     const Count *best = NULL;
     if (!same) return NULL;
     FOR_EACH (const Count, count, same) {
@@ -97,7 +112,7 @@ int64_t scope_best_group(const Scope *scope, const GPtrArray *events) {
     int64_t best = UNKNOWN;
     guint most = 0;
     FOR_EACH (const char, event, events) {
-        const GPtrArray *same = g_hash_table_lookup(scope->counts, spelling_of(event).key);
+        const GPtrArray *same = counts_of(scope, event);
         if (!same) continue;
         FOR_EACH (Count, count, same) {
             const guint held = GPOINTER_TO_UINT(g_hash_table_lookup(votes, &count->group)) + 1;

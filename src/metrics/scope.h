@@ -6,7 +6,7 @@
 
 typedef struct {
     const char *core_type, *privilege; /* as a Spelling's */
-    GHashTable *counts;                /* key -> GPtrArray of the Counts that have a value */
+    GHashTable *counts;                /* key, or key:privilege for any level -> GPtrArray of the Counts with a value */
     double weight;                     /* how much of the run it saw */
 } Scope;
 

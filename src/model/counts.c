@@ -22,12 +22,13 @@ SCHEMA(counted_timeline_schema, CountedTimeline, REQUIRED(CountedTimeline, metri
        FIELD(CountedTimeline, values), FIELD(CountedTimeline, phases));
 
 SCHEMA(countable_schema, Countable, REQUIRED(Countable, name), REQUIRED(Countable, kind), FIELD(Countable, definition),
-       FIELD(Countable, meaning), FIELD(Countable, normal), FIELD(Countable, works), FIELD(Countable, reason));
+       FIELD(Countable, meaning), FIELD(Countable, normal), FIELD(Countable, sets), FIELD(Countable, works),
+       FIELD(Countable, reason));
 
 SCHEMA(counting_schema, Counting, FIELD(Counting, repeats), FIELD(Counting, passes), FIELD(Counting, target),
-       MAYBE(Counting, elapsed_variation), FIELD(Counting, breakdown), LIST(Counting, parts, counted_part_schema),
-       LIST(Counting, phases, counted_phase_schema), OPTIONAL(Counting, timeline, counted_timeline_schema),
-       LIST(Counting, countables, countable_schema));
+       FIELD(Counting, asked), MAYBE(Counting, elapsed_variation), FIELD(Counting, breakdown),
+       LIST(Counting, parts, counted_part_schema), LIST(Counting, phases, counted_phase_schema),
+       OPTIONAL(Counting, timeline, counted_timeline_schema), LIST(Counting, countables, countable_schema));
 
 Count *count_find(const GPtrArray *counts, const char *name) {
     FOR_EACH (Count, count, counts)

@@ -65,7 +65,7 @@ typedef struct {
     char *kind;       /* "metric", or where the event comes from */
     char *definition; /* a formula or an encoding */
     char *meaning;
-    char *normal;
+    char *normal, *sets; /* of a metric */
     bool works;
     char *reason; /* why not */
 } Countable;
@@ -75,6 +75,7 @@ typedef struct {
     int64_t repeats;
     int64_t passes;           /* runs of the command in each repeat */
     char *target;             /* what was counted, where that is not the command */
+    GPtrArray *asked;         /* the names of the metrics that were asked for and could be counted */
     double elapsed_variation; /* as a Count's */
     char *breakdown;          /* what the parts are: "cpu", "core", "socket" or "thread"; or NULL */
     GPtrArray *parts;         /* CountedPart */

@@ -36,11 +36,15 @@ static void absences_finish(const Absences *absences, const Terminal *terminal) 
     g_ptr_array_unref(absences->names);
 }
 
+Formatted format_count_value(const Count *count) {
+    Formatted result = format_count(count->value);
+    if (count->unit && count->value != trunc(count->value))
+        g_snprintf(result.text, sizeof result.text, "%.2f", count->value);
+    return result;
+}
+
 static void add_count(Table *table, const Count *count) {
-    if (count->value == trunc(count->value) || !count->unit)
-        table_cell(table, STYLE_PLAIN, "%s", format_count(count->value).text);
-    else
-        table_cell(table, STYLE_PLAIN, "%.2f", count->value);
+    table_cell(table, STYLE_PLAIN, "%s", format_count_value(count).text);
     table_cell(table, STYLE_PLAIN, "%s", count->unit ?: "");
     table_cell(table, STYLE_PLAIN, "%s", count->name);
     g_autoptr(GString) note = g_string_new(NULL);
@@ -102,7 +106,9 @@ static void print_table(const Terminal *terminal, const GPtrArray *metrics, bool
         add_metric(table, metric);
         any = true;
     }
-    if (any) terminal_print(terminal, STYLE_PLAIN, tree ? "\n  Top-down, as shares of the issue slots:\n" : "\n");
+    if (any)
+        terminal_print(terminal, STYLE_PLAIN,
+                       tree ? "\n  Top-down (levels 1 and 2 are shares of the issue slots):\n" : "\n");
     table_finish(table, terminal, 2);
 }
 

@@ -1,0 +1,232 @@
+#include "jobs/stat.h"
+
+#include "count/timeline.h"
+#include "jobs/stat_setup.h"
+#include "linux/child.h"
+#include "linux/clock.h"
+#include "linux/perf.h"
+#include "linux/relay.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <sys/wait.h>
+
+#define LOOK_FOR_EXIT_S 0.02 /* of a process that is not our child */
+
+enum { MOST_COUNTERS_IN_TIMELINE = 512 }; /* each read interrupts the CPU that the thread is on */
+
+typedef struct {
+    const StatRequest *request;
+    Run *run;
+    Plan *plan;
+    Target *target;
+    Ledger *ledger;
+    Timeline *timeline;       /* or NULL */
+    struct rlimit open_files; /* as inherited, for the program */
+    int status;
+} Job;
+
+/* One run of the command, or one period of watching. */
+typedef struct {
+    Job *job;
+    Child *child; /* or NULL */
+    Counters *counters;
+    double started_s;
+    GArray *interval_start; /* the readings when the current interval began; NULL in the first */
+    double interval_start_s;
+    int intervals;
+    bool cut_short; /* by --timeout or --interval-count */
+} Watch;
+
+static int restore_limit(void *limit) {
+    return setrlimit(RLIMIT_NOFILE, limit) == 0 ? 0 : errno;
+}
+
+/* Waits until this long after the start, and says whether it has all ended first. */
+static bool ends_before(const Watch *watch, double at_s) {
+    const double deadline = watch->started_s + at_s;
+    if (watch->child) return child_wait(watch->child, deadline - now_s());
+    while (!relay_interrupted() && stat_target_lives(watch->job->request)) {
+        const double left = deadline - now_s();
+        if (left <= 0) return false;
+        relay_await_children(fmin(left, stat_counts_cpus(watch->job->request) ? 1 : LOOK_FOR_EXIT_S));
+    }
+    return true;
+}
+
+static void report_interval(Watch *watch, GArray *totals, double at_s) {
+    const Job *job = watch->job;
+    g_autoptr(GArray) change = g_array_copy(totals);
+    if (watch->interval_start) readings_add(change, watch->interval_start, -1);
+    g_autoptr(Ledger) ledger = ledger_create(job->plan, job->target);
+    ledger_add(ledger, change, (Times){at_s - watch->interval_start_s, NAN, NAN});
+    g_autoptr(Run) interval = run_create("stat");
+    interval->counting = record_copy(&counting_schema, job->run->counting);
+    ledger_report(ledger, interval);
+    job->request->on_interval(job->request->context, interval, at_s);
+    if (watch->interval_start) g_array_unref(watch->interval_start);
+    watch->interval_start = g_array_ref(totals);
+    watch->interval_start_s = at_s;
+    watch->cut_short = ++watch->intervals == job->request->interval_count;
+}
+
+/* On a fixed grid, so that late wake-ups do not add up. */
+static double interval_due_s(const Watch *watch) {
+    const double step_s = watch->job->request->interval_ms / 1e3;
+    return step_s ? (floor(watch->interval_start_s / step_s) + 1) * step_s : INFINITY;
+}
+
+static void follow(Watch *watch) {
+    Timeline *timeline = watch->job->timeline;
+    const double timeout_s = watch->job->request->timeout_ms / 1e3 ?: INFINITY;
+    while (!watch->cut_short) {
+        const double step_s = timeline ? timeline_due_s(timeline) : INFINITY;
+        if (ends_before(watch, fmin(timeout_s, fmin(step_s, interval_due_s(watch))))) return;
+        const double at_s = now_s() - watch->started_s;
+        watch->cut_short = at_s >= timeout_s;
+        if (watch->cut_short) return;
+        g_autoptr(GArray) totals = counters_read(watch->counters);
+        if (at_s >= step_s) timeline_add(timeline, totals, at_s);
+        if (at_s >= interval_due_s(watch)) report_interval(watch, totals, at_s);
+    }
+}
+
+static Times times_of(const Watch *watch) {
+    const StatRequest *request = watch->job->request;
+    const Child *child = watch->child;
+    if (!child || watch->cut_short) return (Times){now_s() - watch->started_s, NAN, NAN};
+    Run account = {0};
+    child_account(child, &account);
+    const bool whole = stat_counts_command(request) && !request->delay_ms;
+    return (Times){fmax(child->started_s + child->elapsed_s - watch->started_s, 0), whole ? account.user_s : NAN,
+                   whole ? account.kernel_s : NAN};
+}
+
+static void settle(Watch *watch) {
+    Job *job = watch->job;
+    const Times times = times_of(watch);
+    if (!stat_counts_command(job->request) || watch->cut_short) counters_stop(watch->counters);
+    g_autoptr(GArray) totals = counters_read(watch->counters);
+    ledger_add(job->ledger, totals, times);
+    if (job->timeline) timeline_add(job->timeline, totals, times.elapsed_s);
+    if (job->request->interval_ms && (!watch->intervals || watch->intervals != job->request->interval_count))
+        report_interval(watch, totals, times.elapsed_s);
+    if (watch->interval_start) g_array_unref(watch->interval_start);
+}
+
+/* As in perf, a command that outlasts the limit that the user set is asked to end, and that is no failure. */
+static void collect_child(const Watch *watch) {
+    if (watch->cut_short) kill(watch->child->pid, SIGTERM);
+    child_wait(watch->child, INFINITY);
+    const int status = watch->child->status;
+    if (watch->job->status) return;
+    run_set_status(watch->job->run, status);
+    if (!(watch->cut_short && WIFSIGNALED(status) && WTERMSIG(status) == SIGTERM)) watch->job->status = status;
+}
+
+/* A command is still worth timing when nothing may be counted; watching something else is not. */
+static bool check_permitted(const Job *job, const Counters *counters, GError **error) {
+    if (counters_size(counters) || stat_counts_command(job->request)) return true;
+    FOR_EACH (const Event, event, job->plan->events)
+        if (event->status == COUNT_NOT_PERMITTED)
+            return fail(error, "cannot count %s: %s", job->run->counting->target, event->reason);
+    return true;
+}
+
+static bool wants_timeline(const Job *job, const Counters *counters) {
+    const StatRequest *request = job->request;
+    return !request->no_phases && !request->interval_ms && request->repeats <= 1 && job->plan->passes == 1 &&
+           !stat_counts_cpus(request) && counters_size(counters) &&
+           counters_size(counters) <= MOST_COUNTERS_IN_TIMELINE;
+}
+
+static bool begin(Watch *watch, GError **error) {
+    const double delay_s = watch->job->request->delay_ms / 1e3;
+    watch->started_s = now_s();
+    if (!delay_s) counters_start(watch->counters);
+    if (!watch->child) relay_start(0);
+    if (watch->child && !child_release(watch->child, error)) {
+        watch->job->status = watch->child->status;
+        return false;
+    }
+    if (watch->child && stat_counts_command(watch->job->request)) watch->started_s = watch->child->started_s;
+    if (!delay_s) return true;
+    if (!ends_before(watch, delay_s)) counters_start(watch->counters);
+    watch->started_s = now_s();
+    return true;
+}
+
+static bool run_pass(Job *job, int pass, GError **error) {
+    const StatRequest *request = job->request;
+    Child child;
+    Watch watch = {job, *request->command ? &child : NULL};
+    if (watch.child && !child_prepare(&child, request->command, restore_limit, &job->open_files, error)) return false;
+    if (watch.child && stat_counts_command(request))
+        g_array_index(job->target->vantages, Vantage, 0).thread = child.pid;
+    perf_allow_many_events();
+    g_autoptr(Counters) counters =
+        counters_open(job->plan, job->target, pass, stat_counts_command(request) && !request->delay_ms, error);
+    if (!counters || !check_permitted(job, counters, error)) {
+        if (watch.child) child_abandon(&child);
+        return false;
+    }
+    watch.counters = counters;
+    if (wants_timeline(job, counters)) job->timeline = timeline_create(job->plan, job->target);
+    if (!begin(&watch, error)) return false;
+    follow(&watch);
+    settle(&watch);
+    if (watch.child) collect_child(&watch);
+    return true;
+}
+
+static void warn_of_limits(const Job *job) {
+    bool narrowed = false, switches = false;
+    FOR_EACH (const Event, event, job->plan->events) {
+        narrowed |= event->user_only && !event->status;
+        switches |= event->user_only &&
+                    (g_str_equal(event->key, "context-switches") || g_str_equal(event->key, "cpu-migrations"));
+        if (event->probed && !event->status && !stat_counts_cpus(job->request))
+            texts_add(job->run->warnings,
+                      "%s leaves out threads and processes that start later; -a counts it in every process.",
+                      event->name);
+    }
+    if (narrowed)
+        texts_add(job->run->warnings,
+                  "Only user space was counted (:u)%s; sysctl kernel.perf_event_paranoid=1 allows the kernel too.",
+                  switches ? ", where context switches and migrations always read 0" : "");
+}
+
+static bool run_all(Job *job, GError **error) {
+    const int64_t passes = job->plan->passes, wanted = passes * MAX(job->request->repeats, 1);
+    int64_t done = 0;
+    for (; done < wanted && !relay_interrupted(); done++)
+        if (!run_pass(job, (int)(done % passes), error)) return false;
+    job->run->counting->passes = passes;
+    job->run->counting->repeats = (done + passes - 1) / passes;
+    if (relay_interrupted() && wanted > 1)
+        texts_add(job->run->warnings,
+                  "Run %d of %" G_GINT64_FORMAT " was interrupted, and is in the means as far as it got.", (int)done,
+                  wanted);
+    ledger_report(job->ledger, job->run);
+    if (job->timeline) timeline_report(job->timeline, job->run->counting);
+    warn_of_limits(job);
+    return true;
+}
+
+Run *stat_job(const StatRequest *request, int *status, GError **error) {
+    g_autoptr(Run) run = run_create("stat");
+    run->counting = record_create(&counting_schema);
+    run_set_command(run, request->command);
+    *status = 0;
+    g_autoptr(Pmus) pmus = pmus_create();
+    g_autoptr(Target) target = stat_target(request, run, error);
+    g_autoptr(Plan) plan = target ? stat_plan(request, pmus, run, error) : NULL;
+    if (!plan) return NULL;
+    g_autoptr(Ledger) ledger = ledger_create(plan, target);
+    Job job = {request, run, plan, target, ledger};
+    getrlimit(RLIMIT_NOFILE, &job.open_files);
+    const bool counted = run_all(&job, error);
+    if (job.timeline) timeline_destroy(job.timeline);
+    *status = job.status;
+    return counted ? g_steal_pointer(&run) : NULL;
+}
