@@ -2,7 +2,10 @@
 #include "render/stat.h"
 #include "render/table.h"
 
-enum { FEW = 12 }; /* up to this many are shown in full without -v */
+#include <string.h>
+
+enum { FEW = 12 };        /* up to this many are shown in full without -v */
+enum { FEW_LINES = 400 }; /* in characters */
 
 static void print_in_full(const Terminal *terminal, const Countable *item) {
     terminal_print(terminal, STYLE_BOLD, "\n%s", item->name);
@@ -18,9 +21,17 @@ static void print_in_full(const Terminal *terminal, const Countable *item) {
 /* The names that do not work, after the reason that they share. */
 static void print_unusable(const Terminal *terminal, const GPtrArray *items, const char *reason) {
     g_autoptr(GString) names = g_string_new(NULL);
-    FOR_EACH (const Countable, item, items)
-        if (!item->works && g_strcmp0(item->reason, reason) == 0)
+    int unnamed = 0;
+    FOR_EACH (const Countable, item, items) {
+        if (item->works || g_strcmp0(item->reason, reason) != 0) continue;
+        const bool plentiful =
+            g_strv_contains((const char *[]){"vendor", "tracepoint", "table metric", NULL}, item->kind);
+        if (plentiful && names->len > FEW_LINES)
+            unnamed++;
+        else
             g_string_append_printf(names, "%s%s", names->len ? ", " : "", item->name);
+    }
+    if (unnamed) g_string_append_printf(names, ", and %d more that -v shows", unnamed);
     terminal_paragraph(terminal, STYLE_WARN, 0, "Not here (%s):", reason);
     terminal_paragraph(terminal, STYLE_DIM, 2, "%s", names->str);
 }

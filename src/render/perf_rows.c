@@ -155,18 +155,38 @@ static void put_metric(Rows *rows, const Metric *metric) {
     end_row(rows, printed_value(metric), 2, unit);
 }
 
-static void put_part(Rows *rows, const CountedPart *part, double elapsed_s) {
+static void put_metrics(Rows *rows, const CountedPart *part) {
     rows->part = part;
-    FOR_EACH (const Count, count, part->counts) put_count(rows, count, elapsed_s);
     FOR_EACH (const Metric, metric, part->metrics)
         if (!isnan(metric->value) &&
             g_ptr_array_find_with_equal_func(rows->counting->asked, spelling_of(metric->name).key, g_str_equal, NULL))
             put_metric(rows, metric);
 }
 
+static void put_part(Rows *rows, const CountedPart *part, double elapsed_s) {
+    rows->part = part;
+    FOR_EACH (const Count, count, part->counts) put_count(rows, count, elapsed_s);
+    put_metrics(rows, part);
+}
+
+static void put_event_by_event(Rows *rows, const Run *run) {
+    FOR_EACH (const Count, total, run->counts)
+        FOR_EACH (const CountedPart, part, run->counting->parts) {
+            const Count *count = count_find(part->counts, total->name);
+            rows->part = part;
+            if (count) put_count(rows, count, run->elapsed_s);
+        }
+    FOR_EACH (const CountedPart, part, run->counting->parts) put_metrics(rows, part);
+}
+
+/* perf lists CPUs and threads event by event, and cores and sockets one by one. */
 void render_perf_rows(FILE *stream, const char *separator, const Run *run, double at_s) {
     Rows rows = {stream, separator, run->counting, .at_s = at_s};
     const CountedPart whole = {.counts = run->counts, .metrics = run->metrics};
-    if (!run->counting->parts->len) put_part(&rows, &whole, run->elapsed_s);
-    FOR_EACH (const CountedPart, part, run->counting->parts) put_part(&rows, part, run->elapsed_s);
+    if (!run->counting->parts->len)
+        put_part(&rows, &whole, run->elapsed_s);
+    else if (g_strv_contains((const char *[]){"cpu", "thread", NULL}, run->counting->breakdown ?: ""))
+        put_event_by_event(&rows, run);
+    else
+        FOR_EACH (const CountedPart, part, run->counting->parts) put_part(&rows, part, run->elapsed_s);
 }

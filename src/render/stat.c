@@ -15,11 +15,11 @@ static void append_subject(GString *line, const Run *run) {
         g_string_append_printf(line, "Counted %s", run->counting->target);
         return;
     }
-    FOR_EACH (const char, word, run->command) {
-        const bool room = !word_index || line->len + strlen(word) < LONGEST_COMMAND;
-        g_string_append_printf(line, "%s%s", word_index ? " " : "", room ? word : "...");
-        if (!room) break;
-    }
+    g_autoptr(GString) words = g_string_new(NULL);
+    FOR_EACH (const char, word, run->command) g_string_append_printf(words, "%s%s", word_index ? " " : "", word);
+    g_autofree char *valid = terminal_printable(words->str);
+    g_autofree char *start = g_utf8_substring(valid, 0, MIN(g_utf8_strlen(valid, -1), LONGEST_COMMAND));
+    g_string_append_printf(line, "%s%s", start, valid[strlen(start)] ? "..." : "");
     g_string_append(line, " ran");
 }
 
