@@ -119,8 +119,11 @@ bool journal_apply(const Journal *journal, GPtrArray *changes, GError **error) {
         } else if (write_value(change->path, change->after)) {
             change->state = CHANGE_MADE;
         } else {
-            change_skip(change, g_strerror(errno));
-            failed = g_str_equal(change->setting, TUNING_INTERRUPTS) ? NULL : change;
+            const int cause = errno;
+            const bool is_interrupt = g_str_equal(change->setting, TUNING_INTERRUPTS);
+            const bool is_managed = is_interrupt && (cause == EIO || cause == EPERM);
+            change_skip(change, is_managed ? "the kernel places these itself" : g_strerror(cause));
+            failed = is_interrupt ? NULL : change;
         }
     }
     return true;
