@@ -95,13 +95,13 @@ static void define_metric(TableReader *reader, const TableMetric *entry) {
         texts_add(reader->warnings, "The table's formula for %s is left out: %s.", entry->name, error->message);
     if (metric) metric->from_table = true;
     if (!metric || existing) return;
-    metric->title = g_strdup(entry->name);
-    metric->meaning = g_strdup(entry->meaning);
-    metric->unit = g_strdup(share ? "share" : entry->unit && *entry->unit ? entry->unit : NULL);
+    metric->title = g_intern_string(entry->name);
+    metric->meaning = g_intern_string(entry->meaning);
+    metric->unit = g_intern_string(share ? "share" : entry->unit && *entry->unit ? entry->unit : NULL);
     metric->scale = share ? 1 : entry->scale;
     metric->high = entry->high / (share ? 100 : 1);
-    metric->sets = g_strdup(entry->sets && *entry->sets ? entry->sets : NULL);
-    metric->parent = g_strdup(entry->parent && *entry->parent ? entry->parent : NULL);
+    metric->sets = g_intern_string(entry->sets && *entry->sets ? entry->sets : NULL);
+    metric->parent = g_intern_string(entry->parent && *entry->parent ? entry->parent : NULL);
 }
 
 static void read_intel_metric(TableReader *reader, json_t *entry, const char *name) {

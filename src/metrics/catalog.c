@@ -9,9 +9,6 @@ enum { DEEPEST_LEVEL = 9 };
 
 static void metric_destroy(void *record) {
     MetricDefinition *metric = record;
-    char *texts[] = {metric->name, metric->title, metric->meaning, metric->unit,
-                     metric->text, metric->sets,  metric->parent};
-    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++) g_free(texts[i]);
     formula_destroy(metric->formula);
     g_free(metric);
 }
@@ -25,18 +22,33 @@ static void event_destroy(void *record) {
     g_free(event);
 }
 
-static char *metric_key(const char *name) {
-    return g_ascii_strdown(g_ascii_strncasecmp(name, "tma_", 4) == 0 ? name + 4 : name, -1);
+static guint hash_in_any_case(const void *name) {
+    guint hash = 0;
+    for (const char *at = name; *at; at++) hash = hash * 31 + (*at | 0x20);
+    return hash;
+}
+
+static gboolean equal_in_any_case(const void *a, const void *b) {
+    return g_ascii_strcasecmp(a, b) == 0;
+}
+
+static const char *without_prefix(const char *name) {
+    return g_ascii_strncasecmp(name, "tma_", 4) == 0 ? name + 4 : name;
 }
 
 MetricDefinition *catalog_metric(const Catalog *catalog, const char *name) {
-    g_autofree char *key = metric_key(name);
-    return g_hash_table_lookup(catalog->metric_index, key);
+    return g_hash_table_lookup(catalog->metric_index, without_prefix(name));
 }
 
 const EventDefinition *catalog_event(const Catalog *catalog, const char *name) {
-    g_autofree char *key = g_ascii_strdown(name, -1);
-    return g_hash_table_lookup(catalog->event_index, key);
+    return g_hash_table_lookup(catalog->event_index, name);
+}
+
+static MetricDefinition *add_metric(Catalog *catalog, const MetricDefinition *model) {
+    MetricDefinition *metric = g_memdup2(model, sizeof *model);
+    g_ptr_array_add(catalog->metrics, metric);
+    g_hash_table_insert(catalog->metric_index, (void *)metric->name, metric);
+    return metric;
 }
 
 MetricDefinition *catalog_define_metric(Catalog *catalog, const char *name, const char *formula, GError **error) {
@@ -44,16 +56,13 @@ MetricDefinition *catalog_define_metric(Catalog *catalog, const char *name, cons
     g_autofree char *text = metric ? g_strdup_printf("%s ?? %s", formula, metric->text) : g_strdup(formula);
     Formula *parsed = formula_parse(text, error);
     if (!parsed) return NULL;
-    if (!metric) {
-        metric = g_new(MetricDefinition, 1);
-        *metric = (MetricDefinition){metric_key(name), .scale = 1, .low = NAN, .high = NAN, .least = NAN, .most = NAN};
-        g_ptr_array_add(catalog->metrics, metric);
-        g_hash_table_insert(catalog->metric_index, metric->name, metric);
-    }
+    g_autofree char *lower = g_ascii_strdown(without_prefix(name), -1);
+    if (!metric)
+        metric = add_metric(catalog, &(MetricDefinition){g_intern_string(lower), .scale = 1, .low = NAN, .high = NAN,
+                                                         .least = NAN, .most = NAN});
     formula_destroy(metric->formula);
-    g_free(metric->text);
     metric->formula = parsed;
-    metric->text = g_steal_pointer(&text);
+    metric->text = g_intern_string(text);
     return metric;
 }
 
@@ -79,8 +88,24 @@ static void load_formulas(Catalog *catalog, GKeyFile *file) {
     for (char **name = names; name && *name; name++) define_built_in(catalog, file, "formulas", *name, *name);
 }
 
-static double number_at(GKeyFile *file, const char *section, const char *key) {
-    return g_key_file_has_key(file, section, key, NULL) ? g_key_file_get_double(file, section, key, NULL) : NAN;
+static const char *text_at(GKeyFile *file, const char *section, const char *key) {
+    g_autofree char *text = g_key_file_get_value(file, section, key, NULL);
+    return g_intern_string(text);
+}
+
+static void set_property(MetricDefinition *metric, const char *key, const char *value) {
+    const struct {
+        const char *key, **text;
+        double *number;
+    } properties[] = {{"title", &metric->title},     {"meaning", &metric->meaning},   {"unit", &metric->unit},
+                      {"sets", &metric->sets},       {"parent", &metric->parent},     {"low", NULL, &metric->low},
+                      {"high", NULL, &metric->high}, {"least", NULL, &metric->least}, {"most", NULL, &metric->most}};
+    for (size_t i = 0; i < G_N_ELEMENTS(properties); i++) {
+        if (!g_str_equal(key, properties[i].key)) continue;
+        if (properties[i].text) *properties[i].text = value;
+        if (properties[i].number) *properties[i].number = g_ascii_strtod(value, NULL);
+    }
+    metric->optional |= g_str_equal(key, "optional");
 }
 
 static void load_metrics(Catalog *catalog, const char *path) {
@@ -90,16 +115,8 @@ static void load_metrics(Catalog *catalog, const char *path) {
     for (char **name = names; *name; name++) {
         if (g_str_equal(*name, "formulas")) continue;
         MetricDefinition *metric = define_built_in(catalog, file, *name, "formula", *name);
-        metric->title = g_key_file_get_value(file, *name, "title", NULL);
-        metric->meaning = g_key_file_get_value(file, *name, "meaning", NULL);
-        metric->unit = g_key_file_get_value(file, *name, "unit", NULL);
-        metric->sets = g_key_file_get_value(file, *name, "sets", NULL);
-        metric->parent = g_key_file_get_value(file, *name, "parent", NULL);
-        metric->optional = g_key_file_has_key(file, *name, "optional", NULL);
-        metric->low = number_at(file, *name, "low");
-        metric->high = number_at(file, *name, "high");
-        metric->least = number_at(file, *name, "least");
-        metric->most = number_at(file, *name, "most");
+        g_auto(GStrv) keys = g_key_file_get_keys(file, *name, NULL, NULL);
+        for (char **key = keys; *key; key++) set_property(metric, *key, text_at(file, *name, *key));
     }
 }
 
@@ -139,15 +156,20 @@ static void find_family(Catalog *catalog, const char *cpu) {
     }
 }
 
-Catalog *catalog_create(const char *cpu, const char *core_type) {
+static Catalog *empty_catalog(const char *core_type) {
     Catalog *catalog = g_new(Catalog, 1);
     *catalog = (Catalog){.core_type = g_intern_string(core_type),
                          .metrics = g_ptr_array_new_with_free_func(metric_destroy),
                          .events = g_ptr_array_new_with_free_func(event_destroy),
-                         .metric_index = g_hash_table_new(g_str_hash, g_str_equal),
-                         .event_index = g_hash_table_new(g_str_hash, g_str_equal)};
-    load_metrics(catalog, "metrics/metrics.ini");
-    load_metrics(catalog, "metrics/topdown.ini");
+                         .metric_index = g_hash_table_new(hash_in_any_case, equal_in_any_case),
+                         .event_index = g_hash_table_new(hash_in_any_case, equal_in_any_case)};
+    return catalog;
+}
+
+Catalog *catalog_create(const char *cpu, const char *core_type) {
+    Catalog *catalog = empty_catalog(core_type);
+    const Catalog *generic = catalog_generic();
+    FOR_EACH (const MetricDefinition, metric, generic->metrics) formula_share(add_metric(catalog, metric)->formula);
     if (cpu) find_family(catalog, cpu);
     return catalog;
 }
@@ -163,7 +185,10 @@ void catalog_destroy(Catalog *catalog) {
 
 const Catalog *catalog_generic(void) {
     static Catalog *generic;
-    if (!generic) generic = catalog_create(NULL, "");
+    if (generic) return generic;
+    generic = empty_catalog("");
+    load_metrics(generic, "metrics/metrics.ini");
+    load_metrics(generic, "metrics/topdown.ini");
     return generic;
 }
 
@@ -200,7 +225,7 @@ bool catalog_select(const Catalog *catalog, const char *word, GPtrArray *names) 
     FOR_EACH (const MetricDefinition, metric, catalog->metrics) {
         const int level = deepest ? catalog_level(catalog, metric) : 0;
         const bool selected = deepest ? level > 0 && level <= deepest : metric == named || in_set(metric, word);
-        if (selected && metric->title) g_ptr_array_add(names, metric->name);
+        if (selected && metric->title) g_ptr_array_add(names, (void *)metric->name);
     }
     return names->len > before;
 }

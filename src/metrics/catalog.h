@@ -4,18 +4,19 @@
 
 #include "metrics/formula.h"
 
+/* Its strings are interned and its formula is shared, so that a copy of the built-in ones costs little. */
 typedef struct {
-    char *name;    /* in lower case */
-    char *title;   /* for people; NULL for a term that only other formulas use */
-    char *meaning; /* a sentence */
-    char *unit;    /* as a Metric's */
-    char *text;    /* of the formula */
+    const char *name;    /* in lower case */
+    const char *title;   /* for people; NULL for a term that only other formulas use */
+    const char *meaning; /* a sentence */
+    const char *unit;    /* as a Metric's */
+    const char *text;    /* of the formula */
     Formula *formula;
     double scale;       /* from the formula's value, which other formulas see, to the unit */
     double low, high;   /* the normal range; NAN where it is open */
     double least, most; /* what is possible; NAN where it is open */
-    char *sets;         /* the names that select it along with others, separated by ';' */
-    char *parent;       /* in the top-down tree: "" at level 1, NULL outside the tree */
+    const char *sets;   /* the names that select it along with others, separated by ';' */
+    const char *parent; /* in the top-down tree: "" at level 1, NULL outside the tree */
     bool optional;      /* few CPUs have it */
     bool built_in, from_table;
 } MetricDefinition;

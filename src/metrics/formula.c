@@ -32,6 +32,7 @@ struct Formula {
     char *name;
     Formula *left, *right, *condition;
     int depth;
+    int sharers; /* owners besides the first */
 };
 
 static const struct {
@@ -61,6 +62,7 @@ static bool in_name(char character) {
 
 static bool take(Parser *parser, const char *token) {
     while (g_ascii_isspace(*parser->at)) parser->at++;
+    if (*parser->at != *token) return false;
     const size_t length = strlen(token);
     if (parser->problem || strncmp(parser->at, token, length) != 0) return false;
     if (in_name(*token) && in_name(parser->at[length])) return false;
@@ -158,8 +160,12 @@ Formula *formula_parse(const char *text, GError **error) {
     return NULL;
 }
 
+void formula_share(Formula *formula) {
+    formula->sharers++;
+}
+
 void formula_destroy(Formula *formula) {
-    if (!formula) return;
+    if (!formula || formula->sharers--) return;
     formula_destroy(formula->left);
     formula_destroy(formula->right);
     formula_destroy(formula->condition);

@@ -25,6 +25,9 @@ typedef struct {
 } FormulaInputs;
 
 Formula *formula_parse(const char *text, GError **error);
+
+/* Adds an owner, who must destroy it too. */
+void formula_share(Formula *formula);
 void formula_destroy(Formula *formula);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Formula, formula_destroy)
 

@@ -60,7 +60,7 @@ static bool is_core_pmu(const char *pmu) {
            g_str_has_prefix(pmu, "apple_");
 }
 
-Spelling spelling_of(const char *name) {
+static Spelling parse_spelling(const char *name) {
     g_autofree char *bare = g_strndup(name, spelling_length(name));
     g_autoptr(GString) modifiers = g_string_new(NULL);
     move_modifiers(bare, ':', modifiers);
@@ -76,4 +76,15 @@ Spelling spelling_of(const char *name) {
                       .core_type = g_intern_string(in_core && !g_str_equal(pmu, "cpu") ? pmu : ""),
                       .privilege = privilege_of(modifiers->str),
                       .in_core = synonym ? synonym->in_core : in_core};
+}
+
+/* Formulas ask about the same few names again and again. */
+Spelling spelling_of(const char *name) {
+    static GHashTable *known;
+    if (!known) known = g_hash_table_new(g_str_hash, g_str_equal);
+    const Spelling *earlier = g_hash_table_lookup(known, name);
+    if (earlier) return *earlier;
+    const Spelling spelling = parse_spelling(name);
+    g_hash_table_insert(known, g_strdup(name), g_memdup2(&spelling, sizeof spelling));
+    return spelling;
 }
