@@ -5,6 +5,8 @@
 #include "count/trial.h"
 #include "linux/perf.h"
 
+enum { RECENT_GROUPS = 8 }; /* older ones are full, and trying each again would take quadratic time */
+
 static void group_destroy(void *record) {
     EventGroup *group = record;
     g_ptr_array_unref(group->events);
@@ -150,8 +152,9 @@ static bool place_together(Plan *plan, Event *const *events, guint count) {
     for (guint held = count + 1; held--;)
         FOR_EACH (EventGroup, group, plan->groups) {
             const Event *leader = group->events->pdata[0];
-            if (is_loose(leader) && leader->core == events[0]->core && count_held(group, events, count) == held &&
-                group_extend(plan, group, events, count))
+            const bool worth_a_trial = held || group_index + RECENT_GROUPS >= plan->groups->len;
+            if (worth_a_trial && is_loose(leader) && leader->core == events[0]->core &&
+                count_held(group, events, count) == held && group_extend(plan, group, events, count))
                 return true;
         }
     if (events_fit(group_add(plan, events, count)->events) || count == 1) return true;

@@ -1,5 +1,6 @@
 #include "metrics/catalog.h"
 
+#include "metrics/entries.h"
 #include "model/data.h"
 
 #include <regex.h>
@@ -73,24 +74,12 @@ void catalog_define_event(Catalog *catalog, const char *name, const char *pmu, c
     g_hash_table_replace(catalog->event_index, event->name, event);
 }
 
-static MetricDefinition *define_built_in(Catalog *catalog, GKeyFile *file, const char *section, const char *key,
-                                         const char *name) {
-    g_autofree char *formula = g_key_file_get_value(file, section, key, NULL);
+static MetricDefinition *define_built_in(Catalog *catalog, const char *name, const char *formula) {
     g_autoptr(GError) error = NULL;
     MetricDefinition *metric = catalog_define_metric(catalog, name, formula, &error);
     if (!metric) g_error("the formula of %s: %s", name, error->message);
     metric->built_in = true;
     return metric;
-}
-
-static void load_formulas(Catalog *catalog, GKeyFile *file) {
-    g_auto(GStrv) names = g_key_file_get_keys(file, "formulas", NULL, NULL);
-    for (char **name = names; name && *name; name++) define_built_in(catalog, file, "formulas", *name, *name);
-}
-
-static const char *text_at(GKeyFile *file, const char *section, const char *key) {
-    g_autofree char *text = g_key_file_get_value(file, section, key, NULL);
-    return g_intern_string(text);
 }
 
 static void set_property(MetricDefinition *metric, const char *key, const char *value) {
@@ -109,30 +98,28 @@ static void set_property(MetricDefinition *metric, const char *key, const char *
 }
 
 static void load_metrics(Catalog *catalog, const char *path) {
-    g_autoptr(GKeyFile) file = data_key_file(path);
-    g_auto(GStrv) names = g_key_file_get_groups(file, NULL);
-    load_formulas(catalog, file);
-    for (char **name = names; *name; name++) {
-        if (g_str_equal(*name, "formulas")) continue;
-        MetricDefinition *metric = define_built_in(catalog, file, *name, "formula", *name);
-        g_auto(GStrv) keys = g_key_file_get_keys(file, *name, NULL, NULL);
-        for (char **key = keys; *key; key++) set_property(metric, *key, text_at(file, *name, *key));
+    MetricDefinition *metric = NULL;
+    for (const DataEntry *entry = entries_of_data(path); entry->key; entry++) {
+        if (g_str_equal(entry->section, "formulas"))
+            define_built_in(catalog, entry->key, entry->value);
+        else if (g_str_equal(entry->key, "formula"))
+            metric = define_built_in(catalog, entry->section, entry->value);
+        else if (metric)
+            set_property(metric, entry->key, entry->value);
     }
 }
 
-static void load_family(Catalog *catalog, GKeyFile *file) {
-    g_autofree char *base = g_key_file_get_value(file, "cpu", "extends", NULL);
-    if (base) {
-        g_autofree char *path = g_strconcat("events/", base, NULL);
-        g_autoptr(GKeyFile) base_file = data_key_file(path);
-        load_family(catalog, base_file);
+static void load_family(Catalog *catalog, const char *path) {
+    for (const DataEntry *entry = entries_of_data(path); entry->key; entry++) {
+        if (g_str_equal(entry->section, "events")) catalog_define_event(catalog, entry->key, NULL, entry->value, NULL);
+        if (g_str_equal(entry->section, "formulas")) define_built_in(catalog, entry->key, entry->value);
+        if (g_str_equal(entry->key, "name")) catalog->family = entry->value;
+        if (!g_str_equal(entry->key, "extends")) continue;
+        g_autofree char *base = g_strconcat("events/", entry->value, NULL);
+        const char *family = catalog->family;
+        load_family(catalog, base);
+        catalog->family = family;
     }
-    g_auto(GStrv) names = g_key_file_get_keys(file, "events", NULL, NULL);
-    for (char **name = names; name && *name; name++) {
-        g_autofree char *terms = g_key_file_get_value(file, "events", *name, NULL);
-        catalog_define_event(catalog, *name, NULL, terms, NULL);
-    }
-    load_formulas(catalog, file);
 }
 
 bool cpu_matches(const char *pattern, const char *cpu) {
@@ -144,16 +131,18 @@ bool cpu_matches(const char *pattern, const char *cpu) {
     return matches;
 }
 
+/* Compiling a pattern is slow, so those of other vendors are passed over. */
+static bool is_family_of(const char *path, const char *key, const char *cpu) {
+    for (const DataEntry *entry = entries_of_data(path); entry->key; entry++)
+        if (g_str_equal(entry->key, key)) return *entry->value == *cpu && cpu_matches(entry->value, cpu);
+    return false;
+}
+
 static void find_family(Catalog *catalog, const char *cpu) {
     const char *key = g_str_has_prefix(catalog->core_type, "cpu_") ? catalog->core_type : "match";
-    for (const DataFile *data = data_files; data->name && !catalog->family; data++) {
-        if (!g_str_has_prefix(data->name, "events/")) continue;
-        g_autoptr(GKeyFile) file = data_key_file(data->name);
-        g_autofree char *pattern = g_key_file_get_value(file, "cpu", key, NULL);
-        if (!pattern || g_ascii_strncasecmp(pattern, cpu, 2) != 0 || !cpu_matches(pattern, cpu)) continue;
-        catalog->family = g_key_file_get_value(file, "cpu", "name", NULL);
-        load_family(catalog, file);
-    }
+    for (const DataFile *data = data_files; data->name && !catalog->family; data++)
+        if (g_str_has_prefix(data->name, "events/") && is_family_of(data->name, key, cpu))
+            load_family(catalog, data->name);
 }
 
 static Catalog *empty_catalog(const char *core_type) {
@@ -179,7 +168,6 @@ void catalog_destroy(Catalog *catalog) {
     g_hash_table_unref(catalog->event_index);
     g_ptr_array_unref(catalog->metrics);
     g_ptr_array_unref(catalog->events);
-    g_free(catalog->family);
     g_free(catalog);
 }
 

@@ -4,7 +4,7 @@
 
 #include "metrics/formula.h"
 
-/* Its strings are interned and its formula is shared, so that a copy of the built-in ones costs little. */
+/* Its strings are never freed and its formula is shared, so that a copy of the built-in ones costs little. */
 typedef struct {
     const char *name;    /* in lower case */
     const char *title;   /* for people; NULL for a term that only other formulas use */
@@ -30,7 +30,7 @@ typedef struct {
 
 typedef struct {
     const char *core_type; /* interned: its PMU on a hybrid CPU, otherwise "" */
-    char *family;          /* NULL for a CPU with no built-in events */
+    const char *family;    /* NULL for a CPU with no built-in events */
     GPtrArray *metrics, *events;
     GHashTable *metric_index, *event_index;
 } Catalog;

@@ -1,33 +1,22 @@
 #include "metrics/spelling.h"
 
-#include "model/data.h"
+#include "metrics/entries.h"
 
 #include <string.h>
 
-typedef struct {
-    const char *key;
-    bool in_core;
-} Synonym;
-
-static void add_synonyms(GHashTable *table, GKeyFile *file, const char *section, bool in_core) {
-    g_auto(GStrv) keys = g_key_file_get_keys(file, section, NULL, NULL);
-    for (char **key = keys; *key; key++) {
-        const Synonym synonym = {g_intern_string(*key), in_core};
-        g_auto(GStrv) others = g_key_file_get_string_list(file, section, *key, NULL, NULL);
-        g_hash_table_insert(table, g_strdup(*key), g_memdup2(&synonym, sizeof synonym));
-        for (char **other = others; *other; other++)
-            g_hash_table_insert(table, g_strdup(*other), g_memdup2(&synonym, sizeof synonym));
+static GHashTable *load_synonyms(void) {
+    GHashTable *table = g_hash_table_new(g_str_hash, g_str_equal);
+    for (const DataEntry *entry = entries_of_data("metrics/synonyms.ini"); entry->key; entry++) {
+        g_hash_table_insert(table, (void *)entry->key, (void *)entry);
+        for (char *rest = *entry->value ? g_strdup(entry->value) : NULL; rest;)
+            g_hash_table_insert(table, strsep(&rest, ";"), (void *)entry);
     }
+    return table;
 }
 
-static const Synonym *synonym_of(const char *name) {
+static const DataEntry *synonym_of(const char *name) {
     static GHashTable *table;
-    if (!table) {
-        table = g_hash_table_new(g_str_hash, g_str_equal);
-        g_autoptr(GKeyFile) file = data_key_file("metrics/synonyms.ini");
-        add_synonyms(table, file, "core", true);
-        add_synonyms(table, file, "elsewhere", false);
-    }
+    if (!table) table = load_synonyms();
     return g_hash_table_lookup(table, name);
 }
 
@@ -71,11 +60,11 @@ static Spelling parse_spelling(const char *name) {
     g_autofree char *pmu = g_strndup(lower, strchr(lower, '/') ? strcspn(lower, "/") : 0);
     const bool in_core = !*pmu || is_core_pmu(pmu);
     if (*pmu && in_core) event += strlen(pmu) + 1;
-    const Synonym *synonym = synonym_of(event);
-    return (Spelling){.key = synonym ? synonym->key : g_intern_string(event),
+    const DataEntry *synonym = synonym_of(event);
+    return (Spelling){.key = g_intern_string(synonym ? synonym->key : event),
                       .core_type = g_intern_string(in_core && !g_str_equal(pmu, "cpu") ? pmu : ""),
                       .privilege = privilege_of(modifiers->str),
-                      .in_core = synonym ? synonym->in_core : in_core};
+                      .in_core = synonym ? g_str_equal(synonym->section, "core") : in_core};
 }
 
 /* Formulas ask about the same few names again and again. */
