@@ -61,7 +61,7 @@ static void assert_absent(const Run *run, const char *name, CountStatus status, 
 
 static void assert_metric(const Run *run, const char *name, double value) {
     const Metric *metric = metric_find(run->metrics, name);
-    g_assert_cmpstr(metric ? metric->name : NULL, ==, name);
+    g_assert_nonnull(metric);
     g_assert_cmpstr(metric->reason, ==, NULL);
     g_assert_cmpfloat_with_epsilon(metric->value, value, 1e-4);
 }

@@ -71,7 +71,8 @@ class Program(Case):
         for words, message in [
             (["-e", "cyles"], "nearest: cycles"), (["-e", "cycles:x"], "modifiers"), (["-e", "{cs"], "'}'"),
             (["-e", "nopmu/event=1/"], "no PMU named"), (["-e", ""], "empty"), (["-M", "ipcc"], "nearest: ipc"),
-            (["-A"], "need -a"), (["--per-thread"], "needs -p"), (["-C", "9999"], "online CPUs"), (["-r", "x"], "number"),
+            (["-A"], "need -a"), (["--per-thread"], "needs -p"), (["-C", "9999"], "online CPUs"),
+            (["-r", "x"], "number"),
             (["-C", "0x"], "online CPUs"), (["-p", "2147483647"], "no process"), (["-G", "no/such"], "cgroup"),
             (["-x,", "-j"], "-j"), (["-o", "/no/such/file"], "/no/such"), (["--tables", "/no/such"], "/no/such"),
             (["-e", f"uprobe:{COUNTED}:absent"], "no symbol 'absent'"),
@@ -171,7 +172,8 @@ class Counts(Case):
 @unittest.skipUnless(CAN_COUNT and shutil.which("perf"), "needs perf")
 class BesidePerf(Case):
     def both(self, *words):
-        theirs = subprocess.run(["perf", "stat", *words], capture_output=True, text=True, env={**os.environ, "LC_ALL": "C"})
+        theirs = subprocess.run(["perf", "stat", *words], capture_output=True, text=True,
+                                env={**os.environ, "LC_ALL": "C"})
         if theirs.returncode:
             self.skipTest("perf does not run here")
         return cpuwhy("stat", *words).stderr.splitlines(), theirs.stderr.splitlines()

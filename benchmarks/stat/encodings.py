@@ -19,9 +19,11 @@ INTEL = {"event": "config:0-7", "umask": "config:8-15", "edge": "config:18", "an
          "cmask": "config:24-31", "offcore_rsp": "config1:0-63", "ldlat": "config1:0-15", "frontend": "config1:0-23"}
 AMD = {**INTEL, "event": "config:0-7,32-35"}
 SHARES = ["retiring", "bad-spec", "fe-bound", "be-bound", "heavy-ops", "br-mispredict", "fetch-lat", "mem-bound"]
-SLOTS = {"slots": "event=0,umask=4", **{f"topdown-{name}": f"event=0,umask={0x80 + i}" for i, name in enumerate(SHARES)}}
-UNCORE = {"event": "config:0-7,32-37", "umask": "config:8-15,24-27", "rdwrmask": "config:8-9", "enallcores": "config:47",
-          "enallslices": "config:46", "sliceid": "config:48-50", "threadmask": "config:56-57"}
+SLOTS = {"slots": "event=0,umask=4",
+         **{f"topdown-{name}": f"event=0,umask={0x80 + i}" for i, name in enumerate(SHARES)}}
+UNCORE = {"event": "config:0-7,32-37", "umask": "config:8-15,24-27", "rdwrmask": "config:8-9",
+          "enallcores": "config:47", "enallslices": "config:46", "sliceid": "config:48-50",
+          "threadmask": "config:56-57"}
 
 CPUS = {
     "Broadwell": "GenuineIntel-6-3D-4", "Broadwell-EP": "GenuineIntel-6-4F-1", "Skylake": "GenuineIntel-6-5E-3",
@@ -55,14 +57,16 @@ def add_pmu(root: Path, name: str, kind: int, formats: dict[str, str], events: d
 
 def make_machine(root: Path, cpu: str) -> None:
     cpus = root / "sys/devices/system/cpu"
-    for file in "online", "possible", "present", "cpu0/topology/thread_siblings_list", "cpu0/topology/core_siblings_list":
+    topology = ["cpu0/topology/thread_siblings_list", "cpu0/topology/core_siblings_list"]
+    for file in "online", "possible", "present", *topology:
         write(cpus / file, "0-1")
     if cpu.startswith("0x"):
         write(cpus / "cpu0/regs/identification/midr_el1", cpu)
         write(add_pmu(root, "armv8_pmuv3_0", 8, {"event": "config:0-15"}, {}) / "cpus", "0-1")
         return
     vendor, family, model, stepping = cpu.split("-")
-    write(root / "proc/cpuinfo", f"vendor_id : {vendor}\ncpu family : {family}\nmodel : {int(model, 16)}\nstepping : {stepping}")
+    write(root / "proc/cpuinfo",
+          f"vendor_id : {vendor}\ncpu family : {family}\nmodel : {int(model, 16)}\nstepping : {stepping}")
     add_pmu(root, "msr", 9, {"event": "config:0-63"}, {"tsc": "event=0", "aperf": "event=1", "mperf": "event=2"})
     if model == "97":
         write(add_pmu(root, "cpu_core", 4, INTEL, SLOTS) / "cpus", 0)
@@ -83,7 +87,8 @@ def listed(cpuwhy: str, root: Path, *words: str) -> Any:
 
 
 def encodings_of(item: Any) -> Encodings:
-    return {(int(kind), int(config, 16)) for kind, config in re.findall(r"type=(\d+) config=(\w+)", item["definition"] or "")}
+    pairs = re.findall(r"type=(\d+) config=(\w+)", item["definition"] or "")
+    return {(int(kind), int(config, 16)) for kind, config in pairs}
 
 
 def perf_encodings(root: Path, cpu: str, event: str) -> Encodings:
@@ -126,7 +131,8 @@ def check_events(cpuwhy: str, root: Path, cpu: str, tabled: dict[str, Encodings]
 def describe_formulas(run: Any) -> str:
     metrics = [item for item in run["counting"]["countables"] if item["kind"] == "table metric"]
     unparsed = sum("is left out" in warning for warning in run["warnings"])
-    return f"{sum(item['works'] for item in metrics)} of {len(metrics) + unparsed} formulas evaluate, {unparsed} do not parse"
+    working = sum(item["works"] for item in metrics)
+    return f"{working} of {len(metrics) + unparsed} formulas evaluate, {unparsed} do not parse"
 
 
 def main() -> int:
@@ -138,12 +144,13 @@ def main() -> int:
             make_machine(root, cpu)
             run = listed(cpuwhy, root, "--tables", *tables) if tables else None
             items = run["counting"]["countables"] if run else []
-            tabled = {item["name"]: encodings_of(item) for item in items if item["kind"] == "vendor" and item["meaning"]}
+            tabled = {item["name"]: encodings_of(item) for item in items
+                      if item["kind"] == "vendor" and item["meaning"]}
             verdicts = Counter[str]() if cpu.startswith("0x") else check_events(cpuwhy, root, cpu, tabled)
         total += verdicts
         print(f"{name:17} {dict(verdicts)}  {describe_formulas(run) if run else ''}")
-    print(f"Agree with perf: {total['perf']}; with the tables: {total['tables']}; known to neither: {total['unknown']}; "
-          f"differ: {total['differ']}")
+    print(f"Agree with perf: {total['perf']}; with the tables: {total['tables']}; "
+          f"known to neither: {total['unknown']}; differ: {total['differ']}")
     return int(total["differ"] > 0 or total["perf"] == 0)
 
 

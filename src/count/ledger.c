@@ -51,9 +51,10 @@ static void cell_add(Cell *cell, const Reading *reading) {
     cell->open |= reading->open;
     cell->evicted |= reading->evicted;
     cell->enabled_ns += reading->enabled_ns;
-    if (reading->evicted || reading->running_ns <= 0) return;
+    /* For a cgroup the kernel may count events and leave both times at 0. */
+    if (reading->evicted || (reading->running_ns <= 0 && reading->value <= 0)) return;
     cell->running_ns += reading->running_ns;
-    average_add(&cell->value, reading->value * fmax(reading->enabled_ns / reading->running_ns, 1));
+    average_add(&cell->value, reading->value * fmax(ratio(reading->enabled_ns, reading->running_ns), 1));
 }
 
 void ledger_add(Ledger *ledger, const GArray *readings, Times times) {
@@ -99,7 +100,7 @@ static Count *count_of_cell(const Event *event, const Cell *cell) {
     }
     count->value = round(cell->value.mean) * event->scale;
     count->variation = variation_of(&cell->value);
-    count->coverage = fmin(cell->running_ns / cell->enabled_ns, 1);
+    count->coverage = cell->running_ns > 0 ? fmin(cell->running_ns / cell->enabled_ns, 1) : 1;
     count->running_s = cell->running_ns / cell->value.count * 1e-9;
     count->source = count->coverage < 1 ? SOURCE_SCALED : SOURCE_COUNTED;
     return count;

@@ -31,6 +31,10 @@ static bool is_repeat(Plan *plan, guint index) {
     return false;
 }
 
+static const char *clock_for(const StatRequest *request) {
+    return stat_counts_cpus(request) ? "cpu-clock" : "task-clock";
+}
+
 /* The same events as perf's, in its order. */
 static bool add_events(const StatRequest *request, Plan *plan, GError **error) {
     static const char *const details[] = {
@@ -38,8 +42,7 @@ static bool add_events(const StatRequest *request, Plan *plan, GError **error) {
         "L1-icache-loads,L1-icache-load-misses,dTLB-loads,dTLB-load-misses,iTLB-loads,iTLB-load-misses",
         "L1-dcache-prefetches,L1-dcache-prefetch-misses"};
     if (!request->events && !request->metrics && !request->topdown_level && !request->no_events) {
-        events_parse(plan->pmus, stat_counts_cpus(request) && !request->cgroups ? "cpu-clock" : "task-clock",
-                     plan->events, NULL);
+        events_parse(plan->pmus, clock_for(request), plan->events, NULL);
         events_parse(plan->pmus,
                      "context-switches,cpu-migrations,page-faults,cycles,stalled-cycles-frontend,"
                      "stalled-cycles-backend,instructions,branches,branch-misses",
@@ -52,6 +55,13 @@ static bool add_events(const StatRequest *request, Plan *plan, GError **error) {
     /* perf pairs events with cgroups, so its users repeat an event for each; here every event is counted in all. */
     if (request->cgroups) remove_events_if(plan, is_repeat);
     return true;
+}
+
+/* Rates need the CPU time, which only a clock gives for an interval or for a process that is not our child. */
+static void add_clock(const StatRequest *request, Plan *plan) {
+    FOR_EACH (const Event, event, plan->events)
+        if (g_str_equal(event->key, clock_for(request))) return;
+    events_parse(plan->pmus, clock_for(request), plan->events, NULL);
 }
 
 static bool fail_for_unknown_metric(const Pmus *pmus, const char *word, GError **error) {
@@ -99,9 +109,9 @@ Plan *stat_plan(const StatRequest *request, Pmus *pmus, Run *run, GError **error
                                                                      request->metrics ?: "")
                                                    : g_strdup(request->metrics);
     g_auto(GStrv) words = words_of(list);
+    if (*words) add_clock(request, plan);
     for (char **word = words; *word; word++)
         if (!add_metrics(plan, *word, run, error)) return NULL;
-    if (!plan->events->len && !request->no_events) events_parse(pmus, "task-clock", plan->events, NULL);
     plan_arrange(plan, !request->no_multiplex);
     return g_steal_pointer(&plan);
 }

@@ -20,7 +20,7 @@ static void append_subject(GString *line, const Run *run) {
     g_autofree char *valid = terminal_printable(words->str);
     g_autofree char *start = g_utf8_substring(valid, 0, MIN(g_utf8_strlen(valid, -1), LONGEST_COMMAND));
     g_string_append_printf(line, "%s%s", start, valid[strlen(start)] ? "..." : "");
-    g_string_append(line, " ran");
+    g_string_append(line, isnan(run->user_s) ? " was counted" : " ran");
 }
 
 static void print_headline(const Terminal *terminal, const Run *run) {
