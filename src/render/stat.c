@@ -137,9 +137,11 @@ static void print_phases(const Terminal *terminal, const Run *run) {
 void render_stat(const Terminal *terminal, const Run *run) {
     const Counting *counting = run->counting;
     print_headline(terminal, run);
-    if (counting->parts->len) terminal_print(terminal, STYLE_PLAIN, "\n");
-    print_parts(terminal, counting, "");
-    if (counting->parts->len) terminal_print(terminal, STYLE_PLAIN, "\n  In all:\n");
+    if (counting->parts->len > 1) {
+        terminal_print(terminal, STYLE_PLAIN, "\n");
+        print_parts(terminal, counting, "");
+        terminal_print(terminal, STYLE_PLAIN, "\n  In all:\n");
+    }
     render_counts(terminal, run->counts);
     render_metrics(terminal, run->metrics);
     if (counting->timeline && (counting->phases->len || terminal->verbose))
