@@ -7,7 +7,7 @@ add_project_arguments('-D_GNU_SOURCE', '-DCPUWHY_VERSION="@0@"'.format(meson.pro
                       language: 'c')
 arch = host_machine.cpu_family()
 
-dependencies = [cc.find_library('m'), cc.find_library('iberty'), cc.find_library('pfm'), dependency('threads')]
+dependencies = [cc.find_library('m'), cc.find_library('iberty'),   dependency('threads')]
 foreach name : ['glib-2.0', 'jansson', 'libdw', 'libelf', 'hwloc', 'smartcols']
   dependencies += dependency(name, include_type: 'system')
 endforeach
@@ -20,10 +20,13 @@ list = find_program('tools/list-files')
 data = run_command(list, 'data', check: true).stdout().split()
 embedded = custom_target('data', input: data, output: 'embedded.c',
                          command: [find_program('tools/embed.py'), '@OUTPUT@', meson.project_source_root() / 'data', '@INPUT@'])
+syscall_names = custom_target('syscall-names', output: 'syscall_names.h', capture: true,
+                              command: [find_program('tools/syscall-names'), cc.cmd_array()])
 
 includes = include_directories('src')
 sources = run_command(list, 'sources', arch, check: true).stdout().split()
-layers = static_library('core', sources, embedded, include_directories: includes, dependencies: dependencies)
+layers = static_library('core', sources, embedded, syscall_names,
+                        include_directories: includes, dependencies: dependencies)
 core = declare_dependency(
   link_with: layers,
   include_directories: includes, dependencies: dependencies)

@@ -18,6 +18,18 @@
         for (guint item##_index = 0; item##_index < (array)->len && ((item) = g_ptr_array_index(array, item##_index)); \
              item##_index++)
 
+/* The same for the values of a GHashTable, which must not change meanwhile. */
+#define FOR_EACH_VALUE(Type, item, table)                                        \
+    for (Type * item, *item##_once = (void *)1; item##_once; item##_once = NULL) \
+        for (GHashTableIter item##_iterator = iterator_over(table);              \
+             g_hash_table_iter_next(&item##_iterator, NULL, (void **)&(item));)
+
+static inline GHashTableIter iterator_over(GHashTable *table) {
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, table);
+    return iterator;
+}
+
 /* Sets *error to a message for the user, and returns false. */
 bool fail(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);
 

@@ -43,9 +43,14 @@ char *place_label(const Place *place) {
     return g_strdup_printf("%s+0x%" PRIx64, name, place->offset);
 }
 
+char *place_key(const Place *place) {
+    if (!place) return g_strdup("");
+    if (place->file) return g_strdup_printf("%s:%" PRId64, place->file, place->line);
+    if (place->function) return g_strdup_printf("%s %s", place->module ?: "", place->function);
+    return g_strdup_printf("%s+%" PRIx64, place->module ?: "", place->offset);
+}
+
 bool place_equal(const Place *a, const Place *b) {
-    if (!a || !b) return a == b;
-    if (a->file || b->file) return g_strcmp0(a->file, b->file) == 0 && a->line == b->line;
-    if (g_strcmp0(a->module, b->module) != 0 || g_strcmp0(a->function, b->function) != 0) return false;
-    return a->function || a->offset == b->offset;
+    g_autofree char *first = place_key(a), *second = place_key(b);
+    return g_str_equal(first, second);
 }

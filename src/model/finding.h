@@ -57,3 +57,6 @@ char *place_label(const Place *place);
 
 /* Whether two places are the same line or, with no line to go by, the same function or instruction. */
 bool place_equal(const Place *a, const Place *b);
+
+/* Text that is the same for two places just when they are equal. The caller frees it. */
+char *place_key(const Place *place);

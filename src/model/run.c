@@ -14,7 +14,8 @@ SCHEMA(run_schema, Run,
        LIST(Run, findings, finding_schema), FIELD(Run, warnings), FIELD(Run, slower),
        OPTIONAL(Run, machine, machine_schema),
        OPTIONAL(Run, counting, counting_schema),
-       OPTIONAL(Run, comparison, comparison_schema));
+       OPTIONAL(Run, comparison, comparison_schema),
+       OPTIONAL(Run, profile, profile_schema));
 // clang-format on
 
 /* Any other variable may hold a secret. */

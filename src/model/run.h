@@ -4,7 +4,7 @@
 #include "model/comparison.h"
 #include "model/counts.h"
 #include "model/finding.h"
-#include "model/machine.h"
+#include "model/profile.h"
 
 #define RUN_FORMAT 1
 #define RUN_MAX_BYTES (64 * MIB)
@@ -27,6 +27,7 @@ typedef struct {
     Machine *machine;        /* this and the sections below are NULL when the job has nothing to put in them */
     Counting *counting;
     Comparison *comparison;
+    Profile *profile;
 } Run;
 
 extern const Schema run_schema;

@@ -1,0 +1,75 @@
+#include "cli/command.h"
+#include "jobs/examine.h"
+#include "render/findings.h"
+#include "render/report.h"
+
+#define ATTACHED_DURATION_S 10.0
+
+typedef struct {
+    ExamineOptions examine;
+    int pid;
+    const char *fail_on;
+} Settings;
+
+static bool option_causes(const char *value, void *member, GError **error) {
+    g_auto(GStrv) causes = g_strsplit(value, ",", -1);
+    for (char **cause = causes; *cause; cause++)
+        if (!cause_title(g_strstrip(*cause)))
+            return fail(error, "'%s' is not a cause (docs/causes.md lists them)", *cause);
+    const char **all = member;
+    g_autofree char *added = g_strjoinv(",", causes), *joined = g_strconcat(*all ?: "", ",", added, NULL);
+    *all = g_intern_string(joined);
+    return *causes || fail(error, "name at least one cause");
+}
+
+static const Option options[] = {
+    {"pid", 'p', "PID", option_positive, offsetof(Settings, pid), "diagnose a running process, and leave it as it was"},
+    {"duration", 0, "TIME", option_duration, offsetof(Settings, examine.duration_s),
+     "measure for this long (10s with --pid); a command still runs to its end"},
+    {"delay", 0, "TIME", option_duration, offsetof(Settings, examine.delay_s), "skip this much of the start"},
+    {"focus", 0, "FUNCTION", option_text, offsetof(Settings, examine.focus),
+     "judge only the time in and below a function"},
+    {"fail-on", 0, "CAUSE,...", option_causes, offsetof(Settings, fail_on),
+     "exit 1 if the program succeeds and one of these takes 10% of its time"},
+    {"no-stop", 0, NULL, option_flag, offsetof(Settings, examine.no_stop),
+     "never stop a thread, even where perf events are refused"},
+    {0},
+};
+
+static bool fails_gate(const Run *run, const char *causes) {
+    g_auto(GStrv) named = g_strsplit(causes ?: "", ",", -1);
+    FOR_EACH (const Finding, finding, run->findings)
+        if (finding->share >= NOTABLE_SHARE && g_strv_contains((const char *const *)named, finding->cause)) return true;
+    return false;
+}
+
+static int run_main(Invocation *invocation) {
+    Settings *settings = invocation->settings;
+    if (!settings->pid == !invocation->word_count)
+        return command_misuse(invocation,
+                              settings->pid ? "give a command or --pid, not both" : "give a command, or --pid");
+    if (settings->pid && settings->examine.duration_s <= 0) settings->examine.duration_s = ATTACHED_DURATION_S;
+    g_autoptr(GError) error = NULL;
+    int status = 0;
+    g_autoptr(Run) run = settings->pid ? examine_process(settings->pid, &settings->examine, &error)
+                                       : examine_command(invocation->words, &settings->examine, &status, &error);
+    if (!run || !command_deliver(invocation, run, render_report, &error)) {
+        const int own_failure = command_fail(invocation, error);
+        return !run && status > 0 ? child_pass_on(status) : own_failure;
+    }
+    return status == 0 && fails_gate(run, settings->fail_on) ? EXIT_GATE : child_pass_on(status);
+}
+
+const Command run_command = {
+    .name = "run",
+    .summary = "say why a program is slow",
+    .usage = "[run] [OPTION...] -- PROGRAM [ARGUMENT...]\n[run] [OPTION...] -p PID",
+    .examples = "cpuwhy -- xz -9 -k big.tar\n"
+                "cpuwhy --focus solve --save run.json -- ./benchmark\n"
+                "cpuwhy --fail-on false-sharing,lock-contention -- ./load-test\n"
+                "cpuwhy -p 4242 --duration 5s",
+    .options = options,
+    .settings_size = sizeof(Settings),
+    .wraps_program = true,
+    .main = run_main,
+};

@@ -1,0 +1,53 @@
+/* When each step needs the result of the last, the loop runs at the latency of that chain however wide the core is. */
+#include "diagnose/inquiry.h"
+
+extern const Rule dependency_chain_rule;
+
+#define CHAIN_BOUND \
+    2.0 /* times what the units allow: below that, a busy sibling thread would use up the slack anyway */
+#define HEALTHY_IPC 1.8 /* of the chain itself */
+
+static const Site *main_link(const Loop *loop) {
+    const Site *main = NULL;
+    FOR_EACH (const Site, site, loop->sites)
+        if (!main || site->chain_cycles > main->chain_cycles) main = site;
+    return main;
+}
+
+static void claim(Inquiry *inquiry, const Remainder *left) {
+    const Loop *loop = left->loop;
+    const ModelCycles *model = &loop->model;
+    if (model->chain < CHAIN_BOUND * model->issue || loop->instructions > HEALTHY_IPC * model->chain) return;
+    claim_site(inquiry, &dependency_chain_rule, loop, main_link(loop), core_seconds(left, model->chain - model->issue),
+               CONFIDENCE_LIKELY);
+}
+
+static void explain(const Inquiry *inquiry G_GNUC_UNUSED, const Claim *largest, Finding *finding) {
+    const Loop *loop = largest->loop;
+    const Site *link = largest->site;
+    const bool real = link && link->operation >= OP_FLOAT_ADD && link->operation <= OP_FLOAT_DIVIDE;
+    const bool loads = link && !real && link->access && link->access->loads;
+    const bool reloads = loads && link->access->stride == 0;
+    texts_add(finding->evidence,
+              "Each iteration waits %.1f cycles for %s, while its %.0f instructions could issue in %.1f.",
+              loop->model.chain,
+              real      ? "the floating-point result of the last"
+              : reloads ? "a value that the last one stored in memory"
+              : loads   ? "loads whose addresses come from earlier loads"
+                        : "the result of the last",
+              loop->instructions, loop->model.issue);
+    describe_pace(loop, loop->model.issue, finding);
+    if (reloads)
+        advise(finding, "keep the value in a local variable, or spread the updates over several copies.");
+    else if (real)
+        advise(finding,
+               "use several accumulators and combine them at the end; the compiler may not reorder floating-point "
+               "arithmetic without -ffast-math.");
+    else
+        advise(
+            finding,
+            "interleave several independent chains in one loop, or shorten the path from one iteration to the next.");
+}
+
+const Rule dependency_chain_rule = {
+    .cause = "dependency-chain", .stage = STAGE_CORE, .claim_loop = claim, .explain = explain};

@@ -1,0 +1,55 @@
+/* Prefetchers hide a stream's latency, so it stalls a loop only when lines come more slowly than the loop could use
+ * them. */
+#include "diagnose/misses.h"
+
+extern const Rule memory_bandwidth_rule;
+
+#define DEFAULT_IS_OPTIMISTIC 1.4 /* the family's bandwidth is that of an idle machine */
+#define L3_MARGIN 1.5             /* L3 keeps up with most loops, and a busy sibling thread looks the same */
+
+typedef struct {
+    double cycles, bytes; /* in an iteration */
+    const Site *main;
+    Misses misses;
+} Streams;
+
+static Streams streams_of(const Inquiry *inquiry, const Loop *loop) {
+    Streams streams = {0};
+    FOR_EACH (const Site, site, loop->sites) {
+        const Misses misses = misses_of(inquiry, loop, site);
+        if (misses.pattern != PATTERN_STREAM || misses.level < LEVEL_L3) continue;
+        streams.cycles += site->per_iteration * misses.cycles;
+        streams.bytes += site->per_iteration * (site->access->first_touches + site->access->repeats) * LINE_BYTES;
+        if (!streams.main || site->held_s > streams.main->held_s) streams.main = site, streams.misses = misses;
+    }
+    return streams;
+}
+
+static void claim(Inquiry *inquiry, const Remainder *left) {
+    const Loop *loop = left->loop;
+    const Streams streams = streams_of(inquiry, loop);
+    const double work = loop->model.mispredicts, other = loop_miss_cycles(inquiry, loop) - streams.cycles;
+    if (!streams.main || streams.cycles < work * (streams.misses.level == LEVEL_L3 ? L3_MARGIN : 0.5)) return;
+    const double expected = DEFAULT_IS_OPTIMISTIC * streams.cycles;
+    const double cycles = left->measured ? loop->fewest_cycles : fmax(expected, work) + other;
+    const double stall = fmin(cycles - work - other, 3 * expected);
+    claim_site(inquiry, &memory_bandwidth_rule, loop, streams.main, left->seconds * stall / cycles, CONFIDENCE_LIKELY);
+}
+
+static void explain(const Inquiry *inquiry, const Claim *largest, Finding *finding) {
+    const Loop *loop = largest->loop;
+    const Streams streams = streams_of(inquiry, loop);
+    g_autofree char *data = data_phrase(largest->site->access);
+    texts_add(finding->evidence, "It streams through %s%s from %s, with work for only %s cycles on each 64-byte line.",
+              format_bytes(fmax(streams.misses.working_bytes, largest->site->access->reuse_bytes)).text, data,
+              level_names[streams.misses.level],
+              format_rounded(loop->model.mispredicts * ratio(LINE_BYTES, streams.bytes)).text);
+    if (!isnan(loop->cycles))
+        texts_add(finding->evidence, "A thread reads %.1f GB/s; from DRAM, one core of this family gets about %.0f.",
+                  streams.bytes / loop->cycles * inquiry->clock_hz / 1e9, inquiry->costs->dram_bytes_per_ns);
+    advise(finding, "move fewer bytes: merge the passes, work in tiles of under %s, or use narrower types.",
+           format_bytes(inquiry->geometry.l2_bytes / 2).text);
+}
+
+const Rule memory_bandwidth_rule = {
+    .cause = "memory-bandwidth", .stage = STAGE_WAITS, .claim_loop = claim, .explain = explain};

@@ -1,0 +1,20 @@
+/* The main job: measures a program and diagnoses it. */
+#pragma once
+
+#include "linux/child.h"
+
+typedef struct {
+    const char *focus; /* or NULL */
+    double delay_s;
+    double duration_s; /* of the window; 0 for as long as the program runs */
+    bool no_stop;
+    ChildSetup setup; /* for a command, or NULL */
+    void *setup_context;
+} ExamineOptions;
+
+/* Runs a command to its end. `wait_status` is set unless the failure is cpuwhy's own, when it is -1: a command that
+ * cannot be started has the shell's status, and no Run. */
+Run *examine_command(char *const *words, const ExamineOptions *options, int *wait_status, GError **error);
+
+/* Watches a running process until the time is up, it ends, or cpuwhy is interrupted. */
+Run *examine_process(pid_t pid, const ExamineOptions *options, GError **error);

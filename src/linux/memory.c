@@ -1,0 +1,61 @@
+#include "linux/memory.h"
+
+#include "linux/sysroot.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+size_t memory_read(pid_t tid, uint64_t address, void *bytes, size_t count) {
+    const struct iovec here = {bytes, count}, there = {(void *)address, count};
+    const ssize_t moved = process_vm_readv(tid, &here, 1, &there, 1, 0);
+    return MAX(moved, 0);
+}
+
+size_t memory_write(pid_t tid, uint64_t address, const void *bytes, size_t count) {
+    const struct iovec here = {(void *)bytes, count}, there = {(void *)address, count};
+    const ssize_t moved = process_vm_writev(tid, &here, 1, &there, 1, 0);
+    return MAX(moved, 0);
+}
+
+bool memory_is_safe_to_read(const Mapping *mapping) {
+    static const char *const plain_memory[] = {"/dev/shm/", "/dev/zero", "/dev/hugepages/"};
+    if (!mapping || !(mapping->protection & PROT_READ)) return false;
+    for (size_t i = 0; i < G_N_ELEMENTS(plain_memory); i++)
+        if (g_str_has_prefix(mapping->path, plain_memory[i])) return true;
+    return !g_str_has_prefix(mapping->path, "/dev/") && !g_str_has_prefix(mapping->path, "/sys/") &&
+           !g_str_has_prefix(mapping->path, "anon_inode:");
+}
+
+static bool heads_mapping_of(const char *line, uint64_t address) {
+    char *end;
+    const uint64_t start = g_ascii_strtoull(line, &end, 16);
+    return *end == '-' && address >= start && address < g_ascii_strtoull(end + 1, NULL, 16);
+}
+
+double memory_huge_share(const char *smaps, uint64_t address) {
+    const char *entry = smaps;
+    while (entry && !heads_mapping_of(entry, address))
+        if ((entry = strchr(entry, '\n'))) entry++;
+    if (keyed_integer(entry, "KernelPageSize") >= 2048) return 1;
+    const double resident = keyed_integer(entry, "Rss");
+    const double huge = MAX(keyed_integer(entry, "AnonHugePages"), 0) + MAX(keyed_integer(entry, "ShmemPmdMapped"), 0) +
+                        MAX(keyed_integer(entry, "FilePmdMapped"), 0);
+    return resident > 0 ? huge / resident : NAN;
+}
+
+int memory_node_of_page(pid_t pid, uint64_t address) {
+    int node = -1; /* with no nodes to move to, move_pages only reports */
+    return syscall(SYS_move_pages, pid, 1, &address, NULL, &node, 0) == 0 && node >= 0 ? node : -1;
+}
+
+int memory_node_of_cpu(int cpu) {
+    g_autoptr(GPtrArray) names = sysroot_list("/sys/devices/system/cpu/cpu%d", cpu);
+    int node;
+    FOR_EACH (const char, name, names)
+        if (sscanf(name, "node%d", &node) == 1) return node;
+    return -1;
+}

@@ -1,0 +1,12 @@
+#include "linux/syscalls.h"
+
+#include <asm/unistd.h>
+#include <glib.h>
+
+static const char *const names[] = {
+#include "syscall_names.h"
+};
+
+const char *syscall_name(int64_t number) {
+    return number >= 0 && number < (int64_t)G_N_ELEMENTS(names) ? names[number] : NULL;
+}

@@ -1,0 +1,6 @@
+#pragma once
+
+#include <stdint.h>
+
+/* The name of a system call of this architecture, or NULL. */
+const char *syscall_name(int64_t number);

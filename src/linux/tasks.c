@@ -1,0 +1,140 @@
+#include "linux/tasks.h"
+
+#include "linux/sysroot.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+/* Fields of stat, numbered as in proc(5). */
+enum { STATE = 3, MINOR_FAULTS = 10, MAJOR_FAULTS = 12, USER_TICKS = 14, KERNEL_TICKS = 15, CPU = 39 };
+
+static bool parse_status(const char *text, bool with_children, TaskStatus *status) {
+    const char *open = text ? strchr(text, '(') : NULL, *close = text ? strrchr(text, ')') : NULL;
+    if (!open || !close || close < open || strlen(close) < 3) return false;
+    g_strlcpy(status->name, open + 1, MIN(sizeof status->name, (size_t)(close - open)));
+    status->state = close[2];
+    double field[CPU + 1] = {0};
+    char *rest = (char *)close + 3;
+    for (int i = STATE + 1; i <= CPU; i++) field[i] = strtoll(rest, &rest, 10);
+    const double tick_s = 1.0 / sysconf(_SC_CLK_TCK);
+    status->cpu = field[CPU];
+    status->user_s = tick_s * (field[USER_TICKS] + with_children * field[USER_TICKS + 2]);
+    status->kernel_s = tick_s * (field[KERNEL_TICKS] + with_children * field[KERNEL_TICKS + 2]);
+    status->faults =
+        field[MINOR_FAULTS] + field[MAJOR_FAULTS] + with_children * (field[MINOR_FAULTS + 1] + field[MAJOR_FAULTS + 1]);
+    return true;
+}
+
+bool task_status(pid_t pid, pid_t tid, TaskStatus *status) {
+    g_autofree char *text = sysroot_read("/proc/%d/task/%d/stat", pid, tid);
+    return parse_status(text, false, status);
+}
+
+bool process_status(pid_t pid, TaskStatus *status) {
+    g_autofree char *text = sysroot_read("/proc/%d/stat", pid);
+    return parse_status(text, true, status);
+}
+
+bool task_schedule(pid_t pid, pid_t tid, TaskSchedule *schedule) {
+    g_autofree char *text = sysroot_read("/proc/%d/task/%d/schedstat", pid, tid);
+    int64_t running_ns, ready_ns;
+    if (!text || sscanf(text, "%" SCNd64 " %" SCNd64 " %" SCNd64, &running_ns, &ready_ns, &schedule->slices) != 3)
+        return false;
+    schedule->running_s = running_ns * 1e-9;
+    schedule->ready_s = ready_ns * 1e-9;
+    return true;
+}
+
+bool task_call(pid_t pid, pid_t tid, TaskCall *call) {
+    g_autofree char *text = sysroot_read("/proc/%d/task/%d/syscall", pid, tid);
+    if (!text || !*text) return false;
+    *call = (TaskCall){.running = g_str_equal(text, "running"), .number = -1};
+    if (call->running) return true;
+    char *rest;
+    call->number = strtoll(text, &rest, 10);
+    for (size_t i = 0; call->number >= 0 && i < G_N_ELEMENTS(call->arguments); i++)
+        call->arguments[i] = strtoull(rest, &rest, 16);
+    call->stack_pointer = strtoull(rest, &rest, 16);
+    call->pc = strtoull(rest, &rest, 16);
+    return true;
+}
+
+static bool parse_transfers(const char *text, Transfers *transfers) {
+    if (keyed_integer(text, "syscr") == UNKNOWN) return false;
+    *transfers = (Transfers){.reads = keyed_integer(text, "syscr"),
+                             .read_bytes = keyed_integer(text, "rchar"),
+                             .writes = keyed_integer(text, "syscw"),
+                             .written_bytes = keyed_integer(text, "wchar")};
+    return true;
+}
+
+bool task_transfers(pid_t pid, pid_t tid, Transfers *transfers) {
+    g_autofree char *text = sysroot_read("/proc/%d/task/%d/io", pid, tid);
+    return parse_transfers(text, transfers);
+}
+
+bool process_transfers(pid_t pid, Transfers *transfers) {
+    g_autofree char *text = sysroot_read("/proc/%d/io", pid);
+    return parse_transfers(text, transfers);
+}
+
+GArray *task_children(pid_t pid, pid_t tid) {
+    g_autofree char *text = sysroot_read("/proc/%d/task/%d/children", pid, tid);
+    GArray *children = g_array_new(false, false, sizeof(pid_t));
+    char *rest = text;
+    for (pid_t child; rest && (child = strtol(rest, &rest, 10)) > 0;)
+        if (child != getpid()) g_array_append_val(children, child);
+    return children;
+}
+
+GArray *process_threads(pid_t pid) {
+    g_autoptr(GPtrArray) names = sysroot_list("/proc/%d/task", pid);
+    GArray *threads = g_array_new(false, false, sizeof(pid_t));
+    FOR_EACH (const char, name, names) {
+        const pid_t tid = strtol(name, NULL, 10);
+        g_array_append_val(threads, tid);
+    }
+    return threads;
+}
+
+bool task_is_traced_by_us(pid_t tid) {
+    g_autofree char *status = sysroot_read("/proc/%d/status", tid);
+    return keyed_integer(status, "TracerPid") == getpid();
+}
+
+static void walk_tree(pid_t pid, GArray *processes, GArray *all_threads) {
+    g_array_append_val(processes, pid);
+    for (guint p = 0; p < processes->len; p++) {
+        const pid_t process = g_array_index(processes, pid_t, p);
+        g_autoptr(GArray) threads = process_threads(process);
+        g_array_append_vals(all_threads, threads->data, threads->len);
+        for (guint t = 0; t < threads->len; t++) {
+            g_autoptr(GArray) children = task_children(process, g_array_index(threads, pid_t, t));
+            g_array_append_vals(processes, children->data, children->len);
+        }
+    }
+}
+
+GArray *process_tree(pid_t pid) {
+    GArray *processes = g_array_new(false, false, sizeof(pid_t));
+    g_autoptr(GArray) threads = g_array_new(false, false, sizeof(pid_t));
+    walk_tree(pid, processes, threads);
+    return processes;
+}
+
+GArray *process_tree_threads(pid_t pid) {
+    g_autoptr(GArray) processes = g_array_new(false, false, sizeof(pid_t));
+    GArray *threads = g_array_new(false, false, sizeof(pid_t));
+    walk_tree(pid, processes, threads);
+    return threads;
+}
+
+void transfers_add(Transfers *total, const Transfers *part, int sign) {
+    total->reads += sign * part->reads;
+    total->read_bytes += sign * part->read_bytes;
+    total->writes += sign * part->writes;
+    total->written_bytes += sign * part->written_bytes;
+}

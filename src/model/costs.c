@@ -1,0 +1,59 @@
+#include "model/costs.h"
+
+#include "model/data.h"
+
+#define COST(member) REQUIRED(Costs, member)
+
+SCHEMA(costs_schema, Costs, COST(name), COST(width), COST(window), COST(integer_units), COST(vector_units),
+       COST(loads_per_cycle), COST(stores_per_cycle), COST(load), COST(vector_load), COST(forward),
+       COST(vector_forward), COST(renamed_forward), COST(multiply), COST(float_add), COST(float_multiply),
+       COST(float_fused), COST(divide), COST(divide_interval), COST(wide_divide), COST(wide_divide_interval),
+       COST(float_divide), COST(float_divide_interval), COST(atomic), COST(mispredict), COST(failed_forward),
+       COST(split_store), COST(page_split_store), COST(page_split_load), COST(alias), COST(denormal_add),
+       COST(denormal_multiply), COST(denormal_divide), COST(branch_targets), COST(l2), COST(l3), COST(dram_ns),
+       COST(page_walk), COST(miss_buffers), COST(l3_bytes_per_cycle), COST(dram_bytes_per_ns), COST(transfer_ns));
+
+/* A row with no vendor, family or models matches whatever they are. */
+static bool row_matches(json_t *row, const Machine *machine) {
+    json_t *vendor = json_object_get(row, "vendor"), *families = json_object_get(row, "families");
+    json_t *models = json_object_get(row, "models"), *item;
+    if (!vendor) return true;
+    if (!machine || g_strcmp0(json_string_value(vendor), machine->vendor) != 0) return false;
+    bool family_matches = !families, model_matches = !models;
+    size_t i;
+    json_array_foreach (families, i, item) family_matches |= json_integer_value(item) == machine->family;
+    json_array_foreach (models, i, item) model_matches |= json_integer_value(item) == machine->model;
+    return family_matches && model_matches;
+}
+
+Costs *costs_for(const Machine *machine) {
+    json_t *rows = json_loads(data_text("cores.json"), 0, NULL), *merged = json_object(), *row;
+    size_t i;
+    json_array_foreach (rows, i, row)
+        if (row_matches(row, machine)) json_object_update(merged, row);
+    Costs *costs = record_from_json(&costs_schema, merged, NULL);
+    json_decref(merged);
+    json_decref(rows);
+    return costs;
+}
+
+double costs_of_denormal(const Costs *costs, Operation operation) {
+    return operation == OP_FLOAT_ADD      ? costs->denormal_add
+           : operation == OP_FLOAT_DIVIDE ? costs->denormal_divide
+                                          : costs->denormal_multiply;
+}
+
+static double cache_bytes(const Machine *machine, const char *name, double usual) {
+    const Cache *cache = machine ? machine_cache(machine, name) : NULL;
+    return cache && cache->bytes > 0 ? cache->bytes : usual;
+}
+
+Geometry geometry_of(const Machine *machine) {
+    const Cache *l1 = machine ? machine_cache(machine, "L1d") : NULL;
+    return (Geometry){.l1_bytes = cache_bytes(machine, "L1d", 32 * KIB),
+                      .l1_ways = l1 && l1->ways > 0 ? l1->ways : 8,
+                      .l1_code_bytes = cache_bytes(machine, "L1i", 32 * KIB),
+                      .l2_bytes = cache_bytes(machine, "L2", MIB),
+                      .l3_bytes = cache_bytes(machine, "L3", 16 * MIB),
+                      .tlb_entries = machine && machine->stlb_entries > 0 ? machine->stlb_entries : 2048};
+}

@@ -1,0 +1,41 @@
+/* What things cost on one family of cores, from data/cores.json. Times are in cycles unless the name says otherwise. */
+#pragma once
+
+#include "model/machine.h"
+#include "model/operation.h"
+
+typedef struct {
+    char *name;
+    double width, window; /* instructions renamed in a cycle, and in flight */
+    double integer_units, vector_units, loads_per_cycle, stores_per_cycle;
+    double load, vector_load;
+    double forward, vector_forward; /* from a store to a load of the same bytes */
+    double renamed_forward;         /* the same, where the renamer can match base and displacement */
+    double multiply, float_add, float_multiply, float_fused;
+    double divide, divide_interval, wide_divide, wide_divide_interval, float_divide, float_divide_interval;
+    double atomic, mispredict;
+    double failed_forward, split_store, page_split_store, page_split_load, alias;
+    double denormal_add, denormal_multiply, denormal_divide;
+    double branch_targets; /* that the predictor can hold */
+    double l2, l3, dram_ns, page_walk;
+    double miss_buffers; /* how many lines one core can wait for at once */
+    double l3_bytes_per_cycle, dram_bytes_per_ns;
+    double transfer_ns; /* of a modified line to another core */
+} Costs;
+
+extern const Schema costs_schema;
+
+/* Those of the machine's family, or the generic ones. The machine may be NULL. */
+Costs *costs_for(const Machine *machine);
+
+/* What a denormal operand or result adds to an operation. */
+double costs_of_denormal(const Costs *costs, Operation operation);
+
+/* The sizes that the rules need, with usual values in place of what the machine hides. */
+typedef struct {
+    double l1_bytes, l1_ways, l1_code_bytes, l2_bytes, l3_bytes, tlb_entries;
+} Geometry;
+
+enum { LINE_BYTES = 64 };
+
+Geometry geometry_of(const Machine *machine);

@@ -1,0 +1,121 @@
+/* Where a program's time went. Times are in seconds, added up over its threads. */
+#pragma once
+
+#include "model/costs.h"
+#include "model/loop.h"
+
+enum { TIMELINE_BUCKETS = 32 };
+
+typedef enum {
+    METHOD_NONE, /* the kernel's accounting alone */
+    METHOD_PTRACE,
+    METHOD_PERF,
+} Method;
+
+typedef enum {
+    ACTIVITY_ALLOCATING,  /* in malloc, free and their like */
+    ACTIVITY_CALLING,     /* in a system call, on a CPU */
+    ACTIVITY_LOCKING,     /* the same, for a lock that another thread holds or waits for */
+    ACTIVITY_KERNEL_LOCK, /* spinning on one of the kernel's locks */
+    ACTIVITY_FAULTING,
+    ACTIVITY_LOCKED_OUT, /* this and the rest are time off the CPU */
+    ACTIVITY_SLEEPING,
+    ACTIVITY_ON_DISK,
+    ACTIVITY_ON_PIPE,
+    ACTIVITY_ON_SOCKET,
+    ACTIVITY_ON_TERMINAL,
+    ACTIVITY_ON_EVENTS, /* poll and its like */
+    ACTIVITY_ON_THREAD, /* a condition variable, a barrier, a channel */
+    ACTIVITY_STOPPED,
+    ACTIVITY_ON_OTHER,
+} ActivityKind;
+
+extern const char *const activity_names[];
+
+/* Time that is not the program's own instructions, by the line that asked for it. */
+typedef struct {
+    ActivityKind kind;
+    char *name;   /* of the call or function, or NULL */
+    char *target; /* the file, lock or mapping, or NULL */
+    Place *where;
+    double seconds;
+    Source source;
+    double bytes;  /* asked for by each call; NAN when it moves none */
+    char *waiters; /* the first few threads that were kept out of a lock, or NULL */
+    GArray *timeline;
+} ActivityUse;
+
+typedef struct {
+    Place *where;
+    double seconds;
+} HotPlace;
+
+typedef struct {
+    char *path;
+    char *build_id;
+    double seconds;
+    bool has_lines, runtime, generated;
+    double unoptimised_s;
+} ModuleUse;
+
+typedef struct {
+    int64_t process, id;
+    char *name;
+    double cpu_s, ready_s;
+} ThreadUse;
+
+typedef struct {
+    char *name;
+    int64_t samples, period;
+} SampledEvent;
+
+/* A stretch of the run with its own main cause. */
+typedef struct {
+    double start_s, end_s;
+    char *cause; /* or NULL */
+    double share;
+    Place *where;
+} Phase;
+
+typedef struct {
+    Method method;
+    char *no_counters; /* why there are none; this and the next three are NULL when nothing was missing */
+    char *no_perf;
+    char *no_stop; /* why ptrace left some thread alone */
+    char *no_replay;
+    GPtrArray *events; /* SampledEvent */
+    int64_t lost_samples, replays, steps;
+    int64_t attached; /* the id of a process that was already running, or UNKNOWN */
+    char *focus;      /* only the time in and below this function is counted; or NULL */
+    double start_s;   /* into the run, when counting began */
+    double window_s;  /* for how long it went on */
+    double bucket_s;  /* of the timelines, which start with the window */
+
+    double own_s, kernel_s;
+    double ready_s;    /* in the queue for a CPU */
+    double blocked_s;  /* on a lock, or while no thread ran */
+    double unseen_s;   /* CPU time that no sample stands for */
+    double observer_s; /* cpuwhy's own CPU time */
+    double page_faults, reads, read_bytes, writes, written_bytes;
+    double clock_hz;
+    Costs *costs;
+
+    int64_t thread_count, process_count;
+    GPtrArray *threads; /* ThreadUse; this and the lists below hold the largest, in falling order */
+    double parallel_s;  /* elapsed with several threads running */
+    double serial_s;    /* and with one thread running in all */
+    Place *serial;      /* where most of that went */
+
+    GPtrArray *modules;    /* ModuleUse */
+    GPtrArray *functions;  /* HotPlace: CPU time in the function itself, with the kernel's on its behalf where that is
+                              sampled */
+    GPtrArray *lines;      /* HotPlace: CPU time, by the user's line that it is in or below */
+    GPtrArray *activities; /* ActivityUse */
+    GPtrArray *loops;      /* Loop */
+
+    GPtrArray *phases;       /* Phase; this and the next are made by diagnosis */
+    GPtrArray *observations; /* sentences about the program that name no cause */
+} Profile;
+
+extern const Schema activity_schema, hot_place_schema, module_use_schema, thread_use_schema, sampled_event_schema,
+    phase_schema, profile_schema;

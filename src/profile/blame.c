@@ -1,0 +1,91 @@
+#include "profile/blame.h"
+
+#define UNKNOWN_RATE 0.15 /* stands in for the rate of a branch whose outcomes are unknown, when sharing out samples \
+                           */
+
+enum { LANDING_STEPS = 3 };
+
+double suspected_mispredicts(const Spot *spot) {
+    const BranchTally *branch = spot->branch;
+    if (!branch) return 0;
+    const bool goes_both_ways = branch->taken > 0 && branch->taken < spot->executions;
+    const double unknown = MAX(branch->guessed, goes_both_ways ? branch->on_changing_data : 0);
+    return ratio(fmax(branch->mispredicted, UNKNOWN_RATE * unknown), spot->executions);
+}
+
+static Spot *spot_at(const Ledger *ledger, const Spot *from, int64_t distance) {
+    return ledger_find_spot(ledger, (CodeAddress){from->code.module, from->code.offset + distance});
+}
+
+/* The next instruction on the likelier path; NULL where that is not plain. */
+static Spot *next_spot(const Ledger *ledger, const Spot *spot) {
+    const Instruction *instruction = &spot->instruction;
+    if (spot->branch) return favourites_leader(&spot->branch->targets);
+    if (!instruction->length || instruction->operation == OP_RETURN) return NULL;
+    const bool jumps = instruction->operation == OP_JUMP || instruction->operation == OP_CALL;
+    return spot_at(ledger, spot, jumps ? instruction->target : instruction->length);
+}
+
+static void add_path(const Ledger *ledger, Spot *spot, GPtrArray *landing) {
+    for (int i = 0; spot && i < LANDING_STEPS && !g_ptr_array_find(landing, spot, NULL); i++) {
+        g_ptr_array_add(landing, spot);
+        spot = next_spot(ledger, spot);
+    }
+}
+
+static GPtrArray *landing_of(const Ledger *ledger, const Spot *branch, GHashTable *indirect_targets) {
+    GPtrArray *landing = g_ptr_array_new();
+    const GPtrArray *targets = g_hash_table_lookup(indirect_targets, branch);
+    for (guint i = 0; targets && i < targets->len; i++) add_path(ledger, targets->pdata[i], landing);
+    if (branch->instruction.indirect) return landing;
+    add_path(ledger, spot_at(ledger, branch, branch->instruction.target), landing);
+    add_path(ledger, spot_at(ledger, branch, branch->instruction.length), landing);
+    return landing;
+}
+
+static void blame_predecessors(Ledger *ledger, GHashTable *indirect_targets) {
+    FOR_EACH_VALUE (Spot, spot, ledger->spots)
+        for (int way = 0; way < FAVOURITES && spot->before.spots[way]; way++) {
+            Spot *before = spot->before.spots[way];
+            before->held_s += spot_seconds(spot) * favourites_share(&spot->before, way);
+            if (!before->instruction.indirect || !before->branch) continue;
+            if (!g_hash_table_contains(indirect_targets, before))
+                g_hash_table_insert(indirect_targets, before, g_ptr_array_new());
+            g_ptr_array_add(g_hash_table_lookup(indirect_targets, before), spot);
+            before->branch->target_count++;
+        }
+}
+
+/* A comparison and its branch retire as one, so no sample falls between them. */
+static void blame_fused_loads(Ledger *ledger) {
+    FOR_EACH_VALUE (Spot, spot, ledger->spots) {
+        const bool compares = spot->access && (spot->instruction.writes & SLOT(FLAGS_SLOT));
+        const Spot *next = compares ? next_spot(ledger, spot) : NULL;
+        if (next && next->instruction.operation == OP_BRANCH) spot->held_s += next->held_s;
+    }
+}
+
+/* Where several branches lead to one instruction, they share its samples by how often each is mispredicted. */
+static void blame_branches(Ledger *ledger, GHashTable *indirect_targets) {
+    for (int sharing_out = 0; sharing_out < 2; sharing_out++)
+        FOR_EACH_VALUE (Spot, branch, ledger->spots) {
+            const double mispredicts = suspected_mispredicts(branch) * branch->executions;
+            if (mispredicts <= 0) continue;
+            branch->branch->lesser_side_s = fmin(spot_seconds(spot_at(ledger, branch, branch->instruction.target)),
+                                                 spot_seconds(spot_at(ledger, branch, branch->instruction.length)));
+            g_autoptr(GPtrArray) landing = landing_of(ledger, branch, indirect_targets);
+            FOR_EACH (Spot, spot, landing) {
+                const double part = sharing_out ? mispredicts / spot->rival_mispredicts : 0;
+                spot->rival_mispredicts += sharing_out ? 0 : mispredicts;
+                branch->branch->landing_s += part * spot_seconds(spot);
+                branch->branch->landing_executions += part * spot->executions;
+            }
+        }
+}
+
+void assign_blame(Ledger *ledger) {
+    g_autoptr(GHashTable) indirect_targets = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
+    blame_predecessors(ledger, indirect_targets);
+    blame_fused_loads(ledger);
+    blame_branches(ledger, indirect_targets);
+}

@@ -1,0 +1,12 @@
+/* The sampled instruction is innocent: a timer's interrupt is taken once the instruction that held up retirement is
+ * done, and after a mispredict it is taken a few instructions down the right path. */
+#pragma once
+
+#include "profile/ledger.h"
+
+/* Moves each sample's time back, along the edges that replays saw, into held_s and landing_s. */
+void assign_blame(Ledger *ledger);
+
+/* The share of a branch's executions that may have been mispredicted: as simulated, or more where the replay could not
+ * know the outcomes. */
+double suspected_mispredicts(const Spot *spot);

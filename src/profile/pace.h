@@ -1,0 +1,20 @@
+/* Measures instructions a second with no counters. A replay shows which register or stack slot counts the work, and how
+ * many instructions each count takes; the thread's recent samples show how fast it moves. */
+#pragma once
+
+#include "profile/program.h"
+#include "profile/sample.h"
+
+#include "arch/stepper.h"
+
+/* Keeps what the sample shows of the thread's registers and the top of its stack. */
+void pace_remember(Thread *thread, const Sample *sample);
+
+typedef struct PaceFinder PaceFinder;
+
+/* Starts watching a replay from the thread's latest sample. Free with g_free. */
+PaceFinder *pace_finder_create(const Sample *sample);
+void pace_finder_step(PaceFinder *finder, const Step *step, const uint64_t *addresses);
+
+/* Instructions a second, or NAN. The copy, in process `sandbox`, must be as the last step left it. */
+double pace_finder_finish(PaceFinder *finder, const Thread *thread, pid_t sandbox);

@@ -1,0 +1,181 @@
+#include "profile/ptrace_sampler.h"
+
+#include "linux/clock.h"
+#include "linux/memory.h"
+#include "linux/sysroot.h"
+#include "profile/transfers.h"
+
+#include <errno.h>
+#include <sys/mman.h>
+#include <sys/ptrace.h>
+#include <sys/wait.h>
+
+#define YOUNG_S 0.004     /* a new process may be about to exec, or to be traced by its own parent */
+#define MAX_WEIGHT_S 0.25 /* more than this says that the thread was being left alone */
+
+enum { MAX_SEIZED = 4 };
+
+typedef struct {
+    pid_t pid, tid;
+} Seized;
+
+struct PtraceSampler {
+    pid_t own_child;
+    GArray *seized;
+    unsigned waits;
+    const char *obstacle;
+    size_t stack_bytes;
+    ThreadExtras extras;
+    uint8_t stack[DEEP_STACK_BYTES];
+};
+
+PtraceSampler *ptrace_sampler_create(pid_t own_child, size_t stack_bytes) {
+    PtraceSampler *sampler = g_new0(PtraceSampler, 1);
+    sampler->own_child = own_child;
+    sampler->stack_bytes = stack_bytes;
+    sampler->seized = g_array_new(false, false, sizeof(Seized));
+    return sampler;
+}
+
+void ptrace_sampler_destroy(PtraceSampler *sampler) {
+    g_array_unref(sampler->seized);
+    g_free(sampler);
+}
+
+const char *ptrace_sampler_obstacle(const PtraceSampler *sampler) {
+    return sampler->obstacle;
+}
+
+static bool is_sanitized(Process *process, pid_t tid) {
+    g_autoptr(GArray) mappings = maps_read(tid);
+    process_refresh(process, tid, 0);
+    for (guint i = 0; mappings && i < mappings->len; i++) {
+        const Mapping *mapping = &g_array_index(mappings, Mapping, i);
+        if (!(mapping->protection & PROT_EXEC) || !mapping->inode) continue;
+        Module *module = space_code(process->space, mapping->start).module;
+        if (module && module_is_sanitized(module)) return true;
+    }
+    return false;
+}
+
+/* Nothing tells a process that is not attached about an exec, but the link to the program changes. */
+static void notice_exec(Program *program, Thread *thread) {
+    Process *process = thread->process;
+    g_autofree char *path = sysroot_read_link("/proc/%d/exe", thread->tid);
+    const char *executable = g_intern_string(path);
+    if (!executable || executable == process->executable) return;
+    program_note_exec(program, process->pid);
+    process->executable = executable;
+    process->sanitized = is_sanitized(process, thread->tid);
+}
+
+static const char *reason_to_leave_alone(Program *program, Thread *thread) {
+    notice_exec(program, thread);
+    if (thread->process->sanitized) return "a sanitized program fails under ptrace";
+    return transfers_forbid_stop(thread) ? "a stop could cut short its large reads or writes" : NULL;
+}
+
+static void seize(PtraceSampler *sampler, Program *program, Thread *thread) {
+    const char *reason = reason_to_leave_alone(program, thread);
+    TaskStatus status;
+    /* The thread may have blocked since the last look, and a stop makes some waits return early. */
+    if (!task_status(thread->process->pid, thread->tid, &status) || status.state != 'R') return;
+    thread->cpu = status.cpu;
+    if (!reason && ptrace(PTRACE_SEIZE, thread->tid, 0, PTRACE_O_TRACEEXIT | PTRACE_O_TRACESYSGOOD) == 0) {
+        ptrace(PTRACE_INTERRUPT, thread->tid, 0, 0);
+        g_array_append_val(sampler->seized, ((Seized){thread->process->pid, thread->tid}));
+        return;
+    }
+    if (!reason && errno == EPERM) reason = "ptrace is refused for it, or a debugger holds it";
+    if (reason) sampler->obstacle = reason;
+    thread->stopped_at_s = thread->last.running_s;
+}
+
+static double unsampled_s(const Thread *thread) {
+    return thread->last.running_s - MAX(thread->stopped_at_s, thread->first.running_s);
+}
+
+static int most_unsampled_first(const void *a, const void *b) {
+    return larger_first(unsampled_s(*(Thread *const *)a), unsampled_s(*(Thread *const *)b));
+}
+
+void ptrace_sampler_interrupt(PtraceSampler *sampler, Program *program) {
+    if (sampler->seized->len) return;
+    g_autoptr(GPtrArray) running = g_ptr_array_new();
+    FOR_EACH_VALUE (Thread, thread, program->threads)
+        if (thread->running && thread->last.running_s >= YOUNG_S) g_ptr_array_add(running, thread);
+    g_ptr_array_sort(running, most_unsampled_first);
+    FOR_EACH (Thread, thread, running)
+        if (thread_index < MAX_SEIZED) seize(sampler, program, thread);
+}
+
+static bool read_sample(PtraceSampler *sampler, Thread *thread, Sample *sample) {
+    *sample = (Sample){.pid = thread->process->pid,
+                       .tid = thread->tid,
+                       .cpu = thread->cpu,
+                       .time_s = now_s(),
+                       .extras = &sampler->extras,
+                       .stack = sampler->stack};
+    if (!thread_read(thread->tid, &sample->registers, &sampler->extras)) return false;
+    const uint64_t stack_pointer = sample->registers.general[register_roles.stack_pointer];
+    sample->stack_bytes = memory_read(thread->tid, stack_pointer, sampler->stack, sampler->stack_bytes);
+    const bool in_kernel = sampler->extras.call_number >= 0 || registers_show_fault(&sample->registers);
+    sample->kind = in_kernel ? SAMPLE_KERNEL : SAMPLE_USER;
+    task_schedule(sample->pid, thread->tid, &thread->last); /* exact only while the thread is off its CPU */
+    sample->unbroken = thread->stopped_at_s > 0 && unsampled_s(thread) < MAX_WEIGHT_S;
+    sample->seconds = fmin(unsampled_s(thread), MAX_WEIGHT_S);
+    thread->stopped_at_s = thread->last.running_s;
+    return true;
+}
+
+/* `stop` is the signal, with the ptrace event above it. A signal that was on its way is handed back. */
+static void release(PtraceSampler *sampler, Thread *thread, int stop, SampleHandler handle, void *context) {
+    Sample sample;
+    const bool ours = stop == (SIGTRAP | PTRACE_EVENT_STOP << 8);
+    const bool sampled = ours && read_sample(sampler, thread, &sample);
+    int pending = stop >> 8 ? 0 : stop;
+    if (sampled && sampler->extras.call_number >= 0) {
+        if (sampler->extras.call_result == -EINTR) thread_restart_call(thread->tid);
+        pending = transfers_complete(thread, &sample.registers, &sampler->extras);
+    }
+    ptrace(PTRACE_DETACH, thread->tid, 0, pending);
+    if (sampled && sample.seconds > 0) handle(context, &sample);
+}
+
+/* The event is only peeked at: the kernel then keeps a pending signal for the thread even if cpuwhy is killed. */
+static bool has_event(pid_t tid, siginfo_t *event, bool *gone) {
+    *event = (siginfo_t){0};
+    *gone = waitid(P_PID, tid, event, WEXITED | WSTOPPED | WNOHANG | WNOWAIT | __WALL) != 0;
+    return event->si_pid != 0;
+}
+
+/* Returns whether the thread is off cpuwhy's hands. */
+static bool settle(PtraceSampler *sampler, Program *program, Seized *seized, SampleHandler handle, void *context) {
+    siginfo_t event;
+    bool gone;
+    if (!has_event(seized->tid, &event, &gone)) {
+        if (!gone || seized->tid == seized->pid) return gone;
+        seized->tid = seized->pid; /* a thread that execs takes its leader's id */
+        return !task_is_traced_by_us(seized->pid) || settle(sampler, program, seized, handle, context);
+    }
+    if (event.si_code == CLD_TRAPPED)
+        release(sampler, program_thread(program, seized->pid, seized->tid), event.si_status, handle, context);
+    else if (event.si_code != CLD_STOPPED && seized->tid != sampler->own_child)
+        waitpid(seized->tid, NULL, __WALL | WNOHANG); /* its parent hears of its end only after its tracer */
+    return true;
+}
+
+bool ptrace_sampler_collect(PtraceSampler *sampler, Program *program, SampleHandler handle, void *context) {
+    for (guint i = sampler->seized->len; i-- > 0;) {
+        Seized *seized = &g_array_index(sampler->seized, Seized, i);
+        /* A leader's id can pass to a thread that execs, which was never seized. */
+        if (settle(sampler, program, seized, handle, context) ||
+            (sampler->waits++ % 64 == 63 && !task_is_traced_by_us(seized->tid)))
+            g_array_remove_index_fast(sampler->seized, i);
+    }
+    return sampler->seized->len > 0;
+}
+
+bool ptrace_sampler_holds(const PtraceSampler *sampler) {
+    return sampler->seized->len > 0;
+}

@@ -1,0 +1,34 @@
+/* Replays a copy of the program from a sample, and adds what it shows to the ledger's spots. */
+#pragma once
+
+#include "profile/ledger.h"
+
+typedef struct {
+    Spot *spot;
+    uint32_t count;
+} SpotCount;
+
+/* A replay whose speed in the real program was measured. */
+typedef struct {
+    double instructions_per_s;
+    GArray *mix; /* SpotCount */
+} Pace;
+
+typedef struct Replayer Replayer;
+
+typedef struct {
+    int64_t replays, steps;
+    GPtrArray *paces;
+    char *failure; /* why replays are not possible, or NULL */
+} ReplayResults;
+
+Replayer *replayer_create(Ledger *ledger, const Machine *machine, const Costs *costs);
+void replayer_destroy(Replayer *replayer);
+const ReplayResults *replayer_results(const Replayer *replayer);
+
+/* Starts the sandbox if need be, and returns whether there is one. */
+bool replayer_ready(Replayer *replayer);
+
+/* The sample must be its thread's latest, and the fresher the better: the program moves on meanwhile. The copy runs for
+ * at most `budget_s`; learning from it takes up to as long again. */
+void replayer_run(Replayer *replayer, const Sample *sample, double budget_s);

@@ -1,0 +1,29 @@
+/* A thread caught at one moment, by either sampler. */
+#pragma once
+
+#include "arch/thread.h"
+
+enum { SAMPLED_STACK_BYTES = 8192, DEEP_STACK_BYTES = 32768 };
+
+typedef enum {
+    SAMPLE_USER,
+    SAMPLE_KERNEL, /* the registers are those with which the thread entered the kernel */
+    SAMPLE_FAULT,  /* one page fault in many, which stands for no time */
+} SampleKind;
+
+typedef struct {
+    SampleKind kind;
+    pid_t pid, tid;
+    int cpu;
+    double time_s;  /* on the monotonic clock */
+    double seconds; /* of CPU time that it stands for */
+    bool unbroken;  /* the thread ran for just that long since its last sample */
+    bool narrow;    /* 32-bit code, which is not replayed */
+    uint64_t kernel_pc;
+    Registers registers;
+    const ThreadExtras *extras; /* or NULL */
+    const uint8_t *stack;       /* from the stack pointer up */
+    size_t stack_bytes;
+} Sample;
+
+typedef void (*SampleHandler)(void *context, const Sample *sample);

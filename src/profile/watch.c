@@ -1,0 +1,128 @@
+#include "profile/watch.h"
+
+#include "linux/clock.h"
+#include "linux/memory.h"
+#include "profile/calls.h"
+
+#define FORGET_AFTER_S 0.25 /* by when the last samples of an ended thread have been folded */
+
+static Chore *wait_of(Ledger *ledger, Thread *thread, const TaskCall *call, char state) {
+    Process *process = thread->process;
+    Registers registers = {.pc = call->pc, .known = 1U << register_roles.stack_pointer};
+    registers.general[register_roles.stack_pointer] = call->stack_pointer;
+    uint8_t bytes[DEEP_STACK_BYTES];
+    const size_t count =
+        memory_read(thread->tid, call->stack_pointer, bytes, ledger->focus ? sizeof bytes : SAMPLED_STACK_BYTES);
+    if (!space_mapping(process->space, call->pc)) process_refresh(process, thread->tid, 0.002);
+    Stack *stack = ledger_stack(ledger, process, &registers, bytes, count);
+    if (!stack) return NULL;
+    if (state == 'T') return ledger_chore(ledger, ACTIVITY_STOPPED, NULL, NULL, stack);
+    if (call->number < 0)
+        return ledger_chore(ledger, state == 'D' ? ACTIVITY_ON_DISK : ACTIVITY_ON_OTHER, NULL, NULL, stack);
+    const Call described = call_describe(thread, call->number, call->arguments, stack);
+    if (described.for_child) return NULL;
+    return ledger_chore(ledger, described.for_lock ? ACTIVITY_LOCKED_OUT : described.wait, described.name,
+                        described.target, stack);
+}
+
+static void read_state(Ledger *ledger, Thread *thread) {
+    const pid_t pid = thread->process->pid;
+    TaskCall call = {.number = -1};
+    TaskStatus status = {0};
+    const bool readable = task_call(pid, thread->tid, &call);
+    if ((!call.running || !*thread->name || thread->last.slices % 16 == 0) && task_status(pid, thread->tid, &status))
+        g_strlcpy(thread->name, status.name, sizeof thread->name);
+    /* A thread that cpuwhy itself holds was running. */
+    thread->running = call.running || (!readable && status.state == 'R') || status.state == 't';
+    const bool alive = status.state && status.state != 'Z' && status.state != 'X';
+    thread->wait = !thread->running && alive ? wait_of(ledger, thread, &call, status.state) : NULL;
+    thread->blocked_s = now_s();
+}
+
+static void look_at_thread(Ledger *ledger, Thread *thread, GArray *to_visit) {
+    const pid_t pid = thread->process->pid;
+    const TaskSchedule before = thread->last;
+    const bool known = thread->scheduled;
+    thread->scheduled = task_schedule(pid, thread->tid, &thread->last);
+    thread->seen_s = now_s();
+    const bool ran = !known || before.slices != thread->last.slices || before.running_s != thread->last.running_s;
+    if (!ran && !thread->running) return; /* it is blocked where it was, or has only just been woken */
+    read_state(ledger, thread);
+    g_autoptr(GArray) children = task_children(pid, thread->tid);
+    g_array_append_vals(to_visit, children->data, children->len);
+}
+
+static void look_at_all(Ledger *ledger, double now) {
+    Program *program = &ledger->program;
+    g_autoptr(GArray) to_visit = g_array_new(false, false, sizeof(pid_t));
+    FOR_EACH_VALUE (Process, process, program->processes)
+        if (!process->ended) g_array_append_val(to_visit, process->pid);
+    for (guint i = 0; i < to_visit->len; i++) {
+        Process *process = program_process(program, g_array_index(to_visit, pid_t, i));
+        if (process->looked_s == now) continue;
+        process->looked_s = now;
+        g_autoptr(GArray) threads = process_threads(process->pid);
+        process->ended = threads->len == 0;
+        if (!process->ended) process->seen_s = now;
+        for (guint t = 0; t < threads->len; t++)
+            look_at_thread(ledger, program_thread(program, process->pid, g_array_index(threads, pid_t, t)), to_visit);
+    }
+    FOR_EACH_VALUE (Thread, thread, program->threads)
+        if (thread->seen_s < now) thread->running = false, thread->wait = NULL;
+    program_forget(program, now - FORGET_AFTER_S);
+}
+
+/* When nothing runs, the thread to blame is the one waiting for the outside world: the others wait for it. Among equals
+ * it is a main thread, and then the last to have run. */
+static double blame_rank(const Thread *thread, bool several_processes) {
+    const ActivityKind kind = thread->wait->kind;
+    const bool on_each_other = kind == ACTIVITY_LOCKED_OUT || kind == ACTIVITY_ON_THREAD ||
+                               (several_processes && (kind == ACTIVITY_ON_PIPE || kind == ACTIVITY_ON_EVENTS));
+    return (on_each_other ? 0 : 4) + 2 * (thread->tid == thread->process->pid) - 1 / (1 + thread->blocked_s);
+}
+
+static void blame_idle_time(Watch *watch, Ledger *ledger, double now, double seconds) {
+    const bool several_processes = g_hash_table_size(ledger->program.processes) > 1;
+    const Thread *culprit = NULL;
+    FOR_EACH_VALUE (const Thread, thread, ledger->program.threads)
+        if (thread->wait &&
+            (!culprit || blame_rank(thread, several_processes) > blame_rank(culprit, several_processes)))
+            culprit = thread;
+    if (!culprit) return;
+    chore_add(ledger, culprit->wait, culprit->tid, now, seconds);
+    watch->blocked_s += seconds;
+}
+
+/* A thread kept out of a lock costs time only if there was a CPU for it. */
+static void blame_locks(Watch *watch, Ledger *ledger, double now, double seconds) {
+    int locked_out = 0;
+    FOR_EACH_VALUE (const Thread, thread, ledger->program.threads)
+        locked_out += thread->wait && thread->wait->kind == ACTIVITY_LOCKED_OUT;
+    const double each_s = seconds * fmin(1, ratio(MAX(watch->cpus - watch->running, 0), locked_out));
+    FOR_EACH_VALUE (const Thread, thread, ledger->program.threads)
+        if (thread->wait && thread->wait->kind == ACTIVITY_LOCKED_OUT)
+            chore_add(ledger, thread->wait, thread->tid, now, each_s);
+    watch->blocked_s += each_s * locked_out;
+}
+
+void watch_look(Watch *watch, Ledger *ledger) {
+    const double now = now_s(), seconds = now - watch->looked_s;
+    watch->looked_s = now;
+    look_at_all(ledger, now);
+    watch->running = 0;
+    FOR_EACH_VALUE (const Thread, thread, ledger->program.threads) watch->running += thread->running;
+    ledger->serial = watch->running == 1;
+    if (watch->running == 1) watch->serial_s += seconds;
+    if (watch->running > 1) watch->parallel_s += seconds;
+    if (watch->running == 0)
+        blame_idle_time(watch, ledger, now, seconds);
+    else
+        blame_locks(watch, ledger, now, seconds);
+}
+
+void watch_begin(Watch *watch, Ledger *ledger, bool from_birth) {
+    watch->looked_s = now_s();
+    if (from_birth) return;
+    look_at_all(ledger, watch->looked_s);
+    FOR_EACH_VALUE (Thread, thread, ledger->program.threads) thread->first = thread->last;
+}
