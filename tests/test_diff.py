@@ -135,7 +135,7 @@ class Runs(Case):
             self.assertEqual(causes(run), [("smt-contention", "likely")])
             self.assertIn("/dev/cpu_dma_latency", first["evidence"][0])
             self.assertIn("ask for 2 us", first["advice"])
-            self.assertEqual(run["comparison"]["differences"][0]["name"], "Latency limit, us")
+            self.assertIn("Latency limit", run["comparison"]["differences"][0]["name"])
             self.assertEqual(bearings(run["comparison"])["libc"], "ruled out" if fast else "unknown")
 
     def test_polling_is_innocent_when_ipc_did_not_move(self):
@@ -155,6 +155,23 @@ class Runs(Case):
         self.assertEqual(causes(run), [("cache-conflict", "likely")])
         self.assertEqual(run["findings"][0]["where"]["line"], 5)
         self.assertAlmostEqual(run["findings"][0]["share"], .99)
+
+    def test_code_is_matched_by_name_across_builds(self):
+        def profiled(libc, line, **seconds):
+            total = sum(seconds.values())
+            hot = [{"where": {"function": name.replace("_clone", ".isra.0"), "file": f"/{libc}/a.c", "line": line,
+                              "text": name[:4], "module": libc}, "seconds": time} for name, time in seconds.items()]
+            modules = [{"path": "/lib/libz.so", "build_id": libc, "seconds": .01}]
+            return {**server(total, libc=libc), "profile": {
+                "own_s": total, "events": [{"name": "cpu-clock", "samples": round(1000 * total)}],
+                "functions": hot, "lines": hot, "modules": modules}}
+        run = self.compare(profiled("old", 5, parse=1, sort=1), profiled("new", 9, parse_clone=3, sort=1.05))
+        for shifts in (run["comparison"]["functions"], run["comparison"]["lines"]):
+            self.assertEqual([(shift["a_s"], shift["b_s"]) for shift in shifts], [(1, 3)])
+            self.assertAlmostEqual(shifts[0]["error_s"], 1.96 * math.sqrt(4000) / 1000, 3)
+        self.assertEqual(causes(run), [("more-instructions", "possible")])
+        self.assertEqual(run["findings"][0]["where"]["line"], 9)
+        self.assertEqual(bearings(run["comparison"]), {"libc": "ruled out", "Build of libz.so": "ruled out"})
 
     def test_machines_show_only_what_differs(self):
         here = {"format": 1, "machine": server(1)["machine"]}
@@ -191,6 +208,11 @@ class Commands(Case):
         self.figures("echo took 1; printf a >>log", "echo took 2; printf b >>log")
         log = (self.folder / "log").read_text()
         self.assertEqual([sorted(log[at:at + 2]) for at in range(0, len(log), 2)], [["a", "b"]] * 11)
+
+    def test_a_difference_is_diagnosed_in_one_more_silent_run(self):
+        done = self.diff("--json", "--metric", r"\d+", "echo 1; printf a >>log", "echo 2 >&2; printf b >>log")
+        self.assertEqual((json.loads(done.stdout)["slower"], done.stderr), ("b", ""))
+        self.assertEqual(len((self.folder / "log").read_text()), 2 * 12)
 
     def test_elapsed_time_is_kept_and_output_is_not(self):
         done = self.diff("--json", "--time-only", "--budget", "1ms", "echo noise; sleep 0.02", "cat; echo noise >&2")

@@ -266,6 +266,13 @@ class Diagnosis(unittest.TestCase):
         self.assertEqual(run["findings"], [])
         self.assertEqual(["two kinds of core" in warning for warning in run["warnings"]], [True])
 
+    def test_a_profiled_run_is_diagnosed_again(self):
+        with tempfile.NamedTemporaryFile("r") as file:
+            subprocess.run([CPUWHY, "--save", file.name, "--", "sleep", "0.2"], capture_output=True, check=True)
+            run = json.loads(Path(file.name).read_text())
+        again = read(json.dumps({**run, "findings": [{"cause": "divider"}]}))
+        self.assertEqual(*([finding["cause"] for finding in each["findings"]] for each in (again, run)))
+
     def test_a_saved_explanation_explains_the_same(self):
         run = read(rows(cycles=3e9, instructions=2e9, branch_misses=1e8))
         self.assertEqual(read(json.dumps(run)), run)

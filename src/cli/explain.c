@@ -1,9 +1,13 @@
 #include "cli/command.h"
+#include "diagnose/diagnose.h"
 #include "diagnose/from_counts.h"
 #include "jobs/load.h"
 #include "linux/files.h"
+#include "render/comparison.h"
 #include "render/explanation.h"
 #include "render/glossary.h"
+#include "render/machine.h"
+#include "render/report.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -15,10 +19,22 @@ typedef struct {
     bool glossary;
 } Settings;
 
+/* Diagnoses a Run again from its evidence. A comparison or a machine has none, and is shown as it was saved. */
+static Renderer diagnose_again(Run *run) {
+    if (run->profile) {
+        diagnose(run);
+        return render_report;
+    }
+    if (run->comparison) return render_comparison;
+    if (run->machine && g_strcmp0(run->job, "check") == 0) return render_check;
+    if (run->machine && run->counts->len == 0 && isnan(run->elapsed_s)) return render_machine;
+    diagnose_from_counts(run);
+    return render_explanation;
+}
+
 static int explain_run(Invocation *invocation, Run *run) {
     g_autoptr(GError) error = NULL;
-    diagnose_from_counts(run);
-    return command_deliver(invocation, run, render_explanation, &error) ? 0 : command_fail(invocation, error);
+    return command_deliver(invocation, run, diagnose_again(run), &error) ? 0 : command_fail(invocation, error);
 }
 
 /* The text goes through every run of a paste. A document holds one. */

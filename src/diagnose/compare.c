@@ -37,6 +37,7 @@ static void explain(Run *result, const Figures *a, const Figures *b, double time
     if (gap.shown) explain_by_findings(&gap);
     explain_by_counts(&gap);
     if (gap.shown) explain_by_elimination(&gap);
+    if (gap.shown) explain_by_profiles(&gap);
     suspects_rank(result->findings);
     g_ptr_array_sort(result->comparison->differences, weightiest_first);
 }

@@ -61,8 +61,7 @@ static void add_software(GPtrArray *facts, const Machine *machine) {
     add(facts, "libc", libc, ASPECT(WORK));
     add_number(facts, "CPUs allowed", machine->allowed_threads, format_count, SCHEDULING);
     add_number(facts, "Memory limit", machine->memory_limit_bytes, format_bytes, ASPECT(WAITING) | ASPECT(KERNEL));
-    add(facts, "CPUs that can only poll", machine->poll_only_cpus, 0)->otherwise = "none";
-    if (machine->poll_only_cpus) ((Fact *)facts->pdata[facts->len - 1])->idle = true;
+    add(facts, "CPUs that can only poll", machine->poll_only_cpus ?: "none", 0)->idle = true;
 }
 
 static unsigned aspects_of(const Setting *setting) {
@@ -96,12 +95,31 @@ static void add_settings(GPtrArray *facts, const Machine *machine) {
     }
 }
 
+/* Threads that run side by side share the elapsed time. */
+static void add_builds(GPtrArray *facts, const Run *run) {
+    const double overlap = fmin(1, run->elapsed_s / (run->user_s + run->kernel_s));
+    FOR_EACH (const ModuleUse, module, run->profile->modules) {
+        if (!module->path || !module->build_id) continue;
+        g_autofree char *file = g_path_get_basename(module->path), *name = g_strconcat("Build of ", file, NULL);
+        g_autofree char *build = g_strndup(module->build_id, 12);
+        Fact *fact = fact_find(facts, name);
+        if (g_strcmp0(module->build_id, run->machine->libc_build_id) == 0) fact = fact_find(facts, "libc");
+        if (!fact) fact = add(facts, name, build, ASPECT(WORK));
+        fact->seconds = module->seconds * overlap;
+    }
+    /* A library in which no sample fell took no time. */
+    Fact *libc = fact_find(facts, "libc");
+    if (libc && isnan(libc->seconds) && run->profile->modules->len && !fact_find(facts, "Build of libc.so.6"))
+        libc->seconds = 0;
+}
+
 GPtrArray *facts_of(const Run *run) {
     GPtrArray *facts = g_ptr_array_new_with_free_func(fact_destroy);
     if (!run->machine) return facts;
     add_hardware(facts, run->machine);
     add_software(facts, run->machine);
     add_settings(facts, run->machine);
+    if (run->profile) add_builds(facts, run);
     FOR_EACH (const char, assignment, run->environment) {
         g_auto(GStrv) parts = g_strsplit(assignment, "=", 2);
         if (parts[0]) add(facts, parts[0], parts[1], 0)->otherwise = "unset";
@@ -109,8 +127,8 @@ GPtrArray *facts_of(const Run *run) {
     return facts;
 }
 
-const Fact *fact_find(const GPtrArray *facts, const char *name) {
-    FOR_EACH (const Fact, fact, facts)
+Fact *fact_find(const GPtrArray *facts, const char *name) {
+    FOR_EACH (Fact, fact, facts)
         if (g_str_equal(fact->name, name)) return fact;
     return NULL;
 }

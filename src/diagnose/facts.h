@@ -14,4 +14,4 @@ typedef struct {
 /* An array of Fact, in a fixed order. */
 GPtrArray *facts_of(const Run *run);
 
-const Fact *fact_find(const GPtrArray *facts, const char *name);
+Fact *fact_find(const GPtrArray *facts, const char *name);

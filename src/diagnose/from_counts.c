@@ -2,10 +2,10 @@
  */
 #include "diagnose/from_counts.h"
 
+#include "diagnose/diagnose.h"
 #include "diagnose/suspects.h"
 #include "model/units.h"
 
-#define SHORTEST_S 0.1
 #define UNSTALLED_IPC 4.0 /* what is left below this is all that misses can have cost */
 #define LOW_IPC 0.7
 #define LARGE_STALL (1.0 / 3) /* healthy code has a back-end share below this */
@@ -137,8 +137,10 @@ static void list_candidates(Run *run, const Figures *figures, guint first_priced
 void diagnose_from_counts(Run *run) {
     g_ptr_array_set_size(run->findings, 0);
     const Figures figures = figures_of(run);
-    if (fmax(figures.elapsed_s, figures.cpu_s) < SHORTEST_S && isnan(figures.variation)) {
-        texts_add(run->warnings, "A run under 100 ms is too short to judge: much of it is the program's start.");
+    if (fmax(figures.elapsed_s, figures.cpu_s) < SHORTEST_RUN_S && isnan(figures.variation)) {
+        const char *warning = "A run under 100 ms is too short to judge: much of it is the program's start.";
+        if (!g_ptr_array_find_with_equal_func(run->warnings, warning, g_str_equal, NULL))
+            texts_add(run->warnings, "%s", warning);
         return;
     }
     find_waiting(run, &figures);

@@ -112,7 +112,7 @@ double gap_left(const Gap *gap) {
 }
 
 bool gap_was_examined(const Figures *side) {
-    return g_strcmp0(side->run->job, "run") == 0;
+    return side->run->profile || g_strcmp0(side->run->job, "run") == 0;
 }
 
 const char *gap_side(const Gap *gap, const Figures *figures) {

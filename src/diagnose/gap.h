@@ -17,6 +17,8 @@ typedef enum {
     ASPECT_KINDS,
 } Aspect;
 
+#define MOST_SMT_SLOWING 2.25 /* a sibling thread takes about half of the core at most */
+
 #define ASPECT(name) (1U << ASPECT_##name)
 
 typedef struct {
@@ -50,3 +52,4 @@ void explain_by_machines(const Gap *gap);
 void explain_by_findings(const Gap *gap);
 void explain_by_counts(const Gap *gap);
 void explain_by_elimination(const Gap *gap);
+void explain_by_profiles(const Gap *gap);

@@ -6,10 +6,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define COUNT_NOISE 0.1       /* counts of misses differ this much between two runs of one program */
-#define SAME_WORK 0.06        /* and instruction counts this much, when they are multiplexed */
-#define UNEXPLAINED 0.3       /* of the gap: worth a list of candidates */
-#define MOST_SMT_SLOWING 2.25 /* a sibling takes about half of the core at most */
+#define COUNT_NOISE 0.1 /* counts of misses differ this much between two runs of one program */
+#define SAME_WORK 0.06  /* and instruction counts this much, when they are multiplexed */
+#define UNEXPLAINED 0.3 /* of the gap: worth a list of candidates */
 
 static double gap_cycles(const Gap *gap) {
     const Figures *slow = gap->slow;

@@ -11,9 +11,8 @@
 static const char *const aspect_nouns[ASPECT_KINDS] = {"the instruction count", "IPC",     "the clock",
                                                        "kernel time",           "waiting", "parallelism"};
 
-/* A sibling can at most about double the time on the CPU. */
 static double sibling_share(const Gap *gap) {
-    return fmin(gap->shares[ASPECT_CPI], log(2.25) / log(gap->slow_time / gap->fast_time));
+    return fmin(gap->shares[ASPECT_CPI], log(MOST_SMT_SLOWING) / log(gap->slow_time / gap->fast_time));
 }
 
 static Finding *find_busy_sibling(const Gap *gap, const Figures *side, GPtrArray *findings) {
@@ -95,6 +94,7 @@ static void weigh_library(const Gap *gap, const Fact *slow, const Fact *fast, Di
     const double rest_grew = (gap->slow_time - slow->seconds) / (gap->fast_time - fast->seconds);
     const bool in_step =
         rest_grew > 1 + 0.7 * (gap->slow_time / gap->fast_time - 1) && slow->seconds < 0.9 * gap->slow_time;
+    /* With the same instruction count, only a library that holds nearly all of the gap is still suspect. */
     if (isnan(grown) || (difference->bearing == BEARING_RULED_OUT && grown < 0.9)) return;
     g_free(difference->reason);
     difference->share = CLAMP(grown, 0, 1);

@@ -2,9 +2,12 @@
 
 #include "diagnose/compare.h"
 #include "diagnose/fleet.h"
+#include "jobs/examine.h"
 #include "jobs/load.h"
 #include "linux/files.h"
+#include "linux/relay.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -53,6 +56,27 @@ Run *diff_files(char *const *paths, GError **error) {
     return compare_runs(result, runs->pdata[0], runs->pdata[1], error) ? g_steal_pointer(&result) : NULL;
 }
 
+static int silence(void *context G_GNUC_UNUSED) {
+    const int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
+    for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)
+        if (dup2(nothing, stream) < 0) return errno;
+    return 0;
+}
+
+/* Without a diagnosis the timings still stand, so a failure here is only a warning. */
+static Run *examine_side(char *const *words, bool wanted, Run *result) {
+    g_autoptr(GError) error = NULL;
+    int status;
+    g_autoptr(Run) run = wanted && !relay_interrupted()
+                             ? examine_command(words, &(ExamineOptions){.setup = silence}, &status, &error)
+                             : NULL;
+    if (run && status == 0) return g_steal_pointer(&run);
+    if (wanted)
+        texts_add(result->warnings, "'%s' was not diagnosed: %s.", words[2],
+                  error ? error->message : "its extra run did not finish well");
+    return run_create("diff");
+}
+
 /* The times are the timed runs', and the rest is the examined run's. Its clock is kept, so cycles follow the time. */
 static Figures timed_figures(const Run *examined, const Timing *timing) {
     Figures figures = figures_of(examined);
@@ -72,7 +96,9 @@ Run *diff_commands(char *const *commands, const DiffRequest *request, GError **e
     const Contender sides[2] = {{words[0]}, {words[1]}};
     Timing timings[2];
     if (!duel(sides, &request->rules, result, timings, error)) return NULL;
-    g_autoptr(Run) a = run_create("diff"), b = run_create("diff");
+    const bool diagnosed = result->slower && !request->time_only;
+    g_autoptr(Run) a = examine_side(words[0], diagnosed, result);
+    g_autoptr(Run) b = examine_side(words[1], diagnosed, result);
     Figures figures[2] = {timed_figures(a, &timings[0]), timed_figures(b, &timings[1])};
     /* A harness runs for a set time, so the slower side's figures are brought to the same amount of work. */
     figures_scale(&figures[1], result->comparison->ratio * figures[0].elapsed_s / figures[1].elapsed_s);
