@@ -156,6 +156,13 @@ class Runs(Case):
         self.assertEqual(run["findings"][0]["where"]["line"], 5)
         self.assertAlmostEqual(run["findings"][0]["share"], .99)
 
+    def test_a_cause_on_one_side_takes_its_whole_line(self):
+        where = {"function": "emit", "file": "a.c", "line": 8}
+        slow = {**server(2), "profile": {"own_s": 1.2, "kernel_s": .8, "lines": [{"where": where, "seconds": 2}]},
+                "findings": [{"cause": "syscalls", "share": .4, "confidence": "shown", "where": where}]}
+        run = self.compare(server(.1), slow)
+        self.assertEqual((causes(run), run["findings"][0]["share"]), ([("syscalls", "shown")], 1))
+
     def test_code_is_matched_by_name_across_builds(self):
         def profiled(libc, line, **seconds):
             total = sum(seconds.values())

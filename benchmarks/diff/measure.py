@@ -12,7 +12,7 @@ from typing import Any
 
 ROOT = Path(__file__).resolve().parents[2]
 CPUWHY = str(ROOT / "build/cpuwhy")
-CC = ["gcc", "-std=gnu17", "-D_GNU_SOURCE", "-O2", "-g", "-fno-tree-vectorize", "-pthread"]
+CC = ["gcc", "-std=gnu17", "-D_GNU_SOURCE", "-O2", "-g", "-fno-tree-vectorize", "-pthread", "-w"]
 
 # One chain of multiplications, so that time is in proportion to the argument.
 STEADY_WORK = """#include <stdlib.h>

@@ -34,7 +34,7 @@ static void explain(Run *result, const Figures *a, const Figures *b, double time
                .same_machine = same_machine};
     if (!isnan(time_b)) gap_split(&gap);
     explain_by_machines(&gap);
-    if (gap.shown) explain_by_findings(&gap);
+    if (gap.shown || same_machine) explain_by_findings(&gap);
     explain_by_counts(&gap);
     if (gap.shown) explain_by_elimination(&gap);
     if (gap.shown) explain_by_profiles(&gap);

@@ -13,6 +13,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#define SUGGESTIVE_GAP 0.1 /* worth a diagnosis, even where the interval leaves it open */
+
 /* Files copied from some file systems are all executable, so the mode alone does not make a program. */
 static bool is_program(const char *path) {
     char start[4] = "";
@@ -96,7 +98,10 @@ Run *diff_commands(char *const *commands, const DiffRequest *request, GError **e
     const Contender sides[2] = {{words[0]}, {words[1]}};
     Timing timings[2];
     if (!duel(sides, &request->rules, result, timings, error)) return NULL;
-    const bool diagnosed = result->slower && !request->time_only;
+    const bool undecided = !result->slower && fabs(log(result->comparison->ratio)) > log1p(SUGGESTIVE_GAP);
+    if (undecided)
+        texts_add(result->warnings, "The runs vary too much to tell. A longer --budget narrows the interval.");
+    const bool diagnosed = (result->slower || undecided) && !request->time_only;
     g_autoptr(Run) a = examine_side(words[0], diagnosed, result);
     g_autoptr(Run) b = examine_side(words[1], diagnosed, result);
     Figures figures[2] = {timed_figures(a, &timings[0]), timed_figures(b, &timings[1])};

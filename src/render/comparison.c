@@ -86,7 +86,8 @@ static void render_factors(const Terminal *terminal, const Run *run) {
     terminal_print(terminal, STYLE_PLAIN, "\n");
     Table *table = table_create("factor|>a|>b|>slows by|>of the gap");
     FOR_EACH (const Factor, factor, run->comparison->factors) {
-        const bool idle = fabs(factor->share) < 0.02 && (factor->unit ? *factor->unit == 's' : factor->a == 1);
+        const bool idle = fabs(factor->share) < 0.02 &&
+                          (g_strcmp0(factor->unit, "s") == 0 || g_str_equal(factor->name, "parallelism"));
         if (idle && !terminal->verbose) continue;
         const Style style = factor->share >= NOTABLE_SHARE ? STYLE_WARN : STYLE_PLAIN;
         table_cell(table, style, "%s", factor->name);
