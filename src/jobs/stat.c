@@ -1,5 +1,6 @@
 #include "jobs/stat.h"
 
+#include "count/regions.h"
 #include "count/timeline.h"
 #include "jobs/stat_setup.h"
 #include "linux/child.h"
@@ -225,7 +226,9 @@ Run *stat_job(const StatRequest *request, int *status, GError **error) {
     g_autoptr(Ledger) ledger = ledger_create(plan, target);
     Job job = {request, run, plan, target, ledger};
     getrlimit(RLIMIT_NOFILE, &job.open_files);
+    Regions *regions = *request->command ? regions_open() : NULL;
     const bool counted = run_all(&job, error);
+    regions_finish(regions, run);
     if (job.timeline) timeline_destroy(job.timeline);
     *status = job.status;
     return counted ? g_steal_pointer(&run) : NULL;

@@ -21,6 +21,10 @@ SCHEMA(counted_phase_schema, CountedPhase, REQUIRED(CountedPhase, name), FIELD(C
 SCHEMA(counted_timeline_schema, CountedTimeline, REQUIRED(CountedTimeline, metric), FIELD(CountedTimeline, ends_s),
        FIELD(CountedTimeline, values), FIELD(CountedTimeline, phases));
 
+SCHEMA(region_schema, Region, REQUIRED(Region, name), EXACT(Region, calls), FIELD(Region, threads),
+       FIELD(Region, seconds), FIELD(Region, unfinished), FIELD(Region, read_in_user_space),
+       MAP(Region, counts, count_schema), MAP(Region, metrics, metric_schema), LIST(Region, regions, region_schema));
+
 SCHEMA(countable_schema, Countable, REQUIRED(Countable, name), REQUIRED(Countable, kind), FIELD(Countable, definition),
        FIELD(Countable, meaning), FIELD(Countable, normal), FIELD(Countable, sets), FIELD(Countable, works),
        FIELD(Countable, reason));
@@ -28,7 +32,8 @@ SCHEMA(countable_schema, Countable, REQUIRED(Countable, name), REQUIRED(Countabl
 SCHEMA(counting_schema, Counting, FIELD(Counting, repeats), FIELD(Counting, passes), FIELD(Counting, target),
        FIELD(Counting, asked), MAYBE(Counting, elapsed_variation), FIELD(Counting, breakdown),
        LIST(Counting, parts, counted_part_schema), LIST(Counting, phases, counted_phase_schema),
-       OPTIONAL(Counting, timeline, counted_timeline_schema), LIST(Counting, countables, countable_schema));
+       OPTIONAL(Counting, timeline, counted_timeline_schema), LIST(Counting, countables, countable_schema),
+       LIST(Counting, regions, region_schema), FIELD(Counting, region_calls_lost), FIELD(Counting, region_stray_ends));
 
 Count *count_find(const GPtrArray *counts, const char *name) {
     FOR_EACH (Count, count, counts)

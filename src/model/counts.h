@@ -59,6 +59,16 @@ typedef struct {
     char *phases;            /* a letter for each step, or '.' where it has no value; NULL when there is one phase */
 } CountedTimeline;
 
+/* What the program marked with libcpuwhy, summed over its threads. The figures include the regions inside it. */
+typedef struct {
+    char *name;
+    double calls, threads, seconds; /* of the calls that ended */
+    double unfinished;              /* calls that did not */
+    bool read_in_user_space;        /* the counters were, with no system call */
+    GPtrArray *counts, *metrics;    /* empty without counters */
+    GPtrArray *regions;             /* Region, in the order of their first calls */
+} Region;
+
 /* An event or metric that can be asked for. */
 typedef struct {
     char *name;
@@ -82,10 +92,12 @@ typedef struct {
     GPtrArray *phases;        /* CountedPhase */
     CountedTimeline *timeline;
     GPtrArray *countables; /* Countable, from `list` */
+    GPtrArray *regions;    /* Region: the outermost */
+    int64_t region_calls_lost, region_stray_ends;
 } Counting;
 
 extern const Schema count_schema, metric_schema, counted_part_schema, counted_phase_schema, counted_timeline_schema,
-    countable_schema, counting_schema;
+    region_schema, countable_schema, counting_schema;
 extern const char *const count_status_names[], *const standing_names[];
 
 /* NULL when there is none of that name. */

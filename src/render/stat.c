@@ -3,6 +3,7 @@
 #include "metrics/metrics.h"
 #include "render/counts.h"
 #include "render/findings.h"
+#include "render/regions.h"
 #include "render/table.h"
 
 #include <inttypes.h>
@@ -147,5 +148,6 @@ void render_stat(const Terminal *terminal, const Run *run) {
     if (counting->timeline && (counting->phases->len || terminal->verbose))
         print_sparkline(terminal, counting->timeline);
     if (counting->phases->len) print_phases(terminal, run);
+    render_regions(terminal, run);
     render_warnings(terminal, run);
 }

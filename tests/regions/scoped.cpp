@@ -1,0 +1,11 @@
+// A region that an exception ends.
+#include "../../lib/cpuwhy.h"
+
+int main() {
+    try {
+        const cpuwhy::Region region("scope");
+        throw 0;
+    } catch (int status) {
+        return status;
+    }
+}
