@@ -21,7 +21,9 @@ Starvation starvation_of(const Run *run) {
     const double idle_s =
         machine && machine->threads > 0 ? machine->threads * profile->window_s - cpu_s - profile->observer_s : INFINITY;
     const double throttled_s = machine && !profile->focus ? fmax(machine->during.throttled_s, 0) : 0;
-    const double queued_s = fmax(fmin(fmax(profile->ready_s, throttled_s), idle_s), 0),
+    const double displaced_s =
+        profile->observer_s * fmin(ratio(profile->parallel_s, profile->window_s), 1); /* by cpuwhy itself */
+    const double queued_s = fmax(fmin(fmax(profile->ready_s - displaced_s, throttled_s), idle_s), 0),
                  stolen_s = cpu_s * steal / (1 - steal);
     return (Starvation){
         .total_s = queued_s + stolen_s, .throttled_s = fmin(throttled_s, queued_s), .stolen_s = stolen_s};
@@ -57,8 +59,7 @@ static double largest_cause_s(const Inquiry *inquiry, guint first) {
 /* Where a loop's pace was measured, waits can explain only what it takes beyond its own work. */
 static double room_for(Stage stage, const Remainder *left) {
     const Loop *loop = left->loop;
-    if (stage != STAGE_WAITS || !left->measured || loop->spinning_s > 0)
-        return left->seconds + loop->seconds - loop->traced_s;
+    if (stage != STAGE_WAITS || !left->measured) return left->seconds + loop->seconds - loop->traced_s;
     return left->seconds * fmax(1 - loop->model.hazards / loop->cycles, 0);
 }
 
@@ -130,6 +131,9 @@ static void add_finding(const Inquiry *inquiry, const Rule *rule, Run *run) {
     finding->gain_low = 1 / (1 - PLAIN_FIX_REMOVES * share);
     finding->gain_high = 1 / (1 - BEST_FIX_REMOVES * share);
     list_places(inquiry, totals, finding);
+    const Place *library = largest->site ? largest->site->library : NULL;
+    g_autofree char *label = library && !place_equal(library, largest->where) ? place_label(library) : NULL;
+    if (label) texts_add(finding->evidence, "The instruction is in a library that is called from there: %s.", label);
     rule->explain(inquiry, largest, finding);
 }
 

@@ -1,9 +1,11 @@
 #include "diagnose/misses.h"
 
-#define RARE_MISSES 0.002  /* of an instruction's executions */
-#define SPARSE_BYTES 28.0  /* of a line: under half */
-#define CROWDING 3.0       /* chance alone does not make some sets three times as busy as the rest */
-#define PILE_UP_CYCLES 6.0 /* of other work, whose samples can gather behind a load that is not waiting */
+#define RARE_MISSES 0.002 /* of an instruction's executions */
+#define OFTEN_MISSES 0.3
+#define PREFETCHED_STRIDE 256 /* beyond this the prefetchers lose the race, or the page */
+#define SPARSE_BYTES 28.0     /* of a line: under half */
+#define CROWDING 3.0          /* chance alone does not make some sets three times as busy as the rest */
+#define PILE_UP_CYCLES 6.0    /* of other work, whose samples can gather behind a load that is not waiting */
 #define PAGE_WALKERS 6.0
 #define NESTED_WALK 1.8   /* in a VM the host's tables are walked too, mostly from its walk caches */
 #define REMOTE_FACTOR 1.7 /* the latency of another node's memory, against that of one's own */
@@ -71,16 +73,11 @@ static double small_pages_of(const Access *access) {
     return access->pages * (isnan(access->huge_share) ? 1 : 1 - access->huge_share);
 }
 
-/* Misses overlap as far as they fit in the window, which a mispredict empties. */
-static double overlap_of(const Inquiry *inquiry, const Loop *loop) {
-    double misses = 0, mispredicts = 0;
-    FOR_EACH (const Site, site, loop->sites) {
-        misses += site->access ? site->per_iteration * miss_rate(site->access) : 0;
-        mispredicts += site->branch ? site->per_iteration * site->branch->mispredicted : 0;
-    }
-    const double iterations =
-        fmin(ratio(inquiry->costs->window, loop->instructions), mispredicts > 0 ? 1 / mispredicts : INFINITY);
-    return CLAMP(misses * iterations, 1, inquiry->costs->miss_buffers);
+static double missing_accesses(const Loop *loop) {
+    double accesses = 0;
+    FOR_EACH (const Site, site, loop->sites)
+        accesses += site->access && miss_rate(site->access) > OFTEN_MISSES ? site->per_iteration : 0;
+    return accesses;
 }
 
 /* Random accesses hit a level in proportion to how much of the data it holds; a sweep evicts what it will need next. */
@@ -114,7 +111,8 @@ static double cycles_for_a_miss(const Inquiry *inquiry, const Access *access, co
     const double latency = latency_of(inquiry, level), flow = line_cycles(inquiry, level, access);
     switch (misses->pattern) {
     case PATTERN_STREAM: return flow;
-    case PATTERN_SPARSE: return fmax(flow, latency / misses->overlap);
+    case PATTERN_SPARSE:
+        return llabs(access->stride) <= PREFETCHED_STRIDE ? 1.5 * flow : fmax(flow, latency / misses->overlap);
     case PATTERN_CROWDED: return fmax(2 * flow, latency / fmin(misses->overlap, inquiry->geometry.l1_ways / 2));
     default: /* the window hides L2 from all but a chain */
         return latency * access->chained +
@@ -128,7 +126,9 @@ static void cost_data(const Inquiry *inquiry, const Access *access, Misses *miss
     if (misses->pattern == PATTERN_CROWDED) {
         spread_over_levels(inquiry, misses->crowded_bytes, true, miss_rate(access), at_level);
     } else {
-        spread_over_levels(inquiry, misses->working_bytes, sweep, access->first_touches, at_level);
+        spread_over_levels(inquiry, misses->working_bytes, sweep, access->first_touches * access->rare_share, at_level);
+        spread_over_levels(inquiry, access->common_bytes, sweep, access->first_touches * (1 - access->rare_share),
+                           at_level);
         spread_over_levels(inquiry, access->reuse_bytes, true, access->repeats, at_level);
     }
     for (Level level = LEVEL_L2; level <= LEVEL_DRAM; level++) {
@@ -158,22 +158,50 @@ static void weigh_samples(const Loop *loop, const Site *site, Misses *misses) {
     const double remote = misses->level == LEVEL_DRAM && access->remote_share > 0 ? access->remote_share : 0;
     const double remote_cycles = misses->cycles * remote * (REMOTE_FACTOR - 1);
     const double cycles = misses->cycles + misses->walk_cycles + remote_cycles;
-    const double other_work = fmin(ratio(loop->model.hazards, site->per_iteration), PILE_UP_CYCLES);
+    const double accesses = fmax(missing_accesses(loop), site->per_iteration);
+    const double other_work = fmin(ratio(loop->model.hazards, accesses), PILE_UP_CYCLES);
     /* What is not in a chain runs beside the other work, and shows only as far as it is the longer. */
-    const double stall = cycles * (access->chained + (1 - access->chained) * ratio(cycles, cycles + other_work));
+    const double expected = cycles * (access->chained + (1 - access->chained) * ratio(cycles, cycles + other_work));
+    const double stall = fmax(
+        expected,
+        loop->fewest_cycles > 0 ? fmin((loop->fewest_cycles - loop->model.mispredicts) / accesses, 3 * expected) : 0);
     const double each_s = site->held_s * ratio(stall, stall + other_work) * ratio(1, cycles);
     misses->seconds = each_s * misses->cycles;
     misses->walk_s = each_s * misses->walk_cycles;
     misses->remote_s = each_s * remote_cycles;
 }
 
+/* Where the program rewrites the data that guides it, as a compressor does its index, a replay can be led to lines that
+ * it has just used. The samples then know better. */
+static bool replays_were_misled(const Inquiry *inquiry, const Access *access) {
+    const bool seen_far = access->first_touches > OFTEN_MISSES && access->footprint_bytes > access->reach_bytes / 8;
+    const bool seen_cycling = access->repeats > OFTEN_MISSES;
+    return access->reach_bytes > 4 * inquiry->geometry.l2_bytes && access->stride == UNKNOWN && !seen_far &&
+           !seen_cycling;
+}
+
+static Misses misses_from_samples(const Inquiry *inquiry, const Site *site) {
+    const Level level = level_holding(inquiry, site->access->reach_bytes);
+    const double latency = latency_of(inquiry, level);
+    return (Misses){.pattern = PATTERN_IRREGULAR,
+                    .level = level,
+                    .from_samples = true,
+                    .working_bytes = site->access->reach_bytes,
+                    .overlap = 1,
+                    .cycles = latency,
+                    .seconds = site->held_s * latency / (latency + PILE_UP_CYCLES)};
+}
+
 Misses misses_of(const Inquiry *inquiry, const Loop *loop, const Site *site) {
     const Access *access = site->access;
-    if (!access || miss_rate(access) < RARE_MISSES || (access->sharing && access->sharing->share > 0.5))
+    if (access && !access->sharing && site->operation != OP_PREFETCH && replays_were_misled(inquiry, access))
+        return misses_from_samples(inquiry, site);
+    if (!access || site->operation == OP_PREFETCH || miss_rate(access) < RARE_MISSES ||
+        (access->sharing && access->sharing->share > 0.5))
         return (Misses){0};
     Misses misses = {.working_bytes = loop_total(loop, footprint_of),
                      .crowded_bytes = crowded_bytes_of(access),
-                     .overlap = overlap_of(inquiry, loop)};
+                     .overlap = CLAMP(access->overlap, 1, inquiry->costs->miss_buffers)};
     misses.pattern = pattern_of(inquiry, access, misses.crowded_bytes);
     cost_data(inquiry, access, &misses);
     cost_walks(inquiry, loop, access, &misses);
@@ -188,6 +216,15 @@ double loop_miss_cycles(const Inquiry *inquiry, const Loop *loop) {
         cycles += site->per_iteration * (misses.cycles + misses.walk_cycles);
     }
     return cycles;
+}
+
+double loop_miss_seconds(const Inquiry *inquiry, const Loop *loop) {
+    double seconds = 0;
+    FOR_EACH (const Site, site, loop->sites) {
+        const Misses misses = misses_of(inquiry, loop, site);
+        seconds += misses.seconds + misses.walk_s + misses.remote_s;
+    }
+    return seconds;
 }
 
 void claim_pattern(Inquiry *inquiry, const Rule *rule, const Loop *loop, Pattern pattern) {

@@ -18,6 +18,7 @@ typedef enum {
 
 typedef struct {
     Pattern pattern;
+    bool from_samples;    /* alone, with no help from replays */
     Level level;          /* that it spends most of its waiting on */
     double working_bytes; /* of the data that it competes with for the caches */
     double crowded_bytes; /* the cache that would be needed, given the sets that it uses */
@@ -34,6 +35,9 @@ Misses misses_of(const Inquiry *inquiry, const Loop *loop, const Site *site);
 
 /* Cycles of an iteration that all the loop's misses should cost. */
 double loop_miss_cycles(const Inquiry *inquiry, const Loop *loop);
+
+/* And how much of its sampled time they explain. */
+double loop_miss_seconds(const Inquiry *inquiry, const Loop *loop);
 
 /* Claims the time of the sites with this pattern. */
 void claim_pattern(Inquiry *inquiry, const Rule *rule, const Loop *loop, Pattern pattern);

@@ -7,7 +7,8 @@ SCHEMA(sharing_schema, Sharing, FIELD(Sharing, data), FIELD(Sharing, line), FIEL
 SCHEMA(access_schema, Access, FIELD(Access, data), FIELD(Access, bytes), FIELD(Access, loads), FIELD(Access, stores),
        FIELD(Access, low), FIELD(Access, high), MAYBE(Access, stride), FIELD(Access, first_touches),
        FIELD(Access, repeats), MAYBE(Access, reuse_bytes), MAYBE(Access, crowded_bytes), FIELD(Access, foreseeable),
-       FIELD(Access, chained), MAYBE(Access, used_bytes), FIELD(Access, footprint_bytes), FIELD(Access, page_changes),
+       FIELD(Access, chained), MAYBE(Access, used_bytes), FIELD(Access, overlap), FIELD(Access, footprint_bytes),
+       FIELD(Access, rare_share), FIELD(Access, common_bytes), MAYBE(Access, reach_bytes), FIELD(Access, page_changes),
        FIELD(Access, pages), MAYBE(Access, huge_share), MAYBE(Access, remote_share), FIELD(Access, line_splits),
        FIELD(Access, page_splits), FIELD(Access, failed_forwards), MAYBE(Access, stored_bytes), FIELD(Access, aliased),
        OPTIONAL(Access, sharing, sharing_schema));
@@ -16,7 +17,7 @@ SCHEMA(branch_schema, Branch, FIELD(Branch, indirect), FIELD(Branch, taken), FIE
        FIELD(Branch, mispredicted), FIELD(Branch, guessed), FIELD(Branch, on_changing_data), FIELD(Branch, landing_s),
        FIELD(Branch, lesser_side_s), FIELD(Branch, landing_instructions));
 
-SCHEMA(site_schema, Site, OPTIONAL(Site, where, place_schema), FIELD(Site, function),
+SCHEMA(site_schema, Site, OPTIONAL(Site, where, place_schema), OPTIONAL(Site, library, place_schema),
        CHOICE(Site, operation, operation_names), FIELD(Site, per_iteration), FIELD(Site, held_s),
        FIELD(Site, chain_cycles), FIELD(Site, denormals), FIELD(Site, in_lock), OPTIONAL(Site, access, access_schema),
        OPTIONAL(Site, branch, branch_schema));

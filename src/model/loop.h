@@ -23,14 +23,19 @@ typedef struct {
     uint64_t low, high; /* the addresses that it reached in that mapping */
     int64_t stride;     /* the usual step from one execution to the next; UNKNOWN when there is none */
 
-    double first_touches;   /* miss L1 on a line that the replay had not seen */
-    double repeats;         /* miss L1 on a line that it had */
-    double reuse_bytes;     /* fetched between two uses of such a line */
-    double crowded_bytes;   /* the cache that would hold it, given how few sets those fetches use */
-    double foreseeable;     /* share of the misses that a prefetcher could see coming */
-    double chained;         /* share of the misses whose address came from the one before */
-    double used_bytes;      /* of each line that it fetches, before that is evicted */
+    double first_touches; /* miss L1 on a line that the replay had not seen */
+    double repeats;       /* miss L1 on a line that it had */
+    double reuse_bytes;   /* fetched between two uses of such a line */
+    double crowded_bytes; /* the cache that would hold it, given how few sets those fetches use */
+    double foreseeable;   /* share of the misses that a prefetcher could see coming */
+    double chained;       /* share of the misses whose address came from the one before */
+    double used_bytes;    /* of each line that it fetches, before that is evicted */
+    double overlap; /* misses in flight with each of its own, that one included, if none had to wait for another */
     double footprint_bytes; /* over the whole run */
+    double rare_share;      /* of the first touches, that range over all of that */
+    double common_bytes;    /* that the other first touches keep to */
+
+    double reach_bytes; /* that its addresses jump about in, as the samples' own registers show; or NAN */
 
     double page_changes; /* go to a 4 KiB page that was not used just before */
     double pages;        /* over the whole run */
@@ -57,7 +62,7 @@ typedef struct {
 
 typedef struct {
     Place *where;   /* in the user's own source, if the stack shows a way there */
-    char *function; /* that holds the instruction itself */
+    Place *library; /* the instruction itself, if that is in a system library; or NULL */
     Operation operation;
     double per_iteration; /* executions */
     double held_s;        /* samples just after it: the time for which it held up retirement */

@@ -1,7 +1,8 @@
 #include "profile/accounts.h"
 
-#define MOST_STRETCH 1.25 /* samples that add up to less than the accounting by more than this have missed something \
-                           */
+#define MOST_STRETCH                                                                                \
+    1.25 /* samples that add up to less than the accounting by more than this have missed something \
+          */
 
 Accounts accounts_read(pid_t pid) {
     Accounts total = {0};
@@ -64,8 +65,11 @@ Scales accounts_settle(const Accounts *accounts, Ledger *ledger, const Watch *wa
     const double cpu_s =
         fmax(accounts->user_s + accounts->kernel_s, fmax(sampled_s / MOST_STRETCH, ledger->program.ended_cpu_s));
     const bool covered = sees_kernel && sampled_s * MOST_STRETCH >= cpu_s && ledger->samples >= 20;
-    const double kernel_part = covered ? ratio(ledger->kernel_s, ledger->user_s + ledger->kernel_s)
-                                       : ratio(accounts->kernel_s, accounts->user_s + accounts->kernel_s);
+    const double kernel_part =
+        covered
+            ? ratio(ledger->kernel_s, ledger->user_s + ledger->kernel_s)
+            : fmin(ratio(accounts->kernel_s, accounts->user_s + accounts->kernel_s) + ratio(ledger->crossing_s, cpu_s),
+                   1);
     profile->kernel_s = cpu_s * kernel_part;
     profile->own_s = cpu_s - profile->kernel_s;
     Scales scales = {.user = fmin(ratio(profile->own_s, ledger->user_s), MOST_STRETCH),

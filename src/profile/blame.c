@@ -1,7 +1,10 @@
 #include "profile/blame.h"
 
-#define UNKNOWN_RATE 0.15 /* stands in for the rate of a branch whose outcomes are unknown, when sharing out samples \
-                           */
+#define UNKNOWN_RATE                                                                                \
+    0.15 /* stands in for the rate of a branch whose outcomes are unknown, when sharing out samples \
+          */
+#define NEAR_MISS_CYCLES 4
+#define FAR_MISS_CYCLES 100
 
 enum { LANDING_STEPS = 3 };
 
@@ -43,17 +46,47 @@ static GPtrArray *landing_of(const Ledger *ledger, const Spot *branch, GHashTabl
     return landing;
 }
 
-static void blame_predecessors(Ledger *ledger, GHashTable *indirect_targets) {
-    FOR_EACH_VALUE (Spot, spot, ledger->spots)
-        for (int way = 0; way < FAVOURITES && spot->before.spots[way]; way++) {
-            Spot *before = spot->before.spots[way];
-            before->held_s += spot_seconds(spot) * favourites_share(&spot->before, way);
-            if (!before->instruction.indirect || !before->branch) continue;
-            if (!g_hash_table_contains(indirect_targets, before))
-                g_hash_table_insert(indirect_targets, before, g_ptr_array_new());
-            g_ptr_array_add(g_hash_table_lookup(indirect_targets, before), spot);
-            before->branch->target_count++;
-        }
+/* Roughly the cycles for which one execution holds up retirement. A rare way into a join can own most of its samples.
+ */
+static double likely_hold(const Spot *spot) {
+    const AccessTally *access = spot->access;
+    const double misses = access ? access->first_touches + access->repeats : 0;
+    const double far_misses =
+        access ? access->first_touches * (1 - ratio(access->foreseeable, misses)) + access->shared : 0;
+    return 0.5 + ratio(spot->cycles[LIMIT_HAZARDS] + NEAR_MISS_CYCLES * misses + FAR_MISS_CYCLES * far_misses,
+                       spot->executions);
+}
+
+Spot *likeliest_predecessor(const Spot *spot) {
+    Spot *likeliest = NULL;
+    double most = 0;
+    for (int way = 0; way < FAVOURITES && spot->before.spots[way]; way++) {
+        const double weight = spot->before.counts[way] * likely_hold(spot->before.spots[way]);
+        if (weight > most) most = weight, likeliest = spot->before.spots[way];
+    }
+    return likeliest;
+}
+
+static void blame_predecessors(Spot *spot) {
+    double weights[FAVOURITES] = {0}, total = 0;
+    for (int way = 0; way < FAVOURITES && spot->before.spots[way]; way++)
+        total += weights[way] = spot->before.counts[way] * likely_hold(spot->before.spots[way]);
+    if (total <= 0) spot->charged_s += spot_seconds(spot);
+    for (int way = 0; way < FAVOURITES && spot->before.spots[way]; way++) {
+        spot->before.spots[way]->held_s += spot_seconds(spot) * weights[way] / total;
+        spot->before.spots[way]->charged_s += spot_seconds(spot) * weights[way] / total;
+    }
+}
+
+static void note_indirect_target(Spot *spot, GHashTable *indirect_targets) {
+    for (int way = 0; way < FAVOURITES && spot->before.spots[way]; way++) {
+        Spot *jump = spot->before.spots[way];
+        if (!jump->instruction.indirect || !jump->branch) continue;
+        if (!g_hash_table_contains(indirect_targets, jump))
+            g_hash_table_insert(indirect_targets, jump, g_ptr_array_new());
+        g_ptr_array_add(g_hash_table_lookup(indirect_targets, jump), spot);
+        jump->branch->target_count++;
+    }
 }
 
 /* A comparison and its branch retire as one, so no sample falls between them. */
@@ -85,7 +118,10 @@ static void blame_branches(Ledger *ledger, GHashTable *indirect_targets) {
 
 void assign_blame(Ledger *ledger) {
     g_autoptr(GHashTable) indirect_targets = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
-    blame_predecessors(ledger, indirect_targets);
+    FOR_EACH_VALUE (Spot, spot, ledger->spots) {
+        blame_predecessors(spot);
+        note_indirect_target(spot, indirect_targets);
+    }
     blame_fused_loads(ledger);
     blame_branches(ledger, indirect_targets);
 }

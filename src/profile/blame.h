@@ -7,6 +7,9 @@
 /* Moves each sample's time back, along the edges that replays saw, into held_s and landing_s. */
 void assign_blame(Ledger *ledger);
 
+/* The instruction that a sample here most likely waited for, as far as replays have shown; or NULL. */
+Spot *likeliest_predecessor(const Spot *spot);
+
 /* The share of a branch's executions that may have been mispredicted: as simulated, or more where the replay could not
  * know the outcomes. */
 double suspected_mispredicts(const Spot *spot);

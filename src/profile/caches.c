@@ -11,11 +11,13 @@ enum {
     RECENT_PAGES = 64,                              /* about a first-level TLB */
     STREAMS = 16,                                   /* that a prefetcher follows at once */
     SPILLS = 256,
+    MOST_IN_FLIGHT = 32,
 };
 
 typedef struct {
     uint64_t line, used; /* the second has a bit for each byte */
     AccessTally *fetcher;
+    uint32_t step, depth; /* of its fetch */
 } Way;
 
 typedef struct {
@@ -29,11 +31,12 @@ typedef struct {
     uint64_t recent_pages[RECENT_PAGES], streams[STREAMS];
     unsigned next_stream;
     uint32_t depth[SLOT_COUNT]; /* how many unforeseeable misses, one after another, a value has waited for */
-    Spill spills[SPILLS];       /* the same for values in memory */
+    size_t in_flight[MOST_IN_FLIGHT], issued, retired; /* a queue of the steps that missed, within the core's window */
+    Spill spills[SPILLS];                              /* the same for values in memory */
 } Recent;
 
 struct CacheModel {
-    size_t sets, ways;
+    size_t sets, ways, window, step;
     Way *cache;            /* each set's most recent first */
     GHashTable *last_uses; /* of lines that have left L1: both counts of fetches at the time */
     GHashTable *pages;
@@ -43,8 +46,9 @@ struct CacheModel {
     bool warm;
 };
 
-CacheModel *cache_model_create(const Geometry *geometry) {
+CacheModel *cache_model_create(const Geometry *geometry, const Costs *costs) {
     CacheModel *model = g_new0(CacheModel, 1);
+    model->window = costs->window;
     model->ways = CLAMP(geometry->l1_ways, 1, 64);
     model->sets = MAX(geometry->l1_bytes / LINE_BYTES / model->ways, 1);
     model->cache = g_new0(Way, model->sets * model->ways);
@@ -68,19 +72,19 @@ static void credit_use(const Way *way) {
     way->fetcher->used_bytes += __builtin_popcountll(way->used);
 }
 
-/* Makes the line its set's most recent, and returns whether it had to be fetched. */
-static bool misses_l1(CacheModel *model, uint64_t address, unsigned bytes, AccessTally *fetcher) {
+/* Makes the line its set's most recent. */
+static Way *touch_line(CacheModel *model, uint64_t address, unsigned bytes, AccessTally *fetcher) {
     const uint64_t line = address / LINE_BYTES;
     Way *set = &model->cache[line % model->sets * model->ways];
     size_t way = 0;
     while (way + 1 < model->ways && set[way].line != line) way++;
     const bool missed = set[way].line != line;
     if (missed) credit_use(&set[way]);
-    Way found = missed ? (Way){.line = line, .fetcher = fetcher} : set[way];
+    Way found = missed ? (Way){.line = line, .fetcher = fetcher, .step = model->step} : set[way];
     found.used |= byte_mask(address, bytes);
     memmove(set + 1, set, way * sizeof *set);
     set[0] = found;
-    return missed;
+    return set;
 }
 
 static bool continues_stream(Recent *recent, uint64_t line) {
@@ -148,20 +152,34 @@ static bool note_stride(const CacheModel *model, AccessTally *tally, uint64_t ad
     return steady;
 }
 
+static size_t misses_in_flight(CacheModel *model) {
+    Recent *recent = &model->recent;
+    while (recent->retired < recent->issued &&
+           (recent->issued - recent->retired == MOST_IN_FLIGHT ||
+            recent->in_flight[recent->retired % MOST_IN_FLIGHT] + model->window < model->step))
+        recent->retired++;
+    recent->in_flight[recent->issued++ % MOST_IN_FLIGHT] = model->step;
+    return recent->issued - recent->retired;
+}
+
 /* Returns how many misses the loaded value has waited for. */
 static uint32_t simulate_access(CacheModel *model, AccessTally *tally, uint64_t address, unsigned bytes,
                                 uint32_t depth) {
     const bool steady = note_stride(model, tally, address);
     note_page(model, tally, address, bytes);
-    const bool missed = misses_l1(model, address, bytes, model->warm ? tally : NULL);
+    Way *way = touch_line(model, address, bytes, model->warm ? tally : NULL);
+    const bool missed = way->step == model->step;
     if (missed || !tally->high) note_range(model, tally, address);
-    if (!missed) return depth;
-    const bool foreseeable = continues_stream(&model->recent, address / LINE_BYTES) || steady;
+    if (!missed)
+        return model->step - way->step < model->window ? MAX(depth, way->depth) : depth; /* it may be on its way */
+    const bool streams = continues_stream(&model->recent, address / LINE_BYTES), foreseeable = streams || steady;
+    const size_t in_flight = streams ? MOST_IN_FLIGHT : misses_in_flight(model);
+    tally->overlap += model->warm ? in_flight : 0;
     note_reuse(model, tally, address / LINE_BYTES);
     tally->foreseeable += model->warm && foreseeable;
     tally->chained += model->warm && !foreseeable && depth > tally->last_depth;
     tally->last_depth = depth;
-    return depth + !foreseeable;
+    return way->depth = depth + !foreseeable;
 }
 
 static uint32_t deepest(const Recent *recent, uint64_t slots) {
@@ -194,7 +212,10 @@ void simulate_caches(const Trace *trace, CacheModel *model) {
     marks_age(&model->marks, trace->time_s);
     for (size_t i = 0; i < trace->count; i++) {
         model->warm = i >= trace->warm;
+        model->step = i;
         simulate_step(model, &trace->steps[i]);
+        if (trace->steps[i].flags & STEP_MISPREDICTED)
+            model->recent.retired = model->recent.issued; /* empties the window */
     }
     for (size_t i = 0; i < model->sets * model->ways; i++) {
         credit_use(&model->cache[i]);

@@ -3,6 +3,7 @@
 #include "profile/calls.h"
 #include "profile/kernel_locks.h"
 #include "profile/pace.h"
+#include "profile/sampled_access.h"
 
 enum { LOOK_BACK_BYTES = 48 };
 
@@ -51,6 +52,7 @@ static Spot *add_to_spot(Ledger *ledger, const Sample *sample, CodeAddress code,
     Spot *spot = ledger_spot(ledger, code, true);
     if (!spot) return NULL;
     if (!spot->time) spot->time = g_new0(SpotTime, 1);
+    note_sampled_access(spot, &sample->registers);
     spot->time->seconds += sample->seconds;
     buckets_add(&spot->time->timeline, sample->time_s - ledger->start_s, sample->seconds);
     if (!spot->time->stack || stack->seconds > spot->time->stack->seconds) spot->time->stack = stack;
@@ -64,11 +66,17 @@ static Spot *fold_user_sample(Ledger *ledger, Thread *thread, const Sample *samp
         chore_add(ledger, chore, sample->tid, sample->time_s, sample->seconds);
         return NULL;
     }
-    /* The kernel returns with interrupts off, so a timer that falls due meanwhile fires on the next instruction. */
+    /* The kernel enters and leaves with interrupts off, so a timer that falls due then fires on the next instruction.
+     */
     int64_t number;
-    if (follows_system_call(ledger, code, &number))
-        add_sighting(ledger, call_chore(ledger, thread, number, &sample->registers, stack));
-    return add_to_spot(ledger, sample, code, stack);
+    if (!follows_system_call(ledger, code, &number)) return add_to_spot(ledger, sample, code, stack);
+    Chore *chore = call_chore(ledger, thread, number, &sample->registers, stack);
+    chore_add(ledger, chore, sample->tid, sample->time_s, sample->seconds);
+    add_sighting(ledger, chore);
+    ledger->user_s -= sample->seconds;
+    ledger->kernel_s += sample->seconds;
+    ledger->crossing_s += sample->seconds;
+    return NULL;
 }
 
 Spot *fold_sample(Ledger *ledger, const Sample *sample) {

@@ -41,6 +41,7 @@ typedef struct {
     int64_t samples;
     double user_s, kernel_s; /* that samples stand for */
     double unfocused_s;      /* and that they would have, but for the focus */
+    double crossing_s;       /* of the kernel's, on the way in and out: its accounting calls that user time */
     double sightings, unfocused_sightings;
 } Ledger;
 

@@ -130,7 +130,7 @@ static int slowest_first(const void *a, const void *b) {
 GPtrArray *nests_form(Ledger *ledger) {
     g_autoptr(GPtrArray) spots = g_ptr_array_new();
     FOR_EACH_VALUE (Spot, spot, ledger->spots)
-        if (spot->time || spot->executions) g_ptr_array_add(spots, spot);
+        if (spot->time || spot->executions || spot->charged_s > 0) g_ptr_array_add(spots, spot);
     g_ptr_array_sort(spots, in_address_order);
     GPtrArray *nests = g_ptr_array_new_with_free_func(nest_destroy);
     find_ranges(nests, spots);
@@ -144,7 +144,7 @@ GPtrArray *nests_form(Ledger *ledger) {
             spot->nest = rest;
         }
         g_ptr_array_add(spot->nest->spots, spot);
-        spot->nest->seconds += spot_seconds(spot);
+        spot->nest->seconds += spot->charged_s;
     }
     g_ptr_array_sort(nests, slowest_first);
     return nests;

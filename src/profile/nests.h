@@ -14,7 +14,7 @@ struct Nest {
     GArray *paces; /* instructions a second */
 };
 
-/* Sets every spot's nest, and returns the nests, the slowest first. */
+/* Once blame has been assigned: sets every spot's nest, and returns the nests, the slowest first. */
 GPtrArray *nests_form(Ledger *ledger);
 
 /* Whether the code lies in the range of the loop itself. */

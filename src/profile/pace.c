@@ -4,6 +4,8 @@
 
 #include <string.h>
 
+#define MOST_UNEVEN 3.0 /* between pairs of samples: beyond this it counts something other than the work */
+
 enum {
     REMEMBERED = 16,
     STACK_WORDS = 256, /* of 32 bits, which is all of a counter that moves between two samples */
@@ -125,7 +127,7 @@ static bool slower_places_stood_still(const PaceFinder *finder, size_t counter, 
 
 static double counts_per_second(const PaceFinder *finder, size_t counter, const PaceHistory *history) {
     const int32_t increment = finder->places[counter].increment;
-    double counts = 0, seconds = 0;
+    double counts = 0, seconds = 0, slowest = INFINITY, fastest = 0;
     int pairs = 0;
     for (size_t i = history->count - MIN(history->count, REMEMBERED) + 1; i < history->count; i++) {
         const Snapshot *a = &history->snapshots[(i - 1) % REMEMBERED], *b = &history->snapshots[i % REMEMBERED];
@@ -137,9 +139,12 @@ static double counts_per_second(const PaceFinder *finder, size_t counter, const 
         if (moved % increment || moved / increment < 0) return NAN;
         counts += (double)moved / increment;
         seconds += b->since_s;
+        slowest = fmin(slowest, (moved / increment + 1.0) / b->since_s);
+        fastest = fmax(fastest, (moved / increment - 1.0) / b->since_s);
         pairs++;
     }
-    return pairs >= FEWEST_PAIRS && counts >= FEWEST_COUNTS ? counts / seconds : NAN;
+    return pairs >= FEWEST_PAIRS && counts >= FEWEST_COUNTS && fastest <= MOST_UNEVEN * slowest ? counts / seconds
+                                                                                                : NAN;
 }
 
 /* A counter ticks evenly, or often enough to average out, from the start of the replay to its end. */

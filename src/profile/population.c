@@ -1,52 +1,63 @@
 #include "profile/population.h"
 
-#include <string.h>
+#define EPOCH_S 4.0
 
-#define EPOCH_S 2.0
-
-enum { MARK_BITS = 19, MAX_MARKS = 1 << (MARK_BITS - 2), MAX_MARKS_EACH = 16384, FEWEST_RECAPTURES = 3 };
+enum { MAX_MARKS = 200000, MAX_MARKS_EACH = 20000 };
 
 void marks_init(Marks *marks) {
-    *marks = (Marks){.tags = g_new0(uint32_t, 1 << MARK_BITS)};
+    *marks = (Marks){.meetings = g_hash_table_new(NULL, NULL)};
 }
 
 void marks_deinit(Marks *marks) {
-    g_free(marks->tags);
+    g_hash_table_unref(marks->meetings);
 }
 
 void marks_age(Marks *marks, double time_s) {
-    if (marks->count && (marks->count >= MAX_MARKS || time_s > marks->epoch_s + EPOCH_S)) {
-        memset(marks->tags, 0, sizeof *marks->tags << MARK_BITS);
-        marks->count = 0;
-        marks->epoch++;
-    }
-    if (!marks->count) marks->epoch_s = time_s;
+    if (g_hash_table_size(marks->meetings) < MAX_MARKS && time_s < marks->epoch_s + EPOCH_S) return;
+    g_hash_table_remove_all(marks->meetings);
+    marks->epoch++;
+    marks->epoch_s = time_s;
+}
+
+static const Meetings *fuller(const Population *population) {
+    return population->now.count >= population->fullest.count ? &population->now : &population->fullest;
 }
 
 void population_meet(Population *population, Marks *marks, uint32_t replay, uint64_t member, bool warm) {
-    if (population->replay != replay) {
-        if (population->epoch != marks->epoch) population->marked = 0;
+    if (population->epoch != marks->epoch) {
+        population->fullest = *fuller(population);
+        population->now = (Meetings){0};
         population->epoch = marks->epoch;
-        population->replay = replay;
-        population->marked_before = population->marked;
-        population->in_replay = 0;
     }
-    population->in_replay++;
+    population->in_replay = population->replay == replay ? population->in_replay + 1 : 1;
+    population->replay = replay;
     population->most_in_replay = MAX(population->most_in_replay, population->in_replay);
-    if (!warm) return;
-    const uint64_t hash = (member + (uintptr_t)population * 0x51ed27) * UINT64_C(0x9e3779b97f4a7c15);
-    uint32_t *mark = &marks->tags[hash >> (64 - MARK_BITS)];
-    const uint32_t tag = hash >> 8 | 1;
-    population->pairs += population->marked_before;
-    population->recaptures += *mark == tag;
-    if (*mark || population->marked >= MAX_MARKS_EACH) return;
-    *mark = tag;
-    population->marked++;
-    marks->count++;
+    Meetings *now = &population->now;
+    if (!warm || now->members >= MAX_MARKS_EACH) return;
+    void *key = (void *)(member ^ (uintptr_t)population * UINT64_C(0x9e3779b97f4a7c15));
+    const unsigned times = GPOINTER_TO_UINT(g_hash_table_lookup(marks->meetings, key)) + 1;
+    g_hash_table_insert(marks->meetings, key, GUINT_TO_POINTER(times));
+    now->count++;
+    now->members += times == 1;
+    now->once += (times == 1) - (times == 2);
+    now->twice += (times == 2) - (times == 3);
 }
 
-double population_size(const Population *population, double most) {
-    const bool measured = population->recaptures >= FEWEST_RECAPTURES;
-    const double estimate = measured ? population->pairs / population->recaptures : population->marked ? most : 0;
-    return fmax(population->most_in_replay, fmin(estimate, most));
+/* Among equally likely members, the number met three times follows from those met once and twice. With many more, the
+ * estimate is only a lower bound. */
+static bool is_skewed(const Meetings *met) {
+    const double in_threes = 2.0 * met->twice * met->twice / (met->once + 1.0);
+    const double in_more = met->count - met->once - 2.0 * met->twice;
+    return met->once > met->count / 3 && in_more > 3 * in_threes + 0.03 * met->count + 10;
+}
+
+Census population_census(const Population *population, double most) {
+    const Meetings *met = fuller(population);
+    const double seen = MAX(met->members, population->most_in_replay);
+    const bool too_few = met->once > 20 && met->twice < 3; /* to say more than that it is large */
+    const double unseen = too_few ? most : met->once * (met->once - 1.0) / (2 * (met->twice + 1.0));
+    const double least = fmin(met->members + unseen, most);
+    return (Census){.size = fmax(seen, is_skewed(met) ? sqrt(least * most) : least),
+                    .seen = seen,
+                    .rare_share = ratio(met->once, met->count)};
 }

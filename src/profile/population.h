@@ -1,11 +1,13 @@
-/* Estimates how many lines or pages an instruction uses over the whole run, from the few that each replay meets. */
+/* Estimates how many lines or pages an instruction uses over the whole run, from the few that each replay meets. This
+ * is Chao's estimator of unseen species: if f1 members were met by one replay and f2 by two, about f1^2 / 2 f2 were met
+ * by none. Unlike a count of collisions it is not misled by a few hot members, such as the top of a tree. */
 #pragma once
 
 #include "profile/spot.h"
 
 typedef struct {
-    uint32_t *tags;
-    uint32_t count, epoch;
+    GHashTable *meetings; /* how many replays met each member of each population */
+    uint32_t epoch;
     double epoch_s;
 } Marks;
 
@@ -19,5 +21,11 @@ void marks_age(Marks *marks, double time_s);
  */
 void population_meet(Population *population, Marks *marks, uint32_t replay, uint64_t member, bool warm);
 
+typedef struct {
+    double size;
+    double seen;       /* by the replays */
+    double rare_share; /* of the meetings, with members that are hardly ever met again */
+} Census;
+
 /* `most` is the size of the range that its members lie in. */
-double population_size(const Population *population, double most);
+Census population_census(const Population *population, double most);

@@ -101,7 +101,9 @@ static void keep_out_of_the_way(Profiler *profiler) {
     CPU_ZERO(&busy);
     FOR_EACH_VALUE (const Thread, thread, profiler->ledger.program.threads)
         if (thread->running && thread->cpu >= 0 && thread->cpu < CPU_SETSIZE) CPU_SET(thread->cpu, &busy);
-    profiler->spare_cpu = schedule_avoid(&profiler->schedule, &busy) && profiler->watch.running < profiler->watch.cpus;
+    const Watch *watch = &profiler->watch; /* a thread that waits for a lock will want its CPU at any moment */
+    profiler->spare_cpu =
+        schedule_avoid(&profiler->schedule, &busy) && watch->running + watch->locked_out < watch->cpus;
 }
 
 /* With ptrace each look is also a sample, which costs the program some tens of microseconds. The interval varies so as
@@ -193,7 +195,8 @@ static void describe_method(Profiler *profiler, Profile *profile) {
     profile->steps = replays->steps;
     profile->focus = g_strdup(profiler->options.focus);
     profile->costs = record_copy(&costs_schema, profiler->costs);
-    profile->observer_s = clock_seconds(CLOCK_PROCESS_CPUTIME_ID) - profiler->observer_start_s;
+    profile->observer_s =
+        clock_seconds(CLOCK_PROCESS_CPUTIME_ID) - profiler->observer_start_s + replayer_sandbox_s(profiler->replayer);
     g_array_sort(profiler->clocks, faster_first);
     if (profiler->clocks->len) profile->clock_hz = g_array_index(profiler->clocks, double, profiler->clocks->len / 3);
     if (profile->method == METHOD_NONE) return;

@@ -89,6 +89,12 @@ const ReplayResults *replayer_results(const Replayer *replayer) {
     return &replayer->results;
 }
 
+double replayer_sandbox_s(const Replayer *replayer) {
+    const pid_t pid = replayer->stepper ? sandbox_pid(stepper_sandbox(replayer->stepper)) : 0;
+    TaskSchedule schedule;
+    return pid && task_schedule(pid, pid, &schedule) ? schedule.running_s : 0;
+}
+
 bool replayer_ready(Replayer *replayer) {
     if (replayer->stepper || replayer->sandboxes >= MAX_SANDBOXES) return replayer->stepper;
     g_autoptr(GError) error = NULL;
@@ -99,7 +105,7 @@ bool replayer_ready(Replayer *replayer) {
     if (replayer->steps) return replayer->stepper;
     replayer->steps = g_new(TraceStep, MOST_STEPS);
     replayer->predictor = predictor_create();
-    replayer->caches = cache_model_create(&replayer->geometry);
+    replayer->caches = cache_model_create(&replayer->geometry, replayer->costs);
     return replayer->stepper;
 }
 

@@ -26,6 +26,9 @@ Replayer *replayer_create(Ledger *ledger, const Machine *machine, const Costs *c
 void replayer_destroy(Replayer *replayer);
 const ReplayResults *replayer_results(const Replayer *replayer);
 
+/* The CPU time that the sandbox has used. */
+double replayer_sandbox_s(const Replayer *replayer);
+
 /* Starts the sandbox if need be, and returns whether there is one. */
 bool replayer_ready(Replayer *replayer);
 

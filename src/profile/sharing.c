@@ -90,8 +90,9 @@ static void describe(const Trace *trace, const TraceStep *step, const LineUse *r
     const LineUse *own = ((const SharedLine *)g_hash_table_lookup(process->shared_lines, (void *)line))->users;
     const LineUse *writer = own->written ? own : rival, *other = own->written ? rival : own;
     const uint64_t common = (writer->written & (other->read | other->written)) | (other->written & writer->read);
-    /* Threads that share some bytes of a line may still use others each for itself. */
-    sharing->same_bytes = common & byte_mask(step->addresses[0], main_access(step->spot)->bytes);
+    /* Once two threads write the same bytes, whatever else is on the line only suffers from that. */
+    sharing->same_bytes =
+        (writer->written & other->written) || (common & byte_mask(step->addresses[0], main_access(step->spot)->bytes));
     const uint64_t within = sharing->same_bytes ? common : ~common;
     first_run((writer->written & within) ?: writer->written, &sharing->offset, &sharing->bytes);
     first_run((other->written & within) ?: (other->read & within) ?: other->read | other->written, &sharing->other_offset,

@@ -21,16 +21,26 @@ void favourites_add(Favourites *favourites, Spot *spot);
 Spot *favourites_leader(const Favourites *favourites);
 double favourites_share(const Favourites *favourites, int place);
 
-/* The size of a set that is only ever seen in part, by capture and recapture: if a replay meets n members, and m were
- * marked by earlier ones, about n * m / size of them are marked. */
 typedef struct {
-    double pairs, recaptures;
-    uint32_t marked, marked_before; /* now, and when this replay began */
+    uint32_t count, members, once, twice;
+} Meetings;
+
+/* A set that is only ever seen in part; see profile/population.h. */
+typedef struct {
+    Meetings now, fullest; /* in this epoch, and in the best of those before */
     uint32_t in_replay, most_in_replay;
     uint32_t replay, epoch;
 } Population;
 
 typedef struct {
+    uint64_t last;
+    uint32_t count, turns;
+    float log_jumps;
+    bool falling;
+} SampledAccesses;
+
+typedef struct {
+    SampledAccesses sampled;
     uint64_t last_address, low, high;
     uint64_t mapping_start;
     int64_t last_step, stride;
@@ -38,7 +48,7 @@ typedef struct {
     uint32_t replay, last_depth;
     uint32_t strided, first_touches, repeats, foreseeable, chained, page_changes, line_splits, page_splits;
     uint32_t failed_forwards, stored_bytes, aliased, lines_fetched, used_bytes, shared, pages_placed, pages_remote;
-    float log_reuse, log_crowded; /* sums */
+    float log_reuse, log_crowded, overlap; /* sums */
     float huge_share;
     double described_s; /* when `data` and `huge_share` were last looked up */
     const char *data;
@@ -64,6 +74,7 @@ struct Spot {
     Instruction instruction; /* of length 0 until a replay reaches it */
     uint32_t executions, replays, last_replay, denormals, code_misses, spins, code_lines, jump_sites, last_jump_replay;
     float cycles[LIMIT_COUNT];
+    float charged_s; /* its own samples moved away, and those that follow it moved here */
     float held_s, rival_mispredicts;
     Favourites before;
     Spot *caller; /* by majority */

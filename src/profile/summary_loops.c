@@ -2,6 +2,7 @@
 #include "profile/nests.h"
 #include "profile/summary.h"
 
+#define MOST_SPREAD 2.5    /* between the quartiles of a loop's paces; a busy sibling thread alone makes it 2 */
 #define LEAST_SHARE 0.0007 /* of the program's own time, for a loop or an instruction to be kept */
 
 enum { MAX_LOOPS = 200, MAX_SITES_IN_ALL = 600 };
@@ -19,12 +20,13 @@ static void share_out_pace(const Pace *pace) {
         Part *part = g_hash_table_lookup(parts, entry->spot->nest);
         if (!part) g_hash_table_insert(parts, entry->spot->nest, part = g_new0(Part, 1));
         part->steps += entry->count, whole.steps += entry->count;
-        part->seconds += spot_seconds(entry->spot), whole.seconds += spot_seconds(entry->spot);
+        part->seconds += entry->spot->charged_s, whole.seconds += entry->spot->charged_s;
     }
     Nest *nest;
     Part *part;
     for (GHashTableIter each = iterator_over(parts); g_hash_table_iter_next(&each, (void **)&nest, (void **)&part);) {
-        if (!nest || part->seconds <= 0.1 * whole.seconds || part->seconds < 0.7 * nest->seconds) continue;
+        const bool minor = part->seconds <= 0.1 * whole.seconds || part->steps < 0.05 * whole.steps;
+        if (!nest || minor || part->seconds < 0.7 * nest->seconds) continue;
         const double rate = pace->instructions_per_s * (part->steps / whole.steps) / (part->seconds / whole.seconds);
         g_array_append_val(nest->paces, rate);
     }
@@ -40,7 +42,7 @@ static void set_measured_cycles(Nest *nest, const Profile *profile, Loop *loop) 
     const double *paces = (const double *)nest->paces->data;
     size_t count = nest->paces->len;
     for (; count && *paces > 1.4 * profile->costs->width * profile->clock_hz; count--) paces++;
-    if (!count || 2 * count < nest->paces->len) return;
+    if (!count || 2 * count < nest->paces->len || paces[count / 4] > MOST_SPREAD * paces[count - 1 - count / 4]) return;
     loop->cycles = loop->instructions * profile->clock_hz / paces[count / 2];
     loop->fewest_cycles = loop->instructions * profile->clock_hz / paces[count / 8];
 }
@@ -114,9 +116,10 @@ static void add_times(Ledger *ledger, const Nest *nest, const Scales *scales, co
         if (!hottest || spot->held_s + spot_seconds(spot) / 4 > hottest->held_s + spot_seconds(hottest) / 4)
             hottest = spot;
         if (spot->spins || spot->instruction.operation == OP_PAUSE) loop->spinning_s += spot->held_s * scales->user;
+        loop->traced_s += spot->replays ? spot->charged_s * scales->user : 0;
         if (!spot->time) continue;
         if (ledger_roles(ledger, spot->code) & ROLE_LOCK) loop->locking_s += spot->time->seconds * scales->user;
-        loop->traced_s += spot->replays ? spot->time->seconds * scales->user : 0;
+
         buckets_export(&spot->time->timeline, profile->window_s, scales->user, loop->timeline);
     }
     loop->seconds = nest->seconds * scales->user;
@@ -124,8 +127,8 @@ static void add_times(Ledger *ledger, const Nest *nest, const Scales *scales, co
 }
 
 void summarise_loops(Ledger *ledger, const GPtrArray *paces, const Scales *scales, Profile *profile) {
-    g_autoptr(GPtrArray) nests = nests_form(ledger);
     assign_blame(ledger);
+    g_autoptr(GPtrArray) nests = nests_form(ledger);
     FOR_EACH (const Pace, pace, paces) share_out_pace(pace);
     const double least_s = LEAST_SHARE * ledger->user_s;
     nests_pool_small(nests, least_s, MAX_LOOPS);
@@ -137,7 +140,7 @@ void summarise_loops(Ledger *ledger, const GPtrArray *paces, const Scales *scale
         if (iterations <= 0) continue;
         if (nest->is_loop) loop->trips = iterations / fmax(nest->entries, 1);
         count_iteration(nest, iterations, loop);
-        set_measured_cycles(nest, profile, loop);
+        if (loop->spinning_s <= 0) set_measured_cycles(nest, profile, loop);
         name_main_call(nest, loop);
         if (sites < MAX_SITES_IN_ALL) summarise_sites(ledger, nest, iterations, scales, least_s, loop);
         sites += loop->sites->len;

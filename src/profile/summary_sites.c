@@ -2,6 +2,7 @@
 #include "profile/blame.h"
 #include "profile/nests.h"
 #include "profile/population.h"
+#include "profile/sampled_access.h"
 #include "profile/summary.h"
 
 #include <string.h>
@@ -30,15 +31,17 @@ Place *place_of_spot(const Spot *spot) {
     return place_of_stack(frames, depth);
 }
 
-/* A sweep meets its lines in clumps, which recapture misjudges; its range is the better guide. */
+/* A sweep meets its lines in clumps, which a census misjudges; its range is the better guide. */
 static void size_up(const AccessTally *tally, Access *access) {
     const double range = tally->high - tally->low + access->bytes;
     const double step = access->stride == UNKNOWN ? 0 : fabs((double)access->stride);
     const double lines = range / fmax(step, LINE_BYTES), pages = range / fmax(step, SMALL_PAGE_BYTES);
     const bool sweeps = access->foreseeable > 0.5 && tally->first_touches > 0;
-    access->footprint_bytes =
-        LINE_BYTES * (sweeps ? fmax(lines, tally->lines.most_in_replay) : population_size(&tally->lines, lines));
-    access->pages = sweeps ? fmax(pages, tally->pages.most_in_replay) : population_size(&tally->pages, pages);
+    const Census census = population_census(&tally->lines, lines);
+    access->footprint_bytes = LINE_BYTES * (sweeps ? fmax(lines, tally->lines.most_in_replay) : census.size);
+    access->common_bytes = LINE_BYTES * census.seen;
+    access->rare_share = sweeps ? 1 : census.rare_share;
+    access->pages = sweeps ? fmax(pages, tally->pages.most_in_replay) : population_census(&tally->pages, pages).size;
 }
 
 static Access *summarise_access(const Spot *spot) {
@@ -59,7 +62,9 @@ static Access *summarise_access(const Spot *spot) {
         .crowded_bytes = tally->repeats ? SMALL_PAGE_BYTES * exp2(tally->log_crowded / tally->repeats) : NAN,
         .foreseeable = ratio(tally->foreseeable, misses),
         .chained = ratio(tally->chained, misses),
+        .overlap = ratio(tally->overlap, misses),
         .used_bytes = tally->lines_fetched ? (double)tally->used_bytes / tally->lines_fetched : NAN,
+        .reach_bytes = sampled_reach_bytes(&tally->sampled) ?: NAN,
         .page_changes = tally->page_changes / runs,
         .huge_share = tally->described_s ? tally->huge_share : NAN,
         .remote_share = tally->pages_placed ? (double)tally->pages_remote / tally->pages_placed : NAN,
@@ -113,11 +118,9 @@ static double suspicion_s(const Spot *spot, double seconds_per_cycle) {
 }
 
 static void add_site(Ledger *ledger, const Spot *spot, double iterations, const Scales *scales, Loop *loop) {
-    Symbol function = {0};
-    module_function(spot->code.module, spot->code.offset, &function);
     Site *site = record_append(loop->sites, &site_schema);
     *site = (Site){.where = place_of_spot(spot),
-                   .function = g_strdup(function.name),
+                   .library = module_is_runtime(spot->code.module) ? place_of_code(spot->code) : NULL,
                    .operation = spot->instruction.operation,
                    .per_iteration = spot->executions / iterations,
                    .held_s = spot->held_s * scales->user,

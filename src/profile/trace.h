@@ -34,11 +34,12 @@ Predictor *predictor_create(void); /* free with g_free */
 void predict_branches(const Trace *trace, Predictor *predictor);
 
 typedef struct CacheModel CacheModel;
-CacheModel *cache_model_create(const Geometry *geometry);
+CacheModel *cache_model_create(const Geometry *geometry, const Costs *costs);
 void cache_model_destroy(CacheModel *model);
+
+/* Needs the pass over branches, as does the next. */
 void simulate_caches(const Trace *trace, CacheModel *model);
 
-/* Needs the two passes above. */
 void simulate_pipeline(const Trace *trace, const Costs *costs);
 
 /* The access that an instruction is known by: for a push or call through memory, not the one to the stack. */

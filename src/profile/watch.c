@@ -103,13 +103,14 @@ static void blame_locks(Watch *watch, Ledger *ledger, double now, double seconds
         if (thread->wait && thread->wait->kind == ACTIVITY_LOCKED_OUT)
             chore_add(ledger, thread->wait, thread->tid, now, each_s);
     watch->blocked_s += each_s * locked_out;
+    watch->locked_out = locked_out;
 }
 
 void watch_look(Watch *watch, Ledger *ledger) {
     const double now = now_s(), seconds = now - watch->looked_s;
     watch->looked_s = now;
     look_at_all(ledger, now);
-    watch->running = 0;
+    watch->running = watch->locked_out = 0;
     FOR_EACH_VALUE (const Thread, thread, ledger->program.threads) watch->running += thread->running;
     ledger->serial = watch->running == 1;
     if (watch->running == 1) watch->serial_s += seconds;

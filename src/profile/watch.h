@@ -4,9 +4,9 @@
 #include "profile/ledger.h"
 
 typedef struct {
-    int cpus;        /* that the program may use */
-    double looked_s; /* when */
-    int running;     /* threads, at that look */
+    int cpus;                /* that the program may use */
+    double looked_s;         /* when */
+    int running, locked_out; /* threads, at that look */
     double blocked_s, parallel_s, serial_s;
 } Watch;
 

@@ -7,7 +7,8 @@ extern const Rule branch_mispredict_rule;
 #define LANDING_PART 0.6   /* of a mispredict's time, sampled just after it; the rest goes to resolving the condition */
 #define RESOLVE_CYCLES 6.0 /* for a condition that the simulation could not time */
 #define UNKNOWN_RATE 0.3   /* the most that is assumed of a branch whose outcomes the replay could not know */
-#define BOTH_SIDES 0.08    /* of its samples, on the rarer side: a branch that goes one way is never wrong */
+#define MODEL_ERROR 1.5
+#define BOTH_SIDES 0.08 /* of its samples, on the rarer side: a branch that goes one way is never wrong */
 
 /* The share of its executions for which the replay may have shown it tamer than it is. */
 static double unknown_share(const Branch *branch) {
@@ -40,13 +41,15 @@ static void claim(Inquiry *inquiry, const Remainder *left) {
     double all_cycles = 0;
     FOR_EACH (const Site, site, loop->sites) all_cycles += cycles_of(inquiry, site, penalty);
     if (all_cycles <= 0) return;
-    const double expected = loop->model.hazards + all_cycles + loop_miss_cycles(inquiry, loop);
-    const double cycles = fmax(expected, left->measured ? loop->cycles / 1.5 : 0),
-                 calm_s = left->seconds * (1 - all_cycles / cycles);
+    const double rest_s = fmax(left->seconds - loop_miss_seconds(inquiry, loop), 0),
+                 expected = loop->model.hazards + all_cycles;
+    const double cycles =
+        fmax(expected, left->measured ? loop->cycles * ratio(rest_s, left->seconds) / MODEL_ERROR : 0);
+    const double calm_s = rest_s * (1 - all_cycles / cycles);
     FOR_EACH (const Site, site, loop->sites) {
         if (!site->branch) continue;
         const double usual_s = calm_s * ratio(site->branch->landing_instructions, loop->instructions);
-        const double seconds = fmin(left->seconds * cycles_of(inquiry, site, penalty) / cycles,
+        const double seconds = fmin(rest_s * cycles_of(inquiry, site, penalty) / cycles,
                                     (site->branch->landing_s - usual_s) / LANDING_PART);
         const bool unproven = site->branch->guessed > 0.5 && !left->measured;
         claim_site(inquiry, &branch_mispredict_rule, loop, site, seconds,

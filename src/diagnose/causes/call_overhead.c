@@ -25,8 +25,9 @@ static void claim(Inquiry *inquiry, const Remainder *left) {
 static void explain(const Inquiry *inquiry G_GNUC_UNUSED, const Claim *largest, Finding *finding) {
     const Loop *loop = largest->loop;
     texts_add(finding->evidence,
-              "It makes a call%s%s every %.0f instructions, and %.0f%% of them only call, return or keep a frame.",
-              loop->callee ? ", most often to " : "", loop->callee ?: "", loop->instructions / loop->calls,
+              "It makes a call every %.0f instructions%s%s, and %.0f%% of its instructions only call, return or keep a "
+              "frame.",
+              loop->instructions / loop->calls, loop->callee ? ", most often to " : "", loop->callee ?: "",
               100 * loop->call_instructions / loop->instructions);
     if (loop->indirect_calls > loop->calls / 2)
         advise(finding, "make the target known at compile time (a template, a lambda, a final class), or pass a batch "

@@ -26,8 +26,7 @@ static void claim(Inquiry *inquiry, const Remainder *left) {
     const Loop *loop = left->loop;
     const double fetch = fetch_cycles(inquiry, loop), work = loop->model.hazards;
     const double cycles = left->measured ? left->cycles : fmax(work, loop->model.issue + fetch);
-    const double untraced_s =
-        isnan(loop->trips) ? 0 : loop->seconds - loop->traced_s; /* too much to replay is more of the same */
+    const double untraced_s = loop->seconds - loop->traced_s; /* too much to replay is more of the same */
     claim_site(inquiry, &frontend_rule, loop, NULL,
                (left->seconds + untraced_s) * fmin(cycles - work, 2 * fetch) / cycles, CONFIDENCE_LIKELY);
 }

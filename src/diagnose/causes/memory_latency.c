@@ -12,12 +12,17 @@ static void explain(const Inquiry *inquiry, const Claim *largest, Finding *findi
     const Misses misses = misses_of(inquiry, largest->loop, largest->site);
     const bool chained = access->chained > 0.5;
     g_autofree char *data = data_phrase(access);
-    texts_add(finding->evidence, "Its %s jump about %s of data%s, so %.0f%% miss L1 and wait mostly for %s. %s",
-              access_noun(access), format_bytes(fmax(access->footprint_bytes, access->reuse_bytes)).text, data,
-              100 * (access->first_touches + access->repeats), level_names[misses.level],
-              chained              ? "Each address comes from the miss before, so they cannot overlap."
-              : misses.overlap < 3 ? "They are independent, but too far apart for the core to overlap."
-                                   : "They are independent, and overlap as far as the core allows.");
+    if (misses.from_samples)
+        texts_add(finding->evidence, "Its slow %s jump about %s or more of data%s, and wait for %s.",
+                  access_noun(access), format_bytes(misses.working_bytes).text, data,
+                  misses.level == LEVEL_L3 ? "L3 or DRAM" : "DRAM");
+    else
+        texts_add(finding->evidence, "Its %s jump about %s of data%s, so %.0f%% miss L1 and wait mostly for %s. %s",
+                  access_noun(access), format_bytes(fmax(access->footprint_bytes, access->reuse_bytes)).text, data,
+                  100 * (access->first_touches + access->repeats), level_names[misses.level],
+                  chained              ? "Each address comes from the miss before, so they cannot overlap."
+                  : misses.overlap < 3 ? "They are independent, but too far apart for the core to overlap."
+                                       : "They are independent, and overlap as far as the core allows.");
     describe_pace(largest->loop, largest->loop->model.mispredicts, finding);
     if (chained)
         advise(finding,

@@ -7,6 +7,7 @@ extern const Rule not_vectorised_rule;
 #define INDEPENDENT 1.5   /* the longest chain, against what the units allow */
 #define MOST_BRANCHES 3.5 /* a compiler can turn a few into masks */
 #define VECTOR_BYTES 32.0
+#define MOST_GAIN 4.0
 #define LANES_LOST 0.5 /* to shuffles, remainders and memory */
 
 static const Site *widest_element(const Loop *loop) {
@@ -37,7 +38,7 @@ static void claim(Inquiry *inquiry, const Remainder *left) {
     FOR_EACH (const Site, site, loop->sites)
         if (site->operation == OP_DIVIDE || site->operation == OP_WIDE_DIVIDE) return; /* there is no vector form */
     if (!could_be_vectorised(loop)) return;
-    const double seconds = left->seconds * (1 - 1 / (lanes_of(loop) * LANES_LOST));
+    const double seconds = left->seconds * (1 - 1 / fmin(lanes_of(loop) * LANES_LOST, MOST_GAIN));
     claim_site(inquiry, &not_vectorised_rule, loop, NULL, fmin(seconds, left->ceiling_s), CONFIDENCE_LIKELY);
 }
 

@@ -41,7 +41,7 @@ static void explain(const Inquiry *inquiry, const Claim *largest, Finding *findi
     const double transfers = profile->reads + profile->writes,
                  average = (profile->read_bytes + profile->written_bytes) / transfers;
     if (transfers >= 100 && (!isnan(call->bytes) || !call->name))
-        texts_add(finding->evidence, "In all it made %s reads and %s writes, of %s on average.",
+        texts_add(finding->evidence, "In all it made %s calls to read and %s to write, moving %s in each on average.",
                   format_rounded(profile->reads).text, format_rounded(profile->writes).text,
                   format_bytes(average).text);
     advise_on(call, call->name || transfers < 100 ? call->bytes : average, finding);

@@ -1,0 +1,32 @@
+#include "profile/sampled_access.h"
+
+#include "profile/blame.h"
+
+#define RANDOM_TURNS 0.45   /* random addresses change direction two times in three, and a sweep seldom */
+#define RANGE_OVER_JUMP 4.5 /* for the geometric mean of the jumps between random addresses */
+
+enum { FEWEST_SAMPLES = 12 };
+
+void note_sampled_access(Spot *spot, const Registers *registers) {
+    Spot *load = likeliest_predecessor(spot);
+    if (load && load->instruction.operation == OP_BRANCH) { /* a comparison retires with its branch */
+        load = likeliest_predecessor(load);
+        if (load && !(load->instruction.writes & SLOT(FLAGS_SLOT))) return;
+    }
+    if (!load || !load->access || (load->instruction.writes & load->instruction.address_reads)) return;
+    const MemoryAccess *access = &load->instruction.accesses[0];
+    if (access->from_pc || access->from_thread || access->base == register_roles.stack_pointer) return;
+    const uint64_t address = access_address(access, registers->general, 0, 0);
+    SampledAccesses *sampled = &load->access->sampled;
+    const int64_t jump = address - sampled->last;
+    sampled->last = address;
+    if (sampled->count++ == 0) return;
+    sampled->turns += (jump < 0) != sampled->falling;
+    sampled->falling = jump < 0;
+    sampled->log_jumps += log2f(fabsf((float)jump) + LINE_BYTES);
+}
+
+double sampled_reach_bytes(const SampledAccesses *sampled) {
+    if (sampled->count < FEWEST_SAMPLES || sampled->turns < RANDOM_TURNS * sampled->count) return 0;
+    return RANGE_OVER_JUMP * exp2(sampled->log_jumps / (sampled->count - 1.0));
+}

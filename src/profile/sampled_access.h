@@ -1,0 +1,10 @@
+/* A sample's registers still hold the address of the load that it waited for. Unlike a replay, they cannot be led
+ * astray by memory that has moved on, and they are drawn from the slow executions, over the whole run. */
+#pragma once
+
+#include "profile/spot.h"
+
+void note_sampled_access(Spot *spot, const Registers *registers);
+
+/* How much data the slow executions jump about in; 0 if they are too few, or move steadily through memory. */
+double sampled_reach_bytes(const SampledAccesses *sampled);
