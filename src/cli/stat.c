@@ -39,6 +39,8 @@ static const Option options[] = {
     {"topdown", 0, NULL, option_flag, OWN(topdown), "where the core's issue slots went: top-down levels 1 and 2"},
     {"td-level", 0, "N", option_positive, REQUEST(topdown_level), "top-down to this level; past 2 it needs --tables"},
     {"tables", 0, "DIR", option_text, REQUEST(tables), "add the events and metrics of a vendor's JSON tables"},
+    {"simulate", 0, NULL, option_flag, REQUEST(simulate),
+     "with no counters: run the command again under Cachegrind, for IPC and misses"},
     {"null", 'n', NULL, option_flag, REQUEST(no_events), "count nothing by default, and only time the command"},
     {"repeat", 'r', "N", option_positive, REQUEST(repeats), "run the command N times; show means and standard errors"},
     {"no-multiplex", 0, NULL, option_flag, REQUEST(no_multiplex),
@@ -78,6 +80,9 @@ static const char *conflict_in(const Settings *settings) {
     if (settings->by_thread && !tasks) return "--per-thread needs -p or -t";
     if (reruns && !*request->command) return "-r and --no-multiplex need a command to run again";
     if (reruns && request->interval_ms) return "-I cannot go with -r or --no-multiplex";
+    if (request->simulate &&
+        (cpus || tasks || request->no_inherit || request->interval_ms || request->delay_ms || request->timeout_ms))
+        return "--simulate covers one whole command, so it cannot go with -p, -t, -a, -C, -G, -i, -I, -D or --timeout";
     if (request->interval_count && !request->interval_ms) return "--interval-count needs -I";
     if (settings->separator && (settings->json_rows || !*settings->separator))
         return "-x needs a separator, and cannot go with -j";
@@ -196,6 +201,7 @@ const Command stat_command = {
         "stat [OPTION...] [--] PROGRAM [ARGUMENT...]\nstat [OPTION...] -p PID\nstat [OPTION...] -a [sleep SECONDS]",
     .examples = "cpuwhy stat -d ./solver\ncpuwhy stat -r 5 -e cycles:u,instructions:u ./solver\ncpuwhy stat --topdown "
                 "./solver\n"
+                "cpuwhy stat --simulate ./solver\n"
                 "cpuwhy stat -M cache,tlb --no-multiplex ./solver\ncpuwhy stat -a -A -I 1000 -x, -e context-switches",
     .options = options,
     .settings_size = sizeof(Settings),

@@ -2,6 +2,7 @@
 
 #include "count/regions.h"
 #include "count/timeline.h"
+#include "jobs/simulate.h"
 #include "jobs/stat_setup.h"
 #include "linux/child.h"
 #include "linux/clock.h"
@@ -222,13 +223,15 @@ Run *stat_job(const StatRequest *request, int *status, GError **error) {
     g_autoptr(Pmus) pmus = pmus_create();
     g_autoptr(Target) target = stat_target(request, run, error);
     g_autoptr(Plan) plan = target ? stat_plan(request, pmus, run, error) : NULL;
-    if (!plan) return NULL;
+    Simulator simulator;
+    if (!plan || (request->simulate && !simulator_prepare(&simulator, error))) return NULL;
     g_autoptr(Ledger) ledger = ledger_create(plan, target);
     Job job = {request, run, plan, target, ledger};
     getrlimit(RLIMIT_NOFILE, &job.open_files);
     Regions *regions = *request->command ? regions_open() : NULL;
     const bool counted = run_all(&job, error);
     regions_finish(regions, run);
+    if (counted && request->simulate) simulator_run(&simulator, request->command, run);
     if (job.timeline) timeline_destroy(job.timeline);
     *status = job.status;
     return counted ? g_steal_pointer(&run) : NULL;

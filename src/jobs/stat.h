@@ -20,7 +20,7 @@ typedef struct {
     Breakdown breakdown;
 
     int repeats;
-    bool no_multiplex, no_phases;
+    bool no_multiplex, no_phases, simulate;
     int delay_ms, timeout_ms;
     int interval_ms, interval_count;
     /* Gets the counts of each interval, and the time from the start to its end. */

@@ -43,10 +43,11 @@ static bool add_events(const StatRequest *request, Plan *plan, GError **error) {
         "L1-dcache-prefetches,L1-dcache-prefetch-misses"};
     if (!request->events && !request->metrics && !request->topdown_level && !request->no_events) {
         events_parse(plan->pmus, clock_for(request), plan->events, NULL);
-        events_parse(plan->pmus,
-                     "context-switches,cpu-migrations,page-faults,cycles,stalled-cycles-frontend,"
-                     "stalled-cycles-backend,instructions,branches,branch-misses",
-                     plan->events, NULL);
+        events_parse(plan->pmus, "context-switches,cpu-migrations,page-faults", plan->events, NULL);
+        if (!request->simulate)
+            events_parse(plan->pmus,
+                         "cycles,stalled-cycles-frontend,stalled-cycles-backend,instructions,branches,branch-misses",
+                         plan->events, NULL);
         remove_events_if(plan, is_absent_stall);
     }
     if (request->events && !events_parse(plan->pmus, request->events, plan->events, error)) return false;

@@ -50,6 +50,18 @@ static int forks(void) {
     return 0;
 }
 
+/* The second region has ten times the instructions of the first. */
+static int loops(void) {
+    for (long steps = 10000000; steps <= 100000000; steps *= 10) {
+        const char *name = steps == 10000000 ? "short" : "long";
+        cpuwhy_region_begin(name);
+        for (long left = steps; left; left--) __asm__ volatile("");
+        cpuwhy_region_end(name);
+    }
+    call("empty");
+    return 0;
+}
+
 static int crash(void) {
     call("done");
     cpuwhy_region_begin("doomed");
@@ -95,8 +107,13 @@ int main(int count, char **words) {
     static const struct {
         const char *name;
         int (*run)(void);
-    } ways[] = {{"threads", threads},   {"forks", forks},   {"crash", crash},
-                {"mistakes", mistakes}, {"excess", excess}, {"descriptors", descriptors}};
+    } ways[] = {{"threads", threads},
+                {"forks", forks},
+                {"crash", crash},
+                {"loops", loops},
+                {"mistakes", mistakes},
+                {"excess", excess},
+                {"descriptors", descriptors}};
     for (size_t i = 0; count == 2 && i < sizeof ways / sizeof *ways; i++)
         if (strcmp(words[1], ways[i].name) == 0) return ways[i].run();
     return 2;
