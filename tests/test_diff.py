@@ -189,6 +189,13 @@ class Runs(Case):
         groups = self.compare(here, there, here)["comparison"]["groups"]
         self.assertEqual([group["members"] for group in groups], [["0.run", "2.run"], ["1.run"]])
 
+    def test_traces_of_many_hosts_are_passed_over(self):
+        trace = {"loops": [{"text": 'a[i]] = "\\";', "loops": [[1], []]}], "own_s": 1, "lines": []}
+        hosts = [{"profile": trace, "command": ['"loops": [', "loops"], **server(time)} for time in (1, 1, 3)]
+        self.assertEqual([group["value"] for group in self.compare(*hosts)["comparison"]["groups"]], [1, 3])
+        cut = json.dumps(hosts[0])[:30]
+        self.assertIn("cut short", self.diff(*self.save(*hosts, cut)).stderr)
+
     def test_odd_hosts_are_found_among_noisy_ones(self):
         noise = random.Random(1)
         odd = {7, 30, 31, 90}

@@ -24,8 +24,9 @@ static bool is_program(const char *path) {
         read(file, start, sizeof start) >= 2 && (!memcmp(start, "#!", 2) || !memcmp(start, "\177ELF", 4));
     close(file);
     if (marked) return true;
-    g_autoptr(GPtrArray) runs = load_runs(path, NULL);
-    return !runs && !g_str_has_suffix(path, ".json") && !g_str_has_suffix(path, ".txt");
+    if (g_str_has_suffix(path, ".json") || g_str_has_suffix(path, ".txt")) return false;
+    g_autoptr(GPtrArray) runs = load_outlines(path, NULL);
+    return !runs;
 }
 
 bool diff_names_file(const char *word) {
@@ -39,8 +40,9 @@ bool diff_names_file(const char *word) {
 }
 
 static bool load_all(char *const *paths, GPtrArray *runs, GPtrArray *names, GError **error) {
+    const bool many = g_strv_length((char **)paths) > 2;
     for (; *paths; paths++) {
-        GPtrArray *loaded = load_runs(*paths, error);
+        GPtrArray *loaded = many ? load_outlines(*paths, error) : load_runs(*paths, error);
         if (!loaded) return false;
         for (guint i = 0; i < loaded->len; i++)
             texts_add(names, loaded->len == 1 ? "%s" : "%s#%u", file_label(*paths), i + 1);

@@ -1,6 +1,7 @@
 #include "jobs/load.h"
 
 #include "diagnose/count_checks.h"
+#include "formats/json_outline.h"
 #include "formats/perf_stat.h"
 #include "linux/files.h"
 #include "metrics/metrics.h"
@@ -65,7 +66,7 @@ static GPtrArray *runs_of(Input *input, GError **error) {
     return runs;
 }
 
-GPtrArray *load_runs(const char *path, GError **error) {
+static GPtrArray *load(const char *path, const char *const *unwanted, GError **error) {
     struct stat file;
     if (stat(path, &file) == 0 && file.st_size > PERF_STAT_MAX_BYTES) {
         fail(error, "%s: a file may have at most %d MiB", path, (int)(PERF_STAT_MAX_BYTES / MIB));
@@ -73,9 +74,18 @@ GPtrArray *load_runs(const char *path, GError **error) {
     }
     Input input = {0};
     const bool read = file_read_pieces(path, take_piece, &input, error);
+    if (read && input.document && unwanted) json_empty_arrays(input.document, unwanted);
     GPtrArray *runs = read ? runs_of(&input, error) : NULL;
     if (read && !runs) g_prefix_error(error, "%s: ", file_label(path));
     if (input.document) g_string_free(input.document, true);
     if (input.paste) perf_stat_reader_destroy(input.paste);
     return runs;
+}
+
+GPtrArray *load_runs(const char *path, GError **error) {
+    return load(path, NULL, error);
+}
+
+GPtrArray *load_outlines(const char *path, GError **error) {
+    return load(path, (const char *[]){"loops", "activities", "threads", "lines", NULL}, error);
 }

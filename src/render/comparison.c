@@ -15,7 +15,8 @@ static Formatted format_measure(const Comparison *comparison, double value) {
 }
 
 static Formatted format_ratio(double ratio) {
-    Formatted result;
+    Formatted result = {"?"};
+    if (isnan(ratio)) return result;
     g_snprintf(result.text, sizeof result.text, ratio < 10 ? "%.2fx" : ratio < 100 ? "%.1fx" : "%.0fx", ratio);
     return result;
 }
