@@ -16,7 +16,11 @@
 #define MAX_COPIED_BYTES (24 * MIB)
 #define MAX_RUN_BYTES (256 * KIB) /* copied for one fault */
 #define NEARBY_BYTES (20 * KIB)   /* copying the pages in between costs less than another fault */
-#define USER_SPACE_END UINT64_C(0x7ffffffff000)
+#ifdef __x86_64__
+#define KEPT_BACK_BYTES (4 * KIB) /* at the top of user space */
+#else
+#define KEPT_BACK_BYTES 0
+#endif
 
 enum { ARENA_DESCRIPTOR = 0, RECENT_RUNS = 8 };
 
@@ -82,12 +86,18 @@ static bool map_arena_part(Sandbox *sandbox, size_t offset, size_t bytes, int pr
     return (uint64_t)result == at;
 }
 
+/* How many bits an address has depends on the kernel, which puts the first stack near the top. */
+static uint64_t user_space_end(const Sandbox *sandbox) {
+    const uint64_t stack = sandbox->fresh_registers.general[register_roles.stack_pointer];
+    return (UINT64_C(1) << g_bit_storage(stack)) - KEPT_BACK_BYTES;
+}
+
 static bool unmap_all_but_arena(Sandbox *sandbox) {
     const uint64_t end = ARENA_ADDRESS + sandbox->arena_bytes;
     g_hash_table_remove_all(sandbox->pages);
     for (int i = 0; i < RECENT_RUNS; i++) sandbox->recent[i] = (PageRun){0};
     return call_inside(sandbox, SYS_munmap, (uint64_t[6]){0, ARENA_ADDRESS}) == 0 &&
-           call_inside(sandbox, SYS_munmap, (uint64_t[6]){end, USER_SPACE_END - end}) == 0;
+           call_inside(sandbox, SYS_munmap, (uint64_t[6]){end, user_space_end(sandbox) - end}) == 0;
 }
 
 /* The arena's last page holds the system call that cpuwhy uses; until that is mapped, the entry point does. */
@@ -202,5 +212,14 @@ bool sandbox_page_in(Sandbox *sandbox, uint64_t address, const MemorySource *sou
     for (uint64_t at = run->start; at < run->end; at += sandbox->page_bytes)
         g_hash_table_add(sandbox->pages, (void *)at);
     return memory_write(sandbox->pid, run->start, sandbox->buffer, bytes) == bytes &&
+           thread_write(sandbox->pid, &interrupted, NULL);
+}
+
+/* The page is filled before it can run, because that is when the kernel brings the instruction cache up to date. */
+bool sandbox_page_in_code(Sandbox *sandbox, uint64_t page, const MemorySource *source) {
+    Registers interrupted;
+    return (is_copied(sandbox, page) || sandbox_page_in(sandbox, page, source)) &&
+           thread_read(sandbox->pid, &interrupted, NULL) &&
+           call_inside(sandbox, SYS_mprotect, (uint64_t[6]){page, sandbox->page_bytes, PROT_READ | PROT_EXEC}) == 0 &&
            thread_write(sandbox->pid, &interrupted, NULL);
 }

@@ -7,7 +7,11 @@
 #include <signal.h>
 
 /* The sandbox's own memory, at an address that programs do not use. Its first page is a guard. */
+#ifdef __aarch64__
+#define ARENA_ADDRESS UINT64_C(0x3d5a000000) /* some kernels give a process only 39 bits */
+#else
 #define ARENA_ADDRESS UINT64_C(0x3d5a00000000)
+#endif
 
 typedef struct Sandbox Sandbox;
 
@@ -37,3 +41,6 @@ bool sandbox_resume(Sandbox *sandbox, int request, siginfo_t *stop);
 /* Copies in the page at a faulting address, and more if the faults follow one another. False when the page cannot be
  * had, or the copy has reached its limit of memory. */
 bool sandbox_page_in(Sandbox *sandbox, uint64_t address, const MemorySource *source);
+
+/* Copies in a page if need be, and lets the copy run it but no longer write it. */
+bool sandbox_page_in_code(Sandbox *sandbox, uint64_t page, const MemorySource *source);
