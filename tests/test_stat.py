@@ -182,7 +182,8 @@ class BesidePerf(Case):
         wide = [["-a", "-A"], ["-a", "--per-core", "-I", "1000"], ["-a", "--per-socket"]] if CAN_COUNT_CPUS else []
         for flags in [[], ["-r2"], ["-I", "1000"], *wide]:
             with self.subTest(flags):
-                words = [*flags, "-e", "task-clock,faults", "true"]
+                # With -I, perf prints nothing for a command that ends before it first looks.
+                words = [*flags, "-e", "task-clock,faults", "sleep", "0.2"]
                 ours, theirs = self.both("-x;", *words)
                 shapes = [[(line.count(";"), "faults" in line and line.split("faults")[0].count(";")) for line in lines]
                           for lines in (ours, theirs)]

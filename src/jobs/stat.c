@@ -228,7 +228,8 @@ Run *stat_job(const StatRequest *request, int *status, GError **error) {
     g_autoptr(Ledger) ledger = ledger_create(plan, target);
     Job job = {request, run, plan, target, ledger};
     getrlimit(RLIMIT_NOFILE, &job.open_files);
-    Regions *regions = *request->command ? regions_open() : NULL;
+    /* Counters of the regions' own would make the others take turns. */
+    Regions *regions = request->no_multiplex ? regions_open_counting(NULL, 0) : regions_open();
     const bool counted = run_all(&job, error);
     regions_finish(regions, run);
     if (counted && request->simulate) simulator_run(&simulator, request->command, run);
