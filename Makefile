@@ -3,7 +3,7 @@ CMD ?= build/examples/cache-conflict
 WERROR := $(if $(CI),true,false)
 OPTIONS_build-sanitized := -Db_sanitize=address,undefined -Doptimization=1
 
-.PHONY: all run test test-plain test-sanitized lint clean build build-sanitized
+.PHONY: all run test-pmu test test-plain test-sanitized lint clean build build-sanitized
 all: build
 
 build build-sanitized:
@@ -29,6 +29,9 @@ test-plain: build
 
 test-sanitized: build-sanitized
 	meson test -C build-sanitized --print-errorlogs
+
+test-pmu:
+	tests/pmu/run
 
 lint: build
 	@tools/install-packages lint

@@ -1,5 +1,7 @@
 #include "cli/command.h"
 #include "jobs/examine.h"
+#include "jobs/try.h"
+#include "render/comparison.h"
 #include "render/findings.h"
 #include "render/report.h"
 
@@ -9,6 +11,7 @@ typedef struct {
     ExamineOptions examine;
     int pid;
     const char *fail_on;
+    bool try;
 } Settings;
 
 static bool option_causes(const char *value, void *member, GError **error) {
@@ -31,6 +34,8 @@ static const Option options[] = {
      "judge only the time in and below a function"},
     {"fail-on", 0, "CAUSE,...", option_causes, offsetof(Settings, fail_on),
      "exit 1 if the program succeeds and one of these takes 10% of its time"},
+    {"try", 0, NULL, option_flag, offsetof(Settings, try),
+     "test the diagnosis: run the command again with remedies that need no rebuild"},
     {"no-stop", 0, NULL, option_flag, offsetof(Settings, examine.no_stop),
      "never stop a thread, even where perf events are refused"},
     {0},
@@ -48,11 +53,14 @@ static int run_main(Invocation *invocation) {
     if (!settings->pid == !invocation->word_count)
         return command_misuse(invocation,
                               settings->pid ? "give a command or --pid, not both" : "give a command, or --pid");
+    if (settings->pid && settings->try) return command_misuse(invocation, "--try needs a command to run again");
     if (settings->pid && settings->examine.duration_s <= 0) settings->examine.duration_s = ATTACHED_DURATION_S;
     g_autoptr(GError) error = NULL;
     int status = 0;
     g_autoptr(Run) run = settings->pid ? examine_process(settings->pid, &settings->examine, &error)
                                        : examine_command(invocation->words, &settings->examine, &status, &error);
+    if (run && settings->try && status == 0)
+        try_remedies(run, &(DuelRules){.budget_s = DUEL_BUDGET_S, .progress = render_duel_progress});
     if (!run || !command_deliver(invocation, run, render_report, &error)) {
         const int own_failure = command_fail(invocation, error);
         return !run && status > 0 ? child_pass_on(status) : own_failure;

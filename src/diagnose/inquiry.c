@@ -1,5 +1,6 @@
 #include "diagnose/inquiry.h"
 
+#define SIBLING_SLOWDOWN 2.0
 #define MOST_STRETCH 1.5 /* published latencies are best cases */
 
 void claim_site(Inquiry *inquiry, const Rule *rule, const Loop *loop, const Site *site, double seconds,
@@ -37,6 +38,10 @@ double core_seconds(const Remainder *left, double cycles) {
     const ModelCycles *model = &left->loop->model;
     const double fit = ratio(left->cycles - model->issue, model->hazards - model->issue);
     return left->seconds * fmin(ratio(cycles * CLAMP(fit, 0, MOST_STRETCH), left->cycles), 1);
+}
+
+double working_seconds(const Remainder *left, double work_cycles) {
+    return left->seconds * (left->measured ? fmin(ratio(SIBLING_SLOWDOWN * work_cycles, left->cycles), 1) : 1);
 }
 
 void describe_pace(const Loop *loop, double unhindered_cycles, Finding *finding) {

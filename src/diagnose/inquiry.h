@@ -69,6 +69,9 @@ double activity_seconds(const Profile *profile, ActivityKind kind);
  * than the simulation, they shrink to fit; if slower, the difference stays unexplained. */
 double core_seconds(const Remainder *left, double cycles);
 
+/* The time that the loop's own work accounts for, allowing for a busy sibling thread. */
+double working_seconds(const Remainder *left, double work_cycles);
+
 /* Adds "An iteration of 5 instructions takes 18 cycles, where about 1 would do.", as far as it is known. */
 void describe_pace(const Loop *loop, double unhindered_cycles, Finding *finding);
 

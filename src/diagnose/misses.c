@@ -7,6 +7,7 @@
 #define CROWDING 3.0          /* chance alone does not make some sets three times as busy as the rest */
 #define PILE_UP_CYCLES 6.0    /* of other work, whose samples can gather behind a load that is not waiting */
 #define PAGE_WALKERS 6.0
+#define DENSE_LINES 3.0   /* in use on each page */
 #define NESTED_WALK 1.8   /* in a VM the host's tables are walked too, mostly from its walk caches */
 #define REMOTE_FACTOR 1.7 /* the latency of another node's memory, against that of one's own */
 
@@ -95,7 +96,7 @@ static void spread_over_levels(const Inquiry *inquiry, double bytes, bool sweep,
 static double crowded_bytes_of(const Access *access) {
     if (access->repeats >= access->first_touches) return access->crowded_bytes;
     const int64_t spacing = access->stride == UNKNOWN ? 0 : access->stride & -access->stride;
-    return access->footprint_bytes * CLAMP(spacing, LINE_BYTES, 4096) / LINE_BYTES;
+    return access->footprint_bytes * CLAMP(spacing, LINE_BYTES, SMALL_PAGE_BYTES) / LINE_BYTES;
 }
 
 static Pattern pattern_of(const Inquiry *inquiry, const Access *access, double crowded_bytes) {
@@ -149,8 +150,12 @@ static void cost_walks(const Inquiry *inquiry, const Loop *loop, const Access *a
                         (tables > LEVEL_L2) * latency_of(inquiry, tables);
     misses->walk_cycles =
         misses->walks * walk * (access->chained + (1 - access->chained) / fmin(misses->overlap, PAGE_WALKERS));
-    /* Where a stride is at fault, curing it cures the walks too, so they never outweigh it. */
-    if (misses->pattern != PATTERN_IRREGULAR) misses->walk_cycles = fmin(misses->walk_cycles, misses->cycles / 2);
+    /* Curing a stride, or a wait for each line of well-filled pages, cures the walks too, so they never outweigh that.
+     * Nor do they in a VM, where huge pages help only if the host uses them too. */
+    const bool fills_pages = access->footprint_bytes >= DENSE_LINES * LINE_BYTES * access->pages;
+    const bool waits_alone = access->chained > 0.5 || misses->overlap < PAGE_WALKERS;
+    if (misses->pattern != PATTERN_IRREGULAR || (fills_pages && (waits_alone || inquiry->in_vm)))
+        misses->walk_cycles = fmin(misses->walk_cycles, misses->cycles / 2);
 }
 
 static void weigh_samples(const Loop *loop, const Site *site, Misses *misses) {
@@ -174,7 +179,8 @@ static void weigh_samples(const Loop *loop, const Site *site, Misses *misses) {
 /* Where the program rewrites the data that guides it, as a compressor does its index, a replay can be led to lines that
  * it has just used. The samples then know better. */
 static bool replays_were_misled(const Inquiry *inquiry, const Access *access) {
-    const bool seen_far = access->first_touches > OFTEN_MISSES && access->footprint_bytes > access->reach_bytes / 8;
+    const bool seen_far =
+        access->first_touches > OFTEN_MISSES && access->pages * SMALL_PAGE_BYTES > access->reach_bytes / 8;
     const bool seen_cycling = access->repeats > OFTEN_MISSES;
     return access->reach_bytes > 4 * inquiry->geometry.l2_bytes && access->stride == UNKNOWN && !seen_far &&
            !seen_cycling;
@@ -194,11 +200,9 @@ static Misses misses_from_samples(const Inquiry *inquiry, const Site *site) {
 
 Misses misses_of(const Inquiry *inquiry, const Loop *loop, const Site *site) {
     const Access *access = site->access;
-    if (access && !access->sharing && site->operation != OP_PREFETCH && replays_were_misled(inquiry, access))
-        return misses_from_samples(inquiry, site);
-    if (!access || site->operation == OP_PREFETCH || miss_rate(access) < RARE_MISSES ||
-        (access->sharing && access->sharing->share > 0.5))
-        return (Misses){0};
+    if (!access || site->operation == OP_PREFETCH || site->operation == OP_MICROCODED) return (Misses){0};
+    if (!access->sharing && replays_were_misled(inquiry, access)) return misses_from_samples(inquiry, site);
+    if (miss_rate(access) < RARE_MISSES || (access->sharing && access->sharing->share > 0.5)) return (Misses){0};
     Misses misses = {.working_bytes = loop_total(loop, footprint_of),
                      .crowded_bytes = crowded_bytes_of(access),
                      .overlap = CLAMP(access->overlap, 1, inquiry->costs->miss_buffers)};

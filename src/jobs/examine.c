@@ -1,6 +1,7 @@
 #include "jobs/examine.h"
 
 #include "count/basic.h"
+#include "count/regions.h"
 #include "diagnose/diagnose.h"
 #include "jobs/surroundings.h"
 #include "linux/clock.h"
@@ -141,6 +142,7 @@ Run *examine_command(char *const *words, const ExamineOptions *options, int *wai
     g_autoptr(Run) run = run_create("run");
     run_set_command(run, words);
     Examination job = {.options = options, .pid = child.pid, .child = &child, .run = run};
+    Regions *regions = regions_open();
     prepare(&job);
     const Transfers earlier_children = transfers_of_children();
     const bool started = child_release(&child, error);
@@ -148,6 +150,7 @@ Run *examine_command(char *const *words, const ExamineOptions *options, int *wai
         watch_child(&job, &earlier_children);
     else
         close_window(&job, job.opened_s);
+    regions_finish(regions, run);
     *wait_status = child.status;
     if (!started) return NULL;
     diagnose(run);

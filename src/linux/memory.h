@@ -3,8 +3,6 @@
 
 #include "linux/maps.h"
 
-enum { SMALL_PAGE_BYTES = 4096 };
-
 /* Each returns how many bytes it moved, stopping at the first page that it cannot reach. */
 size_t memory_read(pid_t tid, uint64_t address, void *bytes, size_t count);
 size_t memory_write(pid_t tid, uint64_t address, const void *bytes, size_t count);

@@ -9,6 +9,8 @@
 #define KIB INT64_C(1024)
 #define MIB (1024 * KIB)
 
+enum { SMALL_PAGE_BYTES = 4096 };
+
 /* An integer that could not be had. Reals use NAN, and text uses NULL. All three are null in JSON. */
 #define UNKNOWN INT64_C(-1)
 

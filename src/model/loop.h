@@ -84,11 +84,13 @@ typedef struct {
 typedef struct {
     Place *where;
     double seconds;
-    double traced_s;   /* the part of that on instructions that a replay reached */
-    GArray *timeline;  /* seconds in each bucket */
-    double trips;      /* iterations each time that it is entered; NAN for code outside any loop */
-    double spinning_s; /* going round until another thread writes */
-    double locking_s;  /* in a lock's own code */
+    double traced_s;           /* the part of that on instructions that a replay reached */
+    GArray *timeline;          /* seconds in each bucket */
+    double trips;              /* iterations each time that it is entered; NAN for code outside any loop */
+    double spinning_s;         /* going round until another thread writes */
+    double bulk_s, bulk_bytes; /* in string instructions, and the range that those swept */
+    bool searches;             /* ends on what it reads, not on a count */
+    double locking_s;          /* in a lock's own code */
 
     /* In one iteration: */
     double instructions, loads, stores, stored_bytes, branches, taken_jumps, packed, packed_accesses;

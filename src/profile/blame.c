@@ -1,5 +1,7 @@
 #include "profile/blame.h"
 
+#include "profile/sampled_access.h"
+
 #define UNKNOWN_RATE                                                                                \
     0.15 /* stands in for the rate of a branch whose outcomes are unknown, when sharing out samples \
           */
@@ -68,6 +70,11 @@ Spot *likeliest_predecessor(const Spot *spot) {
 }
 
 static void blame_predecessors(Spot *spot) {
+    if (is_string_operation(spot)) {
+        spot->held_s += spot_seconds(spot);
+        spot->charged_s += spot_seconds(spot);
+        return;
+    }
     double weights[FAVOURITES] = {0}, total = 0;
     for (int way = 0; way < FAVOURITES && spot->before.spots[way]; way++)
         total += weights[way] = spot->before.counts[way] * likely_hold(spot->before.spots[way]);
@@ -98,14 +105,22 @@ static void blame_fused_loads(Ledger *ledger) {
     }
 }
 
+/* Samples on the first two instructions of one side. */
+static double side_seconds(const Ledger *ledger, const Spot *branch, int64_t distance) {
+    const Spot *first = spot_at(ledger, branch, distance);
+    const Spot *second = first && !first->branch ? next_spot(ledger, first) : NULL;
+    const bool joins = second && second == spot_at(ledger, branch, branch->instruction.target);
+    return spot_seconds(first) + (joins ? 0 : spot_seconds(second));
+}
+
 /* Where several branches lead to one instruction, they share its samples by how often each is mispredicted. */
 static void blame_branches(Ledger *ledger, GHashTable *indirect_targets) {
     for (int sharing_out = 0; sharing_out < 2; sharing_out++)
         FOR_EACH_VALUE (Spot, branch, ledger->spots) {
             const double mispredicts = suspected_mispredicts(branch) * branch->executions;
             if (mispredicts <= 0) continue;
-            branch->branch->lesser_side_s = fmin(spot_seconds(spot_at(ledger, branch, branch->instruction.target)),
-                                                 spot_seconds(spot_at(ledger, branch, branch->instruction.length)));
+            branch->branch->lesser_side_s = fmin(side_seconds(ledger, branch, branch->instruction.target),
+                                                 side_seconds(ledger, branch, branch->instruction.length));
             g_autoptr(GPtrArray) landing = landing_of(ledger, branch, indirect_targets);
             FOR_EACH (Spot, spot, landing) {
                 const double part = sharing_out ? mispredicts / spot->rival_mispredicts : 0;

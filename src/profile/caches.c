@@ -1,6 +1,5 @@
 /* Runs a replay's accesses through the machine's L1d, and notes of each miss what decides its cost: how long ago the
  * line was last used, whether a prefetcher could foresee it, and whether it had to wait for another miss. */
-#include "linux/memory.h"
 #include "profile/population.h"
 #include "profile/trace.h"
 

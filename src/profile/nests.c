@@ -88,27 +88,26 @@ static size_t first_at_or_after(const GPtrArray *spots, CodeAddress code) {
     return low;
 }
 
-/* How often control came into the range from outside it, other than by returning from a call. */
-static double count_entries(const Nest *nest, const GPtrArray *spots) {
-    double entries = 0;
+/* Entries are from outside the range, other than by returning from a call. */
+static void count_visits(Nest *nest, const GPtrArray *spots) {
     for (size_t i = first_at_or_after(spots, nest->start);
          i < spots->len && nest_holds(nest, ((Spot *)spots->pdata[i])->code); i++) {
         const Spot *spot = spots->pdata[i];
+        nest->iterations = fmax(nest->iterations, spot->nest ? 0 : spot->executions);
         for (int way = 0; way < FAVOURITES; way++) {
             const Spot *from = spot->before.spots[way];
             if (from && !nest_holds(nest, from->code) && from->instruction.operation != OP_RETURN)
-                entries += spot->executions * favourites_share(&spot->before, way);
+                nest->entries += spot->executions * favourites_share(&spot->before, way);
         }
     }
-    return entries;
 }
 
 /* Inner ranges come before the ranges that hold them, so each spot goes to the innermost real loop. */
 static void claim_spots(GPtrArray *nests, const GPtrArray *spots) {
     FOR_EACH (Nest, nest, nests) {
         if (!nest->is_loop) continue;
-        nest->entries = count_entries(nest, spots);
-        nest->is_loop = nest->laps >= (FEWEST_TRIPS - 1) * fmax(nest->entries, 1);
+        count_visits(nest, spots);
+        nest->is_loop = fmin(nest->iterations, nest->laps + nest->entries) >= FEWEST_TRIPS * fmax(nest->entries, 1);
         for (size_t i = first_at_or_after(spots, nest->start); nest->is_loop && i < spots->len; i++) {
             Spot *spot = spots->pdata[i];
             if (!nest_holds(nest, spot->code)) break;

@@ -8,7 +8,7 @@ struct Nest {
     uint64_t end; /* of the last instruction that jumps back */
     bool is_loop; /* or else the rest of a function */
     double laps;  /* backward jumps taken */
-    double entries;
+    double entries, iterations;
     GPtrArray *spots; /* its own, and those of what it calls */
     double seconds;
     GArray *paces; /* instructions a second */

@@ -1,10 +1,11 @@
 #include "profile/pace.h"
 
+#include "linux/clock.h"
 #include "linux/memory.h"
 
 #include <string.h>
 
-#define MOST_UNEVEN 3.0 /* between pairs of samples: beyond this it counts something other than the work */
+#define MOST_UNEVEN 3.0 /* between pairs of samples: beyond this the loop has no one pace, or this is no counter */
 
 enum {
     REMEMBERED = 16,
@@ -12,6 +13,8 @@ enum {
     PLACES = MAX_REGISTERS + STACK_WORDS,
     FEWEST_COUNTS = 12, /* between the samples: fewer would be too coarse */
     FEWEST_PAIRS = 3,
+    LIVE_LOOKS = 7,
+    LIVE_INTERVAL_US = 100,
 };
 
 typedef struct {
@@ -53,10 +56,14 @@ void pace_remember(Thread *thread, const Sample *sample) {
     take_snapshot(&thread->history->snapshots[thread->history->count++ % REMEMBERED], sample);
 }
 
-PaceFinder *pace_finder_create(const Sample *sample) {
+PaceFinder *pace_finder_create(const Sample *sample, const uint8_t red_zone[RED_ZONE_BYTES]) {
     PaceFinder *finder = g_new0(PaceFinder, 1);
     take_snapshot(&finder->start, sample);
     memcpy(finder->registers, finder->start.values, sizeof finder->registers);
+    uint32_t *stack = finder->start.values + MAX_REGISTERS;
+    memmove((char *)stack + RED_ZONE_BYTES, stack, STACK_WORDS * sizeof *stack - RED_ZONE_BYTES);
+    memcpy(stack, red_zone, RED_ZONE_BYTES);
+    finder->start.stack_pointer -= RED_ZONE_BYTES;
     return finder;
 }
 
@@ -143,8 +150,8 @@ static double counts_per_second(const PaceFinder *finder, size_t counter, const 
         fastest = fmax(fastest, (moved / increment - 1.0) / b->since_s);
         pairs++;
     }
-    return pairs >= FEWEST_PAIRS && counts >= FEWEST_COUNTS && fastest <= MOST_UNEVEN * slowest ? counts / seconds
-                                                                                                : NAN;
+    if (pairs < FEWEST_PAIRS || counts < FEWEST_COUNTS) return NAN;
+    return fastest <= MOST_UNEVEN * slowest ? counts / seconds : 0;
 }
 
 /* A counter ticks evenly, or often enough to average out, from the start of the replay to its end. */
@@ -154,17 +161,42 @@ static bool is_counter(const Movement *movement, uint32_t steps) {
            steps - movement->last_step <= 2 * movement->longest;
 }
 
-double pace_finder_finish(PaceFinder *finder, const Thread *thread, pid_t sandbox) {
-    find_stack_increments(finder, sandbox);
+static double pace_from(const PaceFinder *finder, const PaceHistory *history, size_t first_place, size_t end_place) {
     double pace = NAN;
     uint32_t fewest_changes = UINT32_MAX; /* the slowest counter is the least likely to have wrapped */
-    for (size_t place = 0; thread->history && place < PLACES; place++) {
+    for (size_t place = first_place; history && place < end_place; place++) {
         const Movement *movement = &finder->places[place];
         if (movement->changes >= fewest_changes || !is_counter(movement, finder->steps)) continue;
-        const double rate = counts_per_second(finder, place, thread->history);
+        const double rate = counts_per_second(finder, place, history);
         if (isnan(rate)) continue;
         pace = rate * (movement->last_step - movement->first_step) / (movement->changes - 1);
         fewest_changes = movement->changes;
     }
     return pace;
+}
+
+/* A counter that no sample holds can still be read in the running program. */
+static double pace_in_red_zone(const PaceFinder *finder, pid_t tid) {
+    const size_t end = MAX_REGISTERS + RED_ZONE_BYTES / sizeof(uint32_t);
+    size_t counter = MAX_REGISTERS;
+    while (counter < end && !is_counter(&finder->places[counter], finder->steps)) counter++;
+    if (counter == end) return NAN;
+    g_autofree PaceHistory *live = g_new0(PaceHistory, 1);
+    for (double last_s = NAN; live->count < LIVE_LOOKS; g_usleep(LIVE_INTERVAL_US)) {
+        Snapshot *snapshot = &live->snapshots[live->count++];
+        snapshot->stack_pointer = finder->start.stack_pointer;
+        snapshot->stack_words = memory_read(tid, snapshot->stack_pointer, snapshot->values + MAX_REGISTERS,
+                                            STACK_WORDS * sizeof(uint32_t)) /
+                                sizeof(uint32_t);
+        const double time_s = now_s();
+        snapshot->since_s = time_s - last_s;
+        last_s = time_s;
+    }
+    return pace_from(finder, live, counter, end);
+}
+
+double pace_finder_finish(PaceFinder *finder, const Thread *thread, pid_t sandbox) {
+    find_stack_increments(finder, sandbox);
+    const double pace = pace_from(finder, thread->history, 0, PLACES);
+    return isnan(pace) ? pace_in_red_zone(finder, thread->tid) : pace;
 }

@@ -13,8 +13,9 @@ void pace_remember(Thread *thread, const Sample *sample);
 typedef struct PaceFinder PaceFinder;
 
 /* Starts watching a replay from the thread's latest sample. Free with g_free. */
-PaceFinder *pace_finder_create(const Sample *sample);
+PaceFinder *pace_finder_create(const Sample *sample, const uint8_t red_zone[RED_ZONE_BYTES]);
 void pace_finder_step(PaceFinder *finder, const Step *step, const uint64_t *addresses);
 
-/* Instructions a second, or NAN. The copy, in process `sandbox`, must be as the last step left it. */
+/* Instructions a second; NAN with no counter, and 0 if it moves erratically, so that the calm moments of a loop are not
+ * taken for all of it. The copy, in process `sandbox`, must be as the last step left it. */
 double pace_finder_finish(PaceFinder *finder, const Thread *thread, pid_t sandbox);

@@ -1,7 +1,6 @@
 /* What the steps should take on an out-of-order core if every load hit L1. The core is simulated once for each Limit,
  * so the difference between two of them is what one kind of cost adds. Each cycle is charged to the instruction that
  * held up retirement, as a timer sample would be. */
-#include "linux/memory.h"
 #include "profile/trace.h"
 
 enum {

@@ -48,7 +48,7 @@ void population_meet(Population *population, Marks *marks, uint32_t replay, uint
 static bool is_skewed(const Meetings *met) {
     const double in_threes = 2.0 * met->twice * met->twice / (met->once + 1.0);
     const double in_more = met->count - met->once - 2.0 * met->twice;
-    return met->once > met->count / 3 && in_more > 3 * in_threes + 0.03 * met->count + 10;
+    return met->once > met->count / 3 && in_more > 2.2 * in_threes + 0.01 * met->count + 8;
 }
 
 Census population_census(const Population *population, double most) {

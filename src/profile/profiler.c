@@ -16,6 +16,7 @@
 #define SLOW_DOWN_S 1.5      /* by then there are samples enough for a short run */
 #define FIRST_REPLAY_S 0.012 /* of the program's CPU time; before that it is usually still starting */
 #define FRESH_S 0.0004       /* a sample older than this is worth waiting for the next */
+#define STALE_S 0.02
 #define LOOK_COST_SHARE 0.03 /* of one CPU, for reading /proc */
 #define CLOCK_PROBE_INTERVAL_S 0.05
 #define KERNEL_LOCKS_AFTER_S 0.05 /* in the kernel, with several threads running */
@@ -86,8 +87,7 @@ static void on_sample(void *context, const Sample *sample) {
     schedule_note_sample(&profiler->schedule, spot->replays);
     const bool had_its_turn =
         sample->tid == profiler->last_replayed && profiler->watch.running > 1 && g_random_int_range(0, 8);
-    if (profiler->wants_replay && !had_its_turn && now_s() - sample->time_s < 10 * FRESH_S)
-        keep_candidate(profiler, sample);
+    if (profiler->wants_replay && !had_its_turn && now_s() - sample->time_s < STALE_S) keep_candidate(profiler, sample);
 }
 
 static void collect_samples(Profiler *profiler) {
@@ -126,19 +126,26 @@ static void look(Profiler *profiler, double age_s) {
     if (profiler->ptrace) ptrace_sampler_interrupt(profiler->ptrace, &profiler->ledger.program);
 }
 
+static double observer_seconds(const Profiler *profiler) {
+    return clock_seconds(CLOCK_PROCESS_CPUTIME_ID) + replayer_sandbox_s(profiler->replayer);
+}
+
+/* With ptrace no samples are taken meanwhile. */
+static ReplayLength replay_length(const Profiler *profiler) {
+    return !profiler->spare_cpu ? (ReplayLength){0.003, 6000, 40000}
+                                : (ReplayLength){profiler->perf ? 0.02 : 0.01, 30000, MOST_REPLAY_STEPS};
+}
+
 static void replay(Profiler *profiler) {
-    const double start_s = now_s();
-    replayer_run(profiler->replayer, &profiler->candidate,
-                 profiler->spare_cpu && profiler->perf ? 0.02
-                 : profiler->spare_cpu                 ? 0.01
-                                                       : 0.002);
+    const double start_s = now_s(), spent_s = observer_seconds(profiler);
+    replayer_run(profiler->replayer, &profiler->candidate, replay_length(profiler));
     profiler->last_replayed = profiler->candidate.tid;
     if (start_s >= profiler->next_clock_s) { /* the core is awake and at speed now, as the program's is */
         const double clock_hz = fmax(probe_clock_hz(), probe_clock_hz());
         g_array_append_val(profiler->clocks, clock_hz);
         profiler->next_clock_s = start_s + CLOCK_PROBE_INTERVAL_S * (1 + profiler->clocks->len / 16.0);
     }
-    profiler->schedule.credit_s -= now_s() - start_s;
+    profiler->schedule.credit_s -= fmax(observer_seconds(profiler) - spent_s, 0);
 }
 
 /* Returns whether a replay is due and waits only for a fresh sample. */
@@ -195,8 +202,7 @@ static void describe_method(Profiler *profiler, Profile *profile) {
     profile->steps = replays->steps;
     profile->focus = g_strdup(profiler->options.focus);
     profile->costs = record_copy(&costs_schema, profiler->costs);
-    profile->observer_s =
-        clock_seconds(CLOCK_PROCESS_CPUTIME_ID) - profiler->observer_start_s + replayer_sandbox_s(profiler->replayer);
+    profile->observer_s = observer_seconds(profiler) - profiler->observer_start_s;
     g_array_sort(profiler->clocks, faster_first);
     if (profiler->clocks->len) profile->clock_hz = g_array_index(profiler->clocks, double, profiler->clocks->len / 3);
     if (profile->method == METHOD_NONE) return;

@@ -28,11 +28,13 @@ typedef struct {
     double seen_s, sampled_s; /* when */
     int cpu;
     uint64_t pointer;
-    TaskSchedule first, last;
-    bool scheduled; /* whether those have been read */
+    TaskSchedule first, last, gained; /* the third, between the last two looks */
+    bool scheduled;                   /* whether those have been read */
     bool running;
     Chore *wait;      /* what it is blocked in; NULL if that is nothing to blame */
     double blocked_s; /* when it was first seen there */
+    Chore *lock;      /* that it was lately seen waiting for, or NULL */
+    double lock_seen_s, locked_out_s;
     PaceHistory *history;
     double stopped_at_s; /* its CPU time at the last ptrace stop */
     Transfers transfers; /* at the last thought of one */

@@ -15,9 +15,7 @@
 #define MAPPINGS_TRUSTED_S 0.2
 
 enum {
-    USUAL_STEPS = 30000,
-    MOST_STEPS = 210000,
-    MANY_STEPS = 200000, /* now and then, to see a long inner loop come round again */
+    STEPS_HELD = MOST_REPLAY_STEPS + 10000, /* the stepper runs on to its next stop */
     FEWEST_STEPS = 16,
     MOST_STEPS_ASTRAY = 20000, /* with no sampled instruction among them */
     SPOT_CACHE = 4096,
@@ -56,6 +54,7 @@ typedef struct {
     Registers call_registers;
     PaceFinder *pace;
     SpinWatch spin;
+    const uint8_t *red_zone;
     CachedSpot spots[SPOT_CACHE];
 } Replay;
 
@@ -103,7 +102,7 @@ bool replayer_ready(Replayer *replayer) {
     replayer->cpu = -1;
     if (error && !replayer->results.failure) replayer->results.failure = g_strdup(error->message);
     if (replayer->steps) return replayer->stepper;
-    replayer->steps = g_new(TraceStep, MOST_STEPS);
+    replayer->steps = g_new(TraceStep, STEPS_HELD);
     replayer->predictor = predictor_create();
     replayer->caches = cache_model_create(&replayer->geometry, replayer->costs);
     return replayer->stepper;
@@ -118,6 +117,13 @@ static const Mapping *mapping_at(Replay *replay, uint64_t address) {
     return space_mapping(process->space, address);
 }
 
+static void overlay(uint8_t *onto, uint64_t onto_address, size_t onto_bytes, const uint8_t *from, uint64_t from_address,
+                    size_t from_bytes) {
+    const uint64_t start = MAX(onto_address, from_address),
+                   end = MIN(onto_address + onto_bytes, from_address + from_bytes);
+    if (start < end) memcpy(onto + (start - onto_address), from + (start - from_address), end - start);
+}
+
 /* The program's memory as it is now, but for the top of the stack, which is as it was. */
 static size_t read_program(void *context, uint64_t address, void *bytes, size_t count) {
     Replay *replay = context;
@@ -128,8 +134,8 @@ static size_t read_program(void *context, uint64_t address, void *bytes, size_t 
     if (!count && errno == EPERM && !replay->replayer->results.failure)
         replay->replayer->results.failure = g_strdup("its memory may not be read");
     const uint64_t stack = sample->registers.general[register_roles.stack_pointer];
-    const uint64_t start = MAX(address, stack), end = MIN(address + count, stack + sample->stack_bytes);
-    if (start < end) memcpy((char *)bytes + (start - address), sample->stack + (start - stack), end - start);
+    overlay(bytes, address, count, sample->stack, stack, sample->stack_bytes);
+    overlay(bytes, address, count, replay->red_zone, stack - RED_ZONE_BYTES, RED_ZONE_BYTES);
     return count;
 }
 
@@ -160,7 +166,7 @@ static bool ends_at(Replay *replay, const Step *step) {
         memcpy(replay->call_registers.general, step->general, register_roles.count * sizeof(uint64_t));
     }
     replay->spinning = spin_watch_step(&replay->spin, step);
-    return operation >= OP_SYSTEM_CALL || replay->spinning || replay->trace.count == MOST_STEPS ||
+    return operation >= OP_SYSTEM_CALL || replay->spinning || replay->trace.count == STEPS_HELD ||
            replay->trace.count - replay->last_sampled > MOST_STEPS_ASTRAY;
 }
 
@@ -241,32 +247,36 @@ static void share_cpu_with_sandbox(Replayer *replayer) {
     sched_setaffinity(sandbox_pid(stepper_sandbox(replayer->stepper)), sizeof one, &one);
 }
 
-static size_t step_limit(const Replayer *replayer, const Sample *sample, const Process *process) {
+static size_t step_limit(const Replayer *replayer, const Sample *sample, const Process *process, ReplayLength length) {
     const Spot *spot = ledger_find_spot(replayer->ledger, space_code(process->space, sample->registers.pc));
-    const int period = spot && spot->paced ? 6 : 2;
-    return spot && spot->replays % period == 1 ? MANY_STEPS : USUAL_STEPS;
+    const int period = spot && spot->paced ? 6 : 3;
+    return spot && spot->replays % period == 1 ? length.long_steps : length.usual_steps;
 }
 
-void replayer_run(Replayer *replayer, const Sample *sample, double budget_s) {
+void replayer_run(Replayer *replayer, const Sample *sample, ReplayLength length) {
     if (sample->narrow || !replayer_ready(replayer)) return;
     Thread *thread = program_thread(&replayer->ledger->program, sample->pid, sample->tid);
     if (!sample->extras && !thread->pointer) thread->pointer = thread_find_pointer(sample->tid);
     process_refresh(thread->process, sample->tid, MAPPINGS_TRUSTED_S);
     share_cpu_with_sandbox(replayer);
-    g_autofree PaceFinder *pace = pace_finder_create(sample);
+    uint8_t red_zone[RED_ZONE_BYTES] = {0};
+    memory_read(sample->tid, sample->registers.general[register_roles.stack_pointer] - sizeof red_zone, red_zone,
+                sizeof red_zone);
+    g_autofree PaceFinder *pace = pace_finder_create(sample, red_zone);
     g_autofree Replay *replay = g_new(Replay, 1);
     *replay = (Replay){.replayer = replayer,
                        .sample = sample,
                        .trace = {.steps = replayer->steps, .thread = thread, .time_s = sample->time_s},
                        .thread_pointer = sample->extras ? sample->extras->thread_pointer : thread->pointer,
                        .unknown = sample->extras ? 0 : VECTOR_SLOTS,
-                       .pace = pace};
+                       .pace = pace,
+                       .red_zone = red_zone};
     const StepperJob job = {.registers = &sample->registers,
                             .extras = sample->extras,
                             .thread_pointer = replay->thread_pointer,
                             .same_code = replayer->translated_image == thread->process->image,
-                            .enough_steps = step_limit(replayer, sample, thread->process),
-                            .deadline_s = now_s() + budget_s,
+                            .enough_steps = step_limit(replayer, sample, thread->process, length),
+                            .deadline_s = now_s() + length.seconds,
                             .memory = {read_program, replay},
                             .visit = visit,
                             .context = replay};

@@ -32,6 +32,13 @@ double replayer_sandbox_s(const Replayer *replayer);
 /* Starts the sandbox if need be, and returns whether there is one. */
 bool replayer_ready(Replayer *replayer);
 
-/* The sample must be its thread's latest, and the fresher the better: the program moves on meanwhile. The copy runs for
- * at most `budget_s`; learning from it takes up to as long again. */
-void replayer_run(Replayer *replayer, const Sample *sample, double budget_s);
+enum { MOST_REPLAY_STEPS = 200000 };
+
+typedef struct {
+    double seconds; /* for the copy to run; learning from it can take as long again */
+    size_t usual_steps;
+    size_t long_steps; /* now and then, to see a long inner loop come round again */
+} ReplayLength;
+
+/* The sample must be its thread's latest, and the fresher the better: the program moves on meanwhile. */
+void replayer_run(Replayer *replayer, const Sample *sample, ReplayLength length);

@@ -5,6 +5,9 @@
 
 enum { SAMPLED_STACK_BYTES = 8192, DEEP_STACK_BYTES = 32768 };
 
+/* Below the stack pointer, where a leaf function may keep its variables. Samples do not include it. */
+enum { RED_ZONE_BYTES = 128 };
+
 typedef enum {
     SAMPLE_USER,
     SAMPLE_KERNEL, /* the registers are those with which the thread entered the kernel */

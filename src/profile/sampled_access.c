@@ -7,19 +7,33 @@
 
 enum { FEWEST_SAMPLES = 12 };
 
-void note_sampled_access(Spot *spot, const Registers *registers) {
+bool is_string_operation(const Spot *spot) {
+    return spot->instruction.operation == OP_MICROCODED && spot->instruction.accesses[0].stores;
+}
+
+/* A string instruction is interrupted in the middle, so its samples are its own. */
+static Spot *waited_for(Spot *spot) {
+    if (is_string_operation(spot)) return spot;
     Spot *load = likeliest_predecessor(spot);
     if (load && load->instruction.operation == OP_BRANCH) { /* a comparison retires with its branch */
         load = likeliest_predecessor(load);
-        if (load && !(load->instruction.writes & SLOT(FLAGS_SLOT))) return;
+        if (load && !(load->instruction.writes & SLOT(FLAGS_SLOT))) return NULL;
     }
-    if (!load || !load->access || (load->instruction.writes & load->instruction.address_reads)) return;
+    return load && load->access && !(load->instruction.writes & load->instruction.address_reads) ? load : NULL;
+}
+
+void note_sampled_access(Spot *spot, const Registers *registers) {
+    Spot *load = waited_for(spot);
+    if (!load) return;
+    if (!load->access) load->access = g_new0(AccessTally, 1);
     const MemoryAccess *access = &load->instruction.accesses[0];
     if (access->from_pc || access->from_thread || access->base == register_roles.stack_pointer) return;
     const uint64_t address = access_address(access, registers->general, 0, 0);
     SampledAccesses *sampled = &load->access->sampled;
     const int64_t jump = address - sampled->last;
     sampled->last = address;
+    sampled->low = sampled->count ? MIN(sampled->low, address) : address;
+    sampled->high = MAX(sampled->high, address);
     if (sampled->count++ == 0) return;
     sampled->turns += (jump < 0) != sampled->falling;
     sampled->falling = jump < 0;
@@ -29,4 +43,10 @@ void note_sampled_access(Spot *spot, const Registers *registers) {
 double sampled_reach_bytes(const SampledAccesses *sampled) {
     if (sampled->count < FEWEST_SAMPLES || sampled->turns < RANDOM_TURNS * sampled->count) return 0;
     return RANGE_OVER_JUMP * exp2(sampled->log_jumps / (sampled->count - 1.0));
+}
+
+double sampled_sweep_bytes(const SampledAccesses *sampled) {
+    return sampled->count >= FEWEST_SAMPLES && sampled->turns < RANDOM_TURNS * sampled->count
+               ? sampled->high - sampled->low
+               : 0;
 }

@@ -8,3 +8,8 @@ void note_sampled_access(Spot *spot, const Registers *registers);
 
 /* How much data the slow executions jump about in; 0 if they are too few, or move steadily through memory. */
 double sampled_reach_bytes(const SampledAccesses *sampled);
+
+/* And how much they sweep through, if they do move steadily. */
+double sampled_sweep_bytes(const SampledAccesses *sampled);
+
+bool is_string_operation(const Spot *spot);

@@ -1,6 +1,6 @@
 #include "profile/sharing.h"
 
-#define CONCURRENT_S 0.03 /* how recently the other thread must have been sampled */
+#define CONCURRENT_S 0.06 /* how recently the other thread must have been sampled */
 #define REMEMBERED_S 1.0  /* how long its replay stays evidence of what it does */
 
 enum {

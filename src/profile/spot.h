@@ -33,7 +33,7 @@ typedef struct {
 } Population;
 
 typedef struct {
-    uint64_t last;
+    uint64_t last, low, high;
     uint32_t count, turns;
     float log_jumps;
     bool falling;

@@ -1,5 +1,6 @@
 #include "profile/blame.h"
 #include "profile/nests.h"
+#include "profile/sampled_access.h"
 #include "profile/summary.h"
 
 #define MOST_SPREAD 2.5    /* between the quartiles of a loop's paces; a busy sibling thread alone makes it 2 */
@@ -42,7 +43,9 @@ static void set_measured_cycles(Nest *nest, const Profile *profile, Loop *loop) 
     const double *paces = (const double *)nest->paces->data;
     size_t count = nest->paces->len;
     for (; count && *paces > 1.4 * profile->costs->width * profile->clock_hz; count--) paces++;
-    if (!count || 2 * count < nest->paces->len || paces[count / 4] > MOST_SPREAD * paces[count - 1 - count / 4]) return;
+    if (!count || 2 * count < nest->paces->len || paces[count / 2] <= 0 ||
+        paces[count / 4] > MOST_SPREAD * paces[count - 1 - count / 4])
+        return;
     loop->cycles = loop->instructions * profile->clock_hz / paces[count / 2];
     loop->fewest_cycles = loop->instructions * profile->clock_hz / paces[count / 8];
 }
@@ -69,9 +72,29 @@ static void count_instruction(const Spot *spot, double runs, Loop *loop) {
         instruction->packed && (operation != OP_MOVE || instruction->access_count) && instruction->reads ? runs : 0;
     loop->packed_accesses += instruction->packed && spot->access && spot->access->stride ? runs : 0;
     loop->serial += operation >= OP_ATOMIC && operation <= OP_MICROCODED && operation != OP_PREFETCH ? runs : 0;
+    if (module_is_runtime(spot->code.module) && !instruction->indirect)
+        return; /* a library's own calls are its own affair */
     loop->calls += operation == OP_CALL ? runs : 0;
     loop->indirect_calls += operation == OP_CALL && instruction->indirect ? runs : 0;
     loop->call_instructions += operation == OP_CALL || operation == OP_RETURN || instruction->keeps_frame ? runs : 0;
+}
+
+static bool reads_elements(const Spot *spot) {
+    return spot->access && spot->instruction.accesses[0].loads && spot->access->stride && !is_scattered(spot);
+}
+
+/* Whether a way out of the loop is decided by an element. */
+static bool is_search(const Nest *nest) {
+    uint64_t elements = 0;
+    FOR_EACH (const Spot, spot, nest->spots)
+        elements |= reads_elements(spot) ? spot->instruction.writes & ~SLOT(FLAGS_SLOT) : 0;
+    FOR_EACH (const Spot, spot, nest->spots) {
+        const Spot *comparison = spot->branch && nest_holds(nest, spot->code) ? favourites_leader(&spot->before) : NULL;
+        if (!comparison || !(reads_elements(comparison) || (comparison->instruction.reads & elements))) continue;
+        for (int way = 0; way < FAVOURITES && spot->branch->targets.spots[way]; way++)
+            if (!nest_holds(nest, spot->branch->targets.spots[way]->code)) return true;
+    }
+    return false;
 }
 
 static void count_iteration(const Nest *nest, double iterations, Loop *loop) {
@@ -118,6 +141,10 @@ static void add_times(Ledger *ledger, const Nest *nest, const Scales *scales, co
         if (spot->spins || spot->instruction.operation == OP_PAUSE) loop->spinning_s += spot->held_s * scales->user;
         loop->traced_s += spot->replays ? spot->charged_s * scales->user : 0;
         if (!spot->time) continue;
+        if (is_string_operation(spot) && spot->access) {
+            loop->bulk_s += spot->time->seconds * scales->user;
+            loop->bulk_bytes = fmax(loop->bulk_bytes, sampled_sweep_bytes(&spot->access->sampled));
+        }
         if (ledger_roles(ledger, spot->code) & ROLE_LOCK) loop->locking_s += spot->time->seconds * scales->user;
 
         buckets_export(&spot->time->timeline, profile->window_s, scales->user, loop->timeline);
@@ -139,6 +166,7 @@ void summarise_loops(Ledger *ledger, const GPtrArray *paces, const Scales *scale
         const double iterations = count_iterations(nest);
         if (iterations <= 0) continue;
         if (nest->is_loop) loop->trips = iterations / fmax(nest->entries, 1);
+        loop->searches = is_search(nest);
         count_iteration(nest, iterations, loop);
         if (loop->spinning_s <= 0) set_measured_cycles(nest, profile, loop);
         name_main_call(nest, loop);

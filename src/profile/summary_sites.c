@@ -1,4 +1,3 @@
-#include "linux/memory.h"
 #include "profile/blame.h"
 #include "profile/nests.h"
 #include "profile/population.h"

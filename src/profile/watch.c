@@ -4,6 +4,7 @@
 #include "linux/memory.h"
 #include "profile/calls.h"
 
+#define CONTENDING_S 0.025
 #define FORGET_AFTER_S 0.25 /* by when the last samples of an ended thread have been folded */
 
 static Chore *wait_of(Ledger *ledger, Thread *thread, const TaskCall *call, char state) {
@@ -45,6 +46,7 @@ static void look_at_thread(Ledger *ledger, Thread *thread, GArray *to_visit) {
     const bool known = thread->scheduled;
     thread->scheduled = task_schedule(pid, thread->tid, &thread->last);
     thread->seen_s = now_s();
+    thread->gained = (TaskSchedule){thread->last.running_s - before.running_s, thread->last.ready_s - before.ready_s};
     const bool ran = !known || before.slices != thread->last.slices || before.running_s != thread->last.running_s;
     if (!ran && !thread->running) return; /* it is blocked where it was, or has only just been woken */
     read_state(ledger, thread);
@@ -93,17 +95,35 @@ static void blame_idle_time(Watch *watch, Ledger *ledger, double now, double sec
     watch->blocked_s += seconds;
 }
 
-/* A thread kept out of a lock costs time only if there was a CPU for it. */
+/* A thread that contends for a lock is woken and put back to sleep so often that a look seldom finds it asleep. So all
+ * its time off the CPU counts, for as long as it is seen to wait now and then. The kernel updates a running thread's
+ * time only at its tick, which the balance evens out. */
+static bool contends(Thread *thread, double now, double seconds) {
+    const bool locked_out = thread->wait && thread->wait->kind == ACTIVITY_LOCKED_OUT;
+    if (locked_out) thread->lock = thread->wait, thread->lock_seen_s = now;
+    if (!locked_out && (!thread->running || now - thread->lock_seen_s > CONTENDING_S)) thread->lock = NULL;
+    thread->locked_out_s = thread->lock ? thread->locked_out_s + seconds - thread->gained.running_s : 0;
+    if (thread->lock) thread->first.ready_s += thread->gained.ready_s;
+    return thread->lock;
+}
+
+/* It costs time only if there was a CPU for it. */
 static void blame_locks(Watch *watch, Ledger *ledger, double now, double seconds) {
-    int locked_out = 0;
-    FOR_EACH_VALUE (const Thread, thread, ledger->program.threads)
-        locked_out += thread->wait && thread->wait->kind == ACTIVITY_LOCKED_OUT;
-    const double each_s = seconds * fmin(1, ratio(MAX(watch->cpus - watch->running, 0), locked_out));
-    FOR_EACH_VALUE (const Thread, thread, ledger->program.threads)
-        if (thread->wait && thread->wait->kind == ACTIVITY_LOCKED_OUT)
-            chore_add(ledger, thread->wait, thread->tid, now, each_s);
-    watch->blocked_s += each_s * locked_out;
-    watch->locked_out = locked_out;
+    int others = 0;
+    double owed_s = 0;
+    FOR_EACH_VALUE (Thread, thread, ledger->program.threads) {
+        const bool contending = contends(thread, now, seconds);
+        watch->locked_out += contending && !thread->running;
+        others += !contending && thread->running;
+        owed_s += fmax(thread->locked_out_s, 0);
+    }
+    const double part = fmin(ratio((watch->cpus - MAX(others, 1)) * seconds, owed_s), 1);
+    FOR_EACH_VALUE (Thread, thread, ledger->program.threads) {
+        if (thread->locked_out_s <= 0) continue;
+        if (part > 0) chore_add(ledger, thread->lock, thread->tid, now, part * thread->locked_out_s);
+        thread->locked_out_s = 0;
+    }
+    watch->blocked_s += fmax(part, 0) * owed_s;
 }
 
 void watch_look(Watch *watch, Ledger *ledger) {

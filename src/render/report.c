@@ -4,6 +4,7 @@
 #include "model/units.h"
 #include "render/findings.h"
 #include "render/profile_tables.h"
+#include "render/regions.h"
 #include "render/table.h"
 
 #include <inttypes.h>
@@ -119,6 +120,7 @@ void render_report(const Terminal *terminal, const Run *run) {
             terminal_paragraph(terminal, STYLE_PLAIN, 0, "%s", observation);
         if (terminal->verbose) render_profile_tables(terminal, run);
     }
+    render_regions(terminal, run);
     render_warnings(terminal, run);
     render_basis(terminal, profile);
 }

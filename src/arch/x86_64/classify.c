@@ -81,11 +81,12 @@ static Operation classify_category(const Decoded *decoded) {
 Operation classify(const Decoded *decoded) {
     const ZydisDecodedInstruction *info = &decoded->info;
     const bool locked = info->attributes & ZYDIS_ATTRIB_HAS_LOCK;
+    if (info->mnemonic == ZYDIS_MNEMONIC_SYSCALL) return OP_SYSTEM_CALL;
     if ((info->attributes & ZYDIS_ATTRIB_IS_PRIVILEGED) || info->meta.branch_type == ZYDIS_BRANCH_TYPE_FAR ||
         uses_register_class(decoded, ZYDIS_REGCLASS_SEGMENT, ZYDIS_REGCLASS_SEGMENT))
         return OP_FORBIDDEN;
     switch (info->mnemonic) {
-    case ZYDIS_MNEMONIC_SYSCALL: return OP_SYSTEM_CALL;
+
     case ZYDIS_MNEMONIC_PAUSE: return OP_PAUSE;
     case ZYDIS_MNEMONIC_VZEROUPPER: return OP_NOTHING;
     case ZYDIS_MNEMONIC_MFENCE: return OP_ATOMIC;

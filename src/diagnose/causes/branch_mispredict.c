@@ -8,12 +8,13 @@ extern const Rule branch_mispredict_rule;
 #define RESOLVE_CYCLES 6.0 /* for a condition that the simulation could not time */
 #define UNKNOWN_RATE 0.3   /* the most that is assumed of a branch whose outcomes the replay could not know */
 #define MODEL_ERROR 1.5
-#define BOTH_SIDES 0.08 /* of its samples, on the rarer side: a branch that goes one way is never wrong */
+#define OFTEN_CHANGING 0.15 /* a replay sees only the rewriting that it does itself */
+#define BOTH_SIDES 0.08     /* of its samples, on the rarer side: a branch that goes one way is never wrong */
 
 /* The share of its executions for which the replay may have shown it tamer than it is. */
 static double unknown_share(const Branch *branch) {
     if (branch->indirect || branch->lesser_side_s < BOTH_SIDES * branch->landing_s) return 0;
-    return fmax(branch->guessed, branch->taken > 0 && branch->taken < 1 ? branch->on_changing_data : 0);
+    return fmax(branch->guessed, branch->taken > 0 && branch->taken < 1 && branch->on_changing_data > OFTEN_CHANGING);
 }
 
 static double unseen_rate(const Branch *branch) {

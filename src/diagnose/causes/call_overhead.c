@@ -14,11 +14,13 @@ static void claim(Inquiry *inquiry, const Remainder *left) {
         2 * loop->calls * JUMP_CYCLES + (loop->call_instructions - 2 * loop->calls) / inquiry->costs->width;
     const double other_cycles =
         fmax((loop->instructions - loop->call_instructions) / inquiry->costs->width, loop->model.chain - call_cycles);
-    const Claim claim = {.rule = &call_overhead_rule,
-                         .seconds = fmin(left->seconds * call_cycles / (call_cycles + other_cycles), left->ceiling_s),
-                         .confidence = CONFIDENCE_LIKELY,
-                         .where = loop->call,
-                         .loop = loop};
+    const Claim claim = {
+        .rule = &call_overhead_rule,
+        .seconds = fmin(working_seconds(left, call_cycles + other_cycles) * call_cycles / (call_cycles + other_cycles),
+                        left->ceiling_s),
+        .confidence = CONFIDENCE_LIKELY,
+        .where = loop->call,
+        .loop = loop};
     if (claim.seconds > 0) g_array_append_val(inquiry->claims, claim);
 }
 

@@ -5,7 +5,8 @@ extern const Rule dependency_chain_rule;
 
 #define CHAIN_BOUND \
     2.0 /* times what the units allow: below that, a busy sibling thread would use up the slack anyway */
-#define HEALTHY_IPC 1.8 /* of the chain itself */
+#define HEALTHY_IPC 1.8 /* for an integer chain; one of floating-point sums also keeps the loop from being vectorised \
+                         */
 
 static const Site *main_link(const Loop *loop) {
     const Site *main = NULL;
@@ -14,18 +15,25 @@ static const Site *main_link(const Loop *loop) {
     return main;
 }
 
+static bool is_real(const Site *link) {
+    return link && link->operation >= OP_FLOAT_ADD && link->operation <= OP_FLOAT_DIVIDE;
+}
+
 static void claim(Inquiry *inquiry, const Remainder *left) {
     const Loop *loop = left->loop;
     const ModelCycles *model = &loop->model;
-    if (model->chain < CHAIN_BOUND * model->issue || loop->instructions > HEALTHY_IPC * model->chain) return;
-    claim_site(inquiry, &dependency_chain_rule, loop, main_link(loop), core_seconds(left, model->chain - model->issue),
+    const Site *link = main_link(loop);
+    if (model->chain < CHAIN_BOUND * model->issue ||
+        (loop->instructions > HEALTHY_IPC * model->chain && !is_real(link)))
+        return;
+    claim_site(inquiry, &dependency_chain_rule, loop, link, core_seconds(left, model->chain - model->issue),
                CONFIDENCE_LIKELY);
 }
 
 static void explain(const Inquiry *inquiry G_GNUC_UNUSED, const Claim *largest, Finding *finding) {
     const Loop *loop = largest->loop;
     const Site *link = largest->site;
-    const bool real = link && link->operation >= OP_FLOAT_ADD && link->operation <= OP_FLOAT_DIVIDE;
+    const bool real = is_real(link);
     const bool loads = link && !real && link->access && link->access->loads;
     const bool reloads = loads && link->access->stride == 0;
     texts_add(finding->evidence,

@@ -5,6 +5,7 @@
 extern const Rule memory_bandwidth_rule;
 
 #define DEFAULT_IS_OPTIMISTIC 1.4 /* the family's bandwidth is that of an idle machine */
+#define BULK_STALL 0.7            /* string instructions run about three times as fast within the caches */
 #define L3_MARGIN 1.5             /* L3 keeps up with most loops, and a busy sibling thread looks the same */
 
 typedef struct {
@@ -25,8 +26,16 @@ static Streams streams_of(const Inquiry *inquiry, const Loop *loop) {
     return streams;
 }
 
+static bool sweeps_in_bulk(const Inquiry *inquiry, const Loop *loop) {
+    return loop->bulk_bytes > inquiry->geometry.l3_bytes && loop->bulk_s > loop->seconds / 2;
+}
+
 static void claim(Inquiry *inquiry, const Remainder *left) {
     const Loop *loop = left->loop;
+    if (sweeps_in_bulk(inquiry, loop)) {
+        claim_site(inquiry, &memory_bandwidth_rule, loop, NULL, loop->bulk_s * BULK_STALL, CONFIDENCE_LIKELY);
+        return;
+    }
     const Streams streams = streams_of(inquiry, loop);
     const double work = loop->model.mispredicts, other = loop_miss_cycles(inquiry, loop) - streams.cycles;
     if (!streams.main || streams.cycles < work * (streams.misses.level == LEVEL_L3 ? L3_MARGIN : 0.5)) return;
@@ -36,7 +45,7 @@ static void claim(Inquiry *inquiry, const Remainder *left) {
     claim_site(inquiry, &memory_bandwidth_rule, loop, streams.main, left->seconds * stall / cycles, CONFIDENCE_LIKELY);
 }
 
-static void explain(const Inquiry *inquiry, const Claim *largest, Finding *finding) {
+static void describe_streams(const Inquiry *inquiry, const Claim *largest, Finding *finding) {
     const Loop *loop = largest->loop;
     const Streams streams = streams_of(inquiry, loop);
     g_autofree char *data = data_phrase(largest->site->access);
@@ -47,6 +56,14 @@ static void explain(const Inquiry *inquiry, const Claim *largest, Finding *findi
     if (!isnan(loop->cycles))
         texts_add(finding->evidence, "A thread reads %.1f GB/s; from DRAM, one core of this family gets about %.0f.",
                   streams.bytes / loop->cycles * inquiry->clock_hz / 1e9, inquiry->costs->dram_bytes_per_ns);
+}
+
+static void explain(const Inquiry *inquiry, const Claim *largest, Finding *finding) {
+    if (largest->site)
+        describe_streams(inquiry, largest, finding);
+    else
+        texts_add(finding->evidence, "It fills or copies %s at a stretch, and the caches hold %s.",
+                  format_bytes(largest->loop->bulk_bytes).text, format_bytes(inquiry->geometry.l3_bytes).text);
     advise(finding, "move fewer bytes: merge the passes, work in tiles of under %s, or use narrower types.",
            format_bytes(inquiry->geometry.l2_bytes / 2).text);
 }

@@ -27,7 +27,7 @@ static double lanes_of(const Loop *loop) {
 
 static bool could_be_vectorised(const Loop *loop) {
     const double rare = 0.1;
-    return loop->trips >= FEWEST_TRIPS && loop->sequential >= 0.9 && loop->scattered < rare &&
+    return loop->trips >= FEWEST_TRIPS && !loop->searches && loop->sequential >= 0.9 && loop->scattered < rare &&
            loop->packed < 0.15 * loop->instructions && loop->packed_accesses < rare && loop->calls < rare &&
            loop->serial < rare && loop->branches < MOST_BRANCHES &&
            loop->model.chain <= INDEPENDENT * fmax(loop->model.issue, 1);
@@ -38,7 +38,8 @@ static void claim(Inquiry *inquiry, const Remainder *left) {
     FOR_EACH (const Site, site, loop->sites)
         if (site->operation == OP_DIVIDE || site->operation == OP_WIDE_DIVIDE) return; /* there is no vector form */
     if (!could_be_vectorised(loop)) return;
-    const double seconds = left->seconds * (1 - 1 / fmin(lanes_of(loop) * LANES_LOST, MOST_GAIN));
+    const double seconds =
+        working_seconds(left, loop->model.hazards) * (1 - 1 / fmin(lanes_of(loop) * LANES_LOST, MOST_GAIN));
     claim_site(inquiry, &not_vectorised_rule, loop, NULL, fmin(seconds, left->ceiling_s), CONFIDENCE_LIKELY);
 }
 
