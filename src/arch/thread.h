@@ -12,6 +12,7 @@ void registers_from_sample(const uint64_t *values, Registers *registers);
 
 /* Whether these registers, saved on entry to the kernel, were saved by a fault and not by an interrupt. */
 bool registers_show_fault(const Registers *registers);
+extern const bool faults_mark_registers; /* if not, the answer is always no */
 
 /* At a system call's instruction. The arguments after the first also last until it has returned. */
 int64_t registers_call_number(const uint64_t *general);

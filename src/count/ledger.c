@@ -84,6 +84,8 @@ static Count *count_create(const Event *event) {
 
 static const char *why_not_counted(const Event *event, const Cell *cell) {
     if (cell->evicted) return "it is pinned, and no counter was free";
+    if (cell->enabled_ns <= 0 && event->attr.pinned) /* the kernel forgets an eviction when the thread ends */
+        return "it is pinned, and either no counter was free or nothing ran";
     if (cell->enabled_ns <= 0) return "nothing ran while it was on";
     if (event->core && *event->core->catalog->core_type) return "nothing ran on this core type while it had a counter";
     return "its turn for a counter never came; --no-multiplex gives it one";

@@ -1,5 +1,6 @@
 #include "diagnose/diagnose.h"
 
+#include "diagnose/confirm.h"
 #include "diagnose/inquiry.h"
 #include "diagnose/phases.h"
 #include "diagnose/remarks.h"
@@ -187,6 +188,7 @@ void diagnose(Run *run) {
     warn_of_gaps(run);
     if (is_too_short(run)) return;
     find_causes(run);
+    confirm_by_counters(run);
     observe_program(run);
     warn_of_surroundings(run);
 }

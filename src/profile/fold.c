@@ -36,6 +36,13 @@ static void add_sighting(Ledger *ledger, Chore *chore) {
     ledger->sightings++;
 }
 
+static bool accesses_memory(CodeAddress code) {
+    uint8_t bytes[MAX_INSTRUCTION_BYTES];
+    Instruction instruction;
+    const size_t count = code.module ? module_read(code.module, code.offset, bytes, sizeof bytes) : 0;
+    return instruction_decode(bytes, count, &instruction) && instruction.access_count;
+}
+
 /* NULL for an interrupt, which is not the program's doing. */
 static Chore *kernel_chore(Ledger *ledger, Thread *thread, const Sample *sample, CodeAddress code, Stack *stack) {
     int64_t number = sample->extras ? sample->extras->call_number : -1;
@@ -44,6 +51,8 @@ static Chore *kernel_chore(Ledger *ledger, Thread *thread, const Sample *sample,
         chore = ledger_chore(ledger, ACTIVITY_FAULTING, NULL, NULL, stack);
     else if (number >= 0 || follows_system_call(ledger, code, &number))
         chore = call_chore(ledger, thread, number, &sample->registers, stack);
+    else if (!faults_mark_registers && accesses_memory(code)) /* a timer seldom fires inside another interrupt */
+        chore = ledger_chore(ledger, ACTIVITY_FAULTING, NULL, NULL, stack);
     const char *lock = chore && sample->kernel_pc ? kernel_lock_at(sample->kernel_pc) : NULL;
     return lock ? ledger_chore(ledger, ACTIVITY_KERNEL_LOCK, chore->name, lock, stack) : chore;
 }

@@ -214,7 +214,9 @@ static void describe_method(Profiler *profiler, Profile *profile) {
 void profiler_finish(Profiler *profiler, const Accounts *accounts, Run *run) {
     Profile *profile = run->profile = record_create(&profile_schema);
     describe_method(profiler, profile);
-    const bool sees_kernel = profiler->perf ? perf_sampler_sees_kernel(profiler->perf) : profiler->ptrace != NULL;
+    const bool missed_faults = !faults_mark_registers && accounts->kernel_s > 2 * profiler->ledger.kernel_s;
+    const bool sees_kernel =
+        profiler->perf ? perf_sampler_sees_kernel(profiler->perf) : profiler->ptrace && !missed_faults;
     const Scales scales = accounts_settle(accounts, &profiler->ledger, &profiler->watch, sees_kernel, profile);
     summarise_loops(&profiler->ledger, replayer_results(profiler->replayer)->paces, &scales, profile);
     summarise_places(&profiler->ledger, &scales, profile);

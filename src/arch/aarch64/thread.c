@@ -31,7 +31,8 @@ void registers_from_sample(const uint64_t *values, Registers *registers) {
     memcpy(registers->general, values, sizeof registers->general);
 }
 
-/* A fault leaves no mark in the registers. */
+const bool faults_mark_registers = false;
+
 bool registers_show_fault(const Registers *registers G_GNUC_UNUSED) {
     return false;
 }

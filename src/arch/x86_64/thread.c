@@ -44,6 +44,8 @@ void registers_from_sample(const uint64_t *values, Registers *registers) {
     }
 }
 
+const bool faults_mark_registers = true;
+
 bool registers_show_fault(const Registers *registers) {
     return registers->flags & RESUME_FLAG;
 }

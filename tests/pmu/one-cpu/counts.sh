@@ -23,6 +23,7 @@ expect "a pinned event is exact while the rest take turns" \
 stat -e "$(copies 8 uD)" family
 expect "pinned events that get no counter are missing, not zero" \
     '[.counts[].value] | sort == [null, null] + [range(6) | 6000055]'
+expect "and the reason says so" '.counts["i8:uD"].reason | contains("pinned")'
 
 stat --no-multiplex -e "$(copies 12 u)" family
 expect "--no-multiplex" '[.counts[] | exactly(6000055)] | length == 12 and all'

@@ -19,3 +19,9 @@ expect "a write that a stop cut short shows its descriptor" '.descriptor_found a
 measure without-perf cpuwhy --save run.json -- sh -c 'seq 40000 | sort -r | md5sum >watched'
 expect "a pipeline is sampled" '.profile.events[0].samples > 20'
 check "and its output is unchanged" [ "$(cat watched)" = "$(seq 40000 | sort -r | md5sum)" ]
+
+measure cpuwhy --save run.json -- faults
+expect "places page faults" '.findings[0] | .cause == "page-faults" and .where.function == "main"'
+
+measure without-perf cpuwhy --save run.json -- faults
+expect "finds them with ptrace alone" '.findings[0].cause == "page-faults"'
