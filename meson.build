@@ -7,9 +7,13 @@ add_project_arguments('-D_GNU_SOURCE', '-DCPUWHY_VERSION="@0@"'.format(meson.pro
                       language: 'c')
 arch = host_machine.cpu_family()
 
-dependencies = [cc.find_library('m'), cc.find_library('iberty'),   dependency('threads')]
-foreach name : ['glib-2.0', 'jansson', 'libdw', 'libelf', 'hwloc', 'smartcols']
+dependencies = [cc.find_library('m'), cc.find_library('iberty'), dependency('threads')]
+foreach name : ['glib-2.0', 'libdw', 'libelf', 'smartcols']
   dependencies += dependency(name, include_type: 'system')
+endforeach
+# Each shared library adds to the start-up of every command, and hwloc would bring libudev for the sake of its bitmaps.
+foreach name : ['jansson', 'hwloc']
+  dependencies += cc.find_library(name, static: true)
 endforeach
 if arch == 'x86_64'
   dependencies += cc.find_library('Zydis')
@@ -18,22 +22,18 @@ endif
 # The Makefile reconfigures when a file comes or goes, so a new cause or test is one new file.
 list = find_program('tools/list-files')
 data = run_command(list, 'data', check: true).stdout().split()
-embedded = custom_target('data', input: data, output: 'embedded.c',
-                         command: [find_program('tools/embed.py'), '@OUTPUT@', meson.project_source_root() / 'data', '@INPUT@'])
-syscall_names = custom_target('syscall-names', output: 'syscall_names.h', capture: true,
-                              command: [find_program('tools/syscall-names'), cc.cmd_array()])
+sources = run_command(list, 'sources', arch, check: true).stdout().split()
+generated = [
+  custom_target('data', input: data, output: 'embedded.c',
+                command: [find_program('tools/embed.py'), '@OUTPUT@', meson.project_source_root() / 'data', '@INPUT@']),
+  custom_target('syscall-names', output: 'syscall_names.h', capture: true,
+                command: [find_program('tools/syscall-names'), cc.cmd_array()]),
+]
 
 includes = include_directories('src')
-sources = run_command(list, 'sources', arch, check: true).stdout().split()
-layers = static_library('core', sources, embedded, syscall_names,
-                        include_directories: includes, dependencies: dependencies)
-core = declare_dependency(
-  link_with: layers,
-  include_directories: includes, dependencies: dependencies)
-cpuwhy = executable('cpuwhy', 'src/cli/main.c', link_whole: layers, include_directories: includes,
-                    dependencies: dependencies, install: true)
+layers = static_library('core', sources, generated, include_directories: includes, dependencies: dependencies)
+core = declare_dependency(link_with: layers, include_directories: includes, dependencies: dependencies)
+cpuwhy = executable('cpuwhy', 'src/cli/main.c', dependencies: core, install: true)
 
-if import('fs').exists('lib/meson.build')
-  subdir('lib')
-endif
+subdir('lib')
 subdir('tests')

@@ -25,6 +25,9 @@ typedef struct {
     void *context;
 } StepperJob;
 
+/* About how long one step takes. */
+extern const double stepper_step_s;
+
 Stepper *stepper_create(GError **error);
 void stepper_destroy(Stepper *stepper);
 Sandbox *stepper_sandbox(Stepper *stepper);

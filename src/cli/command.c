@@ -91,7 +91,10 @@ int command_invoke(const Command *command, int argc, char **argv) {
     Invocation invocation = {.command = command, .settings = settings};
     g_autoptr(GError) error = NULL;
     if (!parse(argc, argv, &invocation, &error)) return command_misuse(&invocation, "%s", error->message);
-    if (invocation.help) return help_for_command(command);
+    if (invocation.help) {
+        help_for_command(command);
+        return 0;
+    }
     g_autofree char *save = invocation.save ? expand_save_name(invocation.save) : NULL;
     if (save && !file_check_writable(save, &error)) return command_fail(&invocation, error);
     invocation.save = save;

@@ -23,7 +23,7 @@ static void add_common_option(Table *table, const Command *command, const Option
     add_option(table, common, letter);
 }
 
-int help_for_command(const Command *command) {
+void help_for_command(const Command *command) {
     const Terminal terminal = terminal_open(stdout, false);
     terminal_print(&terminal, STYLE_PLAIN, "cpuwhy %s: %s\n", command->name, command->summary);
     print_lines(&terminal, "Usage", "cpuwhy ", command->usage);
@@ -33,10 +33,9 @@ int help_for_command(const Command *command) {
     for (const Option *common = common_options; common->name; common++) add_common_option(table, command, common);
     table_finish(table, &terminal, 2);
     print_lines(&terminal, "Examples", "", command->examples);
-    return 0;
 }
 
-int help_overview(const Command *const *commands) {
+void help_overview(const Command *const *commands) {
     const Terminal terminal = terminal_open(stdout, false);
     terminal_print(&terminal, STYLE_PLAIN,
                    "cpuwhy says why a program is slow, and why it is slower here than there.\n");
@@ -50,5 +49,4 @@ int help_overview(const Command *const *commands) {
     }
     table_finish(table, &terminal, 2);
     print_lines(&terminal, "Examples", "", "cpuwhy -- xz -9 -k big.tar\ncpuwhy -p 4242 --duration 5s");
-    return 0;
 }

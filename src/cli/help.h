@@ -1,9 +1,9 @@
-/* Help, made from the commands' tables. Each returns the exit code. */
+/* Help, made from the commands' tables.  */
 #pragma once
 
 #include "cli/command.h"
 
-int help_for_command(const Command *command);
+void help_for_command(const Command *command);
 
 /* `commands` ends with NULL. */
-int help_overview(const Command *const *commands);
+void help_overview(const Command *const *commands);

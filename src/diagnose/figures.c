@@ -23,7 +23,8 @@ const Penalty penalties[PENALTY_KINDS] = {
 
 static double value_of(const Run *run, CountMeaning meaning) {
     const Count *count = count_meaning(run->counts, meaning);
-    return count && count->value >= 0 ? count->value : NAN;
+    /* Cachegrind has no prefetcher, so its misses say nothing about time. */
+    return count && count->value >= 0 && count->source != SOURCE_SIMULATED ? count->value : NAN;
 }
 
 static double positive(double value) {

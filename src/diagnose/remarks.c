@@ -129,7 +129,22 @@ static void observe_threads(Run *run) {
                   profile->ready_s / profile->window_s);
 }
 
+/* Replays of such programs are mostly too short to put a cost on it. */
+static void observe_sprawl(Run *run) {
+    const double bytes = run->profile->sampled_code_bytes, room = geometry_of(run->machine).l1_code_bytes;
+    FOR_EACH (const Finding, finding, run->findings)
+        if (g_str_equal(finding->cause, "frontend") && finding->share > NOTABLE_PART / 2) return;
+    if (bytes > room / 2)
+        texts_add(
+            run->profile->observations,
+            "Its time is spread thinly, as if evenly over %s of code (L1i holds %s). Such programs often wait for "
+            "instructions; cpuwhy stat --topdown would tell, given counters, and profile-guided optimisation is the "
+            "usual cure.",
+            format_bytes(bytes).text, format_bytes(room).text);
+}
+
 void observe_program(Run *run) {
+    observe_sprawl(run);
     FOR_EACH (const ModuleUse, module, run->profile->modules)
         if (module->seconds > NOTABLE_PART * judged_seconds(run)) observe_module(run, module);
     observe_threads(run);

@@ -7,6 +7,7 @@
 
 #include <errno.h>
 #include <glib.h>
+#include <sched.h>
 #include <signal.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -34,7 +35,9 @@ static sigset_t only(int number) {
     return set;
 }
 
-G_GNUC_NORETURN static void bear_witness(int line) {
+/* It shares cpuwhy's memory, which saves copying the page tables, and so must touch nothing but its own stack. */
+__attribute__((no_sanitize_address)) static int bear_witness(void *argument) {
+    const int line = GPOINTER_TO_INT(argument);
     if (line > 0) close_range(0, line - 1, 0);
     close_range(line + 1, ~0U, 0);
     for (char number; read(line, &number, 1) == 1;) {
@@ -43,7 +46,7 @@ G_GNUC_NORETURN static void bear_witness(int line) {
         const char seen = sigtimedwait(&asked, NULL, &patience) == number;
         send(line, &seen, 1, MSG_NOSIGNAL);
     }
-    _exit(0);
+    return 0;
 }
 
 static void summon_witness(void) {
@@ -52,11 +55,8 @@ static void summon_witness(void) {
     sigset_t all, before;
     sigfillset(&all);
     sigprocmask(SIG_SETMASK, &all, &before);
-    witness = fork();
-    if (witness == 0) {
-        close(line[0]);
-        bear_witness(line[1]);
-    }
+    static _Alignas(16) char stack[65536];
+    witness = clone(bear_witness, stack + sizeof stack, CLONE_VM | SIGCHLD, GINT_TO_POINTER(line[1]));
     sigprocmask(SIG_SETMASK, &before, NULL);
     close(line[1]);
     witness_line = line[0];

@@ -2,7 +2,9 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/openat2.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #define MAX_FILE_BYTES (64 * MIB) /* smaps of a very large process; a snapshot may link to anything */
@@ -24,9 +26,20 @@ G_GNUC_PRINTF(1, 0) static char *path_of(const char *format, va_list arguments) 
     return g_strconcat(root ?: "", inner, NULL);
 }
 
+/* An absolute link in a snapshot means that machine's file, not this one's. */
+static int open_below_root(const char *path) {
+    const struct open_how how = {.flags = O_RDONLY | O_CLOEXEC | O_NONBLOCK, .resolve = RESOLVE_IN_ROOT};
+    if (!root) return open(path, how.flags);
+    const int directory = open(root, O_PATH | O_CLOEXEC);
+    const int file = syscall(SYS_openat2, directory, path + strlen(root), &how, sizeof how), cause = errno;
+    close(directory);
+    errno = cause;
+    return file;
+}
+
 /* g_file_get_contents would do, but for errno, which tells a hidden file from a refused one. */
 static char *read_text(const char *path) {
-    const int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    const int file = open_below_root(path);
     if (file < 0) return NULL;
     GString *text = g_string_new(NULL);
     char chunk[16384];

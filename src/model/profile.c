@@ -33,9 +33,10 @@ SCHEMA(profile_schema, Profile, CHOICE(Profile, method, method_names), FIELD(Pro
        FIELD(Profile, window_s), FIELD(Profile, bucket_s), FIELD(Profile, own_s), FIELD(Profile, kernel_s),
        MAYBE(Profile, ready_s), FIELD(Profile, blocked_s), FIELD(Profile, unseen_s), FIELD(Profile, observer_s),
        MAYBE(Profile, page_faults), MAYBE(Profile, reads), MAYBE(Profile, read_bytes), MAYBE(Profile, writes),
-       MAYBE(Profile, written_bytes), MAYBE(Profile, clock_hz), OPTIONAL(Profile, costs, costs_schema),
-       FIELD(Profile, thread_count), FIELD(Profile, process_count), LIST(Profile, threads, thread_use_schema),
-       FIELD(Profile, parallel_s), FIELD(Profile, serial_s), OPTIONAL(Profile, serial, place_schema),
-       LIST(Profile, modules, module_use_schema), LIST(Profile, functions, hot_place_schema),
-       LIST(Profile, lines, hot_place_schema), LIST(Profile, activities, activity_schema),
-       LIST(Profile, loops, loop_schema), LIST(Profile, phases, phase_schema), FIELD(Profile, observations));
+       MAYBE(Profile, written_bytes), MAYBE(Profile, sampled_code_bytes), MAYBE(Profile, clock_hz),
+       OPTIONAL(Profile, costs, costs_schema), FIELD(Profile, thread_count), FIELD(Profile, process_count),
+       LIST(Profile, threads, thread_use_schema), FIELD(Profile, parallel_s), FIELD(Profile, serial_s),
+       OPTIONAL(Profile, serial, place_schema), LIST(Profile, modules, module_use_schema),
+       LIST(Profile, functions, hot_place_schema), LIST(Profile, lines, hot_place_schema),
+       LIST(Profile, activities, activity_schema), LIST(Profile, loops, loop_schema),
+       LIST(Profile, phases, phase_schema), FIELD(Profile, observations));

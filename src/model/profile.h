@@ -97,6 +97,7 @@ typedef struct {
     double unseen_s;   /* CPU time that no sample stands for */
     double observer_s; /* cpuwhy's own CPU time */
     double page_faults, reads, read_bytes, writes, written_bytes;
+    double sampled_code_bytes; /* estimated from how often two samples fall in one line */
     double clock_hz;
     Costs *costs;
 

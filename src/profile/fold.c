@@ -62,6 +62,7 @@ static Spot *add_to_spot(Ledger *ledger, const Sample *sample, CodeAddress code,
     if (!spot) return NULL;
     if (!spot->time) spot->time = g_new0(SpotTime, 1);
     note_sampled_access(spot, &sample->registers);
+    spot->time->samples++;
     spot->time->seconds += sample->seconds;
     buckets_add(&spot->time->timeline, sample->time_s - ledger->start_s, sample->seconds);
     if (!spot->time->stack || stack->seconds > spot->time->stack->seconds) spot->time->stack = stack;

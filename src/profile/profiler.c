@@ -1,6 +1,7 @@
 #include "profile/profiler.h"
 
 #include "arch/probes.h"
+#include "arch/stepper.h"
 #include "linux/clock.h"
 #include "linux/perf.h"
 #include "profile/accounts.h"
@@ -16,6 +17,7 @@
 #define SLOW_DOWN_S 1.5      /* by then there are samples enough for a short run */
 #define FIRST_REPLAY_S 0.012 /* of the program's CPU time; before that it is usually still starting */
 #define FRESH_S 0.0004       /* a sample older than this is worth waiting for the next */
+#define FEWEST_USEFUL_STEPS 2000
 #define STALE_S 0.02
 #define LOOK_COST_SHARE 0.03 /* of one CPU, for reading /proc */
 #define CLOCK_PROBE_INTERVAL_S 0.05
@@ -132,8 +134,9 @@ static double observer_seconds(const Profiler *profiler) {
 
 /* With ptrace no samples are taken meanwhile. */
 static ReplayLength replay_length(const Profiler *profiler) {
-    return !profiler->spare_cpu ? (ReplayLength){0.003, 6000, 40000}
-                                : (ReplayLength){profiler->perf ? 0.02 : 0.01, 30000, MOST_REPLAY_STEPS};
+    const double least_s = FEWEST_USEFUL_STEPS * stepper_step_s;
+    if (!profiler->spare_cpu) return (ReplayLength){fmax(0.003, least_s), 6000, 40000};
+    return (ReplayLength){fmax(profiler->perf ? 0.02 : 0.01, least_s), 30000, MOST_REPLAY_STEPS};
 }
 
 static void replay(Profiler *profiler) {

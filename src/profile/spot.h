@@ -65,6 +65,7 @@ typedef struct {
 
 typedef struct {
     double seconds;
+    size_t samples;
     Buckets timeline;
     Stack *stack; /* the heaviest that it was sampled with */
 } SpotTime;

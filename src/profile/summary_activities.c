@@ -1,5 +1,6 @@
 /* Time in the allocator, in the kernel and off the CPU, by the line that asked for it. */
 #include "profile/summary.h"
+#include "profile/tail_calls.h"
 
 #define FAULT_S 1e-6 /* a minor fault takes from half to twice this, with clearing its page */
 
@@ -38,7 +39,7 @@ static int longer_first(const void *a, const void *b) {
 }
 
 static ActivityUse *activity_for(const Chore *chore, bool named, GHashTable *known, Profile *profile) {
-    Place *where = named && chore->stack ? place_of_stack(chore->stack->frames, chore->stack->depth) : NULL;
+    Place *where = named && chore->stack ? place_of_calls(chore->stack->frames, chore->stack->depth) : NULL;
     const char *target = named ? chore->target : NULL;
     g_autofree char *place = place_key(where);
     char *key = g_strdup_printf("%d %p %p %s", chore->kind, chore->name, target, place);

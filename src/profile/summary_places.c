@@ -1,7 +1,8 @@
 /* The hot functions, lines and modules. */
 #include "profile/summary.h"
+#include "profile/tail_calls.h"
 
-enum { MAX_STACKS_NAMED = 4000, MAX_PLACES = 60, MAX_MODULES = 100 };
+enum { FEWEST_PAIRS = 20, MAX_STACKS_NAMED = 4000, MAX_PLACES = 60, MAX_MODULES = 100 };
 
 static int hotter_first(const void *a, const void *b) {
     return larger_first((*(HotPlace *const *)a)->seconds, (*(HotPlace *const *)b)->seconds);
@@ -36,9 +37,9 @@ static void summarise_lines(const GPtrArray *stacks, double scale, Profile *prof
     g_autoptr(GPtrArray) serial = g_ptr_array_new_with_free_func(hot_place_schema.destroy);
     FOR_EACH (const Stack, stack, stacks) {
         if (stack_index == MAX_STACKS_NAMED) break;
-        add_hot_place(profile->lines, lines, place_of_stack(stack->frames, stack->depth), stack->seconds * scale);
+        add_hot_place(profile->lines, lines, place_of_calls(stack->frames, stack->depth), stack->seconds * scale);
         if (stack->serial_s > 0 && profile->parallel_s > 0)
-            add_hot_place(serial, serial_lines, place_of_stack(stack->frames, stack->depth), stack->serial_s);
+            add_hot_place(serial, serial_lines, place_of_calls(stack->frames, stack->depth), stack->serial_s);
     }
     keep_hottest(profile->lines);
     keep_hottest(serial);
@@ -91,10 +92,26 @@ static void summarise_code(const GPtrArray *stacks, double scale, Profile *profi
     g_ptr_array_set_size(profile->modules, MIN(profile->modules->len, MAX_MODULES));
 }
 
+/* If the samples fell evenly on n lines, one pair in n would share a line. */
+static double sampled_code_bytes(const Ledger *ledger) {
+    g_autoptr(GHashTable) lines = g_hash_table_new_full(code_hash, code_equal, g_free, NULL);
+    double samples = 0, pairs = 0;
+    FOR_EACH_VALUE (const Spot, spot, ledger->spots) {
+        if (!spot->time) continue;
+        const CodeAddress line = {spot->code.module, spot->code.offset / LINE_BYTES};
+        const size_t before = GPOINTER_TO_SIZE(g_hash_table_lookup(lines, &line)), own = spot->time->samples;
+        g_hash_table_insert(lines, g_memdup2(&line, sizeof line), GSIZE_TO_POINTER(before + own));
+        pairs += own * (before + (own - 1) / 2.0);
+        samples += own;
+    }
+    return pairs >= FEWEST_PAIRS ? LINE_BYTES * samples * (samples - 1) / 2 / pairs : NAN;
+}
+
 void summarise_places(Ledger *ledger, const Scales *scales, Profile *profile) {
     g_autoptr(GPtrArray) stacks = g_ptr_array_new();
     FOR_EACH_VALUE (Stack, stack, ledger->stacks) g_ptr_array_add(stacks, stack);
     g_ptr_array_sort(stacks, heavier_first);
+    profile->sampled_code_bytes = sampled_code_bytes(ledger);
     summarise_code(stacks, scales->user, profile);
     guint sampled = 0;
     while (sampled < stacks->len && ((Stack *)stacks->pdata[sampled])->seconds > 0) sampled++;

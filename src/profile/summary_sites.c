@@ -3,6 +3,7 @@
 #include "profile/population.h"
 #include "profile/sampled_access.h"
 #include "profile/summary.h"
+#include "profile/tail_calls.h"
 
 #include <string.h>
 
@@ -27,7 +28,7 @@ Place *place_of_spot(const Spot *spot) {
     for (; stack && depth < MIN(stack->depth, G_N_ELEMENTS(frames)); depth++) frames[depth] = stack->frames[depth];
     for (const Spot *call = spot->caller; !stack && call && depth < G_N_ELEMENTS(frames); call = call->caller)
         frames[depth++] = call->code;
-    return place_of_stack(frames, depth);
+    return place_of_calls(frames, depth);
 }
 
 /* A sweep meets its lines in clumps, which a census misjudges; its range is the better guide. */

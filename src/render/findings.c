@@ -21,9 +21,11 @@ static void render_places(const Terminal *terminal, const Finding *finding) {
 static void render_remedy(const Terminal *terminal, const Finding *finding) {
     g_autofree char *gain = NULL;
     if (finding->gain_high >= 1.25)
-        gain = g_strdup_printf(finding->gain_high < 10 ? " Expect %.1fx to %.1fx." : " Expect %.1fx to %.0fx.",
+        gain = g_strdup_printf(finding->gain_high < 10 ? "Expect %.1f to %.1f times the speed."
+                                                       : "Expect %.1f to %.0f times the speed.",
                                finding->gain_low, finding->gain_high);
-    if (finding->advice) terminal_paragraph(terminal, STYLE_PLAIN, INDENT, "Try: %s%s", finding->advice, gain ?: "");
+    if (finding->advice) terminal_paragraph(terminal, STYLE_PLAIN, INDENT, "Try: %s", finding->advice);
+    if (gain) terminal_paragraph(terminal, STYLE_PLAIN, INDENT, "%s", gain);
     if (finding->settle) terminal_paragraph(terminal, STYLE_PLAIN, INDENT, "To be sure: %s", finding->settle);
 }
 

@@ -15,6 +15,8 @@
 
 enum { MAX_FAULTS_IN_ONE_STEP = 8 };
 
+const double stepper_step_s = 20e-6;
+
 struct Stepper {
     Sandbox *sandbox;
     size_t page_bytes;

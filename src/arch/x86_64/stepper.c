@@ -28,6 +28,8 @@ G_STATIC_ASSERT(LOG_BYTES % sizeof(LogEntry) == 0); /* so that a full log faults
 #define LOG_START (ARENA_ADDRESS + LOG_OFFSET)
 #define LOG_END (LOG_START + LOG_BYTES)
 
+const double stepper_step_s = 100e-9;
+
 struct Stepper {
     Sandbox *sandbox;
     Translator translator;

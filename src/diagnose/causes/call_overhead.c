@@ -5,11 +5,13 @@
 extern const Rule call_overhead_rule;
 
 #define TINY_INSTRUCTIONS 30.0 /* for each call, counting the caller's */
+#define SMALL_CODE_BYTES 8192  /* in more code than this, inlining every call would cost as much as it saves */
 #define JUMP_CYCLES 2.0        /* a call or return ends a fetch, and the front end loses about this */
 
 static void claim(Inquiry *inquiry, const Remainder *left) {
     const Loop *loop = left->loop;
-    if (loop->instructions > TINY_INSTRUCTIONS * loop->calls || !loop->call) return;
+    if (loop->instructions > TINY_INSTRUCTIONS * loop->calls || !loop->call || loop->code_bytes > SMALL_CODE_BYTES)
+        return;
     const double call_cycles =
         2 * loop->calls * JUMP_CYCLES + (loop->call_instructions - 2 * loop->calls) / inquiry->costs->width;
     const double other_cycles =
