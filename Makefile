@@ -1,5 +1,6 @@
 # A thin front for meson. `make` leaves build/cpuwhy.
 CMD ?= build/examples/cache-conflict
+NEEDS_SHELL := $(strip $(foreach mark,| & ; < >,$(findstring $(mark),$(value CMD))) $(findstring =,$(firstword $(value CMD))))
 WERROR := $(if $(CI),true,false)
 OPTIONS_build-sanitized := -Db_sanitize=address,undefined -Doptimization=1
 
@@ -18,7 +19,7 @@ build/examples/%: examples/%.c examples/example.h | build
 	$(CC) -std=gnu17 -D_GNU_SOURCE -O2 -g -fno-tree-vectorize -pthread $< -o $@ -lm
 
 run: build $(filter build/examples/%,$(firstword $(value CMD)))
-	build/cpuwhy -- $(value CMD)
+	build/cpuwhy -- $(if $(NEEDS_SHELL),sh -c '$(subst ','\'',$(value CMD))',$(value CMD))
 
 test:
 	@tools/install-packages build test

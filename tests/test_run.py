@@ -118,13 +118,33 @@ class BadInput(Case):
                                (["--save", "."], "it is a directory"),
                                (["--fail-on", "waiting,gremlins"], "'gremlins' is not a cause"),
                                (["--delay", "soon"], "'soon' is not a time"),
+                               (["--duration", "0"], "longer than 0"),
+                               (["--focus", ""], "name a function"),
                                (["-p", "1"], "not both"),
                                (["--frobnicate"], "unknown option --frobnicate")):
             self.assert_refused(["run", *words, "--", "echo", "ran"], 125, message)
         self.assert_refused(["run"], 125, "give a command")
 
+    def test_a_process_that_has_ended(self):
+        process = self.start("true")
+        os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOWAIT)
+        self.assert_refused(["-p", str(process.pid)], 125, "has ended")
+
     def test_a_process_that_does_not_exist(self):
         self.assert_refused(["-p", "2147483647"], 125, "there is no process 2147483647")
+
+
+class Threads(Case):
+    def shared_bytes(self, *words):
+        run, _ = self.examine("--", str(Path(PATIENT).with_name("interleaved")), *words)
+        lines = [site["access"]["sharing"] for loop in run["profile"]["loops"] for site in loop["sites"]
+                 if site["access"] and site["access"]["sharing"]]
+        return {(line["data"], line["bytes"], line["same_bytes"]) for line in lines}
+
+    def test_halves_share_nothing_and_alternate_elements_never_the_same_bytes(self):
+        """Whether the two threads ever run at once is up to the machine."""
+        self.assertEqual(self.shared_bytes("halves"), set())
+        self.assertLessEqual(self.shared_bytes(), {("values", 4, False)})
 
 
 class Documents(Case):
@@ -257,6 +277,19 @@ class OnEachRung:
         done = self.cpuwhy("--", program, "stride", "0.1")
         self.assertEqual((done.returncode, done.stdout), (0, "done\n"), done.stderr)
 
+    def test_a_32_bit_program_is_not_misread(self):
+        source = self.folder / "narrow.s"  # counts down, sleeps for 0.3 s and exits
+        source.write_text(".globl _start; _start: mov $1000000000, %ecx; 1: dec %ecx; jnz 1b; push $300000000; push $0;"
+                          "mov $162, %eax; mov %esp, %ebx; int $0x80; mov $1, %eax; xor %ebx, %ebx; int $0x80\n")
+        try:
+            program = build(source, "-m32", "-nostdlib", "-static")
+            subprocess.run([program], check=True)
+        except (subprocess.CalledProcessError, OSError):
+            self.skipTest("32-bit x86 programs do not run here")
+        run, report = self.examine("--", program)
+        self.assertNotIn("storage", report)
+        self.assertEqual(run["profile"]["no_replay"] or run["profile"]["no_stop"], "it is a 32-bit program")
+
     def test_attaching_leaves_a_process_as_it_was(self):
         process = self.start(PATIENT, "crowd", str(PATIENCE_S))
         before = status_of(process.pid)["Cpus_allowed"]
@@ -301,6 +334,11 @@ class WithPtraceAlone(OnEachRung, Case):
         if probe(*self.prefix)["no_stop"]:
             self.skipTest(probe(*self.prefix)["no_stop"])
 
+    def test_no_stop_says_what_it_cannot_see(self):
+        self.assertIn("own code is not diagnosed", self.examine("--no-stop", "--", PATIENT, "stride", "0.2")[1])
+        report = self.examine("--no-stop", "--focus", "stride", "--", PATIENT, "stride", "0.15")[1]
+        self.assertIn("--focus needs samples", report)
+
     def test_no_stop_leaves_only_the_accounting(self):
         run, report = self.examine("--no-stop", "--", PATIENT, "stride", "0.05", "doze", "0.3")
         self.assertEqual((run["profile"]["events"], run["profile"]["replays"]), ([], 0))
@@ -319,6 +357,13 @@ class Aiming(Case):
         self.assertIn("No sample was in or below misspelt", done.stderr)
         self.assertNotIn("Waiting", done.stderr)
 
+    def test_a_gate_with_a_wrong_focus_does_not_pass(self):
+        self.assertEqual(self.cpuwhy("--fail-on", "waiting", "--focus", "misspelt", "sleep", "0.15").returncode, 125)
+
+    def test_a_short_watch_is_told_to_be_longer(self):
+        run, report = self.examine("-p", str(self.start("sleep", str(PATIENCE_S)).pid), "--duration", "1ms")
+        self.assertEqual("Watch it for longer." in report, run["profile"]["window_s"] < 0.1)
+
     def test_delay_skips_the_start(self):
         profile = self.examine("--delay", "200ms", "--", "sleep", "0.6")[0]["profile"]
         self.assertGreaterEqual(profile["start_s"], 0.2)
@@ -330,6 +375,11 @@ class Aiming(Case):
 
 
 class Builds(Case):
+    def test_a_tail_call_is_put_back_on_the_stack(self):
+        run, _ = self.examine("--", str(Path(PATIENT).with_name("tail-call")))
+        where = finding(run, "waiting")["where"]
+        self.assertEqual((where["function"], where["line"]), ("rest", 5))
+
     def test_a_stripped_program_gets_an_offset(self):
         program = build(SOURCE, "-O2", "-s")
         run, report = self.examine("--", program, "doze", "0.3")
@@ -357,6 +407,10 @@ class AnotherUser(Case):
     def test_root_is_not_required(self):
         run = self.as_nobody("--", shutil.copy(PATIENT, BUILT), "doze", "0.3")
         self.assert_at(finding(run, "waiting")["where"], "doze", "DOZE")
+
+    def test_a_sleeper_that_may_not_be_read_has_no_place(self):
+        run = self.as_nobody("-p", str(self.start("sleep", str(PATIENCE_S)).pid), "--duration", "300ms")
+        self.assertIsNone(finding(run, "waiting")["where"])
 
     def test_a_process_that_may_not_be_read(self):
         process = self.start(PATIENT, "stride", str(PATIENCE_S))

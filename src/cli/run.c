@@ -1,4 +1,5 @@
 #include "cli/command.h"
+#include "diagnose/diagnose.h"
 #include "jobs/examine.h"
 #include "jobs/try.h"
 #include "render/comparison.h"
@@ -15,22 +16,31 @@ typedef struct {
 } Settings;
 
 static bool option_causes(const char *value, void *member, GError **error) {
-    g_auto(GStrv) causes = g_strsplit(value, ",", -1);
+    g_autofree char *lower = g_ascii_strdown(value, -1);
+    g_auto(GStrv) causes = g_strsplit(lower, ",", -1);
     for (char **cause = causes; *cause; cause++)
         if (!cause_title(g_strstrip(*cause)))
-            return fail(error, "'%s' is not a cause (docs/causes.md lists them)", *cause);
+            return fail(error, "'%s' is not a cause (cpuwhy explain --glossary defines them)", *cause);
     const char **all = member;
     g_autofree char *added = g_strjoinv(",", causes), *joined = g_strconcat(*all ?: "", ",", added, NULL);
     *all = g_intern_string(joined);
     return *causes || fail(error, "name at least one cause");
 }
 
+static bool option_window(const char *value, void *member, GError **error) {
+    return option_duration(value, member, error) && (*(double *)member > 0 || fail(error, "it must be longer than 0"));
+}
+
+static bool option_function(const char *value, void *member, GError **error) {
+    return *value ? option_text(value, member, error) : fail(error, "name a function");
+}
+
 static const Option options[] = {
     {"pid", 'p', "PID", option_positive, offsetof(Settings, pid), "diagnose a running process, and leave it as it was"},
-    {"duration", 0, "TIME", option_duration, offsetof(Settings, examine.duration_s),
+    {"duration", 0, "TIME", option_window, offsetof(Settings, examine.duration_s),
      "measure for this long (10s with --pid); a command still runs to its end"},
     {"delay", 0, "TIME", option_duration, offsetof(Settings, examine.delay_s), "skip this much of the start"},
-    {"focus", 0, "FUNCTION", option_text, offsetof(Settings, examine.focus),
+    {"focus", 0, "FUNCTION", option_function, offsetof(Settings, examine.focus),
      "judge only the time in and below a function"},
     {"fail-on", 0, "CAUSE,...", option_causes, offsetof(Settings, fail_on),
      "exit 1 if the program succeeds and one of these takes 10% of its time"},
@@ -64,6 +74,10 @@ static int run_main(Invocation *invocation) {
     if (!run || !command_deliver(invocation, run, render_report, &error)) {
         const int own_failure = command_fail(invocation, error);
         return !run && status > 0 ? child_pass_on(status) : own_failure;
+    }
+    if (status == 0 && settings->fail_on && settings->examine.focus && !(judged_seconds(run) > 0)) {
+        terminal_complain("--fail-on had nothing to judge: no time was seen in the --focus function");
+        return EXIT_OWN_FAILURE;
     }
     return status == 0 && fails_gate(run, settings->fail_on) ? EXIT_GATE : child_pass_on(status);
 }

@@ -19,24 +19,47 @@ static double cpu_seconds(const Profile *profile) {
     return profile->own_s + profile->kernel_s;
 }
 
-void warn_of_gaps(Run *run) {
+/* Other work on the machine must not hide what is true of the program. */
+static double active_seconds(const Run *run) {
+    return cpu_seconds(run->profile) + run->profile->blocked_s;
+}
+
+static void warn_of_too_little(Run *run) {
     const Profile *profile = run->profile;
-    if (profile->focus && !(judged_seconds(run) > 0))
+    const bool delayed = profile->start_s > SHORTEST_RUN_S / 10;
+    if (!(profile->window_s >= SHORTEST_RUN_S))
+        texts_add(run->warnings, "Under %s is too short to judge. %s%s.", format_seconds(SHORTEST_RUN_S).text,
+                  profile->attached == UNKNOWN ? "Give it more work" : "Watch it for longer",
+                  delayed ? ", or use a shorter --delay" : "");
+    else if (!profile->focus)
+        texts_add(run->warnings, "None of its time could be measured.");
+    else if (judged_seconds(run) > 0)
+        texts_add(run->warnings, "Too little time was in %s to judge. Threads that it starts are not below it.",
+                  profile->focus);
+    else if (profile->method == METHOD_NONE || profile->no_stop)
+        texts_add(run->warnings, "--focus needs samples, and none could be taken: %s.",
+                  profile->no_stop ?: "--no-stop forbids ptrace");
+    else
         texts_add(run->warnings, "No sample was in or below %s. Check its name, and that the program has symbols.",
                   profile->focus);
-    else if (is_too_short(run))
-        texts_add(run->warnings, "Under %s is too short to judge. Give it more work%s.",
-                  format_seconds(SHORTEST_RUN_S).text, profile->start_s > 0 ? ", or a shorter --delay" : "");
-    if (is_too_short(run)) return;
+}
+
+void warn_of_gaps(Run *run) {
+    const Profile *profile = run->profile;
+    if (is_too_short(run)) {
+        warn_of_too_little(run);
+        return;
+    }
     if (profile->no_replay)
         texts_add(run->warnings, "No instruction could be traced (%s), so stalls in its own code are not diagnosed.",
                   profile->no_replay);
-    if (profile->unseen_s > NOTABLE_PART * judged_seconds(run) && profile->method != METHOD_NONE)
+    if (profile->unseen_s > NOTABLE_PART * active_seconds(run))
         texts_add(run->warnings, "%.0f%% of its CPU time was not sampled: %s.",
                   100 * ratio(profile->unseen_s, cpu_seconds(profile)),
                   profile->no_stop
-                      ?: profile->process_count > 1 ? "some processes were too short-lived, or could not be followed"
-                                                    : "it could not be followed");
+                      ?: profile->method == METHOD_NONE ? "--no-stop forbids ptrace, so its own code is not diagnosed"
+                     : profile->process_count > 1 ? "some processes were too short-lived, or could not be followed"
+                                                  : "it could not be followed");
     else if (profile->lost_samples)
         texts_add(run->warnings, "%" PRId64 " samples were lost while cpuwhy was busy.", profile->lost_samples);
 }
@@ -57,9 +80,8 @@ static bool has_named_generated_code(const Profile *profile, const ModuleUse *mo
 /* The interpreter's stalls are real, but the fixes for them are not the script's author's to make. */
 static void redirect_advice(Run *run, const ModuleUse *module) {
     FOR_EACH (Finding, finding, run->findings) {
-        if (finding->source != SOURCE_ESTIMATED || !finding->where ||
-            g_strcmp0(finding->where->module, module->path) != 0)
-            continue;
+        const bool own_code = finding->source == SOURCE_ESTIMATED || g_str_equal(finding->cause, "allocator");
+        if (!own_code || !finding->where || g_strcmp0(finding->where->module, module->path) != 0) continue;
         g_free(finding->advice);
         finding->advice =
             g_strdup(g_str_has_prefix(finding->cause, "memory") || g_str_equal(finding->cause, "tlb-miss")
@@ -112,7 +134,9 @@ static void observe_balance(Profile *profile) {
 
 static void observe_threads(Run *run) {
     Profile *profile = run->profile;
-    if (profile->threads->len < 2 || profile->parallel_s < 0.1 * profile->window_s) return;
+    if (profile->threads->len < 2 || profile->parallel_s < 0.1 * profile->window_s ||
+        starvation_of(run).total_s > NOTABLE_PART * judged_seconds(run))
+        return;
     const bool locked =
         run->findings->len && g_str_equal(((Finding *)run->findings->pdata[0])->cause, "lock-contention");
     if (profile->serial_s > NOTABLE_PART * profile->window_s && !locked) {
@@ -146,6 +170,6 @@ static void observe_sprawl(Run *run) {
 void observe_program(Run *run) {
     observe_sprawl(run);
     FOR_EACH (const ModuleUse, module, run->profile->modules)
-        if (module->seconds > NOTABLE_PART * judged_seconds(run)) observe_module(run, module);
+        if (module->seconds > NOTABLE_PART * active_seconds(run)) observe_module(run, module);
     observe_threads(run);
 }

@@ -172,6 +172,10 @@ Run *examine_process(pid_t pid, const ExamineOptions *options, GError **error) {
         fail(error, "there is no process %d", pid);
         return NULL;
     }
+    if (has_ended(&(Examination){.pid = process})) {
+        fail(error, "process %d has ended", pid);
+        return NULL;
+    }
     Run *run = run_create("run");
     note_command_of(process, run);
     relay_start(0);

@@ -14,7 +14,7 @@ typedef struct {
     bool ended;
     int live_threads;
     const char *executable; /* interned; this and the next are kept only by the ptrace sampler */
-    bool sanitized;
+    bool sanitized, narrow;
     GHashTable *shared_lines; /* see profile/sharing.h; NULL until needed */
 } Process;
 

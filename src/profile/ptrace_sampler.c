@@ -10,6 +10,7 @@
 #include <sys/ptrace.h>
 #include <sys/wait.h>
 
+#define QUEUED_S 0.0003
 #define YOUNG_S 0.004     /* a new process may be about to exec, or to be traced by its own parent */
 #define MAX_WEIGHT_S 0.25 /* more than this says that the thread was being left alone */
 
@@ -58,6 +59,11 @@ static bool is_sanitized(Process *process, pid_t tid) {
     return false;
 }
 
+static bool is_narrow(pid_t tid) {
+    g_autoptr(GArray) mappings = maps_read(tid);
+    return mappings && mappings->len && g_array_index(mappings, Mapping, mappings->len - 1).start <= UINT32_MAX;
+}
+
 /* Nothing tells a process that is not attached about an exec, but the link to the program changes. */
 static void notice_exec(Program *program, Thread *thread) {
     Process *process = thread->process;
@@ -67,11 +73,13 @@ static void notice_exec(Program *program, Thread *thread) {
     program_note_exec(program, process->pid);
     process->executable = executable;
     process->sanitized = is_sanitized(process, thread->tid);
+    process->narrow = is_narrow(thread->tid);
 }
 
 static const char *reason_to_leave_alone(Program *program, Thread *thread) {
     notice_exec(program, thread);
     if (thread->process->sanitized) return "a sanitized program fails under ptrace";
+    if (thread->process->narrow) return "it is a 32-bit program";
     return transfers_forbid_stop(thread) ? "a stop could cut short its large reads or writes" : NULL;
 }
 
@@ -121,7 +129,11 @@ static bool read_sample(PtraceSampler *sampler, Thread *thread, Sample *sample) 
     sample->stack_bytes = memory_read(thread->tid, stack_pointer, sampler->stack, sampler->stack_bytes);
     const bool in_kernel = sampler->extras.call_number >= 0 || registers_show_fault(&sample->registers);
     sample->kind = in_kernel ? SAMPLE_KERNEL : SAMPLE_USER;
+    const double ready_before_s = thread->last.ready_s;
     task_schedule(sample->pid, thread->tid, &thread->last); /* exact only while the thread is off its CPU */
+    /* A thread that had to queue was stopped where it lost its CPU, and that is too often on its way out of the kernel.
+     */
+    if (in_kernel && thread->last.ready_s - ready_before_s > QUEUED_S) return true;
     sample->unbroken = thread->stopped_at_s > 0 && unsampled_s(thread) < MAX_WEIGHT_S;
     sample->seconds = fmin(unsampled_s(thread), MAX_WEIGHT_S);
     thread->stopped_at_s = thread->last.running_s;

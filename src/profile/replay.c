@@ -254,6 +254,7 @@ static size_t step_limit(const Replayer *replayer, const Sample *sample, const P
 }
 
 void replayer_run(Replayer *replayer, const Sample *sample, ReplayLength length) {
+    if (sample->narrow && !replayer->results.failure) replayer->results.failure = g_strdup("it is a 32-bit program");
     if (sample->narrow || !replayer_ready(replayer)) return;
     Thread *thread = program_thread(&replayer->ledger->program, sample->pid, sample->tid);
     if (!sample->extras && !thread->pointer) thread->pointer = thread_find_pointer(sample->tid);

@@ -105,13 +105,65 @@ static void describe(const Trace *trace, const TraceStep *step, const LineUse *r
     sharing->data = g_strdup(process_describe_data(process, sharing->line + sharing->offset, false));
 }
 
+static bool leaves_gaps(const Spot *spot) {
+    const AccessTally *tally = spot->access;
+    const uint64_t step = llabs(tally->stride);
+    return main_access(spot)->stores && step > main_access(spot)->bytes && step < LINE_BYTES &&
+           tally->strided > spot->executions / 2;
+}
+
+static void extend_comb(AccessTally *tally, pid_t tid, uint64_t address) {
+    Comb *own = &tally->combs[0];
+    if (own->tid != tid) {
+        const Comb earlier = tally->combs[1];
+        tally->combs[1] = *own;
+        *own = earlier.tid == tid ? earlier : (Comb){tid, address, address};
+    }
+    if ((address - own->low) % llabs(tally->stride)) *own = (Comb){tid, address, address};
+    own->low = MIN(own->low, address);
+    own->high = MAX(own->high, address);
+}
+
+/* Threads that take alternate elements of an array pass each line too briefly to be caught on it together. But their
+ * stores have one stride, over one range, out of step. */
+static bool interleaves(const Trace *trace, Program *program, const TraceStep *step) {
+    AccessTally *tally = step->spot->access;
+    if (!leaves_gaps(step->spot)) return false;
+    extend_comb(tally, trace->thread->tid, step->addresses[0]);
+    const Comb *own = &tally->combs[0], *other = &tally->combs[1];
+    const Thread *rival = g_hash_table_lookup(program->threads, GINT_TO_POINTER(other->tid));
+    const int64_t stride = llabs(tally->stride);
+    if (!rival || rival->process != trace->thread->process || trace->time_s - rival->sampled_s > CONCURRENT_S ||
+        rival->cpu == trace->thread->cpu || own->low > other->high || other->low > own->high ||
+        own->low % stride == other->low % stride)
+        return false;
+    if (tally->sharing) return true;
+    const int64_t bytes = main_access(step->spot)->bytes;
+    tally->sharing = record_create(&sharing_schema);
+    *tally->sharing = (Sharing){.data = g_strdup(process_describe_data(rival->process, own->low, false)),
+                                .line = own->low / LINE_BYTES * LINE_BYTES,
+                                .thread = own->tid,
+                                .offset = own->low % stride,
+                                .bytes = bytes,
+                                .other_thread = other->tid,
+                                .other_offset = other->low % stride,
+                                .other_bytes = bytes,
+                                .other_writes = true};
+    return true;
+}
+
 void find_sharing(const Trace *trace, Program *program) {
     if (trace->thread->process->live_threads < 2) return;
     g_autoptr(GHashTable) uses = uses_of_lines(trace);
     remember_uses(trace, uses);
     for (const TraceStep *step = trace->steps + trace->warm; step < trace->steps + trace->count; step++) {
         AccessTally *tally = step->spot->access;
-        const LineUse *rival = tally ? rival_for(trace, program, step->addresses[0] / LINE_BYTES) : NULL;
+        if (!tally) continue;
+        if (interleaves(trace, program, step)) {
+            tally->shared++;
+            continue;
+        }
+        const LineUse *rival = rival_for(trace, program, step->addresses[0] / LINE_BYTES);
         if (!rival) continue;
         if (!tally->sharing) tally->sharing = record_create(&sharing_schema);
         if (tally->shared_replay != trace->number) describe(trace, step, rival, tally->sharing);

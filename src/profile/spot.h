@@ -39,6 +39,12 @@ typedef struct {
     bool falling;
 } SampledAccesses;
 
+/* The addresses that one thread's strided stores have covered. */
+typedef struct {
+    pid_t tid;
+    uint64_t low, high;
+} Comb;
+
 typedef struct {
     SampledAccesses sampled;
     uint64_t last_address, low, high;
@@ -55,6 +61,7 @@ typedef struct {
     Population lines, pages;
     uint32_t shared_replay;
     Sharing *sharing;
+    Comb combs[2]; /* the latest first */
 } AccessTally;
 
 typedef struct {

@@ -67,6 +67,13 @@ static char *list_threads(const Chore *chore) {
     return g_string_free(list, false);
 }
 
+/* The samples on the way out of the kernel say when its estimated time was spent. */
+static double stretch_of(const Chore *chore) {
+    double sampled_s = 0;
+    for (int i = 0; i < TIMELINE_BUCKETS; i++) sampled_s += chore->timeline.seconds[i];
+    return ratio(chore->seconds, sampled_s);
+}
+
 void summarise_activities(Ledger *ledger, const Scales *scales, Profile *profile) {
     if (!scales->kernel_sampled) share_out_kernel_time(ledger, profile);
     g_autoptr(GPtrArray) chores = g_ptr_array_new();
@@ -85,7 +92,7 @@ void summarise_activities(Ledger *ledger, const Scales *scales, Profile *profile
         activity->seconds += chore->seconds * scale;
         activity->source = estimated ? SOURCE_ESTIMATED : SOURCE_SAMPLED;
         if (chore->kind == ACTIVITY_LOCKED_OUT && !activity->waiters) activity->waiters = list_threads(chore);
-        if (!estimated) buckets_export(&chore->timeline, profile->window_s, scale, activity->timeline);
+        buckets_export(&chore->timeline, profile->window_s, estimated ? stretch_of(chore) : scale, activity->timeline);
     }
     g_ptr_array_sort(profile->activities, longer_first);
 }

@@ -8,6 +8,13 @@
 #define FORGET_AFTER_S 0.25 /* by when the last samples of an ended thread have been folded */
 
 static Chore *wait_of(Ledger *ledger, Thread *thread, const TaskCall *call, char state) {
+    if (!call->pc) /* it may not be read */
+        return ledger->focus ? NULL
+                             : ledger_chore(ledger,
+                                            state == 'T'   ? ACTIVITY_STOPPED
+                                            : state == 'D' ? ACTIVITY_ON_DISK
+                                                           : ACTIVITY_ON_OTHER,
+                                            NULL, NULL, NULL);
     Process *process = thread->process;
     Registers registers = {.pc = call->pc, .known = 1U << register_roles.stack_pointer};
     registers.general[register_roles.stack_pointer] = call->stack_pointer;
@@ -18,7 +25,8 @@ static Chore *wait_of(Ledger *ledger, Thread *thread, const TaskCall *call, char
     Stack *stack = ledger_stack(ledger, process, &registers, bytes, count);
     if (!stack) return NULL;
     if (state == 'T') return ledger_chore(ledger, ACTIVITY_STOPPED, NULL, NULL, stack);
-    if (call->number < 0)
+    /* Only 32-bit code has both its code and its stack this low, and it numbers its calls differently. */
+    if (call->number < 0 || (call->pc | call->stack_pointer) <= UINT32_MAX)
         return ledger_chore(ledger, state == 'D' ? ACTIVITY_ON_DISK : ACTIVITY_ON_OTHER, NULL, NULL, stack);
     const Call described = call_describe(thread, call->number, call->arguments, stack);
     if (described.for_child) return NULL;

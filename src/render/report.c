@@ -95,14 +95,24 @@ static void render_phases(const Terminal *terminal, const Profile *profile) {
 static void render_basis(const Terminal *terminal, const Profile *profile) {
     static const char *const samples[] = {
         [METHOD_NONE] = "the kernel's accounting", [METHOD_PTRACE] = "ptrace samples", [METHOD_PERF] = "timer samples"};
+    const SampledEvent *event = profile->events->len ? profile->events->pdata[0] : NULL;
+    const bool refused = profile->no_stop && event && event->samples == 0;
     const char *lack = profile->no_perf ?: profile->no_counters;
     terminal_print(terminal, STYLE_PLAIN, "\n");
     terminal_paragraph(terminal, STYLE_DIM, 0, "From %s%s%s%s%s.",
                        profile->no_counters ? ""
                        : profile->replays   ? "hardware counters, "
                                             : "hardware counters and ",
-                       samples[profile->method], profile->replays ? " and instruction traces" : "", lack ? ": " : "",
-                       lack ?: "");
+                       samples[refused ? METHOD_NONE : profile->method],
+                       profile->replays ? " and instruction traces" : "", lack ? ": " : "", lack ?: "");
+}
+
+/* Starvation says nothing of where the program spends the CPU time that it does get. */
+static bool is_mostly_unexplained(const Run *run) {
+    const double rest = 1 - starvation_of(run).total_s / judged_seconds(run);
+    FOR_EACH (const Finding, finding, run->findings)
+        if (!g_str_equal(finding->cause, "cpu-starved")) return finding->share < 0.25 * rest;
+    return true;
 }
 
 void render_report(const Terminal *terminal, const Run *run) {
@@ -111,8 +121,9 @@ void render_report(const Terminal *terminal, const Run *run) {
     if (!is_too_short(run)) {
         render_rates(terminal, run);
         const bool found = render_findings(terminal, run->findings, "the time") > 0;
-        const bool mostly_unexplained = !found || ((Finding *)run->findings->pdata[0])->share < 0.25;
-        if (!found) terminal_print(terminal, STYLE_BOLD, "\nNo cause found.\n");
+        const bool mostly_unexplained = !found || is_mostly_unexplained(run);
+        const bool blind = profile->unseen_s > 0.9 * judged_seconds(run);
+        if (!found) terminal_print(terminal, STYLE_BOLD, blind ? "\nNot diagnosed.\n" : "\nNo cause found.\n");
         if (mostly_unexplained && !terminal->verbose) render_hot_lines(terminal, run, HOT_LINES);
         render_phases(terminal, profile);
         if (profile->observations->len) terminal_print(terminal, STYLE_PLAIN, "\n");

@@ -28,6 +28,9 @@ static void explain(const Inquiry *inquiry, const Claim *largest, Finding *findi
         advise(finding,
                "store the nodes in the order in which they are visited, use a flatter or smaller structure (an "
                "array, a B-tree, open addressing), or walk several chains at once.");
+    else if (misses.overlap >= inquiry->costs->miss_buffers)
+        advise(finding, "make fewer misses, since prefetching cannot overlap more: sort or partition the accesses by "
+                        "address, or shrink the data.");
     else
         advise(finding,
                "prefetch the address that is needed some iterations later, sort or batch the accesses by address, "
