@@ -42,9 +42,9 @@ static bool apply_option(const Grammar *grammar, int code, Invocation *invocatio
         char *base = option_index < grammar->own ? invocation->settings : (void *)invocation;
         if (option->parse(optarg, base + option->offset, error)) return true;
         g_prefix_error(error, "--%s: ", option->name);
-        break;
+        return false;
     }
-    return false;
+    g_assert_not_reached();
 }
 
 static bool parse_options(const Grammar *grammar, int argc, char **argv, Invocation *invocation, GError **error) {

@@ -40,6 +40,10 @@ double core_seconds(const Remainder *left, double cycles) {
     return left->seconds * fmin(ratio(cycles * CLAMP(fit, 0, MOST_STRETCH), left->cycles), 1);
 }
 
+bool is_paced_by_chain(const Loop *loop) {
+    return loop->model.chain > (loop->model.chain >= LONG_CHAIN_CYCLES ? 1.35 : 1.5) * fmax(loop->model.issue, 1);
+}
+
 double working_seconds(const Remainder *left, double work_cycles) {
     return left->seconds * (left->measured ? fmin(ratio(SIBLING_SLOWDOWN * work_cycles, left->cycles), 1) : 1);
 }

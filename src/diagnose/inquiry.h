@@ -69,6 +69,11 @@ double activity_seconds(const Profile *profile, ActivityKind kind);
  * than the simulation, they shrink to fit; if slower, the difference stays unexplained. */
 double core_seconds(const Remainder *left, double cycles);
 
+#define LONG_CHAIN_CYCLES 4.0
+
+/* Whether its critical path is clearly longer than the execution units need. */
+bool is_paced_by_chain(const Loop *loop);
+
 /* The time that the loop's own work accounts for, allowing for a busy sibling thread. */
 double working_seconds(const Remainder *left, double work_cycles);
 

@@ -23,7 +23,7 @@ static struct {
     struct sigaction relayed[G_N_ELEMENTS(relayed)], child, pipe;
 } inherited;
 
-static volatile pid_t target;
+static volatile pid_t owner, target;
 static volatile sig_atomic_t interrupted;
 static pid_t witness;
 static int witness_line = -1;
@@ -69,6 +69,7 @@ static bool went_to_group(int number) {
 }
 
 static void on_signal(int number) {
+    if (getpid() != owner) return; /* a fork that has yet to exec would use up the witness's evidence */
     const int saved = errno;
     if (number != SIGUSR1 && number != SIGUSR2 && number != SIGALRM) interrupted = true;
     if (target > 0 && (!went_to_group(number) || getpgid(target) != getpgrp())) kill(target, number);
@@ -100,6 +101,7 @@ void relay_restore_for_program(void) {
 void relay_start(pid_t program) {
     relay_prepare();
     if (program > 0 && witness <= 0) summon_witness();
+    owner = getpid();
     target = program;
     struct sigaction action = {.sa_handler = on_signal, .sa_flags = SA_RESTART};
     sigfillset(&action.sa_mask);

@@ -26,13 +26,17 @@ static Spot *spot_at(const Ledger *ledger, const Spot *from, int64_t distance) {
 static Spot *next_spot(const Ledger *ledger, const Spot *spot) {
     const Instruction *instruction = &spot->instruction;
     if (spot->branch) return favourites_leader(&spot->branch->targets);
-    if (!instruction->length || instruction->operation == OP_RETURN) return NULL;
+    if (instruction->operation == OP_RETURN)
+        return spot->caller ? spot_at(ledger, spot->caller, spot->caller->instruction.length) : NULL;
+    if (!instruction->length) return NULL;
     const bool jumps = instruction->operation == OP_JUMP || instruction->operation == OP_CALL;
     return spot_at(ledger, spot, jumps ? instruction->target : instruction->length);
 }
 
 static void add_path(const Ledger *ledger, Spot *spot, GPtrArray *landing) {
-    for (int i = 0; spot && i < LANDING_STEPS && !g_ptr_array_find(landing, spot, NULL); i++) {
+    for (int steps = 0; spot && steps < LANDING_STEPS && !g_ptr_array_find(landing, spot, NULL);) {
+        const Operation operation = spot->instruction.operation;
+        steps += operation != OP_RETURN && operation != OP_JUMP && operation != OP_NOTHING; /* which retire at once */
         g_ptr_array_add(landing, spot);
         spot = next_spot(ledger, spot);
     }

@@ -47,11 +47,10 @@ static bool accesses_memory(CodeAddress code) {
 static Chore *kernel_chore(Ledger *ledger, Thread *thread, const Sample *sample, CodeAddress code, Stack *stack) {
     int64_t number = sample->extras ? sample->extras->call_number : -1;
     Chore *chore = NULL;
-    if (number < 0 && registers_show_fault(&sample->registers))
-        chore = ledger_chore(ledger, ACTIVITY_FAULTING, NULL, NULL, stack);
-    else if (number >= 0 || follows_system_call(ledger, code, &number))
+    const bool faulted = number < 0 && registers_show_fault(&sample->registers);
+    if (!faulted && (number >= 0 || follows_system_call(ledger, code, &number)))
         chore = call_chore(ledger, thread, number, &sample->registers, stack);
-    else if (!faults_mark_registers && accesses_memory(code)) /* a timer seldom fires inside another interrupt */
+    else if (faulted || (!faults_mark_registers && accesses_memory(code))) /* or, rarely, an interrupt */
         chore = ledger_chore(ledger, ACTIVITY_FAULTING, NULL, NULL, stack);
     const char *lock = chore && sample->kernel_pc ? kernel_lock_at(sample->kernel_pc) : NULL;
     return lock ? ledger_chore(ledger, ACTIVITY_KERNEL_LOCK, chore->name, lock, stack) : chore;
@@ -114,6 +113,7 @@ Spot *fold_sample(Ledger *ledger, const Sample *sample) {
     ledger->kernel_s += sample->seconds;
     Chore *chore = kernel_chore(ledger, thread, sample, code, stack);
     if (chore) chore_add(ledger, chore, sample->tid, sample->time_s, sample->seconds);
+    if (chore && sample->extras) add_sighting(ledger, chore);
     return NULL;
 }
 

@@ -144,10 +144,11 @@ static double counts_per_second(const PaceFinder *finder, size_t counter, const 
             continue;
         const int64_t moved = (int32_t)(after - before);
         if (moved % increment || moved / increment < 0) return NAN;
-        counts += (double)moved / increment;
+        const double ticks = (double)moved / increment;
+        counts += ticks;
         seconds += b->since_s;
-        slowest = fmin(slowest, (moved / increment + 1.0) / b->since_s);
-        fastest = fmax(fastest, (moved / increment - 1.0) / b->since_s);
+        slowest = fmin(slowest, (ticks + 1) / b->since_s);
+        fastest = fmax(fastest, (ticks - 1) / b->since_s);
         pairs++;
     }
     if (pairs < FEWEST_PAIRS || counts < FEWEST_COUNTS) return NAN;

@@ -132,7 +132,7 @@ static bool read_sample(PtraceSampler *sampler, Thread *thread, Sample *sample) 
     const double ready_before_s = thread->last.ready_s;
     task_schedule(sample->pid, thread->tid, &thread->last); /* exact only while the thread is off its CPU */
     /* A thread that had to queue was stopped where it lost its CPU, and that is too often on its way out of the kernel.
-     */
+     * Such a sample stands for no time. */
     if (in_kernel && thread->last.ready_s - ready_before_s > QUEUED_S) return true;
     sample->unbroken = thread->stopped_at_s > 0 && unsampled_s(thread) < MAX_WEIGHT_S;
     sample->seconds = fmin(unsampled_s(thread), MAX_WEIGHT_S);
@@ -151,7 +151,7 @@ static void release(PtraceSampler *sampler, Thread *thread, int stop, SampleHand
         pending = transfers_complete(thread, &sample.registers, &sampler->extras);
     }
     ptrace(PTRACE_DETACH, thread->tid, 0, pending);
-    if (sampled && sample.seconds > 0) handle(context, &sample);
+    if (sampled && (sample.seconds > 0 || sample.kind == SAMPLE_KERNEL)) handle(context, &sample);
 }
 
 /* The event is only peeked at: the kernel then keeps a pending signal for the thread even if cpuwhy is killed. */

@@ -24,8 +24,7 @@ static void share_out_kernel_time(Ledger *ledger, const Profile *profile) {
         else if (is_in_kernel(chore))
             chore->seconds = (profile->kernel_s - faults_s) * ratio(chore->sightings, call_sightings);
     }
-    if (!fault_sightings && !faults_mark_registers)
-        ledger_chore(ledger, ACTIVITY_FAULTING, NULL, NULL, NULL)->seconds = faults_s;
+    if (!fault_sightings) ledger_chore(ledger, ACTIVITY_FAULTING, NULL, NULL, NULL)->seconds = faults_s;
     if (!call_sightings && makes_calls)
         ledger_chore(ledger, ACTIVITY_CALLING, NULL, NULL, NULL)->seconds = profile->kernel_s - faults_s;
 }

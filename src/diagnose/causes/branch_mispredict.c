@@ -7,6 +7,7 @@ extern const Rule branch_mispredict_rule;
 #define LANDING_PART 0.6   /* of a mispredict's time, sampled just after it; the rest goes to resolving the condition */
 #define RESOLVE_CYCLES 6.0 /* for a condition that the simulation could not time */
 #define UNKNOWN_RATE 0.3   /* the most that is assumed of a branch whose outcomes the replay could not know */
+#define SLOWER_THAN_SIBLING 2.3 /* a busy sibling thread can double a loop's time by itself */
 #define MODEL_ERROR 1.5
 #define OFTEN_CHANGING 0.15 /* a replay sees only the rewriting that it does itself */
 #define BOTH_SIDES 0.08     /* of its samples, on the rarer side: a branch that goes one way is never wrong */
@@ -46,12 +47,17 @@ static void claim(Inquiry *inquiry, const Remainder *left) {
                  expected = loop->model.hazards + all_cycles;
     const double cycles =
         fmax(expected, left->measured ? loop->cycles * ratio(rest_s, left->seconds) / MODEL_ERROR : 0);
+    const double calm_cycles = loop->fewest_cycles * ratio(rest_s, left->seconds); /* with the misses taken out */
+    const bool pace_agrees =
+        calm_cycles > SLOWER_THAN_SIBLING * loop->model.hazards && calm_cycles < 2 * loop->model.mispredicts;
     const double calm_s = rest_s * (1 - all_cycles / cycles);
     FOR_EACH (const Site, site, loop->sites) {
         if (!site->branch) continue;
         const double usual_s = calm_s * ratio(site->branch->landing_instructions, loop->instructions);
-        const double seconds = fmin(rest_s * cycles_of(inquiry, site, penalty) / cycles,
-                                    (site->branch->landing_s - usual_s) / LANDING_PART);
+        const double timed_s =
+            pace_agrees ? rest_s * site->per_iteration * site->branch->mispredicted * penalty / cycles : 0;
+        const double sampled_s = (site->branch->landing_s - usual_s) / LANDING_PART;
+        const double seconds = fmin(rest_s * cycles_of(inquiry, site, penalty) / cycles, fmax(sampled_s, timed_s));
         const bool unproven = site->branch->guessed > 0.5 && !left->measured;
         claim_site(inquiry, &branch_mispredict_rule, loop, site, seconds,
                    unproven ? CONFIDENCE_POSSIBLE : CONFIDENCE_LIKELY);

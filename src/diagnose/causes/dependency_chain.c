@@ -4,9 +4,8 @@
 extern const Rule dependency_chain_rule;
 
 #define CHAIN_BOUND \
-    2.0 /* times what the units allow: below that, a busy sibling thread would use up the slack anyway */
-#define HEALTHY_IPC 1.8 /* for an integer chain; one of floating-point sums also keeps the loop from being vectorised \
-                         */
+    2.0                /* times what the units allow: below that, a busy sibling thread would use up the slack anyway */
+#define MILD_SHARE 0.2 /* the most that a loop which already keeps the core fairly busy stands to gain */
 
 static const Site *main_link(const Loop *loop) {
     const Site *main = NULL;
@@ -22,12 +21,13 @@ static bool is_real(const Site *link) {
 static void claim(Inquiry *inquiry, const Remainder *left) {
     const Loop *loop = left->loop;
     const ModelCycles *model = &loop->model;
+    if (!is_paced_by_chain(loop)) return;
     const Site *link = main_link(loop);
-    if (model->chain < CHAIN_BOUND * model->issue ||
-        (loop->instructions > HEALTHY_IPC * model->chain && !is_real(link)))
-        return;
-    claim_site(inquiry, &dependency_chain_rule, loop, link, core_seconds(left, model->chain - model->issue),
-               CONFIDENCE_LIKELY);
+    const double healthy_ipc = is_real(link) ? INFINITY : model->chain >= LONG_CHAIN_CYCLES ? 2.6 : 1.8;
+    const bool clear = model->chain >= CHAIN_BOUND * model->issue && loop->instructions <= healthy_ipc * model->chain;
+    const double seconds = core_seconds(left, model->chain - model->issue);
+    claim_site(inquiry, &dependency_chain_rule, loop, link, clear ? seconds : fmin(seconds, MILD_SHARE * left->seconds),
+               clear ? CONFIDENCE_LIKELY : CONFIDENCE_POSSIBLE);
 }
 
 static void explain(const Inquiry *inquiry G_GNUC_UNUSED, const Claim *largest, Finding *finding) {
@@ -45,6 +45,8 @@ static void explain(const Inquiry *inquiry G_GNUC_UNUSED, const Claim *largest, 
                         : "the result of the last",
               loop->instructions, loop->model.issue);
     describe_pace(loop, loop->model.issue, finding);
+    name_settling_test(largest, finding,
+                       "run two independent copies of the work in one loop; a chain then takes no longer.");
     if (reloads)
         advise(finding, "keep the value in a local variable, or spread the updates over several copies.");
     else if (real)

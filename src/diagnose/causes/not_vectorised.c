@@ -4,7 +4,6 @@
 extern const Rule not_vectorised_rule;
 
 #define FEWEST_TRIPS 12.0
-#define INDEPENDENT 1.5   /* the longest chain, against what the units allow */
 #define MOST_BRANCHES 3.5 /* a compiler can turn a few into masks */
 #define VECTOR_BYTES 32.0
 #define MOST_GAIN 4.0
@@ -29,8 +28,7 @@ static bool could_be_vectorised(const Loop *loop) {
     const double rare = 0.1;
     return loop->trips >= FEWEST_TRIPS && !loop->searches && loop->sequential >= 0.9 && loop->scattered < rare &&
            loop->packed < 0.15 * loop->instructions && loop->packed_accesses < rare && loop->calls < rare &&
-           loop->serial < rare && loop->branches < MOST_BRANCHES &&
-           loop->model.chain <= INDEPENDENT * fmax(loop->model.issue, 1);
+           loop->serial < rare && loop->branches < MOST_BRANCHES && !is_paced_by_chain(loop);
 }
 
 static void claim(Inquiry *inquiry, const Remainder *left) {
