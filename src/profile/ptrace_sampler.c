@@ -11,18 +11,12 @@
 #include <sys/wait.h>
 
 #define QUEUED_S 0.0003
-#define YOUNG_S 0.004     /* a new process may be about to exec, or to be traced by its own parent */
-#define MAX_WEIGHT_S 0.25 /* more than this says that the thread was being left alone */
-
-enum { MAX_SEIZED = 4 };
-
-typedef struct {
-    pid_t pid, tid;
-} Seized;
+#define YOUNG_S 0.004    /* a new process may be about to exec, or to be traced by its own parent */
+#define MAX_WEIGHT_S 1.0 /* more than this says that the thread was being left alone */
 
 struct PtraceSampler {
     pid_t own_child;
-    GArray *seized;
+    pid_t pid, tid; /* of the one thread that is seized: completing its write may need any other to read */
     unsigned waits;
     const char *obstacle;
     size_t stack_bytes;
@@ -34,12 +28,12 @@ PtraceSampler *ptrace_sampler_create(pid_t own_child, size_t stack_bytes) {
     PtraceSampler *sampler = g_new0(PtraceSampler, 1);
     sampler->own_child = own_child;
     sampler->stack_bytes = stack_bytes;
-    sampler->seized = g_array_new(false, false, sizeof(Seized));
+
     return sampler;
 }
 
 void ptrace_sampler_destroy(PtraceSampler *sampler) {
-    g_array_unref(sampler->seized);
+
     g_free(sampler);
 }
 
@@ -91,7 +85,8 @@ static void seize(PtraceSampler *sampler, Program *program, Thread *thread) {
     thread->cpu = status.cpu;
     if (!reason && ptrace(PTRACE_SEIZE, thread->tid, 0, PTRACE_O_TRACEEXIT | PTRACE_O_TRACESYSGOOD) == 0) {
         ptrace(PTRACE_INTERRUPT, thread->tid, 0, 0);
-        g_array_append_val(sampler->seized, ((Seized){thread->process->pid, thread->tid}));
+        sampler->pid = thread->process->pid;
+        sampler->tid = thread->tid;
         return;
     }
     if (!reason && errno == EPERM) reason = "ptrace is refused for it, or a debugger holds it";
@@ -103,18 +98,14 @@ static double unsampled_s(const Thread *thread) {
     return thread->last.running_s - MAX(thread->stopped_at_s, thread->first.running_s);
 }
 
-static int most_unsampled_first(const void *a, const void *b) {
-    return larger_first(unsampled_s(*(Thread *const *)a), unsampled_s(*(Thread *const *)b));
-}
-
 void ptrace_sampler_interrupt(PtraceSampler *sampler, Program *program) {
-    if (sampler->seized->len) return;
-    g_autoptr(GPtrArray) running = g_ptr_array_new();
+    if (sampler->tid) return;
+    Thread *most_due = NULL;
     FOR_EACH_VALUE (Thread, thread, program->threads)
-        if (thread->running && thread->last.running_s >= YOUNG_S) g_ptr_array_add(running, thread);
-    g_ptr_array_sort(running, most_unsampled_first);
-    FOR_EACH (Thread, thread, running)
-        if (thread_index < MAX_SEIZED) seize(sampler, program, thread);
+        if (thread->running && thread->last.running_s >= YOUNG_S &&
+            (!most_due || unsampled_s(thread) > unsampled_s(most_due)))
+            most_due = thread;
+    if (most_due) seize(sampler, program, most_due);
 }
 
 static bool read_sample(PtraceSampler *sampler, Thread *thread, Sample *sample) {
@@ -162,32 +153,27 @@ static bool has_event(pid_t tid, siginfo_t *event, bool *gone) {
 }
 
 /* Returns whether the thread is off cpuwhy's hands. */
-static bool settle(PtraceSampler *sampler, Program *program, Seized *seized, SampleHandler handle, void *context) {
+static bool settle(PtraceSampler *sampler, Program *program, SampleHandler handle, void *context) {
     siginfo_t event;
     bool gone;
-    if (!has_event(seized->tid, &event, &gone)) {
-        if (!gone || seized->tid == seized->pid) return gone;
-        seized->tid = seized->pid; /* a thread that execs takes its leader's id */
-        return !task_is_traced_by_us(seized->pid) || settle(sampler, program, seized, handle, context);
+    if (!has_event(sampler->tid, &event, &gone)) {
+        /* A thread that execs takes its leader's id: the seized one may have moved there, or been replaced. */
+        if (gone && sampler->tid == sampler->pid) return true;
+        if (gone) sampler->tid = sampler->pid;
+        return (gone || sampler->waits++ % 64 == 63) && !task_is_traced_by_us(sampler->tid);
     }
     if (event.si_code == CLD_TRAPPED)
-        release(sampler, program_thread(program, seized->pid, seized->tid), event.si_status, handle, context);
-    else if (event.si_code != CLD_STOPPED && seized->tid != sampler->own_child)
-        waitpid(seized->tid, NULL, __WALL | WNOHANG); /* its parent hears of its end only after its tracer */
+        release(sampler, program_thread(program, sampler->pid, sampler->tid), event.si_status, handle, context);
+    else if (event.si_code != CLD_STOPPED && sampler->tid != sampler->own_child)
+        waitpid(sampler->tid, NULL, __WALL | WNOHANG); /* its parent hears of its end only after its tracer */
     return true;
 }
 
 bool ptrace_sampler_collect(PtraceSampler *sampler, Program *program, SampleHandler handle, void *context) {
-    for (guint i = sampler->seized->len; i-- > 0;) {
-        Seized *seized = &g_array_index(sampler->seized, Seized, i);
-        /* A leader's id can pass to a thread that execs, which was never seized. */
-        if (settle(sampler, program, seized, handle, context) ||
-            (sampler->waits++ % 64 == 63 && !task_is_traced_by_us(seized->tid)))
-            g_array_remove_index_fast(sampler->seized, i);
-    }
-    return sampler->seized->len > 0;
+    if (sampler->tid && settle(sampler, program, handle, context)) sampler->tid = 0;
+    return ptrace_sampler_holds(sampler);
 }
 
 bool ptrace_sampler_holds(const PtraceSampler *sampler) {
-    return sampler->seized->len > 0;
+    return sampler->tid != 0;
 }

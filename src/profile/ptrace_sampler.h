@@ -11,10 +11,10 @@ typedef struct PtraceSampler PtraceSampler;
 PtraceSampler *ptrace_sampler_create(pid_t own_child, size_t stack_bytes);
 void ptrace_sampler_destroy(PtraceSampler *sampler);
 
-/* Asks some of the running threads to stop. A thread that waits for a CPU stops only once it gets one. */
+/* Asks the running thread that is most due to stop. A thread that waits for a CPU stops only once it gets one. */
 void ptrace_sampler_interrupt(PtraceSampler *sampler, Program *program);
 
-/* Samples and releases those that have stopped. Returns whether any is still to come; until none is, the caller must do
+/* Samples and releases it if it has stopped. Returns whether that is still to come; until then the caller must do
  * nothing slow. */
 bool ptrace_sampler_collect(PtraceSampler *sampler, Program *program, SampleHandler handle, void *context);
 
