@@ -44,9 +44,26 @@ static void test_hot_members_do_not_hide_the_rest(void) {
     g_assert_cmpfloat(census.size, <=, 1 << 20);
 }
 
+static void test_one_line_on_each_page(void) {
+    Marks marks;
+    Population spread = {0}, packed = {0}, pages = {0}, few_pages = {0};
+    marks_init(&marks);
+    for (uint32_t replay = 1; replay <= 2; replay++)
+        for (uint64_t i = 0; i < 64; i++) {
+            population_meet(&spread, &marks, replay, 65 * i, true);
+            population_meet(&pages, &marks, replay, i, true);
+            population_meet(&packed, &marks, replay, 32 * i, true);
+            if (i % 2 == 0) population_meet(&few_pages, &marks, replay, i / 2, true);
+        }
+    marks_deinit(&marks);
+    g_assert_true(population_is_one_for_each(&spread, &pages, 65));
+    g_assert_false(population_is_one_for_each(&packed, &few_pages, 32));
+}
+
 int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/census/even-tables", test_even_tables);
     g_test_add_func("/census/hot-members-do-not-hide-the-rest", test_hot_members_do_not_hide_the_rest);
+    g_test_add_func("/census/one-line-on-each-page", test_one_line_on_each_page);
     return g_test_run();
 }

@@ -51,6 +51,11 @@ static bool is_skewed(const Meetings *met) {
     return met->once > met->count / 3 && in_more > 2.2 * in_threes + 0.01 * met->count + 8;
 }
 
+bool population_is_one_for_each(const Population *lines, const Population *pages, double range_pages) {
+    const double met = fuller(lines)->members, by_chance = met - range_pages * (1 - exp(-met / range_pages));
+    return by_chance >= 10 && met - fuller(pages)->members < by_chance / 8;
+}
+
 Census population_census(const Population *population, double most) {
     const Meetings *met = fuller(population);
     const double seen = MAX(met->members, population->most_in_replay);

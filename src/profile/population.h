@@ -27,5 +27,8 @@ typedef struct {
     double rare_share; /* of the meetings, with members that are hardly ever met again */
 } Census;
 
+/* Whether each page holds one line: far fewer lines shared a page than chance would have put together in this range. */
+bool population_is_one_for_each(const Population *lines, const Population *pages, double range_pages);
+
 /* `most` is the size of the range that its members lie in. */
 Census population_census(const Population *population, double most);

@@ -37,7 +37,9 @@ static void size_up(const AccessTally *tally, Access *access) {
     const double step = access->stride == UNKNOWN ? 0 : fabs((double)access->stride);
     const double lines = range / fmax(step, LINE_BYTES), pages = range / fmax(step, SMALL_PAGE_BYTES);
     const bool sweeps = access->foreseeable > 0.5 && tally->first_touches > 0;
-    const Census census = population_census(&tally->lines, lines);
+    /* Replays along one chain overlap in clumps or not at all, and the estimate then leans on the range. */
+    const bool scattered = population_is_one_for_each(&tally->lines, &tally->pages, pages);
+    const Census census = population_census(&tally->lines, scattered ? fmin(lines, pages) : lines);
     access->footprint_bytes = LINE_BYTES * (sweeps ? fmax(lines, tally->lines.most_in_replay) : census.size);
     access->common_bytes = LINE_BYTES * census.seen;
     access->rare_share = sweeps ? 1 : census.rare_share;
