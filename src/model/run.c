@@ -12,10 +12,12 @@ SCHEMA(run_schema, Run,
        EXACT(Run, elapsed_s), EXACT(Run, user_s), EXACT(Run, kernel_s),
        MAP(Run, counts, count_schema), MAP(Run, metrics, metric_schema),
        LIST(Run, findings, finding_schema), FIELD(Run, warnings), FIELD(Run, slower),
+       LIST(Run, charts, chart_schema),
        OPTIONAL(Run, machine, machine_schema),
        OPTIONAL(Run, counting, counting_schema),
        OPTIONAL(Run, comparison, comparison_schema),
-       OPTIONAL(Run, profile, profile_schema));
+       OPTIONAL(Run, profile, profile_schema),
+       OPTIONAL(Run, call_tree, call_tree_schema));
 // clang-format on
 
 /* Any other variable may hold a secret. */

@@ -1,6 +1,8 @@
 /* The Run: everything that one command measured, and what was concluded from it. */
 #pragma once
 
+#include "model/call_tree.h"
+#include "model/chart.h"
 #include "model/comparison.h"
 #include "model/counts.h"
 #include "model/finding.h"
@@ -24,10 +26,12 @@ typedef struct {
     GPtrArray *findings;     /* Finding, most costly first */
     GPtrArray *warnings;     /* sentences about the measurement or the machine */
     char *slower;            /* in a diff of two: "a", "b", or NULL when no difference is shown */
+    GPtrArray *charts;       /* Chart */
     Machine *machine;        /* this and the sections below are NULL when the job has nothing to put in them */
     Counting *counting;
     Comparison *comparison;
     Profile *profile;
+    CallTree *call_tree;
 } Run;
 
 extern const Schema run_schema;
