@@ -1,6 +1,13 @@
 #include "cli/help.h"
 
+#include "cli/commands.h"
 #include "render/table.h"
+
+const Command overview = {
+    .summary = "says why a program is slow, and why it is slower here than there",
+    .usage = "[OPTION...] -- PROGRAM [ARGUMENT...]\n-p PID\nCOMMAND --help\n--version",
+    .examples = "cpuwhy -- xz -9 -k big.tar\ncpuwhy -p 4242 --duration 5s",
+};
 
 static void print_lines(const Terminal *terminal, const char *heading, const char *prefix, const char *text) {
     g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
@@ -8,19 +15,10 @@ static void print_lines(const Terminal *terminal, const char *heading, const cha
     for (char **line = lines; *line; line++) terminal_print(terminal, STYLE_PLAIN, "  %s%s\n", prefix, *line);
 }
 
-static void add_option(Table *table, const Option *option, char letter) {
-    const char short_form[] = {'-', letter, ',', '\0'};
-    table_cell(table, STYLE_PLAIN, "%-3s --%s %s", letter ? short_form : "", option->name, option->value ?: "");
+static void add_option(Table *table, const Option *option) {
+    const char short_form[] = {'-', option->letter, ',', '\0'};
+    table_cell(table, STYLE_PLAIN, "%-3s --%s %s", option->letter ? short_form : "", option->name, option->value ?: "");
     table_cell(table, STYLE_PLAIN, "%s", option->help);
-}
-
-static void add_common_option(Table *table, const Command *command, const Option *common) {
-    char letter = common->letter;
-    for (const Option *own = command->options; own && own->name; own++) {
-        if (g_str_equal(own->name, common->name)) return;
-        if (own->letter == letter) letter = 0;
-    }
-    add_option(table, common, letter);
 }
 
 void help_for_command(const Command *command) {
@@ -29,24 +27,22 @@ void help_for_command(const Command *command) {
     print_lines(&terminal, "Usage", "cpuwhy ", command->usage);
     terminal_print(&terminal, STYLE_BOLD, "\nOptions\n");
     Table *table = table_create("|");
-    for (const Option *own = command->options; own && own->name; own++) add_option(table, own, own->letter);
-    for (const Option *common = common_options; common->name; common++) add_common_option(table, command, common);
+    g_autoptr(GArray) options = command_options(command);
+    for (const Option *option = (Option *)options->data; option->name; option++) add_option(table, option);
     table_finish(table, &terminal, 2);
     print_lines(&terminal, "Examples", "", command->examples);
 }
 
-void help_overview(const Command *const *commands) {
+void help_overview(void) {
     const Terminal terminal = terminal_open(stdout, false);
-    terminal_print(&terminal, STYLE_PLAIN,
-                   "cpuwhy says why a program is slow, and why it is slower here than there.\n");
-    print_lines(&terminal, "Usage", "cpuwhy ",
-                "[OPTION...] -- PROGRAM [ARGUMENT...]\n-p PID\nCOMMAND --help\n--version");
+    terminal_print(&terminal, STYLE_PLAIN, "cpuwhy %s.\n", overview.summary);
+    print_lines(&terminal, "Usage", "cpuwhy ", overview.usage);
     terminal_print(&terminal, STYLE_BOLD, "\nCommands\n");
     Table *table = table_create("|");
-    for (; *commands; commands++) {
-        table_cell(table, STYLE_PLAIN, "%s", (*commands)->name);
-        table_cell(table, STYLE_PLAIN, "%s", (*commands)->summary);
+    for (const Command *const *command = commands; *command; command++) {
+        table_cell(table, STYLE_PLAIN, "%s", (*command)->name);
+        table_cell(table, STYLE_PLAIN, "%s", (*command)->summary);
     }
     table_finish(table, &terminal, 2);
-    print_lines(&terminal, "Examples", "", "cpuwhy -- xz -9 -k big.tar\ncpuwhy -p 4242 --duration 5s");
+    print_lines(&terminal, "Examples", "", overview.examples);
 }

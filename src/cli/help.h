@@ -1,9 +1,10 @@
-/* Help, made from the commands' tables.  */
+/* Help, made from the commands' tables. */
 #pragma once
 
 #include "cli/command.h"
 
-void help_for_command(const Command *command);
+/* The summary, usage and examples of cpuwhy as a whole. */
+extern const Command overview;
 
-/* `commands` ends with NULL. */
-void help_overview(const Command *const *commands);
+void help_for_command(const Command *command);
+void help_overview(void);
