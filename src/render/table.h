@@ -3,7 +3,17 @@
 
 #include "render/terminal.h"
 
-typedef struct Table Table;
+typedef struct {
+    char *text;
+    Style style;
+} TableCell;
+
+typedef struct {
+    char **headings; /* each with its '>' */
+    guint columns;
+    bool headed;
+    GArray *cells; /* TableCell, row by row */
+} Table;
 
 /* Headings are separated by '|'; one that starts with '>' is right-aligned. With all of them empty there is no heading
  * row. */
@@ -14,3 +24,11 @@ void table_cell(Table *table, Style style, const char *format, ...) G_GNUC_PRINT
 
 /* Prints the table, unless it has no rows, and frees it. */
 void table_finish(Table *table, const Terminal *terminal, int indent);
+
+guint table_rows(const Table *table);
+
+/* Past the last cell that was filled, it is an empty one. */
+TableCell table_cell_at(const Table *table, guint row, guint column);
+
+/* The loudest of the row's styles. */
+Style table_row_style(const Table *table, guint row);

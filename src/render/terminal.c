@@ -1,5 +1,7 @@
 #include "render/terminal.h"
 
+#include "render/surface.h"
+
 #include <string.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
@@ -42,7 +44,9 @@ void terminal_print(const Terminal *terminal, Style style, const char *format, .
     g_autofree char *text = g_strdup_vprintf(format, arguments);
     va_end(arguments);
     g_autofree char *safe = terminal_printable(text);
-    if (terminal->colour && style != STYLE_PLAIN)
+    if (terminal->surface)
+        terminal->surface->print(terminal->surface, style, safe);
+    else if (terminal->colour && style != STYLE_PLAIN)
         fprintf(terminal->stream, "\033[%sm%s\033[0m", escapes[style], safe);
     else
         fputs(safe, terminal->stream);
@@ -59,18 +63,29 @@ static size_t line_length(const char *text, int room) {
     return length;
 }
 
+static void print_wrapped(const Terminal *terminal, Style style, int indent, const char *text) {
+    for (const char *rest = text; *rest; rest += strspn(rest, " ")) {
+        const size_t length = line_length(rest, terminal->width - indent);
+        terminal_print(terminal, style, "%*s%.*s", indent, "", (int)length, rest);
+        fputc('\n', terminal->stream);
+        rest += length;
+    }
+}
+
 void terminal_paragraph(const Terminal *terminal, Style style, int indent, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
     g_autofree char *text = g_strdup_vprintf(format, arguments);
     va_end(arguments);
     g_autofree char *safe = g_strdelimit(terminal_printable(text), "\n", ' ');
-    for (const char *rest = safe; *rest; rest += strspn(rest, " ")) {
-        const size_t length = line_length(rest, terminal->width - indent);
-        terminal_print(terminal, style, "%*s%.*s", indent, "", (int)length, rest);
-        fputc('\n', terminal->stream);
-        rest += length;
-    }
+    if (terminal->surface)
+        terminal->surface->paragraph(terminal->surface, style, safe);
+    else
+        print_wrapped(terminal, style, indent, safe);
+}
+
+bool terminal_draw(const Terminal *terminal, Picture picture, const void *subject) {
+    return terminal->surface && terminal->surface->draw(terminal->surface, picture, subject);
 }
 
 void terminal_complain(const char *message) {

@@ -1,5 +1,6 @@
 /* Text for people. Everything printed passes through here, and loses its control characters on the way: symbols, paths
- * and pasted input must not be able to drive the terminal. */
+ * and pasted input must not be able to drive the terminal. The same calls make the HTML page, where the first line
+ * is the verdict and a line that is bold throughout is a heading. */
 #pragma once
 
 #include "model/base.h"
@@ -8,8 +9,11 @@
 
 typedef enum { STYLE_PLAIN, STYLE_BOLD, STYLE_DIM, STYLE_GOOD, STYLE_WARN, STYLE_BAD } Style;
 
+typedef struct Surface Surface;
+
 typedef struct {
     FILE *stream;
+    Surface *surface; /* takes the report in place of the stream; NULL for text */
     bool interactive; /* a terminal, where progress bars may be drawn */
     bool colour;
     int width;
@@ -22,6 +26,23 @@ void terminal_print(const Terminal *terminal, Style style, const char *format, .
 
 /* Prints a paragraph and a newline, indented, and wrapped to the terminal's width. */
 void terminal_paragraph(const Terminal *terminal, Style style, int indent, const char *format, ...) G_GNUC_PRINTF(4, 5);
+
+/* What a page can show better than text can, each with the type of its subject. */
+typedef enum {
+    PICTURE_FINDING,    /* RankedFinding */
+    PICTURE_CHART,      /* Chart, with its title, method and conclusion */
+    PICTURE_TIME_SPLIT, /* Run with a profile */
+    PICTURE_SIDES,      /* Comparison of two */
+    PICTURE_TIMELINE,   /* Run */
+    PICTURE_FLAME,      /* Run */
+    PICTURE_TOP_DOWN,   /* GPtrArray of Metric */
+    PICTURE_TOPOLOGY,   /* Machine */
+    PICTURE_COUNT,
+} Picture;
+
+/* Draws the picture here, and says whether it did: in text it never does. A Run's charts, timeline and flame graph go
+ * at the end of its page if no renderer places them. */
+bool terminal_draw(const Terminal *terminal, Picture picture, const void *subject);
 
 /* "cpuwhy: MESSAGE" on standard error. */
 void terminal_complain(const char *message);
