@@ -4,7 +4,7 @@ NEEDS_SHELL := $(strip $(foreach mark,| & ; < >,$(findstring $(mark),$(value CMD
 WERROR := $(if $(CI),true,false)
 OPTIONS_build-sanitized := -Db_sanitize=address,undefined -Doptimization=1
 
-.PHONY: all run test-pmu test test-plain test-sanitized lint clean build build-sanitized
+.PHONY: all run install deb test-pmu test test-plain test-sanitized lint clean build build-sanitized
 all: build
 
 build build-sanitized:
@@ -37,6 +37,12 @@ test-pmu:
 lint: build
 	@tools/install-packages lint
 	tools/lint
+
+install: build
+	meson install -C build
+
+deb:
+	packaging/make-deb
 
 clean:
 	rm -rf build build-*

@@ -36,4 +36,7 @@ core = declare_dependency(link_with: layers, include_directories: includes, depe
 cpuwhy = executable('cpuwhy', 'src/cli/main.c', dependencies: core, install: true)
 
 subdir('lib')
-subdir('tests')
+subdir('packaging')
+if get_option('tests')
+  subdir('tests')
+endif
