@@ -2,13 +2,14 @@
 
 #include "model/units.h"
 #include "render/findings.h"
+#include "render/progress.h"
 #include "render/table.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { INDENT = 2, ROWS_SHOWN = 6, MEMBERS_SHOWN = 8, GROUPS_SHOWN = 6, VALUE_WIDTH = 36, BAR_WIDTH = 30 };
+enum { INDENT = 2, ROWS_SHOWN = 6, MEMBERS_SHOWN = 8, GROUPS_SHOWN = 6, VALUE_WIDTH = 36 };
 
 static Formatted format_measure(const Comparison *comparison, double value) {
     return strstr(comparison->measure ?: "", "time") ? format_seconds(value) : format_rounded(value);
@@ -263,9 +264,6 @@ void render_comparison_markdown(const Terminal *terminal, const Run *run) {
 }
 
 void render_duel_progress(double share, int64_t pairs) {
-    if (!terminal_open(stderr, false).interactive) return;
-    const int filled = (int)(share * BAR_WIDTH);
-    g_autofree char *bar = g_strnfill(filled, '#');
-    if (share < 1) fprintf(stderr, "\r[%-*s] %" PRId64 " pairs", BAR_WIDTH, bar, pairs);
-    fputs(share < 1 ? "\033[K" : "\r\033[K", stderr);
+    g_autofree char *note = g_strdup_printf("%" PRId64 " pairs", pairs);
+    render_progress(share, note);
 }

@@ -9,5 +9,5 @@ void render_comparison(const Terminal *terminal, const Run *run);
 /* For a pull request: the verdict and a table, with the whole report below them. */
 void render_comparison_markdown(const Terminal *terminal, const Run *run);
 
-/* Draws a bar on standard error, if that is a terminal, and wipes it at a share of 1. */
+/* The progress bar, with the pairs of runs timed so far. */
 void render_duel_progress(double share, int64_t pairs);
