@@ -4,10 +4,11 @@
 #include "count/pfm.h"
 #include "count/trace_events.h"
 #include "linux/sysroot.h"
+#include "model/nearness.h"
 
 #include <string.h>
 
-enum { LONGEST_COMPARED = 100, SUGGESTIONS = 3 };
+enum { MOST_EDITS = 26, SUGGESTIONS = 3 };
 
 typedef struct {
     GPtrArray *countables;
@@ -50,27 +51,11 @@ void known_events_list(Pmus *pmus, GPtrArray *countables) {
         if (!tracepoint->status) add_once(&listing, tracepoint->name, "tracepoint", NULL);
 }
 
-/* Levenshtein's distance, whatever the case. */
-static int edit_distance(const char *a, const char *b) {
-    const int length = (int)strnlen(b, LONGEST_COMPARED);
-    int row[LONGEST_COMPARED + 1];
-    for (int j = 0; j <= length; j++) row[j] = j;
-    for (int i = 0; i < LONGEST_COMPARED && a[i]; i++) {
-        int diagonal = row[0]++;
-        for (int j = 1; j <= length; j++) {
-            const int replaced = diagonal + (g_ascii_tolower(a[i]) != g_ascii_tolower(b[j - 1]));
-            diagonal = row[j];
-            row[j] = MIN(replaced, MIN(row[j], row[j - 1]) + 1);
-        }
-    }
-    return row[length];
-}
-
 bool fail_with_nearest(const char *what, const char *name, const GPtrArray *known_names, GError **error) {
-    const int farthest = 1 + (int)strnlen(name, LONGEST_COMPARED) / 4;
+    const int farthest = (int)MIN(1 + strlen(name) / 4, MOST_EDITS);
     g_autofree int *distances = g_new(int, known_names->len);
     FOR_EACH (const char, known, known_names) {
-        const int distance = edit_distance(name, known);
+        const int distance = edits_between(name, known);
         distances[known_index] = strcasestr(known, name) ? MIN(distance, farthest) : distance;
     }
     const char *nearest[SUGGESTIONS + 1] = {0};

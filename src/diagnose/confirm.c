@@ -198,7 +198,7 @@ static void add_unexplained(const Audit *audit, Witness witness, PenaltyKind kin
     texts_add(finding->evidence, "The counters show %s, at about %.0f cycles each. The traces do not show where%s.",
               seen, usual_cycles, explained > 0 ? " most of them are" : "");
     g_free(finding->settle);
-    finding->settle = g_strdup_printf("`perf record -e %s` finds the lines.",
+    finding->settle = g_strdup_printf("`cpuwhy record -e %s` finds the lines.",
                                       witness == BY_BRANCHES ? "branch-misses" : "L1-dcache-load-misses");
 }
 

@@ -5,8 +5,8 @@
 #include "diagnose/phases.h"
 #include "diagnose/remarks.h"
 #include "diagnose/surroundings.h"
+#include "diagnose/suspects.h"
 
-#define USUAL_CLOCK_HZ 3e9
 #define LEAST_SHARE 0.02      /* below this a finding is within the noise of the samples */
 #define NOTABLE_STALL 0.2     /* of a loop's time */
 #define BEST_FIX_REMOVES 0.95 /* of a cause's time */
@@ -138,10 +138,6 @@ static void add_finding(const Inquiry *inquiry, const Rule *rule, Run *run) {
     rule->explain(inquiry, largest, finding);
 }
 
-static int larger_share_first(const void *a, const void *b) {
-    return larger_first((*(Finding *const *)a)->share, (*(Finding *const *)b)->share);
-}
-
 static void find_causes(Run *run) {
     g_autoptr(GArray) claims = g_array_new(false, false, sizeof(Claim));
     Profile *profile = run->profile;
@@ -150,7 +146,7 @@ static void find_causes(Run *run) {
                        .profile = profile,
                        .costs = profile->costs,
                        .geometry = geometry_of(run->machine),
-                       .clock_hz = profile->clock_hz > 0 ? profile->clock_hz : USUAL_CLOCK_HZ,
+                       .clock_hz = profile->clock_hz > 0 ? profile->clock_hz : USUAL_HZ,
                        .in_vm = run->machine && run->machine->hypervisor,
                        .total_s = judged_seconds(run),
                        .claims = claims};
@@ -158,7 +154,7 @@ static void find_causes(Run *run) {
     for (const Rule *const *rule = rules; *rule; rule++)
         if ((*rule)->claim_run) (*rule)->claim_run(&inquiry);
     for (const Rule *const *rule = rules; *rule; rule++) add_finding(&inquiry, *rule, run);
-    g_ptr_array_sort(run->findings, larger_share_first);
+    suspects_rank(run->findings);
     find_phases(&inquiry, profile);
 }
 

@@ -3,7 +3,7 @@
 
 #include "metrics/metrics.h"
 
-#define USUAL_HZ 3e9 /* to price misses when the clock was not counted */
+#define USUAL_HZ 3e9 /* to price misses when the clock is not known */
 
 /* An event that costs time. The range is wide because a core overlaps misses with one another and with other work. */
 typedef struct {

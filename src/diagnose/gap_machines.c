@@ -5,7 +5,6 @@
 #include "diagnose/settings.h"
 #include "diagnose/suspects.h"
 
-#define BUSY_SIBLING 0.25
 #define PROBE_NOISE 0.08 /* of a clock that is measured for a few milliseconds */
 
 static const char *const aspect_nouns[ASPECT_KINDS] = {"the instruction count", "IPC",     "the clock",
@@ -19,7 +18,7 @@ static Finding *find_busy_sibling(const Gap *gap, const Figures *side, GPtrArray
     const Machine *machine = side->run->machine;
     Finding *finding = find_polling_siblings(machine, findings);
     if (finding || !machine) return finding;
-    if (machine->during.sibling_busy_share >= BUSY_SIBLING) {
+    if (machine->during.sibling_busy_share >= BUSY_SIBLING_SHARE) {
         finding = suspect_add(findings, side->run, "smt-contention", NAN, CONFIDENCE_LIKELY);
         texts_add(finding->evidence, "Other work kept the sibling threads of %s's cores busy for %.0f%% of the run.",
                   gap_side(gap, side), 100 * machine->during.sibling_busy_share);

@@ -5,6 +5,8 @@
 #include "model/run.h"
 #include "model/setting_rules.h"
 
+#define BUSY_SIBLING_SHARE 0.25 /* of a run, from which other work on its cores is worth a word */
+
 /* If idle CPUs poll while SMT is on, adds an smt-contention finding with no share, and returns it; otherwise NULL. Its
  * evidence names the setting at fault, and its advice is the fix. */
 Finding *find_polling_siblings(const Machine *machine, GPtrArray *findings);

@@ -117,15 +117,9 @@ static void judge_sibling(const Machine *machine, Goal goal, GPtrArray *findings
     if (throughout || at_times) show_narrowing(machine, throughout, finding);
 }
 
-static bool names_cause(const GPtrArray *findings, const char *cause) {
-    FOR_EACH (const Finding, finding, findings)
-        if (g_str_equal(finding->cause, cause)) return true;
-    return false;
-}
-
 void judge_trial(const Machine *machine, Goal goal, GPtrArray *findings) {
     if (!machine->trial) return;
-    if (!names_cause(findings, "smt-contention")) judge_sibling(machine, goal, findings);
+    if (!finding_find(findings, "smt-contention")) judge_sibling(machine, goal, findings);
     judge_competition(machine, goal, findings);
     judge_clock(machine, goal, findings);
     judge_interruptions(machine->trial, goal, findings);

@@ -3,9 +3,6 @@
  * says. So there are few looks, and each is charged to the allowed risk. */
 #include "diagnose/statistics.h"
 
-#include <stdlib.h>
-#include <string.h>
-
 /* Of the 5%, the rest is kept for timings that are less tame than the model. */
 #define EARLY_RISK 0.005
 #define FINAL_RISK 0.012
@@ -15,10 +12,6 @@ enum { FIRST_LOOK = 10 };  /* and then at every doubling */
 #define TIGHT_FOR_GAP 0.1  /* an interval this much of the gap, either way, is tight */
 #define OUTLIER_DISTANCE 5 /* deviations */
 #define NOTABLE_DRIFT 0.03
-
-static int ascending(const void *a, const void *b) {
-    return larger_first(*(const double *)b, *(const double *)a);
-}
 
 /* The chance that |T| is below tan(angle) * sqrt(degrees). For whole degrees it is a finite series. */
 static double student_within(size_t degrees, double angle) {
@@ -45,7 +38,7 @@ double student_t(size_t degrees, double risk) {
 static Estimate estimate_at(const double *a, const double *b, size_t pairs, double risk) {
     g_autofree double *logs = g_new(double, pairs);
     for (size_t i = 0; i < pairs; i++) logs[i] = log(b[i] / a[i]);
-    qsort(logs, pairs, sizeof *logs, ascending);
+    sort_values(logs, pairs);
     const size_t cut = pairs < FIRST_LOOK ? 0 : (size_t)(pairs * TRIMMED_SHARE), kept = pairs - 2 * cut;
     double sum = 0, squares = 0;
     for (size_t i = cut; i < cut + kept; i++) sum += logs[i];
@@ -75,13 +68,6 @@ Estimate pairs_estimate(const double *a, const double *b, size_t pairs) {
 const char *estimate_larger(Estimate estimate) {
     if (!(fabs(log(estimate.ratio)) >= log1p(NEGLIGIBLE_GAP))) return NULL;
     return estimate.low > 1 ? "b" : estimate.high < 1 ? "a" : NULL;
-}
-
-double median(const double *values, size_t count) {
-    if (count == 0) return NAN;
-    g_autofree double *sorted = g_memdup2(values, count * sizeof *values);
-    qsort(sorted, count, sizeof *sorted, ascending);
-    return (sorted[(count - 1) / 2] + sorted[count / 2]) / 2;
 }
 
 double robust_deviation(const double *values, size_t count) {

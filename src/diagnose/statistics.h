@@ -1,7 +1,7 @@
 /* The ratio between two things that were measured in pairs, and when to stop measuring. */
 #pragma once
 
-#include "model/base.h"
+#include "model/reals.h"
 
 #define FEWEST_PAIRS 3
 #define NEGLIGIBLE_GAP 0.01 /* the same binary differs from itself by this much, with its layout in memory */
@@ -20,8 +20,6 @@ Estimate pairs_estimate(const double *a, const double *b, size_t pairs);
 
 /* "a", "b", or NULL when the interval holds 1 or the gap is negligible. */
 const char *estimate_larger(Estimate estimate);
-
-double median(const double *values, size_t count);
 
 /* A standard deviation that outliers do not move, from the median distance to the median. */
 double robust_deviation(const double *values, size_t count);

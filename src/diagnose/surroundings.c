@@ -1,10 +1,9 @@
 #include "diagnose/surroundings.h"
 
+#include "diagnose/diagnose.h"
 #include "diagnose/settings.h"
 #include "model/units.h"
 
-#define SHORTEST_RUN_S 0.1
-#define BUSY_SIBLING_SHARE 0.25
 #define POLLING_SHARE 0.05
 #define OTHER_LOAD_CPUS 0.5
 #define OTHER_LOAD_SHARE 0.25

@@ -1,7 +1,5 @@
 #include "diagnose/suspects.h"
 
-#include "model/data.h"
-
 #include <string.h>
 
 /* A pasted command is put into advice only if a shell would take it as plain words. */
@@ -15,11 +13,9 @@ static char *command_of(const Run *run) {
 }
 
 static char *stock_text(const char *cause, const char *key, const Run *run) {
-    static GKeyFile *causes;
-    if (!causes) causes = data_key_file("causes.ini");
-    g_autofree char *stock = g_key_file_get_string(causes, cause, key, NULL), *command = command_of(run);
+    g_autofree char *command = command_of(run);
     g_autofree char *ending = g_strconcat(command, "`", NULL);
-    GString *text = g_string_new(stock);
+    GString *text = g_string_new(cause_text(cause, key));
     g_string_replace(text, "CMD`", ending, 0);
     return g_string_free(text, false);
 }

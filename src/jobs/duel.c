@@ -88,15 +88,11 @@ static bool run_once(Corner *corner, bool counts, GError **error) {
     if (!counts) return true;
     Run times = {0};
     child_account(&child, &times);
-    g_array_append_val(corner->side->values, figure);
-    g_array_append_val(corner->elapsed_s, times.elapsed_s);
-    g_array_append_val(corner->user_s, times.user_s);
-    g_array_append_val(corner->kernel_s, times.kernel_s);
+    reals_add(corner->side->values, figure);
+    reals_add(corner->elapsed_s, times.elapsed_s);
+    reals_add(corner->user_s, times.user_s);
+    reals_add(corner->kernel_s, times.kernel_s);
     return true;
-}
-
-static const double *values_of(const GArray *array) {
-    return (const double *)(const void *)array->data;
 }
 
 /* A coin decides who goes first in each pair, so that no rhythm of the machine's can favour one side. */
@@ -108,22 +104,19 @@ static bool take_turns(Corner corners[2], const DuelRules *rules, Estimate *esti
         if (rules->progress) rules->progress(fmin(0.99, (now_s() - start) / rules->budget_s), a->len);
         const bool first = g_random_boolean();
         if (!run_once(&corners[first], true, error) || !run_once(&corners[!first], true, error)) return false;
-        if (pairs_suffice(values_of(a), values_of(b), a->len, estimate)) return true;
+        if (pairs_suffice(reals_values(a), reals_values(b), a->len, estimate)) return true;
     }
-    *estimate = pairs_estimate(values_of(a), values_of(b), a->len);
+    *estimate = pairs_estimate(reals_values(a), reals_values(b), a->len);
     return true;
-}
-
-static double median_of(const GArray *array) {
-    return median(values_of(array), array->len);
 }
 
 static void sum_up(const Corner *corner, const char *letter, Run *result, Timing *timing) {
     Side *side = corner->side;
-    *timing = (Timing){median_of(corner->elapsed_s), median_of(corner->user_s), median_of(corner->kernel_s)};
-    side->value = median_of(side->values);
-    side->outliers = (int64_t)count_outliers(values_of(side->values), side->values->len);
-    side->drift = drift(values_of(side->values), side->values->len);
+    *timing = (Timing){reals_quantile(corner->elapsed_s, 0.5), reals_quantile(corner->user_s, 0.5),
+                       reals_quantile(corner->kernel_s, 0.5)};
+    side->value = reals_quantile(side->values, 0.5);
+    side->outliers = (int64_t)count_outliers(reals_values(side->values), side->values->len);
+    side->drift = drift(reals_values(side->values), side->values->len);
     if (side->drift != 0)
         texts_add(
             result->warnings,
@@ -153,10 +146,6 @@ static int open_output(GError **error) {
     if (file < 0) fail_errno(error, "cannot make a file in %s for the commands' output", g_get_tmp_dir());
     if (file >= 0) unlink(path);
     return file;
-}
-
-static GArray *reals_create(void) {
-    return g_array_new(false, false, sizeof(double));
 }
 
 bool duel(const Contender sides[2], const DuelRules *rules, Run *result, Timing timings[2], GError **error) {

@@ -2,6 +2,7 @@
 
 #include "metrics/catalog.h"
 #include "model/data.h"
+#include "model/nearness.h"
 
 #include <string.h>
 
@@ -57,28 +58,13 @@ static size_t key_of(const char *name, char key[static LONGEST_NAME]) {
     return length;
 }
 
-/* Edits between two keys; swapping neighbours is one edit. */
-static int edits_between(const char *a, size_t rows, const char *b, size_t columns) {
-    int cost[LONGEST_NAME][LONGEST_NAME];
-    for (size_t i = 0; i <= rows; i++) {
-        for (size_t j = 0; j <= columns; j++) {
-            int *here = &cost[i][j];
-            *here = (int)MAX(i, j);
-            if (i && j)
-                *here = MIN(MIN(cost[i - 1][j], cost[i][j - 1]) + 1, cost[i - 1][j - 1] + (a[i - 1] != b[j - 1]));
-            if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
-                *here = MIN(*here, cost[i - 2][j - 2] + 1);
-        }
-    }
-    return cost[rows][columns];
-}
-
 enum { CONTAINED = 3, UNRELATED };
 
 static int distance(const char *typed, const char *name) {
     char a[LONGEST_NAME], b[LONGEST_NAME];
     const size_t length = key_of(typed, a);
-    const int edits = edits_between(a, length, b, key_of(name, b));
+    key_of(name, b);
+    const int edits = edits_between(a, b);
     if (edits <= (length < 3 ? 0 : length < 7 ? 1 : 2)) return edits;
     return length >= 4 && strstr(b, a) ? CONTAINED : UNRELATED;
 }

@@ -25,11 +25,21 @@ Finding *finding_add(GPtrArray *findings, const char *cause, double share, Confi
     return finding;
 }
 
-const char *cause_title(const char *cause) {
+Finding *finding_find(const GPtrArray *findings, const char *cause) {
+    FOR_EACH (Finding, finding, findings)
+        if (g_str_equal(finding->cause, cause)) return finding;
+    return NULL;
+}
+
+const char *cause_text(const char *cause, const char *key) {
     static GKeyFile *causes;
     if (!causes) causes = data_key_file("causes.ini");
-    g_autofree char *title = g_key_file_get_string(causes, cause, "title", NULL);
-    return g_intern_string(title);
+    g_autofree char *text = g_key_file_get_string(causes, cause, key, NULL);
+    return g_intern_string(text);
+}
+
+const char *cause_title(const char *cause) {
+    return cause_text(cause, "title");
 }
 
 const char *finding_title(const Finding *finding) {

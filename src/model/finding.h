@@ -46,10 +46,14 @@ extern const Schema place_schema, contribution_schema, finding_schema;
 
 Finding *finding_add(GPtrArray *findings, const char *cause, double share, Confidence confidence);
 
+/* The first with that cause, or NULL. */
+Finding *finding_find(const GPtrArray *findings, const char *cause);
+
 /* The finding's own title, or else that of its cause. */
 const char *finding_title(const Finding *finding);
 
-/* NULL for an id that is no cause. */
+/* From the cause's section of data/causes.ini; NULL for an id that is no cause. */
+const char *cause_text(const char *cause, const char *key);
 const char *cause_title(const char *cause);
 
 /* "main  app.c:12", or "libz.so.1+0x3f20" for stripped code. The caller frees it. */

@@ -1,6 +1,8 @@
 /* Kinds of instruction, as far as they differ in cost. */
 #pragma once
 
+#include <stdbool.h>
+
 typedef enum {
     OP_SIMPLE, /* one cycle in an integer unit */
     OP_MOVE,   /* a plain load or store, or a copy that the renamer does */
@@ -28,3 +30,7 @@ typedef enum {
 } Operation;
 
 extern const char *const operation_names[];
+
+static inline bool operation_divides(Operation operation) {
+    return operation == OP_DIVIDE || operation == OP_WIDE_DIVIDE || operation == OP_FLOAT_DIVIDE;
+}

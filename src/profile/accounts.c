@@ -1,8 +1,7 @@
 #include "profile/accounts.h"
 
-#define MOST_STRETCH                                                                                \
-    1.25 /* samples that add up to less than the accounting by more than this have missed something \
-          */
+/* Samples that add up to less than the accounting by more than this have missed something. */
+#define MOST_STRETCH 1.25
 
 Accounts accounts_read(pid_t pid) {
     Accounts total = {0};

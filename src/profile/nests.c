@@ -1,5 +1,7 @@
 #include "profile/nests.h"
 
+#include "model/reals.h"
+
 #define FEWEST_TRIPS 3.0 /* a shorter loop overlaps with its neighbours, and is timed with them */
 
 enum { MAX_CALLER_DEPTH = 16 };
@@ -12,8 +14,7 @@ static void nest_destroy(void *item) {
 }
 
 static Nest *nest_add(GPtrArray *nests, CodeAddress start, uint64_t end) {
-    const Nest nest = {
-        .start = start, .end = end, .spots = g_ptr_array_new(), .paces = g_array_new(false, false, sizeof(double))};
+    const Nest nest = {.start = start, .end = end, .spots = g_ptr_array_new(), .paces = reals_create()};
     g_ptr_array_add(nests, g_memdup2(&nest, sizeof nest));
     return nests->pdata[nests->len - 1];
 }

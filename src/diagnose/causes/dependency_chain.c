@@ -3,8 +3,8 @@
 
 extern const Rule dependency_chain_rule;
 
-#define CHAIN_BOUND \
-    2.0                /* times what the units allow: below that, a busy sibling thread would use up the slack anyway */
+/* Times what the units allow: below that, a busy sibling thread would use up the slack anyway. */
+#define CHAIN_BOUND 2.0
 #define MILD_SHARE 0.2 /* the most that a loop which already keeps the core fairly busy stands to gain */
 
 static const Site *main_link(const Loop *loop) {

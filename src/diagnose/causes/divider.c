@@ -4,13 +4,9 @@
 
 extern const Rule divider_rule;
 
-static bool divides(const Site *site) {
-    return site->operation == OP_DIVIDE || site->operation == OP_WIDE_DIVIDE || site->operation == OP_FLOAT_DIVIDE;
-}
-
 static double divisions_in(const Loop *loop) {
     double divisions = 0;
-    FOR_EACH (const Site, site, loop->sites) divisions += divides(site) ? site->per_iteration : 0;
+    FOR_EACH (const Site, site, loop->sites) divisions += operation_divides(site->operation) ? site->per_iteration : 0;
     return divisions;
 }
 
@@ -18,7 +14,7 @@ static void claim(Inquiry *inquiry, const Remainder *left) {
     const Loop *loop = left->loop;
     const double seconds = core_seconds(left, loop->model.divider - loop->model.chain), divisions = divisions_in(loop);
     FOR_EACH (const Site, site, loop->sites)
-        if (divides(site))
+        if (operation_divides(site->operation))
             claim_site(inquiry, &divider_rule, loop, site, seconds * site->per_iteration / divisions,
                        CONFIDENCE_LIKELY);
 }
