@@ -2,7 +2,7 @@
  * The generic stall events play no part: some CPUs count a front end that waits for the back end as stalled itself. */
 #include "diagnose/confirm.h"
 
-#include "diagnose/diagnose.h"
+#include "diagnose/judged.h"
 #include "diagnose/suspects.h"
 #include "model/units.h"
 

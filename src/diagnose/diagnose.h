@@ -1,24 +1,7 @@
 /* From a Run's evidence to its findings. Pure: the same Run gives the same answer on any machine. */
 #pragma once
 
-#include "model/run.h"
-
-/* Runs shorter than this have too few samples to judge. */
-#define SHORTEST_RUN_S 0.1
-
-bool is_too_short(const Run *run);
+#include "diagnose/judged.h"
 
 /* Replaces the findings, warnings, phases, observations and estimated metrics of a Run that has a profile. */
 void diagnose(Run *run);
-
-/* Time for which the program was ready to run and had no CPU. Queueing behind its own threads on a machine that it
- * fills is left out: nothing could have run them sooner. */
-typedef struct {
-    double total_s;
-    double throttled_s, stolen_s; /* parts of that */
-} Starvation;
-
-Starvation starvation_of(const Run *run);
-
-/* The time that findings are shares of: on a CPU, blocked, and starved. */
-double judged_seconds(const Run *run);

@@ -2,7 +2,7 @@
  */
 #include "diagnose/from_counts.h"
 
-#include "diagnose/diagnose.h"
+#include "diagnose/judged.h"
 #include "diagnose/suspects.h"
 #include "model/units.h"
 

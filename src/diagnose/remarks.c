@@ -1,6 +1,6 @@
 #include "diagnose/remarks.h"
 
-#include "diagnose/diagnose.h"
+#include "diagnose/judged.h"
 #include "model/units.h"
 
 #include <inttypes.h>

@@ -1,6 +1,6 @@
 #include "diagnose/surroundings.h"
 
-#include "diagnose/diagnose.h"
+#include "diagnose/judged.h"
 #include "diagnose/settings.h"
 #include "model/units.h"
 

@@ -1,40 +1,7 @@
 /* cpuwhy stat: count events for a command, for running processes, or on CPUs. */
 #pragma once
 
-#include "count/target.h"
-#include "model/run.h"
-
-/* Lists are separated by commas. Zero or NULL is the default throughout. */
-typedef struct {
-    const char *events, *metrics;
-    int detail; /* how often -d was given */
-    int topdown_level;
-    bool no_events;
-    const char *tables;
-
-    char *const *command; /* NULL-terminated, and may be empty */
-    const char *processes, *threads;
-    bool all_cpus;
-    const char *cpus, *cgroups;
-    bool no_inherit;
-    Breakdown breakdown;
-
-    int repeats;
-    bool no_multiplex, no_phases, simulate;
-    int delay_ms, timeout_ms;
-    int interval_ms, interval_count;
-    /* Gets the counts of each interval, and the time from the start to its end. */
-    void (*on_interval)(void *context, const Run *interval, double at_s);
-    void *context;
-} StatRequest;
-
-static inline bool stat_counts_cpus(const StatRequest *request) {
-    return request->all_cpus || request->cpus || request->cgroups;
-}
-
-static inline bool stat_counts_command(const StatRequest *request) {
-    return !stat_counts_cpus(request) && !request->processes && !request->threads;
-}
+#include "jobs/stat_request.h"
 
 /* NULL on failure. `status` is as from wait(2): that of the first run of the command that failed, which may be one that
  * could not start; otherwise 0. */

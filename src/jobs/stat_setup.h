@@ -2,7 +2,7 @@
 #pragma once
 
 #include "count/plan.h"
-#include "jobs/stat.h"
+#include "jobs/stat_request.h"
 
 /* The arranged plan, or NULL. Notes in the Run the metrics that were asked for, and warns of those that cannot be had.
  */

@@ -1,6 +1,6 @@
 /* Threads that are ready to run have no CPU: it is taken by other work, withheld by a quota, or stolen by the host. */
-#include "diagnose/diagnose.h"
 #include "diagnose/inquiry.h"
+#include "diagnose/judged.h"
 
 extern const Rule cpu_starved_rule;
 
