@@ -31,7 +31,7 @@ static char *mount_of(const char *controller, bool unified, const char **group) 
         const char *type = strstr(*line, unified ? " - cgroup2 " : " - cgroup ");
         if (!type || (!unified && !text_has_word(type, controller))) continue;
         g_auto(GStrv) fields = g_strsplit(*line, " ", 6);
-        if (g_strv_length(fields) < 6) continue;
+        if (g_strv_length(fields) < 6 || strstr(*line, "\\ ")) continue; /* an escape that is cut short */
         g_autofree char *start = g_strcompress(fields[3]);
         if (g_str_has_prefix(*group, start)) *group += strlen(start);
         return g_strcompress(fields[4]);

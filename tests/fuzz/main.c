@@ -1,0 +1,48 @@
+/* The entry for libFuzzer. $READER names the reader, and $CPU_SECONDS says when to stop. */
+#include "fuzz.h"
+
+#include <locale.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/time.h>
+#include <time.h>
+
+enum { SLOWEST_S = 5 }; /* for one input of a few KiB, under the sanitizers */
+
+int LLVMFuzzerTestOneInput(const char *bytes, size_t length);
+size_t LLVMFuzzerCustomMutator(char *bytes, size_t length, size_t room, unsigned seed);
+size_t LLVMFuzzerMutate(char *bytes, size_t length, size_t room);
+
+static void report_hang(int signal G_GNUC_UNUSED) {
+    abort();
+}
+
+static const Reader *chosen_reader(void) {
+    signal(SIGPROF, report_hang);
+    setlocale(LC_CTYPE, "C.UTF-8");
+    g_log_set_always_fatal(G_LOG_LEVEL_CRITICAL | G_LOG_LEVEL_WARNING);
+    for (const Reader *reader = readers; reader->name; reader++)
+        if (g_strcmp0(reader->name, g_getenv("READER")) == 0) return reader;
+    g_error("READER names no reader");
+}
+
+/* libFuzzer's own limits are on the wall clock, which says little on a busy machine. */
+int LLVMFuzzerTestOneInput(const char *bytes, size_t length) {
+    static const Reader *reader;
+    if (!reader) reader = chosen_reader();
+    g_autoptr(GString) input = g_string_new_len(bytes, length);
+    setitimer(ITIMER_PROF, &(struct itimerval){.it_value.tv_sec = SLOWEST_S}, NULL);
+    reader->read(input);
+    setitimer(ITIMER_PROF, &(struct itimerval){0}, NULL);
+    if (clock() / CLOCKS_PER_SEC >= atoi(g_getenv("CPU_SECONDS") ?: "600")) raise(SIGUSR1);
+    return 0;
+}
+
+/* libFuzzer's own changes are to bytes, and few of them leave JSON that parses. */
+size_t LLVMFuzzerCustomMutator(char *bytes, size_t length, size_t room, unsigned seed) {
+    if (seed % 2) return LLVMFuzzerMutate(bytes, length, room);
+    g_autoptr(GString) text = g_string_new_len(bytes, length);
+    g_autoptr(GRand) random = g_rand_new_with_seed(seed);
+    mutate(text, random);
+    return (char *)mempcpy(bytes, text->str, MIN(text->len, room)) - bytes;
+}
