@@ -3,16 +3,18 @@ CMD ?= build/examples/cache-conflict
 NEEDS_SHELL := $(strip $(foreach mark,| & ; < >,$(findstring $(mark),$(value CMD))) $(findstring =,$(firstword $(value CMD))))
 WERROR := $(if $(CI),true,false)
 OPTIONS_build-sanitized := -Db_sanitize=address,undefined -Doptimization=1
+OPTIONS_build-fuzz := $(OPTIONS_build-sanitized) -Db_lundef=false -Dc_args='-fsanitize=fuzzer-no-link -fno-sanitize-recover=all'
+FUZZ_SECONDS ?= 600
 
-.PHONY: all run install deb test-pmu test test-plain test-sanitized lint clean build build-sanitized
+.PHONY: all run install deb test-pmu test test-plain test-sanitized lint clean build build-sanitized build-fuzz fuzz
 all: build
 
-build build-sanitized:
-	@tools/install-packages build
+build build-sanitized build-fuzz:
+	@tools/install-packages build $(PACKAGES)
 	@test -f $@/build.ninja || meson setup $@ -Dwerror=$(WERROR) $(OPTIONS_$@) >/dev/null || meson setup $@
 	@tools/list-files all | cmp -s - $@/files || \
 	    { meson setup --reconfigure $@ >/dev/null && tools/list-files all >$@/files; }
-	@ninja -C $@ >&2
+	@ninja -C $@ $(NINJA_TARGET) >&2
 
 build/examples/%: examples/%.c examples/example.h | build
 	@mkdir -p $(@D)
@@ -30,6 +32,12 @@ test-plain: build
 
 test-sanitized: build-sanitized
 	meson test -C build-sanitized --print-errorlogs
+
+build-fuzz: export CC = clang
+build-fuzz: PACKAGES = fuzz
+build-fuzz: NINJA_TARGET = tests/fuzzer
+fuzz: build-fuzz
+	tests/fuzz/run $(FUZZ_SECONDS) $(READERS)
 
 test-pmu:
 	tests/pmu/run

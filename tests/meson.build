@@ -21,6 +21,10 @@ foreach file : run_command(list, 'test-support', check: true).stdout().split()
 endforeach
 support_library = static_library('support', support, dependencies: core, build_by_default: false)
 
+# Only `make fuzz` builds this, with clang.
+executable('fuzzer', 'fuzz/main.c', link_with: support_library, dependencies: core, link_args: '-fsanitize=fuzzer',
+           build_by_default: false)
+
 foreach file : run_command(list, 'tests', check: true).stdout().split()
   test(fs.stem(file),
        executable(fs.stem(file), '..' / file, link_with: support_library, dependencies: core, build_by_default: false),
