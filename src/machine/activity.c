@@ -2,6 +2,7 @@
 
 #include "linux/clock.h"
 #include "linux/sysroot.h"
+#include "linux/tasks.h"
 #include "machine/cgroup.h"
 #include "machine/idle.h"
 #include "machine/text.h"
@@ -78,12 +79,8 @@ static bool is_child(pid_t process) {
 /* Once a child has been waited for, its time is in our own totals. Another process takes its time with it. */
 static double own_cpu_s(const Activity *activity) {
     const double ours = usage_s(RUSAGE_SELF) + usage_s(RUSAGE_CHILDREN);
-    g_autofree char *stat = sysroot_read("/proc/%d/stat", activity->process);
-    const char *fields = stat ? strrchr(stat, ')') : NULL;
-    double ticks[4];
-    if (fields && sscanf(fields, ") %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %lf %lf %lf %lf", ticks, ticks + 1,
-                         ticks + 2, ticks + 3) == 4)
-        return ours + (ticks[0] + ticks[1] + ticks[2] + ticks[3]) / sysconf(_SC_CLK_TCK);
+    TaskStatus status;
+    if (process_status(activity->process, &status)) return ours + status.user_s + status.kernel_s;
     return activity->is_child || activity->process <= 0 ? ours : NAN;
 }
 

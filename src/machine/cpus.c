@@ -19,6 +19,22 @@ Cpus *cpus_from_list(const char *text) {
     return cpus;
 }
 
+Cpus *cpus_parse(const char *list, const Cpus *online, GError **error) {
+    g_autoptr(GRegex) spaces = g_regex_new("\\s*([,-])\\s*|^\\s+|\\s+$", G_REGEX_RAW, 0, NULL);
+    g_autofree char *tight = g_regex_replace(spaces, list, -1, 0, "\\1", 0, NULL);
+    g_auto(GStrv) ranges = g_strsplit(tight, ",", -1);
+    bool valid = *ranges;
+    for (char **range = ranges; *range && valid; range++) {
+        g_autoptr(Cpus) part = cpus_from_list(*range);
+        valid = g_regex_match_simple("^\\d+(-\\d+)?$", *range, G_REGEX_RAW, 0) && !hwloc_bitmap_iszero(part) &&
+                hwloc_bitmap_isincluded(part, online);
+    }
+    if (valid) return cpus_from_list(tight);
+    g_autofree char *available = cpus_to_list(online);
+    fail(error, "'%s' is not a list such as 2-5,8 of the online CPUs, which are %s", list, available);
+    return NULL;
+}
+
 Cpus *cpus_from_mask(const char *text) {
     Cpus *cpus = hwloc_bitmap_alloc();
     if (!text || text[strspn(text, "0123456789abcdefABCDEF,")]) return cpus;

@@ -24,6 +24,9 @@ Cpus *cpus_from_mask(const char *text);
 char *cpus_to_list(const Cpus *cpus);
 char *cpus_to_mask(const Cpus *cpus);
 
+/* A list that the user typed. NULL unless it is well formed and names only online CPUs. */
+Cpus *cpus_parse(const char *list, const Cpus *online, GError **error);
+
 Cpus *cpus_online(void);
 
 /* The online CPUs that a process may run on; 0 is this one. */

@@ -6,6 +6,7 @@
 #include "machine/activity.h"
 #include "machine/settings.h"
 #include "machine/text.h"
+#include "model/reals.h"
 
 #include <string.h>
 
@@ -22,15 +23,6 @@ CoreReading trial_read_core(void) {
         nops_per_s = fmax(nops_per_s, probe_nops_per_s());
     }
     return (CoreReading){clock_hz, nops_per_s / clock_hz};
-}
-
-static int rising(const void *a, const void *b) {
-    return larger_first(*(const double *)b, *(const double *)a);
-}
-
-static double quantile(GArray *values, double share) {
-    g_array_sort(values, rising);
-    return values->len ? g_array_index(values, double, lround(share * (values->len - 1))) : NAN;
 }
 
 /* With a slow clock source, reading the time is itself a gap. */
@@ -51,38 +43,37 @@ static void watch(double threshold_s, GArray *gaps, PinnedTrial *trial) {
         const double now = now_s(), gap = now - last;
         last = now;
         if (gap < threshold_s) continue;
-        g_array_append_val(gaps, gap);
+        reals_add(gaps, gap);
         trial->interrupted_s += gap;
     }
     trial->watched_s += last - start;
 }
 
 static void summarise(PinnedTrial *trial, GArray *clocks, GArray *widths, GArray *gaps) {
-    trial->clock_low_hz = quantile(clocks, 0.1);
-    trial->clock_hz = quantile(clocks, 0.5);
-    trial->clock_high_hz = quantile(clocks, 0.9);
-    trial->nops_per_cycle = quantile(widths, 0.9);
+    trial->clock_low_hz = reals_quantile(clocks, 0.1);
+    trial->clock_hz = reals_quantile(clocks, 0.5);
+    trial->clock_high_hz = reals_quantile(clocks, 0.9);
+    trial->nops_per_cycle = reals_quantile(widths, 0.9);
     guint narrowed = 0;
-    while (narrowed < widths->len && g_array_index(widths, double, narrowed) < NARROWED * trial->nops_per_cycle)
-        narrowed++;
+    for (guint i = 0; i < widths->len; i++) narrowed += reals_values(widths)[i] < NARROWED * trial->nops_per_cycle;
     trial->narrowed_share = ratio(narrowed, widths->len);
     trial->interruptions = gaps->len;
-    trial->p99_interruption_s = quantile(gaps, 0.99);
-    trial->worst_interruption_s = quantile(gaps, 1);
+    trial->p99_interruption_s = reals_quantile(gaps, 0.99);
+    trial->worst_interruption_s = reals_quantile(gaps, 1);
 }
 
 static void spin(void *context) {
     PinnedTrial *trial = context;
-    g_autoptr(GArray) clocks = g_array_new(false, false, sizeof(double));
-    g_autoptr(GArray) widths = g_array_new(false, false, sizeof(double));
-    g_autoptr(GArray) gaps = g_array_new(false, false, sizeof(double));
+    g_autoptr(GArray) clocks = reals_create();
+    g_autoptr(GArray) widths = reals_create();
+    g_autoptr(GArray) gaps = reals_create();
     const double threshold_s = shortest_interruption_s(), end = now_s() + trial->seconds;
     trial->watched_s = trial->interrupted_s = 0;
     do {
         watch(threshold_s, gaps, trial);
         const CoreReading reading = trial_read_core();
-        g_array_append_val(clocks, reading.clock_hz);
-        g_array_append_val(widths, reading.nops_per_cycle);
+        reals_add(clocks, reading.clock_hz);
+        reals_add(widths, reading.nops_per_cycle);
     } while (now_s() < end);
     summarise(trial, clocks, widths, gaps);
 }

@@ -121,26 +121,10 @@ static Cpus *choose_cpus(const Machine *machine, const Cpus *online) {
     return chosen;
 }
 
-static Cpus *parse_choice(const char *list, const Cpus *online, GError **error) {
-    g_autoptr(GRegex) spaces = g_regex_new("\\s*([,-])\\s*|^\\s+|\\s+$", G_REGEX_RAW, 0, NULL);
-    g_autofree char *tight = g_regex_replace(spaces, list, -1, 0, "\\1", 0, NULL);
-    g_auto(GStrv) ranges = g_strsplit(tight, ",", -1);
-    bool valid = *ranges;
-    for (char **range = ranges; *range && valid; range++) {
-        g_autoptr(Cpus) part = cpus_from_list(*range);
-        valid = g_regex_match_simple("^\\d+(-\\d+)?$", *range, G_REGEX_RAW, 0) && !hwloc_bitmap_iszero(part) &&
-                hwloc_bitmap_isincluded(part, online);
-    }
-    if (valid) return cpus_from_list(tight);
-    g_autofree char *available = cpus_to_list(online);
-    fail(error, "--cpus: '%s' is not a list such as 2-5,8 of the online CPUs, which are %s", list, available);
-    return NULL;
-}
-
 GPtrArray *tuning_plan(const Machine *machine, Goal goal, const char *cpus, GError **error) {
     g_autoptr(Cpus) online = cpus_online();
-    g_autoptr(Cpus) chosen = cpus ? parse_choice(cpus, online, error) : choose_cpus(machine, online);
-    if (!chosen) return NULL;
+    g_autoptr(Cpus) chosen = cpus ? cpus_parse(cpus, online, error) : choose_cpus(machine, online);
+    if (!chosen) return g_prefix_error(error, "--cpus: "), NULL;
     GPtrArray *changes = g_ptr_array_new_with_free_func(change_schema.destroy);
     FOR_EACH (const SettingRule, rule, setting_rules())
         if (rule->tune && rule->wants[goal]) plan_rule(changes, rule, rule->wants[goal], online);

@@ -1,7 +1,7 @@
 /* Steps are clustered by level, not cut at changes, so a run that alternates twenty times still has two phases. */
 #include "metrics/phases.h"
 
-#include <string.h>
+#include "model/reals.h"
 
 #define MIN_SEPARATION \
     5.0 /* standard deviations between levels; slicing an even drift gives 3.5, and plain noise less */
@@ -42,14 +42,9 @@ static double refine(Level *levels, int level_count, const double *values, size_
     return squares;
 }
 
-static int rising(const void *a, const void *b) {
-    return larger_first(*(const double *)b, *(const double *)a);
-}
-
 static bool find_levels(Level *levels, int level_count, const double *values, size_t count, const GArray *sorted) {
     const guint outliers = (guint)(sorted->len * MIN_SHARE / 2);
-    const double low = g_array_index(sorted, double, outliers),
-                 high = g_array_index(sorted, double, sorted->len - 1 - outliers);
+    const double low = reals_values(sorted)[outliers], high = reals_values(sorted)[sorted->len - 1 - outliers];
     for (int i = 0; i < level_count; i++) levels[i].mean = low + (high - low) * i / (level_count - 1);
     double squares = 0;
     for (int round = 0; round < ROUNDS; round++) squares = refine(levels, level_count, values, count);
@@ -74,10 +69,10 @@ static char *letters_for(const Level *levels, int level_count, const double *val
 }
 
 char *phases_find(const double *values, size_t count) {
-    g_autoptr(GArray) sorted = g_array_new(false, false, sizeof(double));
+    g_autoptr(GArray) sorted = reals_create();
     for (size_t step = 0; step < count; step++)
-        if (!isnan(values[step])) g_array_append_val(sorted, values[step]);
-    g_array_sort(sorted, rising);
+        if (!isnan(values[step])) reals_add(sorted, values[step]);
+    sort_values(reals_values(sorted), sorted->len);
     Level levels[MAX_PHASES];
     for (int level_count = MAX_PHASES; sorted->len && level_count > 1; level_count--)
         if (find_levels(levels, level_count, values, count, sorted))
