@@ -94,14 +94,6 @@ Run *run_from_text(const char *text, size_t length, GError **error) {
         fail(error, "a document may have at most %" PRId64 " MiB", RUN_MAX_BYTES / MIB);
         return NULL;
     }
-    json_error_t fault;
-    json_t *json = json_loadb(text, length, 0, &fault);
-    if (!json) {
-        const bool cut = json_error_code(&fault) == json_error_premature_end_of_input;
-        fail(error, "damaged document: %s at line %d", cut ? "it is cut short" : fault.text, fault.line);
-        return NULL;
-    }
-    Run *run = run_from_json(json, error);
-    json_decref(json);
-    return run;
+    json_auto_t *json = json_from_text(text, length, error);
+    return json ? run_from_json(json, error) : NULL;
 }

@@ -11,6 +11,9 @@
 #include <jansson.h>
 #include <stddef.h>
 
+#define JSON_MAX_VALUES 3000000
+#define JSON_MAX_INTEGER (INT64_C(1) << 62) /* either way, so that any can be negated */
+
 typedef enum {
     FIELD_BOOL,     /* bool */
     FIELD_INTEGER,  /* int64_t */
@@ -80,7 +83,11 @@ void *record_copy(const Schema *schema, const void *record);
 
 json_t *record_to_json(const Schema *schema, const void *record);
 
-/* NULL on failure, with the path of the offending value in the message. */
+/* NULL when the text is not JSON, or has more than JSON_MAX_VALUES. */
+json_t *json_from_text(const char *text, size_t length, GError **error);
+
+/* NULL on failure, with the path of the offending value in the message. Fields that are left to their defaults
+ * count towards JSON_MAX_VALUES. */
 void *record_from_json(const Schema *schema, json_t *json, GError **error);
 
 /* Appends formatted text to a list of strings. */

@@ -9,6 +9,10 @@ static json_t *text_to_json(const char *text) {
     return json_string(valid);
 }
 
+static json_t *integer_to_json(int64_t value, bool maybe) {
+    return maybe && value == UNKNOWN ? json_null() : json_integer(CLAMP(value, -JSON_MAX_INTEGER, JSON_MAX_INTEGER));
+}
+
 static json_t *real_to_json(double value, bool exact) {
     if (!isfinite(value)) return json_null();
     if (value == trunc(value) && fabs(value) < 0x1p63) return json_integer((json_int_t)value);
@@ -45,9 +49,7 @@ static json_t *map_to_json(const Schema *schema, const GPtrArray *list) {
 static json_t *field_to_json(const Field *field, const void *member) {
     switch (field->kind) {
     case FIELD_BOOL: return json_boolean(*(const bool *)member);
-    case FIELD_INTEGER:
-        return field->maybe && *(const int64_t *)member == UNKNOWN ? json_null()
-                                                                   : json_integer(*(const int64_t *)member);
+    case FIELD_INTEGER: return integer_to_json(*(const int64_t *)member, field->maybe);
     case FIELD_ADDRESS: return json_sprintf("0x%" PRIx64, *(const uint64_t *)member);
     case FIELD_REAL: return real_to_json(*(const double *)member, field->exact);
     case FIELD_TEXT: return text_to_json(*(char *const *)member);
