@@ -14,8 +14,7 @@
 
 #define PERF_DATA_MAGIC "PERFILE2"
 
-/* Time off the CPU is an event of this name, as in `perf record --off-cpu`: a software event that is otherwise for
- * BPF's output, whose periods are nanoseconds. */
+/* Time off the CPU is an event of this name, as in `perf record --off-cpu`. Its periods are nanoseconds. */
 #define PERF_OFF_CPU_EVENT "offcpu-time"
 
 /* The kernel's own mapping has this path, followed by a symbol whose address stands in place of the file offset. */
@@ -27,6 +26,7 @@ typedef struct {
 
 /* A text in a feature is a 32-bit length and then that many bytes, padded with zeroes. */
 typedef enum {
+    PERF_FEATURE_TRACING = 1,    /* the formats of tracepoints */
     PERF_FEATURE_BUILD_IDS = 2,  /* a series of PerfBuildId */
     PERF_FEATURE_HOST = 3,       /* text */
     PERF_FEATURE_RELEASE = 4,    /* text: the kernel's */
@@ -40,7 +40,6 @@ typedef enum {
     PERF_FEATURE_STAT = 19,      /* empty: the file is from `perf stat record` */
     PERF_FEATURE_TIME_SPAN = 21, /* u64 times of the first and the last sample */
     PERF_FEATURE_DIRECTORY = 24, /* u64 version: more records are in data.0, data.1 and so on */
-    PERF_FEATURE_CPUWHY = 255,   /* what only cpuwhy records; perf passes over bits that it does not know */
     PERF_FEATURE_BITS = 256,
 } PerfFeature;
 

@@ -18,7 +18,6 @@ typedef struct {
     GHashTable *build_ids; /* path -> hex; an id of unstated size has 40 digits, and may end in padding */
     char *host, *release, *version, *arch, *cpu_name; /* NULL when not given */
     GPtrArray *command;                               /* the recorder's own words */
-    GBytes *cpuwhy;                                   /* PERF_FEATURE_CPUWHY, or NULL */
     bool piped, from_stat, in_directory;
     double written_s;     /* the file's modification time; NAN for a pipe */
     uint64_t trace_bytes; /* of hardware trace, skipped so far */

@@ -45,10 +45,14 @@ Recording *recording_open(const char *path, GError **error);
 /* The same for a descriptor, which stays the caller's. */
 Recording *recording_open_descriptor(int descriptor, const char *label, GError **error);
 
+/* Whether a file or a directory is perf.data. It never reads from a pipe. */
+bool recording_is_at(const char *path);
+
 void recording_close(Recording *recording);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Recording, recording_close)
 
 const PerfFile *recording_file(const Recording *recording);
+const char *recording_label(const Recording *recording);
 
 /* In nanoseconds of the recording's clock, both ends included. */
 typedef struct {
@@ -60,6 +64,10 @@ void recording_set_range(Recording *recording, TimeRange range);
 
 /* Reads the whole file, once. It calls neither `begin` nor `finish`. */
 bool recording_walk(Recording *recording, const RecordingVisit *visits, size_t count, GError **error);
+
+/* During the walk: counts memory that a visitor has taken against the limit, which keeps a small file from needing
+ * much. Past it, the walk fails. */
+void recording_spend(Recording *recording, size_t bytes);
 
 /* During the walk: any address of the kernel's or of that thread's, such as one end of a branch. */
 CodeAddress recording_code(Recording *recording, const Thread *thread, uint64_t address);

@@ -42,6 +42,17 @@ static ElfFile *find_by_build_id(const char *root, const char *build_id) {
     return open_matching(path, build_id, 0);
 }
 
+char *debug_file_cache_path(const char *build_id, const char *kind) {
+    g_autofree char *usual = g_build_filename(g_get_home_dir(), ".debug", NULL);
+    return g_strdup_printf("%s/.build-id/%.2s/%s/%s", g_getenv("PERF_BUILDID_DIR") ?: usual, build_id,
+                           build_id + strnlen(build_id, 2), kind);
+}
+
+static ElfFile *find_in_cache(const char *build_id) {
+    g_autofree char *path = build_id ? debug_file_cache_path(build_id, "debug") : NULL;
+    return path ? open_matching(path, build_id, 0) : NULL;
+}
+
 static ElfFile *find_by_link(const char *root, const ElfFile *file, const char *path) {
     static const char *const around_directory[][2] = {{"", ""}, {"", "/.debug"}, {DEBUG_DIRECTORY, ""}};
     GElf_Word crc;
@@ -58,7 +69,7 @@ static ElfFile *find_by_link(const char *root, const ElfFile *file, const char *
 
 ElfFile *debug_file_find(const ElfFile *file, const char *path) {
     if (debug_file_has_lines(file)) return NULL;
-    ElfFile *found = find_by_build_id("", file->build_id) ?: find_by_link("", file, path);
+    ElfFile *found = find_by_build_id("", file->build_id) ?: find_by_link("", file, path) ?: find_in_cache(file->build_id);
     if (found || !file->path || strcmp(file->path, path) == 0 || !g_str_has_suffix(file->path, path)) return found;
     g_autofree char *container = g_strndup(file->path, strlen(file->path) - strlen(path));
     return find_by_build_id(container, file->build_id) ?: find_by_link(container, file, path);
@@ -72,19 +83,29 @@ ElfFile *debug_file_find_shared(const ElfFile *debug_file, const char *name, con
 }
 
 /* The client library brings in libcurl, which takes longer to load than all the rest of cpuwhy. */
-ElfFile *debug_file_fetch(const char *build_id) {
+static char *fetch(const char *build_id, const char *finder) {
     const char *servers = g_getenv("DEBUGINFOD_URLS");
     void *library = build_id && servers && *servers ? dlopen("libdebuginfod.so.1", RTLD_LAZY) : NULL;
     if (!library) return NULL;
     void *(*begin)(void) = dlsym(library, "debuginfod_begin");
-    int (*find)(void *, const char *, int, char **) = dlsym(library, "debuginfod_find_debuginfo");
+    int (*find)(void *, const char *, int, char **) = dlsym(library, finder);
     void (*end)(void *) = dlsym(library, "debuginfod_end");
     void *client = begin();
     if (!client) return NULL;
-    g_autofree char *path = NULL;
+    char *path = NULL;
     const int descriptor = find(client, build_id, 0, &path);
     end(client);
     if (descriptor < 0) return NULL;
     close(descriptor);
-    return open_matching(path, build_id, 0);
+    return path;
+}
+
+ElfFile *debug_file_fetch(const char *build_id) {
+    g_autofree char *path = fetch(build_id, "debuginfod_find_debuginfo");
+    return path ? open_matching(path, build_id, 0) : NULL;
+}
+
+ElfFile *debug_file_fetch_code(const char *build_id) {
+    g_autofree char *path = fetch(build_id, "debuginfod_find_executable");
+    return path ? elf_file_open(path) : NULL;
 }

@@ -13,3 +13,10 @@ ElfFile *debug_file_find_shared(const ElfFile *debug_file, const char *name, con
 
 /* From the servers in DEBUGINFOD_URLS, if the user has set that. */
 ElfFile *debug_file_fetch(const char *build_id);
+
+/* The program or library itself, from the same servers. */
+ElfFile *debug_file_fetch_code(const char *build_id);
+
+/* Where perf's cache of what it has recorded would have this file of a build: "elf", "debug", "vdso" or "kallsyms". The
+ * caller frees it. */
+char *debug_file_cache_path(const char *build_id, const char *kind);

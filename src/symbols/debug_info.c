@@ -136,7 +136,7 @@ static const char *text_attribute(Dwarf_Die *die, int name) {
 static const char *function_name(Dwarf_Die *function) {
     const char *linkage =
         text_attribute(function, DW_AT_linkage_name) ?: text_attribute(function, DW_AT_MIPS_linkage_name);
-    if (linkage && (g_str_has_prefix(linkage, "_Z") || g_str_has_prefix(linkage, "_R"))) return readable_name(linkage);
+    if (linkage && name_is_mangled(linkage)) return readable_name(linkage);
     const char *name = text_attribute(function, DW_AT_name);
     return name ? shortened_name(name) : NULL;
 }

@@ -16,6 +16,14 @@ char *build_id_in_hex(const uint8_t *bytes, size_t length) {
     return g_string_free(hex, false);
 }
 
+bool build_ids_match(const char *recorded, const char *actual) {
+    enum { RECORDED_DIGITS = 40 };
+    if (!actual) return false;
+    if (strlen(recorded) != RECORDED_DIGITS) return g_str_equal(recorded, actual);
+    const size_t digits = strnlen(actual, RECORDED_DIGITS);
+    return strncmp(recorded, actual, digits) == 0 && digits + strspn(recorded + digits, "0") == RECORDED_DIGITS;
+}
+
 static bool read_headers(ElfFile *file) {
     file->segments = g_array_new(false, false, sizeof(GElf_Phdr));
     if (!file->bytes || !gelf_getehdr(file->elf, &file->header)) return false;

@@ -44,3 +44,7 @@ bool elf_file_is_program(const ElfFile *file);
 
 /* The caller frees it. */
 char *build_id_in_hex(const uint8_t *bytes, size_t length);
+
+/* Whether a file's build id, which may be NULL, is the recorded one, which may have been padded with zeroes or cut to
+ * 20 bytes. Both are in hex. */
+bool build_ids_match(const char *recorded, const char *actual);

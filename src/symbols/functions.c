@@ -9,6 +9,12 @@ static bool found(Symbol *symbol, const char *name, Range range) {
     return true;
 }
 
+static bool found_entry(Symbol *symbol, SymbolEntry *entry) {
+    found(symbol, symbol_entry_name(entry), entry->range);
+    symbol->linker_name = entry->name;
+    return true;
+}
+
 static bool symbols_are_intact(Module *module) {
     if (!module_debug_file(module)) return false;
     return !module->debug_file || elf_file_is_intact(module->file);
@@ -25,18 +31,19 @@ static const char *stub_name(Module *module, const Stub *stub) {
 bool module_function(Module *module, uint64_t offset, Symbol *function) {
     *function = (Symbol){0};
     if (module->perf_map) return perf_map_find(module->perf_map, offset, function);
+    if (module->sole_function.name) return (*function = module->sole_function), true;
+    if (module->kernel) return kernel_symbols_find(module->kernel, module->path, offset, function);
     if (!symbols_are_intact(module)) return false;
     if (!module->functions) module->functions = symbol_table_read(module->file, module->debug_file, true);
     SymbolEntry *entry = ranges_find(module->functions, offset);
-    if (entry && entry->is_sized) return found(function, symbol_entry_name(entry), entry->range);
+    if (entry && entry->is_sized) return found_entry(function, entry);
 
     Stub stub;
     if (plt_find(module->file, offset, &stub)) return found(function, stub_name(module, &stub), stub.range);
 
     if (!module->function_bounds) module->function_bounds = function_bounds_read(module->file);
     const Range *bounds = ranges_find(module->function_bounds, offset);
-    if (entry && (!bounds || bounds->start <= entry->range.start))
-        return found(function, symbol_entry_name(entry), entry->range);
+    if (entry && (!bounds || bounds->start <= entry->range.start)) return found_entry(function, entry);
     return bounds && found(function, NULL, *bounds);
 }
 
@@ -45,5 +52,5 @@ bool module_variable(Module *module, uint64_t offset, Symbol *variable) {
     if (!symbols_are_intact(module)) return false;
     if (!module->variables) module->variables = symbol_table_read(module->file, module->debug_file, false);
     SymbolEntry *entry = ranges_find(module->variables, offset);
-    return entry && found(variable, symbol_entry_name(entry), entry->range);
+    return entry && found_entry(variable, entry);
 }

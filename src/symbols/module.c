@@ -9,11 +9,6 @@
 #include <string.h>
 #include <unistd.h>
 
-struct Modules {
-    GPtrArray *all;
-    GHashTable *by_identity; /* "inode path" -> Module. A mapped file's inode number cannot be given to another. */
-};
-
 static void module_destroy(void *pointer) {
     Module *module = pointer;
     g_clear_pointer(&module->source_frames, g_hash_table_unref);
@@ -29,7 +24,7 @@ static void module_destroy(void *pointer) {
 }
 
 Modules *modules_create(void) {
-    Modules *modules = g_new(Modules, 1);
+    Modules *modules = g_new0(Modules, 1);
     modules->all = g_ptr_array_new_with_free_func(module_destroy);
     modules->by_identity = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     return modules;
@@ -39,25 +34,31 @@ void modules_destroy(Modules *modules) {
     if (!modules) return;
     g_hash_table_unref(modules->by_identity);
     g_ptr_array_unref(modules->all);
+    g_clear_pointer(&modules->kernel, kernel_symbols_destroy);
     g_free(modules);
 }
 
-static Module *add_module(Modules *modules, const char *path) {
+Module *modules_add(Modules *modules, const char *path) {
     Module *module = g_new0(Module, 1);
     module->path = g_intern_string(path);
     g_ptr_array_add(modules->all, module);
     return module;
 }
 
+void module_set_file(Module *module, ElfFile *file) {
+    module->file = file;
+    module->is_runtime = !(file && elf_file_is_program(file)) && library_is_runtime(module->path);
+}
+
 Module *modules_add_generated(Modules *modules, pid_t pid) {
-    Module *module = add_module(modules, "[jit]");
+    Module *module = modules_add(modules, "[jit]");
     module->perf_map = perf_map_create(pid);
     return module;
 }
 
 /* On overlayfs, stat may put the layer in an inode number's high bits, or give another number altogether than the
  * kernel gives for a mapping. Our own mapping of the file shows the number to expect. */
-static bool has_inode(const ElfFile *file, uint64_t inode) {
+bool elf_file_has_inode(const ElfFile *file, uint64_t inode) {
     if (!inode || (uint32_t)file->status.st_ino == (uint32_t)inode) return true;
     g_autoptr(GArray) mappings = maps_read(getpid());
     const Mapping *ours = maps_find(mappings, (uintptr_t)file->bytes);
@@ -74,7 +75,7 @@ static ElfFile *open_mapped_file(const char *path, const Mapping *mapping, pid_t
     const char *const candidates[] = {path, in_its_root, mapping->inode ? program : NULL, by_address, NULL};
     for (const char *const *candidate = candidates; *candidate; candidate++) {
         ElfFile *file = elf_file_open(*candidate);
-        if (file && has_inode(file, mapping->inode)) return file;
+        if (file && elf_file_has_inode(file, mapping->inode)) return file;
         elf_file_close(file);
     }
     return NULL;
@@ -90,16 +91,21 @@ Module *modules_open(Modules *modules, const Mapping *mapping, pid_t pid) {
 
     ElfFile *file = open_mapped_file(path, mapping, pid);
     if (module && !module->file && !file) return module;
-    module = add_module(modules, path);
-    module->file = file;
-    module->is_runtime = !(file && elf_file_is_program(file)) && library_is_runtime(path);
+    module = modules_add(modules, path);
+    module_set_file(module, file);
     g_hash_table_replace(modules->by_identity, g_steal_pointer(&identity), module);
     return module;
 }
 
+/* A live program's samples cannot wait for a server just for the sake of names. */
+static ElfFile *find_debug_file(const Module *module) {
+    GElf_Shdr header;
+    const bool may_fetch = module->is_recorded && !elf_file_section(module->file, ".symtab", &header);
+    return debug_file_find(module->file, module->path) ?: may_fetch ? debug_file_fetch(module->file->build_id) : NULL;
+}
+
 ElfFile *module_debug_file(Module *module) {
-    if (!module->sought_debug_file && elf_file_is_intact(module->file))
-        module->debug_file = debug_file_find(module->file, module->path);
+    if (!module->sought_debug_file && elf_file_is_intact(module->file)) module->debug_file = find_debug_file(module);
     module->sought_debug_file = true;
     ElfFile *file = module->debug_file ?: module->file;
     return elf_file_is_intact(file) ? file : NULL;
@@ -110,11 +116,28 @@ const char *module_path(const Module *module) {
 }
 
 const char *module_build_id(Module *module) {
-    return module->file ? module->file->build_id : NULL;
+    return module->file ? module->file->build_id : module->build_id;
 }
 
 bool module_is_generated(const Module *module) {
     return module->perf_map != NULL;
+}
+
+bool module_is_kernel(const Module *module) {
+    return module->kernel != NULL;
+}
+
+bool module_is_native(const Module *module) {
+    extern const Elf64_Ehdr __ehdr_start; /* this program's own header, by the linker's name for it */
+    return module->file && module->file->header.e_machine == __ehdr_start.e_machine &&
+           module->file->header.e_ident[EI_CLASS] == ELFCLASS64;
+}
+
+const char *module_problem(Module *module) {
+    if (module->file || module->sole_function.name) return NULL;
+    if (module->perf_map) return perf_map_problem(module->perf_map);
+    if (module->kernel) return kernel_symbols_problem(module->kernel);
+    return module->problem ?: "is missing";
 }
 
 bool module_is_runtime(Module *module) {

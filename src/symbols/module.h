@@ -3,14 +3,19 @@
 
 #include "symbols/debug_info.h"
 #include "symbols/frame_rules.h"
+#include "symbols/kernel_symbols.h"
 #include "symbols/perf_map.h"
-#include "symbols/symbols.h"
+#include "symbols/recorded.h"
 
 struct Module {
     const char *path;  /* interned */
     ElfFile *file;     /* NULL for generated code, and when the file could not be had; offsets are then the file's */
     PerfMap *perf_map; /* for generated code alone */
-    bool is_runtime;
+    KernelSymbols *kernel; /* for the kernel and what it has loaded; not owned */
+    Symbol sole_function;  /* of code that the kernel generated */
+    const char *problem;   /* why there is no file */
+    const char *build_id;  /* interned: the one that a recording asks for, or NULL */
+    bool is_runtime, is_recorded;
 
     /* Each of the rest is loaded on first need. */
     bool sought_debug_file, sought_debug_info;
@@ -21,6 +26,24 @@ struct Module {
     FrameTable *frame_table;
     GHashTable *source_frames; /* offset -> GArray of SourceFrame */
 };
+
+struct Modules {
+    GPtrArray *all;
+    GHashTable *by_identity;      /* "inode path" -> Module. A mapped file's inode number cannot be given to another. */
+    const RecordedOrigin *origin; /* NULL when the processes are live */
+    KernelSymbols *kernel;
+    size_t regions_held, regions_made; /* in all spaces */
+};
+
+Module *modules_add(Modules *modules, const char *path);
+void module_set_file(Module *module, ElfFile *file);
+bool elf_file_has_inode(const ElfFile *file, uint64_t inode);
+
+/* The same as modules_open, for a mapping in a recording. */
+Module *modules_open_recorded(Modules *modules, const Mapping *mapping, RecordedFile recorded);
+
+/* Adds a mapping whose module is already known. */
+void space_map_module(Space *space, const Mapping *mapping, Module *module);
 
 /* The module of a mapping that is not generated code. Never NULL. */
 Module *modules_open(Modules *modules, const Mapping *mapping, pid_t pid);

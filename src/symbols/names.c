@@ -100,9 +100,23 @@ const char *shortened_name(const char *name) {
     return fitted(text->str);
 }
 
-const char *readable_name(const char *symbol) {
+bool name_is_mangled(const char *symbol) {
+    return g_str_has_prefix(symbol, "_Z") || g_str_has_prefix(symbol, "_R");
+}
+
+static char *bare_name(const char *symbol) {
     if (g_str_has_prefix(symbol, "__GI_")) symbol += strlen("__GI_"); /* glibc's alias for calls from within */
-    g_autofree char *bare = g_strndup(symbol, strcspn(symbol, "@"));
+    return g_strndup(symbol, strcspn(symbol, "@"));
+}
+
+const char *precise_name(const char *symbol) {
+    g_autofree char *bare = bare_name(symbol);
+    g_autofree char *demangled = cplus_demangle(bare, DMGL_AUTO | DMGL_PARAMS | DMGL_ANSI | DMGL_RET_DROP);
+    return g_intern_string(demangled ?: bare);
+}
+
+const char *readable_name(const char *symbol) {
+    g_autofree char *bare = bare_name(symbol);
     cut_clone_suffixes(bare);
     g_autofree char *demangled = cplus_demangle(bare, DMGL_AUTO);
     return demangled ? shortened_name(demangled) : g_intern_string(bare);

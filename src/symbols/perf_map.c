@@ -102,3 +102,10 @@ bool perf_map_find(PerfMap *map, uint64_t address, Symbol *function) {
     if (piece) *function = piece->function;
     return piece != NULL;
 }
+
+const char *perf_map_problem(PerfMap *map) {
+    read_additions(map);
+    if (g_tree_nnodes(map->pieces)) return NULL;
+    g_autofree char *problem = g_strdup_printf("is generated code, and there is no %s to name it", map->path);
+    return g_intern_string(problem);
+}

@@ -10,3 +10,6 @@ void perf_map_destroy(PerfMap *map);
 
 /* Reads whatever has been added since the last call. A later entry replaces what it overlaps. */
 bool perf_map_find(PerfMap *map, uint64_t address, Symbol *function);
+
+/* As module_problem. */
+const char *perf_map_problem(PerfMap *map);

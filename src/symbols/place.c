@@ -63,6 +63,14 @@ static const SourceFrame *real_frame(CodeAddress code) {
     return &g_array_index(frames, SourceFrame, frames->len - 1);
 }
 
+const SourceFrame *module_line(Module *module, uint64_t offset) {
+    return users_frame((CodeAddress){module, offset}) ?: &g_array_index(module_frames(module, offset), SourceFrame, 0);
+}
+
+Place *place_of_line(CodeAddress code) {
+    return place_at(code, code.module ? module_line(code.module, code.offset) : &(SourceFrame){0});
+}
+
 /* A line of the C library tells no more than its function does, and inflating its DWARF outlasts a short run. */
 Place *place_of_code(CodeAddress code) {
     if (code.module && !(module_is_runtime(code.module) && library_is_c_runtime(module_path(code.module))))

@@ -1,82 +1,94 @@
 /* A process's mappings, each tied to its module when first asked about. */
 #include "symbols/module.h"
-#include "symbols/ranges.h"
 
 #include <string.h>
 #include <sys/mman.h>
 
+enum { RECENT_REGIONS = 4, MOST_REGIONS_IN_MODULE = 256 };
+
 typedef struct {
-    Mapping mapping; /* begins as a Range does */
-    Module *module;
+    Mapping mapping;
+    RecordedFile recorded;
+    Module *module; /* never generated code, which is each process's own */
+    bool is_anonymous;
 } Region;
 
-G_STATIC_ASSERT(offsetof(Region, mapping.start) == offsetof(Range, start) &&
-                offsetof(Region, mapping.end) == offsetof(Range, end));
+/* A child shares its parent's regions until either changes them: most children go straight on to exec. */
+typedef struct {
+    Modules *modules;
+    GTree *tree;
+    int sharers;
+} Regions;
 
 struct Space {
     Modules *modules;
     pid_t pid;
-    GArray *regions;
+    Regions *regions;
     Module *generated;
+    Region *recent[RECENT_REGIONS]; /* a stack goes back and forth between a few */
+    unsigned turn;
 };
 
-Space *space_create(Modules *modules, pid_t pid) {
-    Space *space = g_new(Space, 1);
-    *space = (Space){.modules = modules, .pid = pid, .regions = g_array_new(false, false, sizeof(Region))};
-    return space;
+/* Regions never overlap, so any that overlaps the key counts as equal to it. */
+static int compare_regions(const void *a, const void *b, G_GNUC_UNUSED void *unused) {
+    const Mapping *first = a, *second = b;
+    return (first->start >= second->end) - (first->end <= second->start);
 }
 
-static Region *region_at(const Space *space, guint index) {
-    return &g_array_index(space->regions, Region, index);
+static Regions *regions_create(Modules *modules) {
+    const Regions regions = {modules, g_tree_new_full(compare_regions, NULL, g_free, NULL), 1};
+    return g_memdup2(&regions, sizeof regions);
+}
+
+static void regions_leave(Regions *regions) {
+    if (--regions->sharers) return;
+    regions->modules->regions_held -= g_tree_nnodes(regions->tree);
+    g_tree_unref(regions->tree);
+    g_free(regions);
+}
+
+/* Adds the part of a region that lies between two addresses, if there is one. */
+static void insert_part(Regions *regions, const Region *region, uint64_t start, uint64_t end) {
+    if (start >= end) return;
+    Region *part = g_memdup2(region, sizeof *region);
+    part->mapping.file_offset += start - region->mapping.start;
+    part->mapping.start = start;
+    part->mapping.end = end;
+    g_tree_insert(regions->tree, part, part);
+    regions->modules->regions_held++;
+    regions->modules->regions_made++;
+}
+
+static gboolean copy_region(void *key, G_GNUC_UNUSED void *value, void *regions) {
+    const Region *region = key;
+    insert_part(regions, region, region->mapping.start, region->mapping.end);
+    return false;
+}
+
+Space *space_create(Modules *modules, pid_t pid) {
+    const Space space = {.modules = modules, .pid = pid, .regions = regions_create(modules)};
+    return g_memdup2(&space, sizeof space);
 }
 
 Space *space_fork(const Space *parent, pid_t pid) {
-    Space *space = space_create(parent->modules, pid);
-    g_array_append_vals(space->regions, parent->regions->data, parent->regions->len);
-    for (guint i = 0; i < space->regions->len; i++)
-        if (region_at(space, i)->module == parent->generated) region_at(space, i)->module = NULL;
-    return space;
+    const Space space = {.modules = parent->modules, .pid = pid, .regions = parent->regions};
+    space.regions->sharers++;
+    return g_memdup2(&space, sizeof space);
 }
 
 void space_destroy(Space *space) {
     if (!space) return;
-    g_array_unref(space->regions);
+    regions_leave(space->regions);
     g_free(space);
 }
 
-/* Makes an address the boundary between two regions, and returns the index of the first region from there on. */
-static guint split_at(Space *space, uint64_t address) {
-    const guint after = ranges_count_up_to(space->regions, address);
-    Region *region = ranges_find(space->regions, address);
-    if (!region) return after;
-    if (region->mapping.start == address) return after - 1;
-    Region upper = *region;
-    upper.mapping.file_offset += address - upper.mapping.start;
-    upper.mapping.start = region->mapping.end = address;
-    g_array_insert_val(space->regions, after, upper);
-    return after;
-}
-
-void space_map(Space *space, const Mapping *mapping) {
-    if (mapping->start >= mapping->end) return;
-    Region region = {.mapping = *mapping};
-    region.mapping.path = g_intern_string(mapping->path ?: "");
-    const guint first = split_at(space, mapping->start), after = split_at(space, mapping->end);
-    if (after > first) g_array_remove_range(space->regions, first, after - first);
-    g_array_insert_val(space->regions, first, region);
-}
-
-bool space_reload(Space *space, pid_t tid) {
-    g_autoptr(GArray) mappings = maps_read(tid);
-    if (!mappings) return false;
-    g_array_set_size(space->regions, 0);
-    for (guint i = 0; i < mappings->len; i++) space_map(space, &g_array_index(mappings, Mapping, i));
-    return true;
-}
-
-const Mapping *space_mapping(const Space *space, uint64_t address) {
-    const Region *region = ranges_find(space->regions, address);
-    return region ? &region->mapping : NULL;
+static void prepare_to_change(Space *space, bool keep) {
+    memset(space->recent, 0, sizeof space->recent);
+    if (keep && space->regions->sharers == 1) return;
+    Regions *own = regions_create(space->modules);
+    if (keep) g_tree_foreach(space->regions->tree, copy_region, own);
+    regions_leave(space->regions);
+    space->regions = own;
 }
 
 static bool is_anonymous(const Mapping *mapping) {
@@ -87,12 +99,68 @@ static bool is_anonymous(const Mapping *mapping) {
     return !*mapping->path;
 }
 
+static void add_region(Space *space, Region region) {
+    Mapping *mapping = &region.mapping;
+    if (mapping->start >= mapping->end) return;
+    mapping->path = g_intern_string(mapping->path ?: "");
+    region.is_anonymous = !region.module && is_anonymous(mapping);
+    prepare_to_change(space, true);
+    for (const Region *overlapped; (overlapped = g_tree_lookup(space->regions->tree, &region));) {
+        const Region old = *overlapped;
+        g_tree_remove(space->regions->tree, &old);
+        space->modules->regions_held--;
+        insert_part(space->regions, &old, old.mapping.start, mapping->start);
+        insert_part(space->regions, &old, mapping->end, old.mapping.end);
+    }
+    insert_part(space->regions, &region, mapping->start, mapping->end);
+}
+
+void space_map(Space *space, const Mapping *mapping) {
+    add_region(space, (Region){*mapping});
+}
+
+void space_map_recorded(Space *space, const Mapping *mapping, RecordedFile recorded) {
+    recorded.build_id = g_intern_string(recorded.build_id);
+    add_region(space, (Region){*mapping, recorded});
+}
+
+void space_map_module(Space *space, const Mapping *mapping, Module *module) {
+    add_region(space, (Region){*mapping, .module = module});
+}
+
+bool space_reload(Space *space, pid_t tid) {
+    g_autoptr(GArray) mappings = maps_read(tid);
+    if (!mappings) return false;
+    prepare_to_change(space, false);
+    for (guint i = 0; i < mappings->len; i++) space_map(space, &g_array_index(mappings, Mapping, i));
+    return true;
+}
+
+static Region *region_holding(const Space *space, uint64_t address) {
+    return g_tree_lookup(space->regions->tree, &(Mapping){.start = address, .end = address + 1});
+}
+
+const Mapping *space_mapping(const Space *space, uint64_t address) {
+    const Region *region = region_holding(space, address);
+    return region ? &region->mapping : NULL;
+}
+
+static Region *recent_region_holding(Space *space, uint64_t address) {
+    for (size_t i = 0; i < RECENT_REGIONS; i++) {
+        Region *region = space->recent[i];
+        if (region && region->mapping.start <= address && address < region->mapping.end) return region;
+    }
+    Region *region = region_holding(space, address);
+    if (region) space->recent[space->turn++ % RECENT_REGIONS] = region;
+    return region;
+}
+
 static Module *module_of(Space *space, Region *region) {
+    Modules *modules = space->modules;
     if (region->module) return region->module;
-    if (!is_anonymous(&region->mapping))
-        return region->module = modules_open(space->modules, &region->mapping, space->pid);
-    if (!space->generated) space->generated = modules_add_generated(space->modules, space->pid);
-    return region->module = space->generated;
+    if (region->is_anonymous) return space->generated = space->generated ?: modules_add_generated(modules, space->pid);
+    return region->module = modules->origin ? modules_open_recorded(modules, &region->mapping, region->recorded)
+                                            : modules_open(modules, &region->mapping, space->pid);
 }
 
 /* The executable segment that a range of the file overlaps. lld lets segments share a page of the file, so a mapping's
@@ -108,10 +176,10 @@ static const GElf_Phdr *code_segment(const ElfFile *file, uint64_t file_offset, 
 }
 
 CodeAddress space_code(Space *space, uint64_t address) {
-    Region *region = ranges_find(space->regions, address);
+    Region *region = recent_region_holding(space, address);
     if (!region || !(region->mapping.protection & PROT_EXEC)) return (CodeAddress){NULL, address};
     Module *module = module_of(space, region);
-    if (module_is_generated(module)) return (CodeAddress){module, address};
+    if (module->perf_map || module->kernel) return (CodeAddress){module, address};
     const uint64_t file_offset = address - region->mapping.start + region->mapping.file_offset;
     const GElf_Phdr *segment = code_segment(module->file, file_offset, 1);
     return (CodeAddress){module, segment ? file_offset - segment->p_offset + segment->p_vaddr : file_offset};
@@ -129,10 +197,12 @@ static CodeAddress data_beside(Space *space, Region *code, uint64_t address) {
 /* Most of .bss is anonymous memory, and perf events may report executable mappings alone. So this goes by the code
  * below the address, whose file says where its data lies. */
 CodeAddress space_data(Space *space, uint64_t address) {
-    for (guint i = ranges_count_up_to(space->regions, address); i-- > 0;) {
-        Region *region = region_at(space, i);
-        if (region->mapping.protection & PROT_EXEC && !is_anonymous(&region->mapping))
-            return data_beside(space, region, address);
+    GTree *tree = space->regions->tree;
+    GTreeNode *above = g_tree_upper_bound(tree, &(Mapping){.start = address, .end = address + 1});
+    GTreeNode *node = above ? g_tree_node_previous(above) : g_tree_node_last(tree);
+    for (int passed = 0; node && passed < MOST_REGIONS_IN_MODULE; node = g_tree_node_previous(node), passed++) {
+        Region *region = g_tree_node_key(node);
+        if (region->mapping.protection & PROT_EXEC && !region->is_anonymous) return data_beside(space, region, address);
     }
     return (CodeAddress){NULL, address};
 }

@@ -74,7 +74,5 @@ GArray *symbol_table_read(const ElfFile *file, const ElfFile *debug_file, bool f
 }
 
 const char *symbol_entry_name(SymbolEntry *entry) {
-    if (!entry->is_readable) entry->name = readable_name(entry->name);
-    entry->is_readable = true;
-    return entry->name;
+    return entry->readable = entry->readable ?: readable_name(entry->name);
 }

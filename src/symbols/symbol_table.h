@@ -6,8 +6,8 @@
 
 typedef struct {
     Range range;
-    const char *name; /* the linker's, inside the mapped file, until symbol_entry_name is called */
-    bool is_readable;
+    const char *name;     /* the linker's, inside the mapped file */
+    const char *readable; /* NULL until symbol_entry_name is called */
     bool is_local;
     bool is_sized; /* assembly often gives no size, and then it runs to the next symbol */
 } SymbolEntry;

@@ -48,9 +48,20 @@ CodeAddress space_data(Space *space, uint64_t address);
 size_t space_unwind(Space *space, const Registers *registers, const uint8_t *stack, size_t stack_bytes,
                     CodeAddress *frames, size_t capacity);
 
+/* The same as a call chain of the kernel's has it: the pc, and then return addresses. */
+size_t space_unwind_addresses(Space *space, const Registers *registers, const uint8_t *stack, size_t stack_bytes,
+                              uint64_t *addresses, size_t capacity);
+
 const char *module_path(const Module *module); /* or [vdso], [jit] */
 const char *module_build_id(Module *module);   /* in hex, or NULL */
 bool module_is_generated(const Module *module);
+bool module_is_kernel(const Module *module); /* its offsets are addresses */
+
+/* Whether it has a file, of 64-bit code for this machine's architecture. */
+bool module_is_native(const Module *module);
+
+/* Why it has no file or no names, as the end of a sentence that starts with its path; or NULL. */
+const char *module_problem(Module *module);
 
 /* Whether it is one of the system's or a language's libraries, as opposed to a program or a library of the user's. */
 bool module_is_runtime(Module *module);
@@ -66,6 +77,7 @@ size_t module_read(Module *module, uint64_t offset, uint8_t *bytes, size_t capac
 typedef struct {
     const char *name; /* demangled, without parameters; NULL when stripped; lives as long as the module */
     uint64_t start, size;
+    const char *linker_name; /* for precise_name; NULL unless it is from a symbol table */
 } Symbol;
 
 /* From the symbol tables or a JIT's perf map. A stripped function still has its bounds, from the unwind tables. */
@@ -85,6 +97,12 @@ const GArray *module_frames(Module *module, uint64_t offset);
 
 /* Whether the compiler's own note says that this code was built without optimisation. */
 bool module_is_unoptimised_at(Module *module, uint64_t offset);
+
+/* The innermost frame in the user's own source, or else the innermost of all. */
+const SourceFrame *module_line(Module *module, uint64_t offset);
+
+/* Where that frame is, even in the C library. */
+Place *place_of_line(CodeAddress code);
 
 /* Where the code is, with inlined library code credited to the user's line that it was inlined into. */
 Place *place_of_code(CodeAddress code);

@@ -187,19 +187,29 @@ static uint64_t step_out(Space *space, CodeAddress code, const Stack *stack, Reg
     return was_interrupted ? caller.pc : caller.pc - 1;
 }
 
-size_t space_unwind(Space *space, const Registers *registers, const uint8_t *stack, size_t stack_bytes,
-                    CodeAddress *frames, size_t capacity) {
-    if (!capacity) return 0;
-    frames[0] = space_code(space, registers->pc);
-    if (!frames[0].module || !is_known(registers, register_roles.stack_pointer)) return 1;
-    const Stack copy = {stack_pointer(registers), stack, stack_bytes};
-    Registers frame = *registers;
-    size_t depth = 1;
-    for (; depth < capacity; depth++) {
-        const uint64_t address = step_out(space, frames[depth - 1], &copy, &frame);
-        const CodeAddress caller = space_code(space, address);
-        if (!address || !caller.module) break;
-        frames[depth] = caller;
+/* Fills whichever of the two arrays there is. */
+static size_t unwind(Space *space, Registers frame, Stack stack, CodeAddress *frames, uint64_t *addresses,
+                     size_t capacity) {
+    stack.start = stack_pointer(&frame);
+    CodeAddress code = space_code(space, frame.pc);
+    size_t depth = 0;
+    for (uint64_t address = frame.pc; depth < capacity;) {
+        if (frames) frames[depth] = code;
+        if (addresses) addresses[depth] = address + (depth > 0);
+        if (++depth == capacity || !code.module || !is_known(&frame, register_roles.stack_pointer)) break;
+        address = step_out(space, code, &stack, &frame);
+        code = space_code(space, address);
+        if (!address || !code.module) break;
     }
     return depth;
+}
+
+size_t space_unwind(Space *space, const Registers *registers, const uint8_t *stack, size_t stack_bytes,
+                    CodeAddress *frames, size_t capacity) {
+    return unwind(space, *registers, (Stack){.bytes = stack, .size = stack_bytes}, frames, NULL, capacity);
+}
+
+size_t space_unwind_addresses(Space *space, const Registers *registers, const uint8_t *stack, size_t stack_bytes,
+                              uint64_t *addresses, size_t capacity) {
+    return unwind(space, *registers, (Stack){.bytes = stack, .size = stack_bytes}, NULL, addresses, capacity);
 }

@@ -1,0 +1,122 @@
+#include "symbols/kernel_symbols.h"
+
+#include "linux/sysroot.h"
+#include "symbols/debug_file.h"
+#include "symbols/ranges.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#define ANOTHER_KERNEL "is not the running kernel"
+
+typedef struct {
+    Range range;
+    const char *name;
+    const char *part; /* NULL for the kernel itself */
+} Entry;
+
+struct KernelSymbols {
+    RecordedKernel recorded;
+    GArray *entries; /* NULL until read */
+    GStringChunk *names;
+    uint64_t symbol_address; /* in the list */
+    const char *problem;
+};
+
+KernelSymbols *kernel_symbols_create(void) {
+    KernelSymbols *symbols = g_new0(KernelSymbols, 1);
+    symbols->names = g_string_chunk_new(64 * KIB);
+    return symbols;
+}
+
+void kernel_symbols_destroy(KernelSymbols *symbols) {
+    g_clear_pointer(&symbols->entries, g_array_unref);
+    g_string_chunk_free(symbols->names);
+    g_free(symbols);
+}
+
+void kernel_symbols_expect(KernelSymbols *symbols, RecordedKernel kernel) {
+    if (!symbols->entries) symbols->recorded = kernel;
+}
+
+char *kernel_build_id(void) {
+    g_autofree char *path = sysroot_path("/sys/kernel/notes");
+    g_autofree char *notes = NULL;
+    size_t size = 0;
+    if (!g_file_get_contents(path, &notes, &size, NULL)) return NULL;
+    Elf64_Nhdr note;
+    for (size_t at = 0; at + sizeof note <= size;) {
+        memcpy(&note, notes + at, sizeof note);
+        const size_t name = at + sizeof note, contents = name + (note.n_namesz + 3UL) / 4 * 4;
+        at = contents + (note.n_descsz + 3UL) / 4 * 4;
+        if (at <= size && note.n_type == NT_GNU_BUILD_ID && note.n_namesz == 4 && !memcmp(notes + name, "GNU", 4))
+            return build_id_in_hex((const uint8_t *)notes + contents, note.n_descsz);
+    }
+    return NULL;
+}
+
+/* "ADDRESS TYPE NAME", and for a module's a tab and "[module]". Each function has padding before it, named __pfx_. */
+static void parse_line(KernelSymbols *symbols, char *line) {
+    char *rest;
+    const uint64_t address = strtoull(line, &rest, 16);
+    if (strnlen(rest, 4) < 4) return;
+    const char type = g_ascii_tolower(rest[1]);
+    rest += 3;
+    const char *name = strsep(&rest, "\t\n");
+    if (g_str_equal(name, symbols->recorded.symbol)) symbols->symbol_address = address;
+    if ((type != 't' && type != 'w') || *name == '$' || g_str_has_prefix(name, "__pfx_")) return;
+    const char *part = rest && *rest == '[' ? g_string_chunk_insert_const(symbols->names, g_strchomp(rest)) : NULL;
+    g_array_append_vals(symbols->entries, &(Entry){{address}, g_string_chunk_insert(symbols->names, name), part}, 1);
+}
+
+/* The list gives no sizes, so each function runs to the next. Of those at one address, the last is found. */
+static void read_list(KernelSymbols *symbols, const char *path) {
+    FILE *file = fopen(path, "re");
+    if (!file) return;
+    g_autofree char *line = NULL;
+    for (size_t capacity = 0; getline(&line, &capacity, file) > 0;) parse_line(symbols, line);
+    fclose(file);
+    Entry *entries = (Entry *)symbols->entries->data;
+    bool in_order = true;
+    for (guint i = 1; i < symbols->entries->len; i++) in_order &= entries[i - 1].range.start <= entries[i].range.start;
+    if (!in_order) ranges_sort(symbols->entries);
+    for (guint i = 0; i < symbols->entries->len; i++) {
+        const bool is_last = i + 1 == symbols->entries->len || entries[i + 1].part != entries[i].part;
+        entries[i].range.end = is_last ? entries[i].range.start + SMALL_PAGE_BYTES : entries[i + 1].range.start;
+    }
+}
+
+/* Without a build id, the kernel is taken for the same only if it also lies where it did: each boot moves it. */
+static const char *load(KernelSymbols *symbols) {
+    const RecordedKernel *recorded = &symbols->recorded;
+    if (!recorded->address) return "was recorded without its addresses (see kernel.kptr_restrict)";
+    g_autofree char *running = kernel_build_id(), *own_list = sysroot_path("/proc/kallsyms");
+    const bool is_running =
+        recorded->build_id ? build_ids_match(recorded->build_id, running) : recorded->may_be_running;
+    if (is_running) read_list(symbols, own_list);
+    if (!symbols->symbol_address && recorded->build_id) {
+        g_autofree char *copy = debug_file_cache_path(recorded->build_id, "kallsyms");
+        g_array_set_size(symbols->entries, 0);
+        read_list(symbols, copy);
+    }
+    if (!symbols->symbol_address)
+        return is_running ? "hides its addresses from this user (see kernel.kptr_restrict)" : ANOTHER_KERNEL;
+    return recorded->build_id || symbols->symbol_address == recorded->address ? NULL : ANOTHER_KERNEL;
+}
+
+const char *kernel_symbols_problem(KernelSymbols *symbols) {
+    if (symbols->entries) return symbols->problem;
+    symbols->entries = g_array_new(false, false, sizeof(Entry));
+    return symbols->problem = load(symbols);
+}
+
+/* The kernel moves as a whole from one boot to the next. Its modules do not, so they are named only in the same boot.
+ */
+bool kernel_symbols_find(KernelSymbols *symbols, const char *part, uint64_t address, Symbol *function) {
+    if (kernel_symbols_problem(symbols)) return false;
+    const uint64_t moved_by = symbols->symbol_address - symbols->recorded.address;
+    const Entry *entry = ranges_find(symbols->entries, address + moved_by);
+    if (!entry || !g_str_equal(entry->part ?: KERNEL_NAME, part) || (entry->part && moved_by)) return false;
+    *function = (Symbol){entry->name, entry->range.start - moved_by, entry->range.end - entry->range.start};
+    return true;
+}
