@@ -17,6 +17,8 @@ foreach name : ['jansson', 'hwloc', 'zstd']
 endforeach
 if arch == 'x86_64'
   dependencies += cc.find_library('Zydis')
+else
+  dependencies += cc.find_library('capstone', static: true)
 endif
 
 # The Makefile reconfigures when a file comes or goes, so a new cause or test is one new file.

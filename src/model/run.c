@@ -1,5 +1,10 @@
 #include "model/run.h"
 
+#include "model/access_profile.h"
+#include "model/annotation.h"
+#include "model/branch_profile.h"
+#include "model/contention.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -17,6 +22,10 @@ SCHEMA(run_schema, Run,
        OPTIONAL(Run, counting, counting_schema),
        OPTIONAL(Run, comparison, comparison_schema),
        OPTIONAL(Run, profile, profile_schema),
+       OPTIONAL(Run, annotation, annotation_schema),
+       OPTIONAL(Run, branch_profile, branch_profile_schema),
+       OPTIONAL(Run, access_profile, access_profile_schema),
+       OPTIONAL(Run, contention, contention_schema),
        OPTIONAL(Run, call_tree, call_tree_schema));
 // clang-format on
 

@@ -11,6 +11,11 @@
 #define RUN_FORMAT 1
 #define RUN_MAX_BYTES (64 * MIB)
 
+typedef struct Annotation Annotation;
+typedef struct BranchProfile BranchProfile;
+typedef struct AccessProfile AccessProfile;
+typedef struct Contention Contention;
+
 typedef struct {
     int64_t format;
     char *version;          /* of the cpuwhy that made it */
@@ -32,6 +37,10 @@ typedef struct {
     Comparison *comparison;
     Profile *profile;
     CallTree *call_tree;
+    Annotation *annotation;
+    BranchProfile *branch_profile;
+    AccessProfile *access_profile;
+    Contention *contention;
 } Run;
 
 extern const Schema run_schema;
