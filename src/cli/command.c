@@ -2,8 +2,10 @@
 
 #include "cli/help.h"
 #include "linux/files.h"
+#include "render/html/html.h"
 
 #include <getopt.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -12,6 +14,8 @@ enum { FIRST_LONG_CODE = 256 };
 const Option common_options[] = {
     {"save", 0, "FILE", option_text, offsetof(Invocation, save),
      "also write the JSON document; %h in the name is the host, %p cpuwhy's process id"},
+    {"html", 0, "FILE", option_text, offsetof(Invocation, html),
+     "also write the report as one web page, with pictures; %h and %p as in --save"},
     {"json", 0, NULL, option_flag, offsetof(Invocation, json), "print the JSON document in place of the text"},
     {"verbose", 'v', NULL, option_flag, offsetof(Invocation, verbose), "add the tables and the small findings"},
     {"help", 'h', NULL, option_flag, offsetof(Invocation, help), "show this help"},
@@ -72,7 +76,8 @@ static bool parse(int argc, char **argv, Invocation *invocation, GError **error)
     return parse_options(&grammar, argc, argv, invocation, error);
 }
 
-static char *expand_save_name(const char *pattern) {
+static char *expand_name(const char *pattern) {
+    if (!pattern) return NULL;
     GString *name = g_string_new(NULL);
     for (const char *at = pattern; *at; at++) {
         const char escape = *at == '%' && at[1] && strchr("hp%", at[1]) ? *++at : '\0';
@@ -86,6 +91,27 @@ static char *expand_save_name(const char *pattern) {
     return g_string_free(name, false);
 }
 
+/* With no links or dots, whether or not the file exists yet. */
+static char *true_name(const char *path) {
+    g_autofree char *folder = g_path_get_dirname(path), *name = g_path_get_basename(path);
+    g_autofree char *true_folder = realpath(folder, NULL);
+    return realpath(path, NULL) ?: g_build_filename(true_folder ?: folder, name, NULL);
+}
+
+bool command_spares(const Invocation *invocation, const char *path, GError **error) {
+    if (!invocation->html || !path) return true;
+    g_autofree char *page = true_name(invocation->html), *other = true_name(path);
+    return !g_str_equal(page, other) || fail(error, "--html would overwrite %s: give the page its own file", path);
+}
+
+static bool check_outputs(const Invocation *invocation, GError **error) {
+    for (char **word = invocation->words; *word && !invocation->command->wraps_program; word++)
+        if (g_file_test(*word, G_FILE_TEST_IS_REGULAR) && !command_spares(invocation, *word, error)) return false;
+    return (!invocation->save || file_check_writable(invocation->save, error)) &&
+           (!invocation->html || file_check_writable(invocation->html, error)) &&
+           command_spares(invocation, invocation->save, error);
+}
+
 int command_invoke(const Command *command, int argc, char **argv) {
     g_autofree void *settings = g_malloc0(command->settings_size);
     Invocation invocation = {.command = command, .settings = settings};
@@ -95,9 +121,10 @@ int command_invoke(const Command *command, int argc, char **argv) {
         help_for_command(command);
         return 0;
     }
-    g_autofree char *save = invocation.save ? expand_save_name(invocation.save) : NULL;
-    if (save && !file_check_writable(save, &error)) return command_fail(&invocation, error);
+    g_autofree char *save = expand_name(invocation.save), *html = expand_name(invocation.html);
     invocation.save = save;
+    invocation.html = html;
+    if (!check_outputs(&invocation, &error)) return command_fail(&invocation, error);
     invocation.terminal = terminal_open(command->wraps_program ? stderr : stdout, invocation.verbose);
     return command->main(&invocation);
 }
@@ -121,10 +148,16 @@ int command_misuse(const Invocation *invocation, const char *format, ...) {
     return failure_code(invocation);
 }
 
+static bool save_page(const Invocation *invocation, const Run *run, Renderer render, GError **error) {
+    g_autofree char *page = html_page(run, invocation->page_renderer ?: render);
+    return file_replace(invocation->html, page, strlen(page), error);
+}
+
 bool command_deliver(const Invocation *invocation, const Run *run, Renderer render, GError **error) {
     g_autofree char *document = invocation->save || invocation->json ? run_to_text(run) : NULL;
     /* Saved first, so that a closed pipe cannot cost the document; reported even if that fails. */
-    const bool saved = !invocation->save || file_replace(invocation->save, document, strlen(document), error);
+    bool saved = !invocation->save || file_replace(invocation->save, document, strlen(document), error);
+    if (invocation->html && !save_page(invocation, run, render, saved ? error : NULL)) saved = false;
     FILE *stream = invocation->terminal.stream;
     if (invocation->json)
         fputs(document, stream);

@@ -25,19 +25,23 @@ typedef struct {
 bool option_flag(const char *value, void *member, GError **error);     /* bool */
 bool option_tally(const char *value, void *member, GError **error);    /* int: how often it was given */
 bool option_text(const char *value, void *member, GError **error);     /* const char * */
+bool option_list(const char *value, void *member, GError **error);     /* const char *: all given, joined by commas */
 bool option_positive(const char *value, void *member, GError **error); /* int, 1 or more */
 bool option_duration(const char *value, void *member, GError **error); /* double, seconds: 10, 1.5s, 200ms, 2m, 1h */
 
 typedef struct Command Command;
 
+typedef void (*Renderer)(const Terminal *terminal, const Run *run);
+
 typedef struct {
     const Command *command;
     char **words; /* what follows the options, ended by NULL */
     int word_count;
-    void *settings;   /* the command's own */
-    const char *save; /* this and the next three are the options that every command takes */
+    void *settings;          /* the command's own */
+    const char *save, *html; /* these and the next three are the options that every command takes */
     bool json, verbose, help;
-    Terminal terminal; /* where the command reports */
+    Terminal terminal;      /* where the command reports */
+    Renderer page_renderer; /* set by a command whose report is not the one for people */
 } Invocation;
 
 struct Command {
@@ -56,11 +60,12 @@ extern const Option common_options[];
 /* Parses the arguments, which start with the command's name, and runs it. Returns the exit code. */
 int command_invoke(const Command *command, int argc, char **argv);
 
+/* Fails if --html names this file, which the command reads or writes for another purpose. */
+bool command_spares(const Invocation *invocation, const char *path, GError **error);
+
 /* Reports the error, and returns the exit code for it. */
 int command_fail(const Invocation *invocation, const GError *error);
 int command_misuse(const Invocation *invocation, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
-typedef void (*Renderer)(const Terminal *terminal, const Run *run);
-
-/* Reports the Run, by `render` or as JSON, and saves it if asked to. */
+/* Reports the Run, by `render` or as JSON, and saves its document and its page if asked to. */
 bool command_deliver(const Invocation *invocation, const Run *run, Renderer render, GError **error);

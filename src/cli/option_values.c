@@ -41,3 +41,11 @@ bool option_duration(const char *value, void *member, GError **error) {
     }
     return fail(error, "'%s' is not a time such as 10s, 500ms or 2m", value);
 }
+
+/* Interning spares the settings an owner. */
+bool option_list(const char *value, void *member, GError **error G_GNUC_UNUSED) {
+    const char **list = member;
+    g_autofree char *joined = *list ? g_strjoin(",", *list, value, NULL) : g_strdup(value);
+    *list = g_intern_string(joined);
+    return true;
+}

@@ -16,14 +16,6 @@ typedef struct {
     bool json_rows, append;
 } Settings;
 
-/* A list that may be given in several options. Interning spares the settings an owner. */
-static bool option_list(const char *value, void *member, GError **error G_GNUC_UNUSED) {
-    const char **list = member;
-    g_autofree char *joined = *list ? g_strjoin(",", *list, value, NULL) : g_strdup(value);
-    *list = g_intern_string(joined);
-    return true;
-}
-
 static bool option_delay(const char *value, void *member, GError **error) {
     return g_str_equal(value, "0") || option_positive(value, member, error);
 }
@@ -180,10 +172,13 @@ static int stat_main(Invocation *invocation) {
     const char *conflict = conflict_in(settings);
     if (conflict) return command_misuse(invocation, "%s", conflict);
     complete(settings);
-    settings->request.no_phases |= for_scripts(settings) && !invocation->save;
+    const bool shows_phases = !settings->request.interval_ms && (!for_scripts(settings) || invocation->save);
+    settings->request.no_phases |= !shows_phases && !invocation->html;
+    invocation->page_renderer = render_stat;
     Report report;
     g_autoptr(GError) error = NULL;
-    if (!report_open(&report, invocation, &error)) return command_fail(invocation, error);
+    if (!command_spares(invocation, settings->output, &error) || !report_open(&report, invocation, &error))
+        return command_fail(invocation, error);
     settings->request.on_interval = print_interval;
     settings->request.context = &report;
     int status;

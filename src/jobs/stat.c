@@ -137,9 +137,8 @@ static bool check_permitted(const Job *job, const Counters *counters, GError **e
 
 static bool wants_timeline(const Job *job, const Counters *counters) {
     const StatRequest *request = job->request;
-    return !request->no_phases && !request->interval_ms && request->repeats <= 1 && job->plan->passes == 1 &&
-           !stat_counts_cpus(request) && counters_size(counters) &&
-           counters_size(counters) <= MOST_COUNTERS_IN_TIMELINE;
+    return !request->no_phases && request->repeats <= 1 && job->plan->passes == 1 && !stat_counts_cpus(request) &&
+           counters_size(counters) && counters_size(counters) <= MOST_COUNTERS_IN_TIMELINE;
 }
 
 static bool begin(Watch *watch, GError **error) {

@@ -10,6 +10,7 @@
 #include "profile/perf_sampler.h"
 #include "profile/ptrace_sampler.h"
 #include "profile/schedule.h"
+#include "profile/summary_calls.h"
 
 #include <errno.h>
 #include <string.h>
@@ -224,6 +225,7 @@ void profiler_finish(Profiler *profiler, const Accounts *accounts, Run *run) {
     summarise_loops(&profiler->ledger, replayer_results(profiler->replayer)->paces, &scales, profile);
     summarise_places(&profiler->ledger, &scales, profile);
     summarise_activities(&profiler->ledger, &scales, profile);
+    run->call_tree = summarise_calls(&profiler->ledger, &scales);
     profiler_destroy(profiler);
 }
 

@@ -1,14 +1,10 @@
 /* Time in the allocator, in the kernel and off the CPU, by the line that asked for it. */
-#include "profile/summary.h"
+#include "profile/chores.h"
 #include "profile/tail_calls.h"
 
 #define FAULT_S 1e-6 /* a minor fault takes from half to twice this, with clearing its page */
 
 enum { MAX_CHORES_NAMED = 2000, MAX_ACTIVITIES = 120 };
-
-static bool is_in_kernel(const Chore *chore) {
-    return chore->kind >= ACTIVITY_CALLING && chore->kind <= ACTIVITY_FAULTING;
-}
 
 /* With no samples of the kernel, its time is split by the count of faults, and then by how often each line was seen. */
 static void share_out_kernel_time(Ledger *ledger, const Profile *profile) {
@@ -21,7 +17,7 @@ static void share_out_kernel_time(Ledger *ledger, const Profile *profile) {
     FOR_EACH_VALUE (Chore, chore, ledger->chores) {
         if (chore->kind == ACTIVITY_FAULTING)
             chore->seconds = faults_s * ratio(chore->sightings, fault_sightings);
-        else if (is_in_kernel(chore))
+        else if (chore_is_in_kernel(chore))
             chore->seconds = (profile->kernel_s - faults_s) * ratio(chore->sightings, call_sightings);
     }
     if (!fault_sightings) ledger_chore(ledger, ACTIVITY_FAULTING, NULL, NULL, NULL)->seconds = faults_s;
@@ -66,13 +62,6 @@ static char *list_threads(const Chore *chore) {
     return g_string_free(list, false);
 }
 
-/* The samples on the way out of the kernel say when its estimated time was spent. */
-static double stretch_of(const Chore *chore) {
-    double sampled_s = 0;
-    for (int i = 0; i < TIMELINE_BUCKETS; i++) sampled_s += chore->timeline.seconds[i];
-    return ratio(chore->seconds, sampled_s);
-}
-
 void summarise_activities(Ledger *ledger, const Scales *scales, Profile *profile) {
     if (!scales->kernel_sampled) share_out_kernel_time(ledger, profile);
     g_autoptr(GPtrArray) chores = g_ptr_array_new();
@@ -81,17 +70,16 @@ void summarise_activities(Ledger *ledger, const Scales *scales, Profile *profile
     g_ptr_array_sort(chores, longer_chore_first);
     g_autoptr(GHashTable) known = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     FOR_EACH (Chore, chore, chores) {
-        const bool estimated = is_in_kernel(chore) && !scales->kernel_sampled;
-        const double scale = chore->kind == ACTIVITY_ALLOCATING ? scales->user
-                             : estimated                        ? 1
-                             : is_in_kernel(chore)              ? scales->kernel
-                                                                : scales->blocked;
+        const bool estimated = chore_is_estimated(chore, scales);
+        const double scale = chore_scale(chore, scales);
         const bool named = chore_index < MAX_CHORES_NAMED && profile->activities->len < MAX_ACTIVITIES;
         ActivityUse *activity = activity_for(chore, named, known, profile);
         activity->seconds += chore->seconds * scale;
         activity->source = estimated ? SOURCE_ESTIMATED : SOURCE_SAMPLED;
         if (chore->kind == ACTIVITY_LOCKED_OUT && !activity->waiters) activity->waiters = list_threads(chore);
-        buckets_export(&chore->timeline, profile->window_s, estimated ? stretch_of(chore) : scale, activity->timeline);
+        /* The samples on the way out of the kernel say when its estimated time was spent. */
+        const double stretch = estimated ? ratio(chore->seconds, chore_sampled_s(chore)) : scale;
+        buckets_export(&chore->timeline, profile->window_s, stretch, activity->timeline);
     }
     g_ptr_array_sort(profile->activities, longer_first);
 }

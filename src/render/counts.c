@@ -106,9 +106,11 @@ static void print_table(const Terminal *terminal, const GPtrArray *metrics, bool
         add_metric(table, metric);
         any = true;
     }
-    if (any)
-        terminal_print(terminal, STYLE_PLAIN,
-                       tree ? "\n  Top-down (levels 1 and 2 are shares of the issue slots):\n" : "\n");
+    if (any) terminal_print(terminal, STYLE_PLAIN, "\n");
+    if (any && tree) {
+        terminal_print(terminal, STYLE_BOLD, "  Top-down (levels 1 and 2 are shares of the issue slots):\n");
+        terminal_draw(terminal, PICTURE_TOP_DOWN, metrics);
+    }
     table_finish(table, terminal, 2);
 }
 

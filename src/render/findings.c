@@ -18,7 +18,7 @@ static void render_places(const Terminal *terminal, const Finding *finding) {
     }
 }
 
-static void render_remedy(const Terminal *terminal, const Finding *finding) {
+void render_remedy(const Terminal *terminal, const Finding *finding) {
     g_autofree char *gain = NULL;
     if (finding->gain_high >= 1.25)
         gain = g_strdup_printf(finding->gain_high < 10 ? "Expect %.1f to %.1f times the speed."
@@ -29,21 +29,35 @@ static void render_remedy(const Terminal *terminal, const Finding *finding) {
     if (finding->settle) terminal_paragraph(terminal, STYLE_PLAIN, INDENT, "To be sure: %s", finding->settle);
 }
 
+static void print_finding(const Terminal *terminal, const RankedFinding *ranked) {
+    const Finding *finding = ranked->finding;
+    terminal_print(terminal, STYLE_BOLD, "\n%d. %s", ranked->rank, finding_title(finding));
+    if (!isnan(finding->share))
+        terminal_print(terminal, STYLE_BOLD, ", about %.0f%% of %s", 100 * finding->share, ranked->whole);
+    terminal_print(terminal, STYLE_PLAIN, " (%s)\n", confidence_names[finding->confidence]);
+    if (finding->where) render_place(terminal, finding->where);
+    FOR_EACH (const char, sentence, finding->evidence)
+        terminal_paragraph(terminal, STYLE_PLAIN, INDENT, "%s", sentence);
+    render_places(terminal, finding);
+    render_remedy(terminal, finding);
+}
+
 int render_findings(const Terminal *terminal, const GPtrArray *findings, const char *whole) {
-    int shown = 0;
+    int shown = 0, folded = 0;
     FOR_EACH (const Finding, finding, findings) {
-        if (finding->share < NOTABLE_SHARE && !terminal->verbose) continue;
-        terminal_print(terminal, STYLE_BOLD, "\n%d. %s", ++shown, finding_title(finding));
-        if (!isnan(finding->share))
-            terminal_print(terminal, STYLE_BOLD, ", about %.0f%% of %s", 100 * finding->share, whole);
-        terminal_print(terminal, STYLE_PLAIN, " (%s)\n", confidence_names[finding->confidence]);
-        if (finding->where) render_place(terminal, finding->where);
-        FOR_EACH (const char, sentence, finding->evidence)
-            terminal_paragraph(terminal, STYLE_PLAIN, INDENT, "%s", sentence);
-        render_places(terminal, finding);
-        render_remedy(terminal, finding);
+        const bool small = finding->share < NOTABLE_SHARE;
+        if (small && !terminal->verbose) continue;
+        const RankedFinding ranked = {finding, ++shown, whole};
+        if (terminal_draw(terminal, PICTURE_FINDING, &ranked))
+            folded += small;
+        else
+            print_finding(terminal, &ranked);
     }
-    return shown;
+    return shown - folded;
+}
+
+const char *phase_title(const Phase *phase) {
+    return phase->cause ? cause_title(phase->cause) ?: phase->cause : "No main cause";
 }
 
 void render_warnings(const Terminal *terminal, const Run *run) {

@@ -31,8 +31,7 @@ static void count_part(Line *line, int64_t count, const char *noun) {
 
 static void finish(Line *line, const char *label) {
     if (!line->text->len) return;
-    terminal_print(line->terminal, STYLE_DIM, "%-12s", label);
-    terminal_print(line->terminal, STYLE_PLAIN, "%s\n", line->text->str);
+    terminal_fact(line->terminal, label, line->text->str);
     g_string_truncate(line->text, 0);
 }
 
@@ -196,21 +195,20 @@ static void render_pmus(Line *line, const Machine *machine) {
         }
         part(line, pmu->counters > 0, "%" PRId64 " general counters", pmu->counters);
         part(line, pmu->fixed_counters > 0, "%" PRId64 " fixed", pmu->fixed_counters);
-        g_autofree char *label = g_strconcat(pmu->name, " ", NULL);
-        finish(line, label);
+        finish(line, pmu->name);
     }
     FOR_EACH (const PmuDescription, pmu, machine->pmus)
         if (!pmu->offers->len) part(line, true, pmu->instances > 1 ? "%s x%" PRId64 : "%s", pmu->name, pmu->instances);
     finish(line, has_counters ? "Other PMUs" : "PMUs");
-    if (listed && !has_counters)
-        terminal_print(line->terminal, STYLE_WARN, "%-12sno hardware counters%s\n", "",
-                       machine->hypervisor ? ": the host hides them" : "");
+    part(line, listed && !has_counters, "no hardware counters%s", machine->hypervisor ? ": the host hides them" : "");
+    finish(line, "");
 }
 
 void render_machine(const Terminal *terminal, const Run *run) {
     const Machine *machine = run->machine;
     g_autoptr(GString) text = g_string_new(NULL);
     Line line = {terminal, text};
+    terminal_draw(terminal, PICTURE_TOPOLOGY, machine);
     render_processor(&line, machine);
     render_topology(&line, machine);
     render_system(&line, machine);

@@ -84,8 +84,7 @@ static void render_phases(const Terminal *terminal, const Profile *profile) {
     FOR_EACH (const Phase, phase, profile->phases) {
         g_autofree char *where = phase->where ? place_label(phase->where) : NULL;
         table_cell(table, STYLE_PLAIN, "%.2f to %.2f s", phase->start_s, phase->end_s);
-        table_cell(table, STYLE_PLAIN, "%s",
-                   phase->cause ? cause_title(phase->cause) ?: phase->cause : "No main cause");
+        table_cell(table, STYLE_PLAIN, "%s", phase_title(phase));
         table_cell(table, STYLE_PLAIN, phase->cause ? "%.0f%%" : " ", 100 * phase->share);
         table_cell(table, STYLE_PLAIN, "%s", where ?: "");
     }
@@ -119,6 +118,7 @@ void render_report(const Terminal *terminal, const Run *run) {
     const Profile *profile = run->profile;
     render_headline(terminal, run);
     if (!is_too_short(run)) {
+        terminal_draw(terminal, PICTURE_TIME_SPLIT, run);
         render_rates(terminal, run);
         const bool found = render_findings(terminal, run->findings, "the time") > 0;
         const bool mostly_unexplained = !found || is_mostly_unexplained(run);
@@ -129,6 +129,8 @@ void render_report(const Terminal *terminal, const Run *run) {
         if (profile->observations->len) terminal_print(terminal, STYLE_PLAIN, "\n");
         FOR_EACH (const char, observation, profile->observations)
             terminal_paragraph(terminal, STYLE_PLAIN, 0, "%s", observation);
+        terminal_draw(terminal, PICTURE_TIMELINE, run);
+        terminal_draw(terminal, PICTURE_FLAME, run);
         if (terminal->verbose) render_profile_tables(terminal, run);
     }
     render_regions(terminal, run);

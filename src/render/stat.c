@@ -145,7 +145,8 @@ void render_stat(const Terminal *terminal, const Run *run) {
     }
     render_counts(terminal, run->counts);
     render_metrics(terminal, run->metrics);
-    if (counting->timeline && (counting->phases->len || terminal->verbose))
+    if (counting->timeline && (counting->phases->len || terminal->verbose) &&
+        !terminal_draw(terminal, PICTURE_TIMELINE, run))
         print_sparkline(terminal, counting->timeline);
     if (counting->phases->len) print_phases(terminal, run);
     render_regions(terminal, run);

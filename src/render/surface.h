@@ -7,6 +7,7 @@
 struct Surface {
     void (*print)(Surface *surface, Style style, const char *text);
     void (*paragraph)(Surface *surface, Style style, const char *text);
+    void (*fact)(Surface *surface, const char *label, const char *text);
     void (*table)(Surface *surface, const Table *table);
     bool (*draw)(Surface *surface, Picture picture, const void *subject);
 };

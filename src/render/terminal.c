@@ -6,7 +6,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-enum { WIDEST = 120, NARROWEST = 40 };
+enum { WIDEST = 120, NARROWEST = 40, LABEL_WIDTH = 11 };
 
 static const char *const escapes[] = {
     [STYLE_BOLD] = "1", [STYLE_DIM] = "2", [STYLE_GOOD] = "32", [STYLE_WARN] = "33", [STYLE_BAD] = "1;31"};
@@ -82,6 +82,16 @@ void terminal_paragraph(const Terminal *terminal, Style style, int indent, const
         terminal->surface->paragraph(terminal->surface, style, safe);
     else
         print_wrapped(terminal, style, indent, safe);
+}
+
+void terminal_fact(const Terminal *terminal, const char *label, const char *text) {
+    g_autofree char *safe_label = terminal_printable(label), *safe_text = terminal_printable(text);
+    if (terminal->surface) {
+        terminal->surface->fact(terminal->surface, safe_label, safe_text);
+        return;
+    }
+    terminal_print(terminal, STYLE_DIM, "%-*s ", LABEL_WIDTH, label);
+    terminal_print(terminal, STYLE_PLAIN, "%s\n", text);
 }
 
 bool terminal_draw(const Terminal *terminal, Picture picture, const void *subject) {

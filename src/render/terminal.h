@@ -13,7 +13,7 @@ typedef struct Surface Surface;
 
 typedef struct {
     FILE *stream;
-    Surface *surface; /* takes the report in place of the stream; NULL for text */
+    Surface *surface; /* one of the two is NULL */
     bool interactive; /* a terminal, where progress bars may be drawn */
     bool colour;
     int width;
@@ -26,6 +26,9 @@ void terminal_print(const Terminal *terminal, Style style, const char *format, .
 
 /* Prints a paragraph and a newline, indented, and wrapped to the terminal's width. */
 void terminal_paragraph(const Terminal *terminal, Style style, int indent, const char *format, ...) G_GNUC_PRINTF(4, 5);
+
+/* Prints a line that starts with a label, which lines up with those of its neighbours. */
+void terminal_fact(const Terminal *terminal, const char *label, const char *text);
 
 /* What a page can show better than text can, each with the type of its subject. */
 typedef enum {

@@ -1,0 +1,164 @@
+/* A terminal's reader sees structure in how a line looks. The page takes the same hints. */
+#include "render/html/page.h"
+
+#include <string.h>
+
+enum { DEEPEST_PROSE = 3 }; /* a line indented further belongs to a listing */
+
+typedef struct {
+    Style style;
+    char *text;
+} Span;
+
+static void clear_span(void *span) {
+    g_free(((Span *)span)->text);
+}
+
+void flow_init(Page *page) {
+    page->line = g_array_new(false, false, sizeof(Span));
+    g_array_set_clear_func(page->line, clear_span);
+}
+
+const char *style_class(Style style) {
+    static const char *const classes[] = {[STYLE_PLAIN] = "plain", [STYLE_BOLD] = "bold", [STYLE_DIM] = "dim",
+                                          [STYLE_GOOD] = "good",   [STYLE_WARN] = "warn", [STYLE_BAD] = "bad"};
+    return classes[style];
+}
+
+static const Span *span_at(const Page *page, guint index) {
+    return &g_array_index(page->line, Span, index);
+}
+
+static char *line_text(const Page *page) {
+    GString *text = g_string_new(NULL);
+    for (guint i = 0; i < page->line->len; i++) g_string_append(text, span_at(page, i)->text);
+    return g_string_free(text, false);
+}
+
+/* The style that all its spans share, or else the plain one. */
+static Style line_style(const Page *page) {
+    for (guint i = 1; i < page->line->len; i++)
+        if (span_at(page, i)->style != span_at(page, 0)->style) return STYLE_PLAIN;
+    return page->line->len ? span_at(page, 0)->style : STYLE_PLAIN;
+}
+
+static void add_spans(Page *page) {
+    for (guint i = 0; i < page->line->len; i++) {
+        const Span *span = span_at(page, i);
+        if (span->style != STYLE_PLAIN) page_add(page, "<span class=%s>", style_class(span->style));
+        if (page->listing)
+            page_add(page, "%s", span->text);
+        else
+            page_add_prose(page, span->text);
+        if (span->style != STYLE_PLAIN) page_add(page, "</span>");
+    }
+}
+
+static void end_listing(Page *page) {
+    if (page->listing) page_add(page, "</pre>\n");
+    page->listing = false;
+}
+
+static void add_put_off(Page *page) {
+    g_string_append(page->out, page->put_off->str);
+    g_string_truncate(page->put_off, 0);
+}
+
+void flow_heading(Page *page, const char *text) {
+    add_put_off(page);
+    terms_begin_section(page->terms);
+    page_add(page, "<h2 id=section-%u>", page->headings->len);
+    page_add_prose(page, text);
+    page_add(page, "</h2>\n");
+    g_ptr_array_add(page->headings, g_strdup(text));
+}
+
+static void add_verdict(Page *page) {
+    page_add(page, "<h1>");
+    add_spans(page);
+    page_add(page, "</h1>\n");
+}
+
+static void add_sentence(Page *page) {
+    page_add(page, "<p class=%s>", style_class(line_style(page)));
+    add_spans(page);
+    page_add(page, "</p>\n");
+}
+
+static void add_to_listing(Page *page) {
+    if (!page->listing) page_add(page, "<pre>");
+    page->listing = true;
+    add_spans(page);
+    page_add(page, "\n");
+}
+
+static void end_line(Page *page) {
+    g_autofree char *text = line_text(page);
+    const bool may_be_prose = !page->listing && strspn(text, " ") <= DEEPEST_PROSE;
+    const size_t length = strlen(g_strstrip(text));
+    if (length == 0) {
+        end_listing(page);
+    } else if (!page->has_verdict) {
+        add_verdict(page);
+    } else if (may_be_prose && line_style(page) == STYLE_BOLD && text[length - 1] != '.') {
+        if (text[length - 1] == ':') text[length - 1] = '\0';
+        flow_heading(page, text);
+    } else if (may_be_prose && !strstr(text, "  ")) {
+        add_sentence(page);
+    } else {
+        add_to_listing(page);
+    }
+    page->has_verdict |= length > 0;
+    g_array_set_size(page->line, 0);
+}
+
+static void add_span(Page *page, Style style, const char *text, size_t length) {
+    if (length) g_array_append_vals(page->line, &(Span){style, g_strndup(text, length)}, 1);
+}
+
+void flow_print(Surface *surface, Style style, const char *text) {
+    Page *page = (Page *)surface;
+    for (const char *end; (end = strchr(text, '\n')); text = end + 1) {
+        add_span(page, style, text, end - text);
+        end_line(page);
+    }
+    add_span(page, style, text, strlen(text));
+}
+
+void flow_break(Page *page) {
+    end_line(page);
+    end_listing(page);
+}
+
+void flow_end_section(Page *page) {
+    flow_break(page);
+    add_put_off(page);
+}
+
+/* The paragraph's first words, if the eye should catch them; else "". */
+static const char *lead_of(const char *text) {
+    static const char *const leads[] = {"Try:", "To be sure:", "Note:"};
+    for (size_t i = 0; i < G_N_ELEMENTS(leads); i++)
+        if (g_str_has_prefix(text, leads[i])) return leads[i];
+    return "";
+}
+
+void flow_paragraph(Surface *surface, Style style, const char *text) {
+    Page *page = (Page *)surface;
+    flow_break(page);
+    if (!*text) return;
+    const char *lead = lead_of(text);
+    page_add(page, "<%s class=%s>", page->has_verdict ? "p" : "h1", style_class(style));
+    if (*lead) page_add(page, "<b>%s</b>", lead);
+    page_add_prose(page, text + strlen(lead));
+    page_add(page, "</%s>\n", page->has_verdict ? "p" : "h1");
+    page->has_verdict = true;
+}
+
+void flow_fact(Surface *surface, const char *label, const char *text) {
+    Page *page = (Page *)surface;
+    flow_break(page);
+    page_add(page, "<p class=fact><span class=dim>%s</span> <span>", label);
+    page_add_prose(page, text);
+    page_add(page, "</span></p>\n");
+}
