@@ -32,14 +32,24 @@ typedef struct {
     Operation operation;
     uint8_t access_count;
     uint8_t length;
-    bool indirect;    /* a jump or call through a register or memory */
-    bool packed;      /* works on several elements at once */
-    bool keeps_frame; /* saves or restores a register on the stack, or moves the stack pointer */
+    uint8_t condition; /* of a branch, for branch_outcome; 0 when the flags do not decide it */
+    bool indirect;     /* a jump or call through a register or memory */
+    bool packed;       /* works on several elements at once */
+    bool keeps_frame;  /* saves or restores a register on the stack, or moves the stack pointer */
 } Instruction;
 
 bool instruction_decode(const uint8_t *code, size_t available, Instruction *instruction);
 
 uint64_t access_address(const MemoryAccess *access, const uint64_t *general, uint64_t pc, uint64_t thread_pointer);
+
+typedef enum { OUTCOME_UNKNOWN, OUTCOME_TAKEN, OUTCOME_NOT_TAKEN } BranchOutcome;
+
+/* Which way a conditional branch goes with these flags. They are 0 in a sample that lacks them. */
+BranchOutcome branch_outcome(const Instruction *branch, uint64_t flags);
+
+/* The instruction at this address in assembly language, for the caller to free. `att` chooses AT&T's syntax over
+ * Intel's on x86-64. NULL if the disassembler does not know the instruction. */
+char *instruction_text(const uint8_t *code, size_t available, uint64_t address, bool att);
 
 /* Whether the code ends with a system call. Its number is set if the instructions before it show it, and else is -1. */
 bool code_ends_in_system_call(const uint8_t *code, size_t length, int64_t *number);

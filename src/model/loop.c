@@ -18,9 +18,15 @@ SCHEMA(branch_schema, Branch, FIELD(Branch, indirect), FIELD(Branch, taken), FIE
        FIELD(Branch, lesser_side_s), FIELD(Branch, landing_instructions));
 
 SCHEMA(site_schema, Site, OPTIONAL(Site, where, place_schema), OPTIONAL(Site, library, place_schema),
-       CHOICE(Site, operation, operation_names), FIELD(Site, per_iteration), FIELD(Site, held_s),
-       FIELD(Site, chain_cycles), FIELD(Site, denormals), FIELD(Site, in_lock), OPTIONAL(Site, access, access_schema),
-       OPTIONAL(Site, branch, branch_schema));
+       FIELD(Site, module), FIELD(Site, offset), CHOICE(Site, operation, operation_names), FIELD(Site, per_iteration),
+       FIELD(Site, held_s), FIELD(Site, chain_cycles), FIELD(Site, denormals), FIELD(Site, in_lock),
+       OPTIONAL(Site, access, access_schema), OPTIONAL(Site, branch, branch_schema));
+
+SCHEMA(instruction_time_schema, InstructionTime, FIELD(InstructionTime, offset), FIELD(InstructionTime, sampled_s),
+       FIELD(InstructionTime, moved_s), FIELD(InstructionTime, traced));
+
+SCHEMA(module_times_schema, ModuleTimes, REQUIRED(ModuleTimes, module),
+       LIST(ModuleTimes, instructions, instruction_time_schema));
 
 SCHEMA(model_cycles_schema, ModelCycles, MAYBE(ModelCycles, issue), MAYBE(ModelCycles, chain),
        MAYBE(ModelCycles, divider), MAYBE(ModelCycles, hazards), MAYBE(ModelCycles, mispredicts));
@@ -33,4 +39,4 @@ SCHEMA(loop_schema, Loop, OPTIONAL(Loop, where, place_schema), FIELD(Loop, secon
        FIELD(Loop, scattered), FIELD(Loop, calls), FIELD(Loop, indirect_calls), FIELD(Loop, call_instructions),
        FIELD(Loop, code_misses), RECORD(Loop, model, model_cycles_schema), MAYBE(Loop, cycles),
        MAYBE(Loop, fewest_cycles), FIELD(Loop, code_bytes), FIELD(Loop, jump_sites), OPTIONAL(Loop, call, place_schema),
-       FIELD(Loop, callee), LIST(Loop, sites, site_schema));
+       FIELD(Loop, callee), LIST(Loop, sites, site_schema), LIST(Loop, times, module_times_schema));

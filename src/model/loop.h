@@ -63,6 +63,8 @@ typedef struct {
 typedef struct {
     Place *where;   /* in the user's own source, if the stack shows a way there */
     Place *library; /* the instruction itself, if that is in a system library; or NULL */
+    char *module;   /* this and the next give the instruction itself; an older document has neither */
+    uint64_t offset;
     Operation operation;
     double per_iteration; /* executions */
     double held_s;        /* samples just after it: the time for which it held up retirement */
@@ -72,6 +74,18 @@ typedef struct {
     Access *access;       /* or NULL */
     Branch *branch;       /* or NULL */
 } Site;
+
+typedef struct {
+    uint64_t offset;
+    double sampled_s; /* samples that landed on it */
+    double moved_s;   /* samples that replays moved to it, as the instruction that they waited for */
+    bool traced;      /* a replay showed what runs before it, so that its own samples have been moved */
+} InstructionTime;
+
+typedef struct {
+    char *module;
+    GPtrArray *instructions; /* InstructionTime */
+} ModuleTimes;
 
 /* A simulated iteration with every load hitting L1. Each figure adds one kind of cost to the one before. */
 typedef enum { LIMIT_ISSUE, LIMIT_CHAIN, LIMIT_DIVIDER, LIMIT_HAZARDS, LIMIT_MISPREDICTS, LIMIT_COUNT } Limit;
@@ -105,6 +119,8 @@ typedef struct {
     Place *call;                   /* the most frequent one, or NULL */
     char *callee;
     GPtrArray *sites; /* Site: the instructions that matter */
+    GPtrArray *times; /* ModuleTimes: those of its instructions that are among the program's hottest */
 } Loop;
 
-extern const Schema sharing_schema, access_schema, branch_schema, site_schema, loop_schema;
+extern const Schema sharing_schema, access_schema, branch_schema, site_schema, instruction_time_schema,
+    module_times_schema, loop_schema;

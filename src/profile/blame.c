@@ -1,14 +1,19 @@
 #include "profile/blame.h"
 
-#include "profile/sampled_access.h"
-
-#define UNKNOWN_RATE                                                                                \
-    0.15 /* stands in for the rate of a branch whose outcomes are unknown, when sharing out samples \
-          */
+#define UNKNOWN_RATE 0.15 /* of mispredicts, assumed of a branch whose outcomes are unknown */
 #define NEAR_MISS_CYCLES 4
 #define FAR_MISS_CYCLES 100
 
 enum { LANDING_STEPS = 3 };
+
+bool is_string_operation(const Instruction *instruction) {
+    return instruction->operation == OP_MICROCODED && instruction->accesses[0].stores;
+}
+
+bool is_fused_load(const Instruction *instruction, const Instruction *next) {
+    return instruction->operation == OP_SIMPLE && instruction->access_count && !instruction->accesses[0].stores &&
+           (instruction->writes & SLOT(FLAGS_SLOT)) && next->operation == OP_BRANCH;
+}
 
 double suspected_mispredicts(const Spot *spot) {
     const BranchTally *branch = spot->branch;
@@ -63,30 +68,39 @@ static double likely_hold(const Spot *spot) {
                        spot->executions);
 }
 
+/* Fills in each way's part of a sample here, and returns how many ways there are. */
+static int weigh_ways_in(const Spot *spot, double parts[FAVOURITES]) {
+    int ways = 0;
+    double total = 0;
+    for (; ways < FAVOURITES && spot->before.spots[ways]; ways++)
+        total += parts[ways] = spot->before.counts[ways] * likely_hold(spot->before.spots[ways]);
+    for (int way = 0; way < ways; way++) parts[way] /= total;
+    return ways;
+}
+
 Spot *likeliest_predecessor(const Spot *spot) {
-    Spot *likeliest = NULL;
-    double most = 0;
-    for (int way = 0; way < FAVOURITES && spot->before.spots[way]; way++) {
-        const double weight = spot->before.counts[way] * likely_hold(spot->before.spots[way]);
-        if (weight > most) most = weight, likeliest = spot->before.spots[way];
-    }
-    return likeliest;
+    double parts[FAVOURITES];
+    const int ways = weigh_ways_in(spot, parts);
+    int likeliest = 0;
+    for (int way = 1; way < ways; way++)
+        if (parts[way] > parts[likeliest]) likeliest = way;
+    return spot->before.spots[likeliest];
+}
+
+static void charge(Spot *spot, double seconds) {
+    spot->held_s += seconds;
+    spot->charged_s += seconds;
 }
 
 static void blame_predecessors(Spot *spot) {
-    if (is_string_operation(spot)) {
-        spot->held_s += spot_seconds(spot);
-        spot->charged_s += spot_seconds(spot);
+    if (is_string_operation(&spot->instruction)) {
+        charge(spot, spot_seconds(spot));
         return;
     }
-    double weights[FAVOURITES] = {0}, total = 0;
-    for (int way = 0; way < FAVOURITES && spot->before.spots[way]; way++)
-        total += weights[way] = spot->before.counts[way] * likely_hold(spot->before.spots[way]);
-    if (total <= 0) spot->charged_s += spot_seconds(spot);
-    for (int way = 0; way < FAVOURITES && spot->before.spots[way]; way++) {
-        spot->before.spots[way]->held_s += spot_seconds(spot) * weights[way] / total;
-        spot->before.spots[way]->charged_s += spot_seconds(spot) * weights[way] / total;
-    }
+    double parts[FAVOURITES];
+    const int ways = weigh_ways_in(spot, parts);
+    if (!ways) spot->charged_s += spot_seconds(spot);
+    for (int way = 0; way < ways; way++) charge(spot->before.spots[way], spot_seconds(spot) * parts[way]);
 }
 
 static void note_indirect_target(Spot *spot, GHashTable *indirect_targets) {

@@ -13,3 +13,10 @@ Spot *likeliest_predecessor(const Spot *spot);
 /* The share of a branch's executions that may have been mispredicted: as simulated, or more where the replay could not
  * know the outcomes. */
 double suspected_mispredicts(const Spot *spot);
+
+/* A string instruction is interrupted in the middle, so its samples are its own. */
+bool is_string_operation(const Instruction *instruction);
+
+/* Whether it compares with memory and retires as one with the branch that follows, so that its samples come after both.
+ */
+bool is_fused_load(const Instruction *instruction, const Instruction *next);

@@ -33,8 +33,7 @@ static bool matches_any(const char *patterns, const char *name) {
     return false;
 }
 
-/* "parse" is also json::parse, and json::parse<...>. */
-static bool is_named(const char *function, const char *wanted) {
+bool function_is_named(const char *function, const char *wanted) {
     const size_t length = strlen(wanted);
     for (const char *at = function; at && (at = strstr(at, wanted)); at++)
         if ((at == function || at[-1] == ':' || at[-1] == '.') && (!at[length] || g_str_equal(at + length, "<...>")))
@@ -42,18 +41,19 @@ static bool is_named(const char *function, const char *wanted) {
     return false;
 }
 
-static bool is_inlined_from(CodeAddress code, const char *wanted) {
+bool is_inlined_from(CodeAddress code, const char *wanted) {
     if (module_is_runtime(code.module) || module_is_generated(code.module)) return false;
     const GArray *frames = module_frames(code.module, code.offset);
     for (guint i = 0; i < frames->len; i++)
-        if (is_named(g_array_index(frames, SourceFrame, i).function, wanted)) return true;
+        if (function_is_named(g_array_index(frames, SourceFrame, i).function, wanted)) return true;
     return false;
 }
 
 unsigned roles_of_code(CodeAddress code, const char *focus) {
     Symbol function = {0};
     if (focus || !module_is_generated(code.module)) module_function(code.module, code.offset, &function);
-    unsigned roles = focus && (is_named(function.name, focus) || is_inlined_from(code, focus)) ? ROLE_FOCUS : 0;
+    unsigned roles =
+        focus && (function_is_named(function.name, focus) || is_inlined_from(code, focus)) ? ROLE_FOCUS : 0;
     for (size_t i = 0; function.name && i < G_N_ELEMENTS(interfaces); i++)
         if (matches_any(interfaces[i].patterns, function.name)) roles |= interfaces[i].role;
     return roles;

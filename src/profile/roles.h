@@ -4,3 +4,9 @@
 
 /* The ROLE_ bits of profile/ledger.h that the function at this address has. `focus` may be NULL. */
 unsigned roles_of_code(CodeAddress code, const char *focus);
+
+/* "parse" is also json::parse, and json::parse<...>. `function` may be NULL. */
+bool function_is_named(const char *function, const char *wanted);
+
+/* Whether the user's code at this address is from a function of that name, inlined or not. */
+bool is_inlined_from(CodeAddress code, const char *wanted);

@@ -7,13 +7,8 @@
 
 enum { FEWEST_SAMPLES = 12 };
 
-bool is_string_operation(const Spot *spot) {
-    return spot->instruction.operation == OP_MICROCODED && spot->instruction.accesses[0].stores;
-}
-
-/* A string instruction is interrupted in the middle, so its samples are its own. */
 static Spot *waited_for(Spot *spot) {
-    if (is_string_operation(spot)) return spot;
+    if (is_string_operation(&spot->instruction)) return spot;
     Spot *load = likeliest_predecessor(spot);
     if (load && load->instruction.operation == OP_BRANCH) { /* a comparison retires with its branch */
         load = likeliest_predecessor(load);

@@ -11,5 +11,3 @@ double sampled_reach_bytes(const SampledAccesses *sampled);
 
 /* And how much they sweep through, if they do move steadily. */
 double sampled_sweep_bytes(const SampledAccesses *sampled);
-
-bool is_string_operation(const Spot *spot);

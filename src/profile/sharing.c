@@ -13,7 +13,7 @@ enum {
 typedef struct {
     pid_t tid;
     int cpu;
-    uint64_t read, written; /* a bit for each byte */
+    ByteUse bytes;
     uint32_t uses, writes;
     double time_s;
 } LineUse;
@@ -31,7 +31,7 @@ static GHashTable *uses_of_lines(const Trace *trace) {
         LineUse *use = g_hash_table_lookup(uses, line);
         if (!use && g_hash_table_size(uses) >= MAX_LINES / 8) continue;
         if (!use) g_hash_table_insert(uses, line, use = g_new0(LineUse, 1));
-        *(access->stores ? &use->written : &use->read) |= byte_mask(step->addresses[0], access->bytes);
+        *(access->stores ? &use->bytes.written : &use->bytes.read) |= byte_mask(step->addresses[0], access->bytes);
         use->uses++;
         use->writes += access->stores;
     }
@@ -53,7 +53,8 @@ static void remember_uses(const Trace *trace, GHashTable *uses) {
     LineUse *use;
     for (GHashTableIter each = iterator_over(uses); g_hash_table_iter_next(&each, &line, (void **)&use);) {
         if (use->uses < FEWEST_USES) continue;
-        if ((uint64_t)use->writes * MOST_STEPS_PER_WRITE < trace->count) use->read |= use->written, use->written = 0;
+        if ((uint64_t)use->writes * MOST_STEPS_PER_WRITE < trace->count)
+            use->bytes.read |= use->bytes.written, use->bytes.written = 0;
         use->tid = trace->thread->tid;
         use->cpu = trace->thread->cpu;
         use->time_s = trace->time_s;
@@ -72,10 +73,19 @@ static const LineUse *rival_for(const Trace *trace, Program *program, uint64_t l
         if (thread && trace->time_s - thread->sampled_s < CONCURRENT_S &&
             trace->time_s - other->time_s < REMEMBERED_S &&
             (thread->cpu != trace->thread->cpu || other->cpu != trace->thread->cpu) &&
-            (other->written | shared->users[0].written))
+            (other->bytes.written | shared->users[0].bytes.written))
             return other;
     }
     return NULL;
+}
+
+static uint64_t clashing_bytes(ByteUse one, ByteUse other) {
+    return (one.written & (other.read | other.written)) | (other.written & one.read);
+}
+
+/* Once two threads write the same bytes, whatever else is on the line only suffers from that. */
+bool shares_bytes(ByteUse one, ByteUse other, uint64_t accessed) {
+    return (one.written & other.written) || (clashing_bytes(one, other) & accessed);
 }
 
 /* The first run of bytes in a mask. */
@@ -88,19 +98,17 @@ static void describe(const Trace *trace, const TraceStep *step, const LineUse *r
     Process *process = trace->thread->process;
     const uint64_t line = step->addresses[0] / LINE_BYTES;
     const LineUse *own = ((const SharedLine *)g_hash_table_lookup(process->shared_lines, (void *)line))->users;
-    const LineUse *writer = own->written ? own : rival, *other = own->written ? rival : own;
-    const uint64_t common = (writer->written & (other->read | other->written)) | (other->written & writer->read);
-    /* Once two threads write the same bytes, whatever else is on the line only suffers from that. */
-    sharing->same_bytes =
-        (writer->written & other->written) || (common & byte_mask(step->addresses[0], main_access(step->spot)->bytes));
-    const uint64_t within = sharing->same_bytes ? common : ~common;
-    first_run((writer->written & within) ?: writer->written, &sharing->offset, &sharing->bytes);
-    first_run((other->written & within) ?: (other->read & within) ?: other->read | other->written, &sharing->other_offset,
-              &sharing->other_bytes);
+    const LineUse *writer = own->bytes.written ? own : rival, *other = own->bytes.written ? rival : own;
+    const ByteUse first = writer->bytes, second = other->bytes;
+    sharing->same_bytes = shares_bytes(first, second, byte_mask(step->addresses[0], main_access(step->spot)->bytes));
+    const uint64_t within = sharing->same_bytes ? clashing_bytes(first, second) : ~clashing_bytes(first, second);
+    first_run((first.written & within) ?: first.written, &sharing->offset, &sharing->bytes);
+    first_run((second.written & within) ?: (second.read & within) ?: second.read | second.written,
+              &sharing->other_offset, &sharing->other_bytes);
     sharing->line = line * LINE_BYTES;
     sharing->thread = writer->tid;
     sharing->other_thread = other->tid;
-    sharing->other_writes = other->written;
+    sharing->other_writes = other->bytes.written;
     g_free(sharing->data);
     sharing->data = g_strdup(process_describe_data(process, sharing->line + sharing->offset, false));
 }

@@ -6,7 +6,7 @@
 #define MOST_SPREAD 2.5    /* between the quartiles of a loop's paces; a busy sibling thread alone makes it 2 */
 #define LEAST_SHARE 0.0007 /* of the program's own time, for a loop or an instruction to be kept */
 
-enum { MAX_LOOPS = 200, MAX_SITES_IN_ALL = 600 };
+enum { MAX_LOOPS = 200, MAX_SITES_IN_ALL = 600, MAX_TIMED_INSTRUCTIONS = 1500 };
 
 /* A replay that runs through several loops has one pace; each loop's own follows from its share of the replay's
  * instructions and of their samples. */
@@ -141,7 +141,7 @@ static void add_times(Ledger *ledger, const Nest *nest, const Scales *scales, co
         if (spot->spins || spot->instruction.operation == OP_PAUSE) loop->spinning_s += spot->held_s * scales->user;
         loop->traced_s += spot->replays ? spot->charged_s * scales->user : 0;
         if (!spot->time) continue;
-        if (is_string_operation(spot) && spot->access) {
+        if (is_string_operation(&spot->instruction) && spot->access) {
             loop->bulk_s += spot->time->seconds * scales->user;
             loop->bulk_bytes = fmax(loop->bulk_bytes, sampled_sweep_bytes(&spot->access->sampled));
         }
@@ -151,6 +151,41 @@ static void add_times(Ledger *ledger, const Nest *nest, const Scales *scales, co
     }
     loop->seconds = nest->seconds * scales->user;
     loop->where = hottest ? place_of_spot(hottest) : NULL;
+}
+
+static double heat_of(const Spot *spot) {
+    return fmax(spot->charged_s, spot_seconds(spot));
+}
+
+static int hotter_first(const void *a, const void *b) {
+    return larger_first(heat_of(*(Spot *const *)a), heat_of(*(Spot *const *)b));
+}
+
+static ModuleTimes *times_in(Loop *loop, const char *module) {
+    FOR_EACH (ModuleTimes, times, loop->times)
+        if (g_str_equal(times->module, module)) return times;
+    ModuleTimes *times = record_append(loop->times, &module_times_schema);
+    times->module = g_strdup(module);
+    return times;
+}
+
+/* The loops are in the order of their nests. */
+static void time_instructions(const Ledger *ledger, GPtrArray *nests, const Scales *scales, GPtrArray *loops) {
+    g_autoptr(GPtrArray) spots = g_ptr_array_new();
+    FOR_EACH_VALUE (Spot, spot, ledger->spots)
+        if (heat_of(spot) > 0) g_ptr_array_add(spots, spot);
+    g_ptr_array_sort(spots, hotter_first);
+    FOR_EACH (const Spot, spot, spots) {
+        guint loop;
+        if (spot_index == MAX_TIMED_INSTRUCTIONS || !g_ptr_array_find(nests, spot->nest, &loop)) break;
+        const bool traced = spot->before.spots[0] || is_string_operation(&spot->instruction);
+        const ModuleTimes *times = times_in(loops->pdata[loop], module_path(spot->code.module));
+        *(InstructionTime *)record_append(times->instructions, &instruction_time_schema) = (InstructionTime){
+            .offset = spot->code.offset,
+            .sampled_s = spot_seconds(spot) * scales->user,
+            .moved_s = fmax(spot->charged_s - (traced ? 0 : (float)spot_seconds(spot)), 0) * scales->user,
+            .traced = traced};
+    }
 }
 
 void summarise_loops(Ledger *ledger, const GPtrArray *paces, const Scales *scales, Profile *profile) {
@@ -173,4 +208,5 @@ void summarise_loops(Ledger *ledger, const GPtrArray *paces, const Scales *scale
         if (sites < MAX_SITES_IN_ALL) summarise_sites(ledger, nest, iterations, scales, least_s, loop);
         sites += loop->sites->len;
     }
+    time_instructions(ledger, nests, scales, profile->loops);
 }

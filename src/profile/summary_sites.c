@@ -109,9 +109,7 @@ static int likelier_first(const void *a, const void *b) {
 
 static double suspicion_s(const Spot *spot, double seconds_per_cycle) {
     const AccessTally *access = spot->access;
-    const Operation operation = spot->instruction.operation;
-    const bool divides = operation == OP_DIVIDE || operation == OP_WIDE_DIVIDE || operation == OP_FLOAT_DIVIDE;
-    double events = spot->denormals + divides * spot->executions;
+    double events = spot->denormals + operation_divides(spot->instruction.operation) * spot->executions;
     if (access)
         events += access->first_touches + access->repeats + access->shared + access->failed_forwards + access->aliased +
                   access->line_splits + access->page_splits;
@@ -123,6 +121,8 @@ static void add_site(Ledger *ledger, const Spot *spot, double iterations, const 
     Site *site = record_append(loop->sites, &site_schema);
     *site = (Site){.where = place_of_spot(spot),
                    .library = module_is_runtime(spot->code.module) ? place_of_code(spot->code) : NULL,
+                   .module = g_strdup(module_path(spot->code.module)),
+                   .offset = spot->code.offset,
                    .operation = spot->instruction.operation,
                    .per_iteration = spot->executions / iterations,
                    .held_s = spot->held_s * scales->user,

@@ -1,5 +1,6 @@
 #include "arch/a64.h"
 
+#include <capstone/capstone.h>
 #include <glib.h>
 #include <string.h>
 #include <sys/prctl.h>
@@ -26,6 +27,21 @@ bool instruction_decode(const uint8_t *code, size_t available, Instruction *inst
 uint64_t access_address(const MemoryAccess *access, const uint64_t *general, uint64_t pc,
                         uint64_t thread_pointer G_GNUC_UNUSED) {
     return a64_address(access, general, pc);
+}
+
+BranchOutcome branch_outcome(const Instruction *branch G_GNUC_UNUSED, uint64_t flags G_GNUC_UNUSED) {
+    return OUTCOME_UNKNOWN; /* a sample has no flags here */
+}
+
+char *instruction_text(const uint8_t *code, size_t available, uint64_t address, bool att G_GNUC_UNUSED) {
+    static csh disassembler;
+    cs_insn *decoded;
+    if ((!disassembler && cs_open(CS_ARCH_ARM64, CS_MODE_ARM, &disassembler) != CS_ERR_OK) ||
+        cs_disasm(disassembler, code, available, address, 1, &decoded) != 1)
+        return NULL;
+    char *text = g_strchomp(g_strdup_printf("%s %s", decoded->mnemonic, decoded->op_str));
+    cs_free(decoded, 1);
+    return text;
 }
 
 bool code_ends_in_system_call(const uint8_t *code, size_t length, int64_t *number) {

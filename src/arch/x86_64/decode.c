@@ -118,6 +118,9 @@ bool decode_fully(const uint8_t *code, size_t available, Decoded *decoded, Instr
     const ZydisInstructionCategory category = decoded->info.meta.category;
     instruction->indirect = (instruction->operation == OP_JUMP || instruction->operation == OP_CALL) &&
                             decoded->operands[0].type != ZYDIS_OPERAND_TYPE_IMMEDIATE;
+    const uint8_t row = decoded->info.opcode >> 4; /* 7 and 8 hold the jumps on flags, short and near */
+    if (instruction->operation == OP_BRANCH && (row == 7 || row == 8))
+        instruction->condition = 1 + (decoded->info.opcode & 15);
     instruction->keeps_frame = category == ZYDIS_CATEGORY_PUSH || category == ZYDIS_CATEGORY_POP ||
                                decoded->info.mnemonic == ZYDIS_MNEMONIC_LEAVE || (instruction->writes & SLOT(RSP));
     return true;
@@ -132,6 +135,31 @@ uint64_t access_address(const MemoryAccess *access, const uint64_t *general, uin
     return access->displacement + (access->from_pc ? pc : 0) + (access->from_thread ? thread_pointer : 0) +
            (access->base == NO_REGISTER ? 0 : general[access->base]) +
            (access->index == NO_REGISTER ? 0 : general[access->index] * access->scale);
+}
+
+/* The conditions come in pairs, the second the opposite of the first. */
+BranchOutcome branch_outcome(const Instruction *branch, uint64_t flags) {
+    if (!branch->condition || !flags) return OUTCOME_UNKNOWN;
+    const bool carry = flags & ZYDIS_CPUFLAG_CF, parity = flags & ZYDIS_CPUFLAG_PF, zero = flags & ZYDIS_CPUFLAG_ZF;
+    const bool sign = flags & ZYDIS_CPUFLAG_SF, overflow = flags & ZYDIS_CPUFLAG_OF, less = sign != overflow;
+    const bool holds[] = {overflow, carry, zero, carry || zero, sign, parity, less, less || zero};
+    const int code = branch->condition - 1;
+    return holds[code / 2] != code % 2 ? OUTCOME_TAKEN : OUTCOME_NOT_TAKEN;
+}
+
+char *instruction_text(const uint8_t *code, size_t available, uint64_t address, bool att) {
+    Decoded decoded;
+    Instruction instruction;
+    if (!decode_fully(code, available, &decoded, &instruction)) return NULL;
+    ZydisFormatter formatter;
+    ZydisFormatterInit(&formatter, att ? ZYDIS_FORMATTER_STYLE_ATT : ZYDIS_FORMATTER_STYLE_INTEL);
+    formatter.hex_uppercase = false;
+    formatter.addr_padding_absolute = formatter.disp_padding = formatter.imm_padding = ZYDIS_PADDING_DISABLED;
+    char text[256];
+    const ZyanStatus status =
+        ZydisFormatterFormatInstruction(&formatter, &decoded.info, decoded.operands, decoded.info.operand_count_visible,
+                                        text, sizeof text, address, NULL);
+    return ZYAN_SUCCESS(status) ? g_strdup(text) : NULL;
 }
 
 /* Whether straight code from here to the end sets eax with its first instruction and leaves it alone. */

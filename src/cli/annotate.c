@@ -1,0 +1,41 @@
+#include "jobs/annotate.h"
+
+#include "cli/command.h"
+#include "render/annotation.h"
+
+static bool option_syntax(const char *value, void *member, GError **error) {
+    *(bool *)member = g_ascii_strcasecmp(value, "att") == 0;
+    return *(bool *)member || g_ascii_strcasecmp(value, "intel") == 0 ||
+           fail(error, "give intel or att, not %s", value);
+}
+
+static int annotate_main(Invocation *invocation) {
+    AnnotateRequest *request = invocation->settings;
+    if (invocation->word_count > 1) return command_misuse(invocation, "give one function, and the file with -i");
+    request->function = invocation->words[0];
+    if (request->function && !*request->function) return command_misuse(invocation, "the function's name is empty");
+    request->input = request->input ?: "perf.data";
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Run) run = annotate(request, &error);
+    return run && command_deliver(invocation, run, render_annotation, &error) ? 0 : command_fail(invocation, error);
+}
+
+const Command annotate_command = {
+    .name = "annotate",
+    .summary = "show a function's source and assembly, with each instruction's share",
+    .usage = "annotate [OPTION...] [FUNCTION]",
+    .examples = "cpuwhy record -- ./app && cpuwhy annotate\ncpuwhy annotate parse -i run.json\n"
+                "cpuwhy annotate -v libz.so.1+0x3f20",
+    .options =
+        (const Option[]){
+            {"input", 'i', "FILE", option_text, offsetof(AnnotateRequest, input),
+             "a recording or a saved Run; perf.data by default"},
+            {"event", 'e', "EVENT", option_text, offsetof(AnnotateRequest, event),
+             "which of a recording's events; the first by default"},
+            {"disassembler-style", 'M', "intel|att", option_syntax, offsetof(AnnotateRequest, att),
+             "the syntax of x86-64; intel by default"},
+            {0},
+        },
+    .settings_size = sizeof(AnnotateRequest),
+    .main = annotate_main,
+};

@@ -1,0 +1,7 @@
+#pragma once
+
+#include "model/run.h"
+#include "render/terminal.h"
+
+/* Source and assembly together. Unless the terminal is verbose, a long function has its cold parts folded. */
+void render_annotation(const Terminal *terminal, const Run *run);
