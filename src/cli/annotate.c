@@ -16,6 +16,7 @@ static int annotate_main(Invocation *invocation) {
     if (request->function && !*request->function) return command_misuse(invocation, "the function's name is empty");
     request->input = request->input ?: "perf.data";
     g_autoptr(GError) error = NULL;
+    if (!command_spares(invocation, request->input, &error)) return command_fail(invocation, error);
     g_autoptr(Run) run = annotate(request, &error);
     return run && command_deliver(invocation, run, render_annotation, &error) ? 0 : command_fail(invocation, error);
 }
