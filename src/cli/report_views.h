@@ -2,9 +2,15 @@
  * flag's help. The renderer prints nothing for a Run that lacks its section, so `explain` calls it too. */
 #pragma once
 
+#include "jobs/c2c.h"
+#include "profile/branch_stacks.h"
+#include "profile/memory_samples.h"
 #include "profile/recording.h"
+#include "render/hardware_views.h"
 
 // clang-format off
 #define REPORT_VIEWS(ROW) \
-    /* ROW("flag", some_visitor, render_something, "what it shows") */
+    ROW("branches", branch_stack_visitor, render_branch_profile, "hot and mispredicted branches, from record -b") \
+    ROW("mem", memory_sample_visitor, render_access_profile, "latency and cache level for each line, from record -d") \
+    ROW("c2c", contention_visitor, render_contention, "the cache lines that threads fight for")
 // clang-format on
