@@ -22,7 +22,7 @@ static void read_copy(const Reader *reader, const char *path, int changes, GRand
     size_t length;
     g_assert_true(g_file_get_contents(path, &bytes, &length, NULL));
     g_autoptr(GString) input = g_string_new_len(bytes, length);
-    while (changes-- > 0) mutate(input, random);
+    while (changes-- > 0) reader->mutate(input, random);
     reader->read(input);
 }
 

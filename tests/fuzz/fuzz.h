@@ -7,6 +7,7 @@
 typedef struct {
     const char *name; /* of its seeds' directory too */
     void (*read)(const GString *input);
+    void (*mutate)(GString *input, GRand *random);
 } Reader;
 
 extern const Reader readers[]; /* ended by one with no name */
@@ -20,6 +21,7 @@ void fuzz_run(const GString *input);
 
 /* Makes one change of the kind that damages text: to a line, a word or a number. */
 void mutate(GString *text, GRand *random);
+void mutate_run(GString *text, GRand *random);
 
 /* The path of a file that holds the input, until the next call. */
 const char *scratch_file(const GString *input);

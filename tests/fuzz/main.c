@@ -9,6 +9,7 @@
 
 enum { SLOWEST_S = 5 }; /* for one input of a few KiB, under the sanitizers */
 
+int LLVMFuzzerInitialize(int *argc, char ***argv);
 int LLVMFuzzerTestOneInput(const char *bytes, size_t length);
 size_t LLVMFuzzerCustomMutator(char *bytes, size_t length, size_t room, unsigned seed);
 size_t LLVMFuzzerMutate(char *bytes, size_t length, size_t room);
@@ -17,19 +18,19 @@ static void report_hang(int signal G_GNUC_UNUSED) {
     abort();
 }
 
-static const Reader *chosen_reader(void) {
+static const Reader *reader = readers;
+
+int LLVMFuzzerInitialize(int *argc G_GNUC_UNUSED, char ***argv G_GNUC_UNUSED) {
     signal(SIGPROF, report_hang);
     setlocale(LC_CTYPE, "C.UTF-8");
     g_log_set_always_fatal(G_LOG_LEVEL_CRITICAL | G_LOG_LEVEL_WARNING);
-    for (const Reader *reader = readers; reader->name; reader++)
-        if (g_strcmp0(reader->name, g_getenv("READER")) == 0) return reader;
-    g_error("READER names no reader");
+    while (reader->name && g_strcmp0(reader->name, g_getenv("READER")) != 0) reader++;
+    if (!reader->name) g_error("READER names no reader");
+    return 0;
 }
 
 /* libFuzzer's own limits are on the wall clock, which says little on a busy machine. */
 int LLVMFuzzerTestOneInput(const char *bytes, size_t length) {
-    static const Reader *reader;
-    if (!reader) reader = chosen_reader();
     g_autoptr(GString) input = g_string_new_len(bytes, length);
     setitimer(ITIMER_PROF, &(struct itimerval){.it_value.tv_sec = SLOWEST_S}, NULL);
     reader->read(input);
@@ -40,9 +41,9 @@ int LLVMFuzzerTestOneInput(const char *bytes, size_t length) {
 
 /* libFuzzer's own changes are to bytes, and few of them leave JSON that parses. */
 size_t LLVMFuzzerCustomMutator(char *bytes, size_t length, size_t room, unsigned seed) {
-    if (seed % 2) return LLVMFuzzerMutate(bytes, length, room);
+    if (seed % 3 == 0) return LLVMFuzzerMutate(bytes, length, room);
     g_autoptr(GString) text = g_string_new_len(bytes, length);
     g_autoptr(GRand) random = g_rand_new_with_seed(seed);
-    mutate(text, random);
+    reader->mutate(text, random);
     return (char *)mempcpy(bytes, text->str, MIN(text->len, room)) - bytes;
 }

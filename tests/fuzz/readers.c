@@ -1,11 +1,13 @@
 #include "fuzz.h"
 
+// clang-format off
 const Reader readers[] = {
-    {"cpuid", fuzz_cpuid},
-    {"events", fuzz_events},
-    {"machine", fuzz_machine},
-    {"metrics", fuzz_metrics},
-    {"perf_stat", fuzz_perf_stat},
-    {"run", fuzz_run},
+    {"cpuid", fuzz_cpuid, mutate},
+    {"events", fuzz_events, mutate},
+    {"machine", fuzz_machine, mutate},
+    {"metrics", fuzz_metrics, mutate},
+    {"perf_stat", fuzz_perf_stat, mutate},
+    {"run", fuzz_run, mutate_run},
     {0},
 };
+// clang-format on
