@@ -72,6 +72,9 @@ class Forms(unittest.TestCase):
             "crlf": PASTE.replace("\n", "\r\n"),
             "cr": PASTE.replace("\n", "\r"),
             "byte order mark": "\ufeff" + PASTE.lstrip(),
+            "powershell": PASTE.replace("\n", "\r\n").encode("utf-16"),
+            "utf-16, big end first": ("\ufeff" + PASTE).encode("utf-16-be"),
+            "utf-16, a pair across two reads": ("x" + "\U0001f422" * 20000 + PASTE).encode("utf-16"),
             "upper case": PASTE.upper(),
             "double spaced": PASTE.replace("\n", "\n\n"),
             "collapsed": collapsed,
@@ -127,12 +130,22 @@ class Forms(unittest.TestCase):
                 ("12.500000", "msec", "task-clock"), ("4000.000000", "", "cycles"), ("<not counted>", "", "branches"),
                 ("77.000000", "", "cpu/event=0x3c,umask=0x1/")]),
         }
-        for separator in ";\t| ":
+        for separator in ";\t| :@":
             forms[separator] = re.sub(",(?!umask)", separator, csv)
         for name, text in forms.items():
             with self.subTest(name):
                 self.assertEqual(counts(read(text)), {"task-clock": 12.5, "cycles": 4000, "branches": None,
                                                       "cpu/event=0x3c,umask=0x1/": 77})
+
+    def test_colons_both_separate_fields_and_mark_modifiers(self):
+        run = read("1.5:CPU0:4000::cycles:u:625:50.00::\n1.5:CPU0:7::sched:sched_switch:625:100.00::\n"
+                   "1.5:CPU0::::::27.5:%  tma_retiring\n")
+        self.assertEqual(counts(run), {"cycles:u": 4000, "sched:sched_switch": 7})
+        self.assertEqual((run["counts"]["cycles:u"]["coverage"], run["metrics"]["retiring"]["value"]), (0.5, 0.275))
+
+    def test_the_lost_end_of_a_long_line_is_reported(self):
+        run = read(" ".join(f"CPU{cpu} 1,000 cycles # 1.0 GHz" for cpu in range(500)))
+        self.assertIn("Line 1 is too long", run["warnings"][0])
 
     def test_breakdowns_are_summed(self):
         forms = {
@@ -194,7 +207,7 @@ class Forms(unittest.TestCase):
 class BadInput(unittest.TestCase):
     def test_refusals_name_the_cause(self):
         for text, message in [("", "empty"), ("hello\n1 apple\n", "no counts"), ("1,ann,30,40\n", "no counts"),
-                              (b"a\n\x7fELF\0\0", "line 2.*binary"), (PASTE.encode("utf-16"), "UTF-16"),
+                              (b"a\n\x7fELF\0\0", "line 2.*binary"), (b"\xff\xfe\0\xdcab", "UTF-16"),
                               ("\n1,234 msec task-clock\n", "line 2.*ambiguous"),
                               ("1,234,567      cycles\n1.234      branches\n", "line 2.*ambiguous"),
                               ("12,34,5      cycles\n", "line 1.*not a number"), ('{"format": 1, ', "cut short")]:

@@ -83,7 +83,8 @@ static void test_intel(Fixture *fixture, const void *data G_GNUC_UNUSED) {
     g_assert_cmpfloat(evaluate(fixture, "kernel_rate", "kernel_rate")->value, ==, 10);
     g_autoptr(GError) error = NULL;
     g_assert_cmpint(load(fixture, "GenuineIntel-6-AB-1", &error), ==, -1);
-    g_assert_nonnull(strstr(error->message, "core.json, line 1"));
+    g_assert_nonnull(
+        strstr(error->message, "core.json: damaged document: '[' or '{' expected near 'broken' at line 1"));
 }
 
 static void test_linux(Fixture *fixture, const void *data G_GNUC_UNUSED) {

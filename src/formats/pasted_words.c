@@ -53,6 +53,26 @@ static bool is_comma_separated(const char *line) {
     return false;
 }
 
+/* In "4000::cycles:u:625:50.00", where the event starts; or NULL. `mark` is at one of the colons. */
+static char *event_after(const char *line, char *mark) {
+    char *unit_end = mark + 1 + strspn(mark + 1, G_CSET_a_2_z G_CSET_A_2_Z);
+    const bool after_value = mark > line && strchr(DIGITS ">", mark[-1]);
+    return after_value && *unit_end == *mark && g_ascii_isalpha(unit_end[1]) ? unit_end + 1 : NULL;
+}
+
+/* perf stat -x takes any separator, even the colon that events have in their names. A line that holds only a metric has
+ * empty fields in place of the count. */
+static void separate_at_odd_mark(char *line) {
+    for (char *mark = line; (mark = strpbrk(mark, ":@!~^")); mark++) {
+        const char separator = *mark, *event = event_after(line, mark), *end = event;
+        if (!event && strspn(mark, (char[]){separator, '\0'}) < 4) continue;
+        while (end && *end && (*end != separator || g_ascii_isalpha(end[1]))) end++;
+        for (char *at = line; (at = strchr(at, separator)); at++)
+            if (!event || at < event || at >= end) *at = '\t';
+        return;
+    }
+}
+
 /* The terms of an event such as cpu/event=0x3c,umask=0/ keep their commas, and so does a quoted field. */
 static void separate_fields(char *line, bool at_commas) {
     bool quoted = false;
@@ -80,6 +100,7 @@ static bool continues_number(const Words *words, const char *text) {
 void pasted_split(char *line, Words *words) {
     words->count = 0;
     if (!g_str_has_prefix(line, "+-")) line += strspn(line, ">+-"); /* the marks of mail and of patches */
+    separate_at_odd_mark(line);
     words->comma_separated = is_comma_separated(line);
     separate_fields(line, words->comma_separated);
     for (char *at = line; words->count < PASTED_MAX_WORDS; at += strcspn(at, " \t")) {

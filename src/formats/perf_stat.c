@@ -16,6 +16,7 @@ struct PerfStatReader {
     GString *wrapped; /* the end of the last line, when it may be the first half of a row */
     Words words;
     int64_t bytes, line_number, idle_lines;
+    int64_t cut_line; /* one that held rows and was too long to read to its end, or 0 */
     bool after_return, after_break;
     GPtrArray *tallies;            /* the last is being filled */
     char columns[MAX_COLUMNS][64]; /* of the top-down table that is being read */
@@ -124,6 +125,8 @@ static void keep_loose_end(PerfStatReader *reader, bool had_row) {
 }
 
 static bool take_rows(PerfStatReader *reader, Row *row, int next, GError **error) {
+    const bool cut = reader->line->len == LONGEST_LINE || reader->words.count == PASTED_MAX_WORDS;
+    if (cut && row->distinct) reader->cut_line = reader->line_number;
     keep_loose_end(reader, true);
     while (take_row(reader, row, error)) {
         if (next >= reader->words.count) return true;
@@ -175,15 +178,14 @@ bool perf_stat_feed(PerfStatReader *reader, const char *bytes, size_t length, GE
     reader->bytes += length;
     if (reader->bytes > PERF_STAT_MAX_BYTES)
         return fail(error, "perf stat text may have at most %" PRId64 " MiB", PERF_STAT_MAX_BYTES / MIB);
-    for (const char *at = bytes; at < bytes + length; at++) {
-        if (*at == '\0')
-            return fail(error,
-                        "line %" PRId64
-                        " holds a zero byte: this is a binary file, or text in UTF-16 (save it as UTF-8)",
-                        reader->line_number);
-        if (*at != '\n' && *at != '\r') {
-            if (reader->line->len < LONGEST_LINE) g_string_append_c(reader->line, *at);
-        } else if (*at == '\r' || !reader->after_return) {
+    g_autofree char *text = g_strndup(bytes, length);
+    for (const char *at = text; at < text + length; at++) {
+        const size_t span = strcspn(at, "\r\n");
+        g_string_append_len(reader->line, at, MIN(span, LONGEST_LINE - reader->line->len));
+        reader->after_return &= span == 0;
+        if ((at += span) == text + length) break;
+        if (!*at) return fail(error, "line %" PRId64 " holds a zero byte: this is a binary file", reader->line_number);
+        if (*at == '\r' || !reader->after_return) {
             if (!end_line(reader, error)) return false;
             reader->line_number++;
         }
@@ -206,6 +208,9 @@ GPtrArray *perf_stat_finish(PerfStatReader *reader, GError **error) {
         if (tally_credit(tally) < best || (summary && runs->len)) continue;
         Run *run = tally_to_run(tally, file, error);
         if (!run) return NULL;
+        if (reader->cut_line)
+            texts_add(run->warnings, "Line %" PRId64 " is too long, and its end is left out. Keep perf's line breaks.",
+                      reader->cut_line);
         g_ptr_array_add(runs, run);
     }
     if (runs->len) return g_steal_pointer(&runs);

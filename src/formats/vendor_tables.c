@@ -2,12 +2,11 @@
 #include "formats/vendor_tables.h"
 
 #include "formats/vendor_entries.h"
-#include "model/schema.h"
+#include "linux/files.h"
 
-#include <glib/gstdio.h>
 #include <string.h>
 
-enum { MAX_DEPTH = 8, MAX_FILES = 20000 };
+enum { MAX_DEPTH = 8, MAX_FILES = 20000, MAP_MAX_BYTES = MIB };
 
 #define MIDR_VARIANT UINT64_C(0x00f00000)
 #define MIDR_REVISION UINT64_C(0xf)
@@ -32,26 +31,18 @@ static GPtrArray *entries_of(const char *directory) {
     return paths;
 }
 
-static char *read_table(const char *path, size_t *length, GError **error) {
-    GStatBuf status;
-    char *text = NULL;
-    if (g_stat(path, &status) != 0)
-        fail_errno(error, "%s", path);
-    else if (!S_ISREG(status.st_mode) || status.st_size > TABLE_MAX_BYTES)
-        fail(error, "%s: a table is a regular file of at most %d MiB", path, (int)(TABLE_MAX_BYTES / MIB));
-    else
-        g_file_get_contents(path, &text, length, error);
-    return text;
+/* A pipe among the tables would never end. */
+static GString *read_table(const char *path, GError **error) {
+    if (!g_file_test(path, G_FILE_TEST_EXISTS) || g_file_test(path, G_FILE_TEST_IS_REGULAR))
+        return file_read_document(path, error);
+    fail(error, "%s: a table must be a regular file", path);
+    return NULL;
 }
 
 static json_t *read_json(const char *path, GError **error) {
-    size_t length;
-    g_autofree char *text = read_table(path, &length, error);
-    if (!text) return NULL;
-    const size_t mark = g_str_has_prefix(text, "\xef\xbb\xbf") ? 3 : 0;
-    json_error_t problem;
-    json_t *json = json_loadb(text + mark, length - mark, 0, &problem);
-    if (!json) fail(error, "%s, line %d: %s", path, problem.line, problem.text);
+    g_autoptr(GString) text = read_table(path, error);
+    json_t *json = text ? json_from_text(text->str, text->len, error) : NULL;
+    if (text && !json) g_prefix_error(error, "%s: ", path);
     return json;
 }
 
@@ -131,11 +122,11 @@ static bool row_applies(const Loader *loader, char **row) {
  */
 static bool load_mapped(Loader *loader, const char *directory, const char *map, GError **error) {
     static const char *const kinds[] = {"core", "hybridcore", "uncore", "metrics", NULL};
-    g_autofree char *text = read_table(map, NULL, error);
+    g_autoptr(GString) text = read_table(map, error);
     if (!text) return false;
-    g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
-    for (char **line = lines; *line; line++) {
-        g_auto(GStrv) row = g_strsplit(*line, ",", -1);
+    if (text->len > MAP_MAX_BYTES) return fail(error, "%s: a map file may have at most 1 MiB", map);
+    for (char *rest = text->str; rest;) {
+        g_auto(GStrv) row = g_strsplit(strsep(&rest, "\n"), ",", -1);
         if (!row_applies(loader, row) || !g_strv_contains(kinds, row[MAP_KIND])) continue;
         g_autofree char *path = g_build_filename(directory, row[MAP_PATH], NULL);
         if (!g_str_has_suffix(path, ".json"))

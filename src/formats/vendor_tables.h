@@ -4,8 +4,6 @@
 
 #include "metrics/catalog.h"
 
-#define TABLE_MAX_BYTES (64 * MIB)
-
 /* Adds to the catalog the tables below `path` (which may be one file) that are for this CPU, by their map file or their
  * own heading. A table that does not say which CPU it is for is taken on trust, with a warning. `cpu` is as in
  * catalog_create, and may be NULL. Returns how many tables were used, or -1. */

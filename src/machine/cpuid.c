@@ -1,6 +1,7 @@
 /* Getting CPUID's answers; cpuid_decode.c and cpuid_tlbs.c say what they mean. */
 #include "machine/cpuid.h"
 
+#include "linux/files.h"
 #include "machine/cpus.h"
 
 #include <stdio.h>
@@ -83,7 +84,8 @@ GPtrArray *cpuid_ask(const Machine *machine) {
 
 static void parse_line(GPtrArray *dump, char *line) {
     for (char *at = line; *at; at++) *at = g_ascii_tolower(*at);
-    line += strspn(line, " \t>\xef\xbb\xbf"); /* indented, quoted in a mail, or behind a byte order mark */
+    line += strspn(line, " \t>"); /* indented, or quoted in a mail */
+    if (*line != 'c' && *line != '0') return;
     Answer answer;
     CpuidRegisters *r = &answer.registers;
     int number = -1;
@@ -96,26 +98,15 @@ static void parse_line(GPtrArray *dump, char *line) {
     }
 }
 
-static bool parse_file(FILE *file, const char *path, GPtrArray *dump, GError **error) {
-    char line[256];
-    /* Counted as if lines were at least this long, so that an endless file of NULs is refused too. */
-    enum { SHORTEST_LINE = 64 };
-    for (int64_t bytes = 0; fgets(line, sizeof line, file); bytes += MAX(strlen(line), SHORTEST_LINE)) {
-        if (bytes > CPUID_MAX_DUMP_BYTES)
-            return fail(error, "%s: a CPUID dump may have at most %d MiB", path, (int)(CPUID_MAX_DUMP_BYTES / MIB));
-        parse_line(dump, line);
-    }
-    if (ferror(file)) return fail_errno(error, "cannot read %s", path);
-    drop_silent_cpus(dump);
-    return dump->len || fail(error, "%s holds no raw CPUID leaves; make it with `cpuid -r`", path);
-}
-
 GPtrArray *cpuid_read(const char *path, GError **error) {
+    g_autoptr(GString) text = file_read_document(path, error);
+    if (!text) return NULL;
     g_autoptr(GPtrArray) dump = g_ptr_array_new_with_free_func(cpu_destroy);
-    FILE *file = g_str_equal(path, "-") ? stdin : fopen(path, "re");
-    const bool parsed = file ? parse_file(file, path, dump, error) : fail_errno(error, "cannot read %s", path);
-    if (file && file != stdin) fclose(file);
-    return parsed ? g_steal_pointer(&dump) : NULL;
+    for (char *rest = text->str; rest;) parse_line(dump, strsep(&rest, "\r\n"));
+    drop_silent_cpus(dump);
+    if (dump->len) return g_steal_pointer(&dump);
+    fail(error, "%s holds no raw CPUID leaves; make it with `cpuid -r`", file_label(path));
+    return NULL;
 }
 
 char *cpuid_to_text(const GPtrArray *dump) {

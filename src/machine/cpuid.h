@@ -4,8 +4,6 @@
 #include "arch/identify.h"
 #include "model/machine.h"
 
-#define CPUID_MAX_DUMP_BYTES (64 * MIB)
-
 /* One logical CPU's answers. A dump is a GPtrArray of these. */
 typedef struct {
     int number; /* or -1 when the dump does not say */

@@ -1,5 +1,6 @@
 #include "machine/journal.h"
 
+#include "linux/files.h"
 #include "linux/sysroot.h"
 #include "machine/paths.h"
 #include "machine/text.h"
@@ -68,7 +69,8 @@ static bool is_kernel_file(const char *path) {
 
 GPtrArray *journal_read(const Journal *journal, GError **error) {
     if (!journal_is_left_over(journal)) return g_ptr_array_new();
-    json_t *json = json_load_file(journal->path, 0, NULL);
+    g_autoptr(GString) text = file_read_document(journal->path, NULL);
+    json_t *json = text ? json_from_text(text->str, text->len, NULL) : NULL;
     Entries *entries = json ? record_from_json(&journal_entries_schema, json, NULL) : NULL;
     g_autoptr(GPtrArray) changes = entries ? g_ptr_array_ref(entries->changes) : NULL;
     record_destroy(&journal_entries_schema, entries);

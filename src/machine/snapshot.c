@@ -1,5 +1,6 @@
 #include "machine/snapshot.h"
 
+#include "linux/files.h"
 #include "linux/sysroot.h"
 #include "machine/cpuid.h"
 #include "machine/identity.h"
@@ -135,11 +136,12 @@ static int remove_entry(const char *path, const struct stat *status G_GNUC_UNUSE
 }
 
 GBytes *snapshot_capture(const Machine *machine, GError **error) {
+    g_autoptr(GHashTable) files = gather(machine);
+    HOLD_SIGNALS();
     g_autofree char *scratch = g_dir_make_tmp("cpuwhy-XXXXXX", error);
     if (!scratch) return NULL;
     g_autofree char *root = g_build_filename(scratch, "root", NULL);
     g_autofree char *archive = g_build_filename(scratch, "snapshot.tar.gz", NULL);
-    g_autoptr(GHashTable) files = gather(machine);
     GBytes *bytes = write_tree(files, root, error) ? pack(root, archive, error) : NULL;
     nftw(scratch, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
     return bytes;
