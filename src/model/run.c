@@ -4,6 +4,7 @@
 #include "model/annotation.h"
 #include "model/branch_profile.h"
 #include "model/contention.h"
+#include "model/experiment.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -17,7 +18,7 @@ SCHEMA(run_schema, Run,
        EXACT(Run, elapsed_s), EXACT(Run, user_s), EXACT(Run, kernel_s),
        MAP(Run, counts, count_schema), MAP(Run, metrics, metric_schema),
        LIST(Run, findings, finding_schema), FIELD(Run, warnings), FIELD(Run, slower),
-       LIST(Run, charts, chart_schema),
+       LIST(Run, charts, chart_schema), LIST(Run, experiments, experiment_schema),
        OPTIONAL(Run, machine, machine_schema),
        OPTIONAL(Run, counting, counting_schema),
        OPTIONAL(Run, comparison, comparison_schema),

@@ -32,6 +32,7 @@ typedef struct {
     GPtrArray *warnings;     /* sentences about the measurement or the machine */
     char *slower;            /* in a diff of two: "a", "b", or NULL when no difference is shown */
     GPtrArray *charts;       /* Chart */
+    GPtrArray *experiments;  /* Experiment */
     Machine *machine;        /* this and the sections below are NULL when the job has nothing to put in them */
     Counting *counting;
     Comparison *comparison;
