@@ -146,6 +146,10 @@ static char *arm_sets(json_t *table, const char *metric) {
     return g_string_free(sets, false);
 }
 
+static bool is_full(const TableReader *reader) {
+    return reader->catalog->metrics->len > TABLES_MAX_METRICS;
+}
+
 static int read_arm_telemetry(TableReader *reader, json_t *table) {
     const char *name;
     json_t *entry;
@@ -155,6 +159,7 @@ static int read_arm_telemetry(TableReader *reader, json_t *table) {
         entries++;
     }
     json_object_foreach (json_object_get(table, "metrics"), name, entry) {
+        if (is_full(reader)) break;
         g_autofree char *sets = arm_sets(table, name);
         define_metric(reader, &(TableMetric){name, entry_text(entry, "formula") ?: "", entry_text(entry, "description"),
                                              entry_text(entry, "units"), sets, NULL, 1, NAN});
@@ -191,7 +196,7 @@ bool table_read(TableReader *reader, json_t *table) {
                        json_object_get(table, "events")};
     bool any = false;
     for (size_t list = 0; list < G_N_ELEMENTS(lists); list++)
-        for (size_t i = 0; i < json_array_size(lists[list]); i++)
+        for (size_t i = 0; i < json_array_size(lists[list]) && !is_full(reader); i++)
             any |= read_entry(reader, json_array_get(lists[list], i));
     return any;
 }

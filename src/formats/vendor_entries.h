@@ -5,13 +5,15 @@
 
 #include <jansson.h>
 
+#define TABLES_MAX_METRICS 4096 /* the tree of metrics is found by searching their list */
+
 typedef struct {
     Catalog *catalog;
     GPtrArray *warnings; /* gets one for each formula that does not parse */
     json_t *standard;    /* by name in lower case: the entries that an ArchStdEvent may refer to */
 } TableReader;
 
-/* Says whether it held any event or metric. */
+/* Says whether it held any event or metric. It stops one metric past TABLES_MAX_METRICS. */
 bool table_read(TableReader *reader, json_t *table);
 
 /* Keeps its entries as standard ones. */

@@ -161,5 +161,7 @@ int vendor_tables_load(const char *path, const char *cpu, Catalog *catalog, GPtr
                   path);
     json_decref(loader.telemetry);
     json_decref(loader.reader.standard);
-    return loaded ? loader.used : -1;
+    const bool fits = !loaded || catalog->metrics->len <= TABLES_MAX_METRICS ||
+                      fail(error, "%s: the tables for a CPU may have at most %d metrics", path, TABLES_MAX_METRICS);
+    return loaded && fits ? loader.used : -1;
 }

@@ -7,7 +7,9 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#define MAX_FILE_BYTES (64 * MIB) /* smaps of a very large process; a snapshot may link to anything */
+#define MAX_FILE_BYTES (64 * MIB) /* smaps of a very large process, whose start is still of use */
+#define MAX_SNAPSHOT_FILE_BYTES MIB
+#define MAX_SNAPSHOT_CPUINFO_BYTES (16 * MIB) /* for the most CPUs that Linux allows */
 
 static char *root;
 
@@ -37,6 +39,11 @@ static int open_below_root(const char *path) {
     return file;
 }
 
+static size_t most_bytes(const char *path) {
+    if (!root) return MAX_FILE_BYTES;
+    return g_str_has_suffix(path, "/cpuinfo") ? MAX_SNAPSHOT_CPUINFO_BYTES : MAX_SNAPSHOT_FILE_BYTES;
+}
+
 /* g_file_get_contents would do, but for errno, which tells a hidden file from a refused one. */
 static char *read_text(const char *path) {
     const int file = open_below_root(path);
@@ -44,11 +51,13 @@ static char *read_text(const char *path) {
     GString *text = g_string_new(NULL);
     char chunk[16384];
     ssize_t length = 0;
-    while (text->len < MAX_FILE_BYTES && (length = TEMP_FAILURE_RETRY(read(file, chunk, sizeof chunk))) > 0)
+    const size_t most = most_bytes(path);
+    while (text->len <= most && (length = TEMP_FAILURE_RETRY(read(file, chunk, sizeof chunk))) > 0)
         g_string_append_len(text, chunk, length);
-    const int cause = errno;
+    const bool too_large = root && text->len > most;
+    const int cause = too_large ? EFBIG : errno;
     close(file);
-    char *result = g_string_free(text, length < 0);
+    char *result = g_string_free(text, length < 0 || too_large);
     errno = cause;
     return result ? g_strchomp(result) : NULL;
 }

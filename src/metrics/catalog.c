@@ -3,7 +3,6 @@
 #include "metrics/entries.h"
 #include "model/data.h"
 
-#include <regex.h>
 #include <string.h>
 
 enum { DEEPEST_LEVEL = 9 };
@@ -124,11 +123,7 @@ static void load_family(Catalog *catalog, const char *path) {
 
 bool cpu_matches(const char *pattern, const char *cpu) {
     g_autofree char *whole = g_strdup_printf("^(%s)(-[0-9A-F]+)?$", pattern);
-    regex_t expression;
-    if (regcomp(&expression, whole, REG_EXTENDED | REG_ICASE | REG_NOSUB) != 0) return false;
-    const bool matches = regexec(&expression, cpu, 0, NULL, 0) == 0;
-    regfree(&expression);
-    return matches;
+    return g_regex_match_simple(whole, cpu, G_REGEX_CASELESS | G_REGEX_RAW, 0);
 }
 
 /* Compiling a pattern is slow, so those of other vendors are passed over. */

@@ -12,6 +12,8 @@
 #include <stddef.h>
 
 #define JSON_MAX_VALUES 3000000
+#define JSON_MAX_TEXT_BYTES MIB
+#define FEW_ENTRIES 2000
 #define JSON_MAX_INTEGER (INT64_C(1) << 62) /* either way, so that any can be negated */
 
 typedef enum {
@@ -38,6 +40,7 @@ typedef struct {
     bool maybe;    /* a number that starts as UNKNOWN or NAN, not as 0 */
     bool exact;    /* a real that keeps all its digits; others keep six */
     bool required; /* a document without it is damaged */
+    bool few;      /* a list whose entries are searched for one another, so a document may have only FEW_ENTRIES */
     const Schema *schema;
     const char *const *choices; /* indexed by the enum, and ended by NULL */
 } Field;
@@ -52,15 +55,16 @@ struct Schema {
 #define FIELD_KIND(member) _Generic((member), bool: FIELD_BOOL, int64_t: FIELD_INTEGER, uint64_t: FIELD_ADDRESS, \
                                     double: FIELD_REAL, char *: FIELD_TEXT, GPtrArray *: FIELD_TEXTS, GArray *: FIELD_REALS)
 #define FIELD_WITH(Type, member, ...) {.name = #member, .offset = offsetof(Type, member), __VA_ARGS__}
-#define FIELD(Type, member) FIELD_WITH(Type, member, .kind = FIELD_KIND(((Type *)0)->member))
+#define FIELD(Type, member, ...) FIELD_WITH(Type, member, .kind = FIELD_KIND(((Type *)0)->member), __VA_ARGS__)
 #define REQUIRED(Type, member) FIELD_WITH(Type, member, .kind = FIELD_KIND(((Type *)0)->member), .required = true)
 #define MAYBE(Type, member) FIELD_WITH(Type, member, .kind = FIELD_KIND(((Type *)0)->member), .maybe = true)
 #define EXACT(Type, member) FIELD_WITH(Type, member, .kind = FIELD_REAL, .maybe = true, .exact = true)
 #define CHOICE(Type, member, names) FIELD_WITH(Type, member, .kind = FIELD_CHOICE, .choices = (names))
 #define RECORD(Type, member, of) FIELD_WITH(Type, member, .kind = FIELD_RECORD, .schema = &(of))
 #define OPTIONAL(Type, member, of) FIELD_WITH(Type, member, .kind = FIELD_OPTIONAL, .schema = &(of))
-#define LIST(Type, member, of) FIELD_WITH(Type, member, .kind = FIELD_LIST, .schema = &(of))
-#define MAP(Type, member, of) FIELD_WITH(Type, member, .kind = FIELD_MAP, .schema = &(of))
+#define LIST(Type, member, of, ...) FIELD_WITH(Type, member, .kind = FIELD_LIST, .schema = &(of), __VA_ARGS__)
+#define MAP(Type, member, of, ...) FIELD_WITH(Type, member, .kind = FIELD_MAP, .schema = &(of), __VA_ARGS__)
+#define FEW .few = true /* as the last argument of FIELD, LIST or MAP */
 
 #define SCHEMA(name, Type, ...)                                  \
     extern const Schema name;                                    \
@@ -83,7 +87,7 @@ void *record_copy(const Schema *schema, const void *record);
 
 json_t *record_to_json(const Schema *schema, const void *record);
 
-/* NULL when the text is not JSON, or has more than JSON_MAX_VALUES. */
+/* NULL when the text is not JSON, or is past JSON_MAX_VALUES or JSON_MAX_TEXT_BYTES. */
 json_t *json_from_text(const char *text, size_t length, GError **error);
 
 /* NULL on failure, with the path of the offending value in the message. Fields that are left to their defaults

@@ -1,29 +1,25 @@
 /* Text to JSON, for any file that a user can give. */
 #include "model/schema.h"
 
-/* Counted before parsing, because a value of two bytes takes a hundred in memory. An object takes twice that. */
-static size_t count_values(const char *text, size_t length) {
-    size_t count = 0;
-    bool quoted = false;
-    for (size_t at = 0; at < length && count <= JSON_MAX_VALUES; at++) {
-        switch (text[at]) {
-        case '"': quoted = !quoted; break;
-        case '\\': at++; break;
-        case ',':
-        case '[':
-        case '{':
-        case '}': count += !quoted; break;
-        default: break;
+/* Checked before parsing, because a value of two bytes takes a hundred in memory. An object takes twice that. */
+static bool is_within_limits(const char *text, size_t length, GError **error) {
+    size_t values = 0;
+    const char *quote = NULL;
+    for (const char *at = text; at < text + length && values <= JSON_MAX_VALUES; at++) {
+        if (*at == '"') {
+            if (quote && at - quote > JSON_MAX_TEXT_BYTES + 1) return fail(error, "a text may have at most 1 MiB");
+            quote = quote ? NULL : at;
+        } else if (quote) {
+            at += *at == '\\' && at + 1 < text + length;
+        } else {
+            values += *at == ',' || *at == '[' || *at == '{' || *at == '}';
         }
     }
-    return count;
+    return values <= JSON_MAX_VALUES || fail(error, "a document may have at most %d values", JSON_MAX_VALUES);
 }
 
 json_t *json_from_text(const char *text, size_t length, GError **error) {
-    if (count_values(text, length) > JSON_MAX_VALUES) {
-        fail(error, "a document may have at most %d values", JSON_MAX_VALUES);
-        return NULL;
-    }
+    if (!is_within_limits(text, length, error)) return NULL;
     json_error_t fault;
     json_t *json = json_loadb(text, length, 0, &fault);
     if (json) return json;

@@ -67,6 +67,8 @@ static bool read_map(const Schema *schema, json_t *json, GPtrArray *list, Readin
 }
 
 static bool read_field(const Field *field, json_t *json, void *member, Reading *reading) {
+    if (field->few && json_array_size(json) + json_object_size(json) > FEW_ENTRIES)
+        return fail(reading->error, " may have at most %d entries", FEW_ENTRIES);
     switch (field->kind) {
     case FIELD_BOOL:
         *(bool *)member = json_is_true(json);
