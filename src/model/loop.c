@@ -39,4 +39,4 @@ SCHEMA(loop_schema, Loop, OPTIONAL(Loop, where, place_schema), FIELD(Loop, secon
        FIELD(Loop, scattered), FIELD(Loop, calls), FIELD(Loop, indirect_calls), FIELD(Loop, call_instructions),
        FIELD(Loop, code_misses), RECORD(Loop, model, model_cycles_schema), MAYBE(Loop, cycles),
        MAYBE(Loop, fewest_cycles), FIELD(Loop, code_bytes), FIELD(Loop, jump_sites), OPTIONAL(Loop, call, place_schema),
-       FIELD(Loop, callee), LIST(Loop, sites, site_schema), LIST(Loop, times, module_times_schema));
+       FIELD(Loop, callee), LIST(Loop, sites, site_schema, FEW), LIST(Loop, times, module_times_schema));

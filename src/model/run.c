@@ -14,10 +14,10 @@
 // clang-format off
 SCHEMA(run_schema, Run,
        REQUIRED(Run, format), FIELD(Run, version), FIELD(Run, job),
-       FIELD(Run, command), FIELD(Run, environment), MAYBE(Run, exit_code), MAYBE(Run, signal),
+       FIELD(Run, command), FIELD(Run, environment, FEW), MAYBE(Run, exit_code), MAYBE(Run, signal),
        EXACT(Run, elapsed_s), EXACT(Run, user_s), EXACT(Run, kernel_s),
        MAP(Run, counts, count_schema), MAP(Run, metrics, metric_schema),
-       LIST(Run, findings, finding_schema), FIELD(Run, warnings), FIELD(Run, slower),
+       LIST(Run, findings, finding_schema, FEW), FIELD(Run, warnings), FIELD(Run, slower),
        LIST(Run, charts, chart_schema), LIST(Run, experiments, experiment_schema),
        OPTIONAL(Run, machine, machine_schema),
        OPTIONAL(Run, counting, counting_schema),
