@@ -3,6 +3,7 @@
 #include "model/access_profile.h"
 #include "model/annotation.h"
 #include "model/branch_profile.h"
+#include "model/calibration.h"
 #include "model/contention.h"
 #include "model/experiment.h"
 
@@ -19,6 +20,7 @@ SCHEMA(run_schema, Run,
        MAP(Run, counts, count_schema), MAP(Run, metrics, metric_schema),
        LIST(Run, findings, finding_schema, FEW), FIELD(Run, warnings), FIELD(Run, slower),
        LIST(Run, charts, chart_schema), LIST(Run, experiments, experiment_schema),
+       LIST(Run, memory_tests, memory_test_schema), OPTIONAL(Run, calibration, calibration_schema),
        OPTIONAL(Run, machine, machine_schema),
        OPTIONAL(Run, counting, counting_schema),
        OPTIONAL(Run, comparison, comparison_schema),

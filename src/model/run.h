@@ -14,6 +14,7 @@
 typedef struct Annotation Annotation;
 typedef struct BranchProfile BranchProfile;
 typedef struct AccessProfile AccessProfile;
+typedef struct Calibration Calibration;
 typedef struct Contention Contention;
 
 typedef struct {
@@ -33,11 +34,13 @@ typedef struct {
     char *slower;            /* in a diff of two: "a", "b", or NULL when no difference is shown */
     GPtrArray *charts;       /* Chart */
     GPtrArray *experiments;  /* Experiment */
+    GPtrArray *memory_tests; /* MemoryTest */
     Machine *machine;        /* this and the sections below are NULL when the job has nothing to put in them */
     Counting *counting;
     Comparison *comparison;
     Profile *profile;
     CallTree *call_tree;
+    Calibration *calibration;
     Annotation *annotation;
     BranchProfile *branch_profile;
     AccessProfile *access_profile;
