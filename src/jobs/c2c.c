@@ -53,7 +53,7 @@ static void take_registers(Search *search, const RecordedSample *sample) {
     if (!rivals_note_thread(search->rivals, sample) || !has_registers || sample->in_kernel) return;
     const CodeAddress code = recording_code(search->recording, sample->thread, registers.pc);
     SeenAccess seen[MOST_NEARBY];
-    const int count = nearby_accesses(search->nearby, code, &registers, seen);
+    const int count = nearby_accesses(search->nearby, sample->thread->tid, code, &registers, seen);
     if (count >= 0) {
         rivals_note_accesses(search->rivals, sample, seen, count);
         return;

@@ -1,6 +1,7 @@
 #include "profile/nearby.h"
 
 #include "profile/blame.h"
+#include "profile/ranking.h"
 
 #define MOST_CODE_BYTES (8 * MIB)
 
@@ -13,12 +14,25 @@ typedef struct {
     uint32_t samples[]; /* on each instruction */
 } Visited;
 
+enum { MOST_HABITS = 1 << 14, STEADY = 3 };
+
+/* The address that one thread's instruction had when it was last seen, and how many times running. */
+typedef struct {
+    CodeAddress code;
+    int64_t tid;
+    uint64_t address;
+    int64_t streak;
+} Habit;
+
 struct Nearby {
+    GHashTable *habits;
     GHashTable *functions; /* Visited */
     size_t code_bytes;
 };
 
 typedef struct {
+    GHashTable *habits;
+    pid_t tid;
     const Visited *function;
     const Registers *registers;
     uint64_t load_bias;
@@ -32,14 +46,28 @@ static void visited_destroy(void *item) {
     g_free(item);
 }
 
+static guint habit_hash(const void *habit) {
+    return code_hash(habit) + 31 * (guint)((const Habit *)habit)->tid;
+}
+
+static gboolean habit_equal(const void *a, const void *b) {
+    return memcmp(a, b, offsetof(Habit, address)) == 0;
+}
+
+static double streak_of(const void *habit) {
+    return ((const Habit *)habit)->streak;
+}
+
 Nearby *nearby_create(void) {
     Nearby *nearby = g_new0(Nearby, 1);
     nearby->functions = g_hash_table_new_full(code_hash, code_equal, visited_destroy, NULL);
+    nearby->habits = g_hash_table_new_full(habit_hash, habit_equal, g_free, NULL);
     return nearby;
 }
 
 void nearby_destroy(Nearby *nearby) {
     g_hash_table_unref(nearby->functions);
+    g_hash_table_unref(nearby->habits);
     g_free(nearby);
 }
 
@@ -81,14 +109,32 @@ static bool uses_data(const Instruction *instruction) {
            (instruction->indirect || !leaves_function(instruction));
 }
 
+/* A load that overwrites its own address, as unoptimised code's do, leaves no trace of it. But if samples just before it
+ * keep showing one address, that is the one. */
+static bool find_address(const Walk *walk, CodeAddress code, const Instruction *instruction, bool waited_for,
+                         uint64_t *address) {
+    const Habit key = {code, walk->tid};
+    if (instruction->address_reads & (walk->stale | ~(uint64_t)walk->registers->known)) {
+        const Habit *habit = waited_for ? g_hash_table_lookup(walk->habits, &key) : NULL;
+        *address = habit ? habit->address : 0;
+        return habit && habit->streak >= STEADY;
+    }
+    *address = access_address(&instruction->accesses[0], walk->registers->general, code.offset + walk->load_bias, 0);
+    if (!(instruction->writes & instruction->address_reads)) return true;
+    Habit *habit = tally_for(walk->habits, &key, offsetof(Habit, address), sizeof key, MOST_HABITS, streak_of);
+    habit->streak = habit->address == *address ? habit->streak + 1 : 1;
+    habit->address = *address;
+    return true;
+}
+
 static void note(Walk *walk, guint index, const Instruction *instruction, bool waited_for) {
-    if (!uses_data(instruction) || (instruction->address_reads & (walk->stale | ~(uint64_t)walk->registers->known)))
-        return;
     const MemoryAccess *access = &instruction->accesses[0];
     const CodeAddress code = {walk->function->routine->module, routine_offset(walk->function->routine, index)};
+    uint64_t address;
+    if (!uses_data(instruction) || !find_address(walk, code, instruction, waited_for, &address)) return;
     walk->seen[walk->count++] =
         (SeenAccess){.code = code,
-                     .address = access_address(access, walk->registers->general, code.offset + walk->load_bias, 0),
+                     .address = address,
                      .bytes = access->bytes,
                      .loads = access->loads,
                      .stores = access->stores,
@@ -152,12 +198,12 @@ static void look_ahead(Walk *walk, guint index) {
     }
 }
 
-int nearby_accesses(Nearby *nearby, CodeAddress code, const Registers *registers, SeenAccess seen[MOST_NEARBY]) {
+int nearby_accesses(Nearby *nearby, pid_t tid, CodeAddress code, const Registers *registers, SeenAccess seen[MOST_NEARBY]) {
     guint index;
     Visited *function = visit(nearby, code, &index);
     if (!function) return -1;
     function->samples[index]++;
-    Walk walk = {function, registers, registers->pc - code.offset, .seen = seen};
+    Walk walk = {nearby->habits, tid, function, registers, registers->pc - code.offset, .seen = seen};
     look_back(&walk, index);
     walk.stale = 0;
     look_ahead(&walk, index);

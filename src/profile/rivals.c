@@ -5,8 +5,9 @@
 #define LONGEST_INTERVAL_NS 20e6
 #define UNBROKEN 1.25  /* intervals between two samples: two threads cannot both have that much of one CPU */
 #define ALONGSIDE 1.5  /* intervals since the other thread's sample */
+#define SIMULTANEOUS 0.55 /* intervals: of the two gaps between two threads' samples, one is always this short */
 #define FAIR_PART 0.03 /* of a thread's uses of a line: with fewer transfers than that, nearly all are hits */
-#define LEAST_OF_CHANCE 0.5
+#define LEAST_OF_CHANCE 0.75 /* of the encounters that are expected, less the noise in their count */
 
 enum {
     FEWEST_ENCOUNTERS = 6,
@@ -73,16 +74,15 @@ static double chances(const void *site) {
     return ((const PooledSite *)site)->encounters.expected;
 }
 
-static bool is_recent(const Runner *own, const Runner *other) {
-    return other->tid &&
-           fabs((double)own->time_ns - other->time_ns) <= ALONGSIDE * fmax(own->interval_ns, other->interval_ns);
+static bool is_within(const Runner *own, const Runner *other, double intervals) {
+    return other->tid && fabs((double)own->time_ns - other->time_ns) <= intervals * fmax(own->interval_ns, other->interval_ns);
 }
 
 /* Threads that take turns, on one CPU or by waking each other, move the line once a turn and lose nothing. But those
  * that fight for a lock often sleep, and an atomic that samples catch is slow in itself. */
 static bool run_together(const Runner *own, const Runner *other, bool atomic) {
     const bool knows_cpus = own->cpu >= 0;
-    if (!is_recent(own, other) || (knows_cpus && own->cpu == other->cpu)) return false;
+    if (!is_within(own, other, ALONGSIDE) || (knows_cpus && own->cpu == other->cpu)) return false;
     return (knows_cpus && atomic) ||
            (own->gap_ns <= UNBROKEN * own->interval_ns && other->gap_ns <= UNBROKEN * other->interval_ns);
 }
@@ -100,7 +100,7 @@ bool rivals_note_thread(Rivals *rivals, const RecordedSample *sample) {
     if (rivals->latest.tid != tid) rivals->latest_other = rivals->latest;
     rivals->latest = *runner;
     rivals->parallel += run_together(runner, &rivals->latest_other, true);
-    const bool accompanied = is_recent(runner, &rivals->latest_other);
+    const bool accompanied = is_within(runner, &rivals->latest_other, ALONGSIDE);
     runner->number += accompanied;
     return accompanied;
 }
@@ -159,7 +159,7 @@ static bool note_sighting(Rivals *rivals, CacheLine *line, const Runner *runner,
         const User *other = &g_array_index(line->users, User, i);
         const Runner *rival = other == own ? NULL : g_hash_table_lookup(rivals->runners, &other->tid);
         if (!rival || !run_together(runner, rival, sighting->atomic) || !is_rival(own, runner, other, rival)) continue;
-        count_encounter(rivals, line, sighting, other, rival);
+        if (is_within(runner, rival, SIMULTANEOUS)) count_encounter(rivals, line, sighting, other, rival);
         rivalled = true;
     }
     return rivalled;
@@ -204,14 +204,14 @@ void rivals_note_accesses(Rivals *rivals, const RecordedSample *sample, const Se
 }
 
 static bool is_convincing(Encounters encounters) {
-    return encounters.met >= FEWEST_ENCOUNTERS && encounters.met >= LEAST_OF_CHANCE * encounters.expected;
+    return encounters.met >= FEWEST_ENCOUNTERS && encounters.met >= LEAST_OF_CHANCE * encounters.expected - sqrt(encounters.expected);
 }
 
 /* One line of many in a table is too seldom seen to be judged alone, and goes by all that its instruction uses. */
 int64_t rivals_judge(Rivals *rivals) {
     FOR_EACH_VALUE (CacheLine, line, rivals->table->lines) {
         const PooledSite *site = g_hash_table_lookup(rivals->sites, &line->code);
-        const bool too_few = LEAST_OF_CHANCE * line->encounters.expected < FEWEST_ENCOUNTERS;
+        const bool too_few = line->encounters.expected < 2 * FEWEST_ENCOUNTERS;
         const bool convincing = is_convincing(line->encounters) || (too_few && site && is_convincing(site->encounters));
         if (!convincing || line->contended < FEWEST_WAITS) line->contended = 0;
     }
