@@ -2,6 +2,7 @@
 
 #include "jobs/annotate_choice.h"
 #include "jobs/annotate_listing.h"
+#include "jobs/load.h"
 #include "linux/files.h"
 
 typedef struct {
@@ -81,8 +82,9 @@ static Run *annotate_profile(const AnnotateRequest *request, const Run *saved, G
 }
 
 static Run *annotate_document(const AnnotateRequest *request, GError **error) {
-    g_autoptr(Run) saved = file_read_run(request->input, error);
-    if (!saved) return NULL;
+    g_autoptr(GPtrArray) runs = load_runs(request->input, error);
+    if (!runs) return NULL;
+    g_autoptr(Run) saved = g_ptr_array_steal_index(runs, 0);
     if (saved->annotation && !request->function) return g_steal_pointer(&saved);
     if (saved->profile && saved->profile->functions->len && !request->event)
         return annotate_profile(request, saved, error);

@@ -10,7 +10,7 @@ SCHEMA(line_access_schema, LineAccess, FIELD(LineAccess, offset), MAYBE(LineAcce
 SCHEMA(contended_line_schema, ContendedLine, FIELD(ContendedLine, address), FIELD(ContendedLine, data),
        CHOICE(ContendedLine, sharing, sharing_names), FIELD(ContendedLine, contended), FIELD(ContendedLine, share),
        MAYBE(ContendedLine, latency_cycles), FIELD(ContendedLine, threads),
-       LIST(ContendedLine, accesses, line_access_schema));
+       LIST(ContendedLine, accesses, line_access_schema, FEW));
 
 SCHEMA(contention_schema, Contention, CHOICE(Contention, source, source_names), FIELD(Contention, from_hardware),
        FIELD(Contention, by_latency), FIELD(Contention, false_share), FIELD(Contention, true_share),

@@ -109,8 +109,8 @@ static bool uses_data(const Instruction *instruction) {
            (instruction->indirect || !leaves_function(instruction));
 }
 
-/* A load that overwrites its own address, as unoptimised code's do, leaves no trace of it. But if samples just before it
- * keep showing one address, that is the one. */
+/* A load that overwrites its own address, as unoptimised code's do, leaves no trace of it. But if samples just before
+ * it keep showing one address, that is the one. */
 static bool find_address(const Walk *walk, CodeAddress code, const Instruction *instruction, bool waited_for,
                          uint64_t *address) {
     const Habit key = {code, walk->tid};
@@ -132,14 +132,13 @@ static void note(Walk *walk, guint index, const Instruction *instruction, bool w
     const CodeAddress code = {walk->function->routine->module, routine_offset(walk->function->routine, index)};
     uint64_t address;
     if (!uses_data(instruction) || !find_address(walk, code, instruction, waited_for, &address)) return;
-    walk->seen[walk->count++] =
-        (SeenAccess){.code = code,
-                     .address = address,
-                     .bytes = access->bytes,
-                     .loads = access->loads,
-                     .stores = access->stores,
-                     .atomic = is_atomic(instruction),
-                     .waited_for = waited_for};
+    walk->seen[walk->count++] = (SeenAccess){.code = code,
+                                             .address = address,
+                                             .bytes = access->bytes,
+                                             .loads = access->loads,
+                                             .stores = access->stores,
+                                             .atomic = is_atomic(instruction),
+                                             .waited_for = waited_for};
 }
 
 /* A branch leaves the flags as it found them, so they can show that it went the other way. */
@@ -198,7 +197,8 @@ static void look_ahead(Walk *walk, guint index) {
     }
 }
 
-int nearby_accesses(Nearby *nearby, pid_t tid, CodeAddress code, const Registers *registers, SeenAccess seen[MOST_NEARBY]) {
+int nearby_accesses(Nearby *nearby, pid_t tid, CodeAddress code, const Registers *registers,
+                    SeenAccess seen[MOST_NEARBY]) {
     guint index;
     Visited *function = visit(nearby, code, &index);
     if (!function) return -1;

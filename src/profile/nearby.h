@@ -21,7 +21,8 @@ void nearby_destroy(Nearby *nearby);
 
 /* For a sample that was taken between two instructions, with `code` the next to run. Returns how many accesses it is
  * sure of, or -1 if the code cannot be read. */
-int nearby_accesses(Nearby *nearby, pid_t tid, CodeAddress code, const Registers *registers, SeenAccess seen[MOST_NEARBY]);
+int nearby_accesses(Nearby *nearby, pid_t tid, CodeAddress code, const Registers *registers,
+                    SeenAccess seen[MOST_NEARBY]);
 
 /* Fills in the size and kind of the access that a precise sample's instruction makes, if its code can be read. */
 void nearby_describe(Nearby *nearby, SeenAccess *access);

@@ -3,10 +3,10 @@
 #include "profile/ranking.h"
 
 #define LONGEST_INTERVAL_NS 20e6
-#define UNBROKEN 1.25  /* intervals between two samples: two threads cannot both have that much of one CPU */
-#define ALONGSIDE 1.5  /* intervals since the other thread's sample */
-#define SIMULTANEOUS 0.55 /* intervals: of the two gaps between two threads' samples, one is always this short */
-#define FAIR_PART 0.03 /* of a thread's uses of a line: with fewer transfers than that, nearly all are hits */
+#define UNBROKEN 1.25        /* intervals between two samples: two threads cannot both have that much of one CPU */
+#define ALONGSIDE 1.5        /* intervals since the other thread's sample */
+#define SIMULTANEOUS 0.55    /* intervals: of the two gaps between two threads' samples, one is always this short */
+#define FAIR_PART 0.03       /* of a thread's uses of a line: with fewer transfers than that, nearly all are hits */
 #define LEAST_OF_CHANCE 0.75 /* of the encounters that are expected, less the noise in their count */
 
 enum {
@@ -75,7 +75,8 @@ static double chances(const void *site) {
 }
 
 static bool is_within(const Runner *own, const Runner *other, double intervals) {
-    return other->tid && fabs((double)own->time_ns - other->time_ns) <= intervals * fmax(own->interval_ns, other->interval_ns);
+    return other->tid &&
+           fabs((double)own->time_ns - other->time_ns) <= intervals * fmax(own->interval_ns, other->interval_ns);
 }
 
 /* Threads that take turns, on one CPU or by waking each other, move the line once a turn and lose nothing. But those
@@ -204,7 +205,8 @@ void rivals_note_accesses(Rivals *rivals, const RecordedSample *sample, const Se
 }
 
 static bool is_convincing(Encounters encounters) {
-    return encounters.met >= FEWEST_ENCOUNTERS && encounters.met >= LEAST_OF_CHANCE * encounters.expected - sqrt(encounters.expected);
+    return encounters.met >= FEWEST_ENCOUNTERS &&
+           encounters.met >= LEAST_OF_CHANCE * encounters.expected - sqrt(encounters.expected);
 }
 
 /* One line of many in a table is too seldom seen to be judged alone, and goes by all that its instruction uses. */

@@ -19,6 +19,7 @@ enum {
     SHORTEST_FOLD = 4,
     FEWEST_SHOWN = 10, /* of the hottest instructions, however flat the profile */
     MOST_LANES = 5,
+    MOST_ARROWS = 1000,
     TEXT_WIDTH = 36,
 };
 
@@ -50,7 +51,7 @@ static int shorter_first(const void *a, const void *b) {
 static void find_arrows(Page *page) {
     g_autoptr(GHashTable) rows = g_hash_table_new(g_int64_hash, g_int64_equal);
     for (guint i = 0; i < page->count; i++) g_hash_table_insert(rows, &page->rows[i]->offset, GUINT_TO_POINTER(i + 1));
-    for (guint i = page->count; i-- > 0;) {
+    for (guint i = page->count; i-- > 0 && page->arrows->len < MOST_ARROWS;) {
         const ListedInstruction *row = page->rows[i];
         const guint head = row->closes_loop ? GPOINTER_TO_UINT(g_hash_table_lookup(rows, &row->target)) : 0;
         if (!head || head - 1 > i) continue;
