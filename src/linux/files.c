@@ -125,3 +125,10 @@ GString *file_read_document(const char *path, GError **error) {
     g_autoptr(GString) text = g_string_new(NULL);
     return file_read_pieces(path, file_gather_document, text, error) ? g_steal_pointer(&text) : NULL;
 }
+
+Run *file_read_run(const char *path, GError **error) {
+    g_autoptr(GString) text = file_read_document(path, error);
+    Run *run = text ? run_from_text(text->str, text->len, error) : NULL;
+    if (text && !run) g_prefix_error(error, "%s: ", file_label(path));
+    return run;
+}

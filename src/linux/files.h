@@ -37,3 +37,6 @@ GString *file_read_document(const char *path, GError **error);
 
 /* What to call a file in a message. */
 const char *file_label(const char *path);
+
+/* Reads a saved Run; "-" is standard input. Errors name the file. */
+Run *file_read_run(const char *path, GError **error);

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { FEW = 12 };        /* up to this many are shown in full without -v */
+enum { SHOWN = 12 };      /* up to this many are shown in full without -v */
 enum { FEW_LINES = 400 }; /* in characters */
 
 static void print_in_full(const Terminal *terminal, const Countable *item) {
@@ -57,7 +57,7 @@ static void print_briefly(const Terminal *terminal, const GPtrArray *items) {
 
 void render_countables(const Terminal *terminal, const Run *run) {
     const GPtrArray *items = run->counting->countables;
-    if (items->len > FEW && !terminal->verbose)
+    if (items->len > SHOWN && !terminal->verbose)
         print_briefly(terminal, items);
     else
         FOR_EACH (const Countable, item, items) print_in_full(terminal, item);
