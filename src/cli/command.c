@@ -51,13 +51,18 @@ static bool apply_option(const Grammar *grammar, int code, Invocation *invocatio
     g_assert_not_reached();
 }
 
+static bool refuse(const Command *command, const char *option, GError **error) {
+    const char *reason = command->why_not_offered ? command->why_not_offered(option) : NULL;
+    return reason ? fail(error, "%s: %s", option, reason) : fail(error, "unknown option %s", option);
+}
+
 static bool parse_options(const Grammar *grammar, int argc, char **argv, Invocation *invocation, GError **error) {
     optind = opterr = 0;
     for (int code; (code = getopt_long(argc, argv, grammar->letters->str, (void *)grammar->longs->data, NULL)) != -1;) {
         if (code == ':') return fail(error, "%s needs a value", argv[optind - 1]);
         if (code == '?' && optopt >= FIRST_LONG_CODE) return fail(error, "%s takes no value", argv[optind - 1]);
-        if (code == '?' && optopt) return fail(error, "unknown option -%c", optopt);
-        if (code == '?') return fail(error, "unknown option %s", argv[optind - 1]);
+        if (code == '?' && optopt) return refuse(invocation->command, (char[]){'-', optopt, '\0'}, error);
+        if (code == '?') return refuse(invocation->command, argv[optind - 1], error);
         if (!apply_option(grammar, code, invocation, error)) return false;
     }
     invocation->words = argv + optind;
@@ -114,7 +119,7 @@ static bool check_outputs(const Invocation *invocation, GError **error) {
 
 int command_invoke(const Command *command, int argc, char **argv) {
     g_autofree void *settings = g_malloc0(command->settings_size);
-    Invocation invocation = {.command = command, .settings = settings};
+    Invocation invocation = {.command = command, .arguments = argv + 1, .settings = settings};
     g_autoptr(GError) error = NULL;
     if (!parse(argc, argv, &invocation, &error)) return command_misuse(&invocation, "%s", error->message);
     if (invocation.help) {

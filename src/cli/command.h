@@ -35,7 +35,8 @@ typedef void (*Renderer)(const Terminal *terminal, const Run *run);
 
 typedef struct {
     const Command *command;
-    char **words; /* what follows the options, ended by NULL */
+    char **arguments; /* all that follow the command's name, ended by NULL */
+    char **words;     /* what follows the options, ended by NULL */
     int word_count;
     void *settings;          /* the command's own */
     const char *save, *html; /* these and the next three are the options that every command takes */
@@ -52,6 +53,7 @@ struct Command {
     const Option *options; /* ended by one with no name; they win over the common ones of the same name or letter */
     size_t settings_size;  /* the settings start as zeroes */
     bool wraps_program;    /* options end at the first word, the report goes to standard error, and failure is 125 */
+    const char *(*why_not_offered)(const char *option); /* or NULL; gives NULL for what is simply unknown */
     int (*main)(Invocation *invocation);
 };
 
