@@ -35,6 +35,7 @@ static void prepare(Examination *job) {
                                     .launched = job->child,
                                     .delayed = !from_exec,
                                     .no_stop = options->no_stop,
+                                    .no_call_tree = options->no_call_tree,
                                     .focus = options->focus};
     job->profiler = profiler_create(&wanted, job->run->machine);
     g_autoptr(GArray) threads = process_tree_threads(job->pid);

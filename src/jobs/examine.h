@@ -8,7 +8,8 @@ typedef struct {
     double delay_s;
     double duration_s; /* of the window; 0 for as long as the program runs */
     bool no_stop;
-    ChildSetup setup; /* for a command, or NULL */
+    bool no_call_tree; /* which only a document or a page would show */
+    ChildSetup setup;  /* for a command, or NULL */
     void *setup_context;
 } ExamineOptions;
 

@@ -12,7 +12,6 @@ enum {
     MAX_CHORES = 8000,
     MAX_KNOWN_ROLES = 200000,
     DEEPEST = 256,
-    KEPT_DEPTH = 24,
 };
 
 static guint stack_hash(const void *item) {

@@ -8,6 +8,8 @@
 /* What the functions on a stack say that it is doing. */
 enum { ROLE_ALLOCATOR = 1, ROLE_LOCK = 2, ROLE_JOIN = 4, ROLE_FOCUS = 8, ROLE_KNOWN = 16 };
 
+enum { KEPT_DEPTH = 24 }; /* of a stack, from its innermost frame */
+
 struct Stack {
     double seconds;  /* on a CPU */
     double serial_s; /* of that, while no other thread ran */

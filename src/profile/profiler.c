@@ -225,7 +225,7 @@ void profiler_finish(Profiler *profiler, const Accounts *accounts, Run *run) {
     summarise_loops(&profiler->ledger, replayer_results(profiler->replayer)->paces, &scales, profile);
     summarise_places(&profiler->ledger, &scales, profile);
     summarise_activities(&profiler->ledger, &scales, profile);
-    run->call_tree = summarise_calls(&profiler->ledger, &scales);
+    if (!profiler->options.no_call_tree) run->call_tree = summarise_calls(&profiler->ledger, &scales);
     profiler_destroy(profiler);
 }
 

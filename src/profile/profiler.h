@@ -8,7 +8,7 @@ typedef struct {
     pid_t pid;
     bool launched; /* it is cpuwhy's child, held before its exec */
     bool delayed;  /* profiler_start will come later than that exec */
-    bool no_stop;
+    bool no_stop, no_call_tree;
     const char *focus;
 } ProfilerOptions;
 

@@ -40,6 +40,8 @@ static void push_code(Merger *merger, CodeAddress code) {
 static void add_stack(Merger *merger, const Stack *stack, const CallName *leaf, double seconds) {
     if (!(seconds > 0)) return;
     g_array_set_size(merger->frames, 0);
+    if (stack && stack->depth == KEPT_DEPTH)
+        g_array_append_vals(merger->frames, &(CallName){"[deep stacks, cut short]"}, 1);
     for (size_t i = stack ? stack->depth : 0; i-- > 0;) push_code(merger, stack->frames[i]);
     if (leaf) g_array_append_val(merger->frames, *leaf);
     call_tree_add(merger->builder, (const CallName *)merger->frames->data, merger->frames->len, seconds);
