@@ -8,7 +8,7 @@ import tempfile
 
 FLAGS = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
          "--disable-component-update", "--disable-sync", "--host-resolver-rules=MAP * ~NOTFOUND",
-         "--remote-debugging-pipe"]
+         "--hide-scrollbars", "--remote-debugging-pipe"]
 PATIENCE_S = 180
 
 

@@ -43,15 +43,22 @@ Formatted format_count_value(const Count *count) {
     return result;
 }
 
-static void add_count(Table *table, const Count *count) {
+/* In a terminal, the reader has just asked for the counting or pasted its result. A page is read by others. */
+static void append_source(GString *note, const Terminal *terminal, Source source) {
+    if (source == SOURCE_SCALED || (!terminal->surface && (source == SOURCE_COUNTED || source == SOURCE_IMPORTED)))
+        return;
+    g_string_append_printf(note, "%s%s", note->len && !g_str_has_suffix(note->str, " ") ? ", " : "",
+                           source_names[source]);
+}
+
+static void add_count(Table *table, const Terminal *terminal, const Count *count) {
     table_cell(table, STYLE_PLAIN, "%s", format_count_value(count).text);
     table_cell(table, STYLE_PLAIN, "%s", count->unit ?: "");
     table_cell(table, STYLE_PLAIN, "%s", count->name);
     g_autoptr(GString) note = g_string_new(NULL);
     if (!isnan(count->variation)) g_string_append_printf(note, "+- %.2f%%  ", 100 * count->variation);
     if (count->coverage < 1) g_string_append_printf(note, "scaled from %.1f%% of the time", 100 * count->coverage);
-    if (count->source > SOURCE_SCALED && count->source != SOURCE_IMPORTED)
-        g_string_append(note, source_names[count->source]);
+    append_source(note, terminal, count->source);
     table_cell(table, STYLE_PLAIN, "%s", note->str);
 }
 
@@ -62,7 +69,7 @@ void render_counts(const Terminal *terminal, const GPtrArray *counts) {
     const Absences absences = absences_create();
     FOR_EACH (const Count, count, counts) {
         if (!isnan(count->value))
-            add_count(table, count);
+            add_count(table, terminal, count);
         else
             absences_add(&absences, count->name, count->status ? count_status_names[count->status] : NULL,
                          count->reason);
@@ -84,7 +91,7 @@ Formatted format_metric(const Metric *metric) {
     return result;
 }
 
-static void add_metric(Table *table, const Metric *metric) {
+static void add_metric(Table *table, const Terminal *terminal, const Metric *metric) {
     const MetricDefinition *definition = metric_definition(metric->name);
     const Style style = metric->standing ? STYLE_WARN : STYLE_PLAIN;
     table_cell(table, style, "%s", format_metric(metric).text);
@@ -93,8 +100,7 @@ static void add_metric(Table *table, const Metric *metric) {
     g_autoptr(GString) note = g_string_new(NULL);
     if (metric->standing) g_string_append_printf(note, "<- %s  ", standing_names[metric->standing]);
     if (metric->coverage < 1) g_string_append_printf(note, "from %.0f%% of the time", 100 * metric->coverage);
-    if (metric->source > SOURCE_SCALED && metric->source != SOURCE_IMPORTED)
-        g_string_append(note, source_names[metric->source]);
+    append_source(note, terminal, metric->source);
     table_cell(table, style, "%s", note->str);
 }
 
@@ -103,7 +109,7 @@ static void print_table(const Terminal *terminal, const GPtrArray *metrics, bool
     bool any = false;
     FOR_EACH (const Metric, metric, metrics) {
         if (isnan(metric->value) || (metric->level != UNKNOWN) != tree) continue;
-        add_metric(table, metric);
+        add_metric(table, terminal, metric);
         any = true;
     }
     if (any) terminal_print(terminal, STYLE_PLAIN, "\n");
@@ -117,8 +123,8 @@ static void print_table(const Terminal *terminal, const GPtrArray *metrics, bool
 static void print_meaning(const Terminal *terminal, const Metric *metric, const MetricDefinition *definition) {
     g_autofree char *range = definition_normal_range(definition);
     g_autofree char *normal = range ? g_strdup_printf(" (normal: %s)", range) : g_strdup("");
-    terminal_paragraph(terminal, STYLE_PLAIN, 2, "%s is %s%s. %s", metric->name, format_metric(metric).text, normal,
-                       definition->meaning);
+    terminal_paragraph(terminal, metric->standing ? STYLE_PLAIN : STYLE_DIM, 2, "%s is %s%s. %s", metric->name,
+                       format_metric(metric).text, normal, definition->meaning);
     if (terminal->verbose && metric->level == UNKNOWN)
         terminal_paragraph(terminal, STYLE_DIM, 4, "= %s", definition->text);
 }

@@ -28,7 +28,7 @@ void render_settings(const Terminal *terminal, const Machine *machine) {
         table_cell(table, style, "%s", verdicts[setting->verdict].words);
         table_cell(table, style, "%s", setting->value ?: "");
     }
-    if (machine->settings->len) terminal_print(terminal, STYLE_PLAIN, "\n");
+    if (machine->settings->len) terminal_print(terminal, STYLE_BOLD, "\nSettings\n");
     table_finish(table, terminal, 0);
 }
 

@@ -51,7 +51,7 @@ void draw_finding(Page *page, const void *subject) {
     const Finding *finding = ranked->finding;
     const bool small = finding->share < NOTABLE_SHARE;
     GString *out = page->out;
-    if (small) page->out = page->put_off;
+    if (small) page->out = page->moved[END_OF_SECTION];
     page->has_verdict = true;
     terms_begin_section(page->terms);
     page_add(page, small ? "<details class=finding><summary class=title>" : "<article class=finding><div class=title>");

@@ -5,7 +5,7 @@
 #define LEAST_CHANGE 0.1 /* of the larger side, for a frame of a diff to be coloured */
 #define LARGEST 1e30
 
-enum { COLOURED_MODULES = 5 };
+enum { COLOURED_MODULES = 4 };
 
 typedef struct {
     const CallNode *node;

@@ -17,6 +17,12 @@ static void clear_span(void *span) {
 void flow_init(Page *page) {
     page->line = g_array_new(false, false, sizeof(Span));
     g_array_set_clear_func(page->line, clear_span);
+    for (int i = 0; i < HERE; i++) page->moved[i] = g_string_new(NULL);
+}
+
+void flow_deinit(Page *page) {
+    g_array_unref(page->line);
+    for (int i = 0; i < HERE; i++) g_string_free(page->moved[i], true);
 }
 
 const char *style_class(Style style) {
@@ -59,13 +65,14 @@ static void end_listing(Page *page) {
     page->listing = false;
 }
 
-static void add_put_off(Page *page) {
-    g_string_append(page->out, page->put_off->str);
-    g_string_truncate(page->put_off, 0);
+static void end_section(Page *page) {
+    g_string_append(page->out, page->moved[END_OF_SECTION]->str);
+    g_string_truncate(page->moved[END_OF_SECTION], 0);
+    if (!page->headings->len) page->findings_end = page->out->len;
 }
 
 void flow_heading(Page *page, const char *text) {
-    add_put_off(page);
+    end_section(page);
     terms_begin_section(page->terms);
     page_add(page, "<h2 id=section-%u>", page->headings->len);
     page_add_prose(page, text);
@@ -73,16 +80,38 @@ void flow_heading(Page *page, const char *text) {
     g_ptr_array_add(page->headings, g_strdup(text));
 }
 
-static void add_verdict(Page *page) {
-    page_add(page, "<h1>");
-    add_spans(page);
-    page_add(page, "</h1>\n");
+/* First words that the eye should catch. A terminal ends with what matters, and a page begins with it. */
+static const struct {
+    const char *words;
+    Destination destination;
+} leads[] = {{"Try:", HERE},
+             {"To be sure:", HERE},
+             {"Note:", BELOW_FINDINGS},
+             {"Failed:", BELOW_VERDICT},
+             {"Passed:", BELOW_VERDICT},
+             {"", HERE}};
+
+static void add_paragraph(Page *page, Style style, const char *text) {
+    size_t lead = 0;
+    while (!g_str_has_prefix(text, leads[lead].words)) lead++;
+    GString *out = page->out;
+    if (leads[lead].destination != HERE) page->out = page->moved[leads[lead].destination];
+    page_add(page, "<p class=%s>", style_class(style));
+    if (*leads[lead].words) page_add(page, "<b>%s</b>", leads[lead].words);
+    page_add_prose(page, text + strlen(leads[lead].words));
+    page_add(page, "</p>\n");
+    page->out = out;
 }
 
-static void add_sentence(Page *page) {
-    page_add(page, "<p class=%s>", style_class(line_style(page)));
+static void add_line_as(Page *page, const char *element) {
+    page_add(page, "<%s>", element);
     add_spans(page);
-    page_add(page, "</p>\n");
+    page_add(page, "</%s>\n", element);
+}
+
+static void add_verdict(Page *page) {
+    add_line_as(page, "h1");
+    page->verdict_end = page->out->len;
 }
 
 static void add_to_listing(Page *page) {
@@ -104,7 +133,10 @@ static void end_line(Page *page) {
         if (text[length - 1] == ':') text[length - 1] = '\0';
         flow_heading(page, text);
     } else if (may_be_prose && !strstr(text, "  ")) {
-        add_sentence(page);
+        if (line_style(page) == STYLE_PLAIN)
+            add_line_as(page, "p");
+        else
+            add_paragraph(page, line_style(page), text);
     } else {
         add_to_listing(page);
     }
@@ -130,29 +162,22 @@ void flow_break(Page *page) {
     end_listing(page);
 }
 
-void flow_end_section(Page *page) {
+void flow_finish(Page *page) {
     flow_break(page);
-    add_put_off(page);
-}
-
-/* The paragraph's first words, if the eye should catch them; else "". */
-static const char *lead_of(const char *text) {
-    static const char *const leads[] = {"Try:", "To be sure:", "Note:"};
-    for (size_t i = 0; i < G_N_ELEMENTS(leads); i++)
-        if (g_str_has_prefix(text, leads[i])) return leads[i];
-    return "";
+    end_section(page);
+    g_string_insert(page->out, page->findings_end, page->moved[BELOW_FINDINGS]->str);
+    g_string_insert(page->out, page->verdict_end, page->moved[BELOW_VERDICT]->str);
 }
 
 void flow_paragraph(Surface *surface, Style style, const char *text) {
     Page *page = (Page *)surface;
     flow_break(page);
-    if (!*text) return;
-    const char *lead = lead_of(text);
-    page_add(page, "<%s class=%s>", page->has_verdict ? "p" : "h1", style_class(style));
-    if (*lead) page_add(page, "<b>%s</b>", lead);
-    page_add_prose(page, text + strlen(lead));
-    page_add(page, "</%s>\n", page->has_verdict ? "p" : "h1");
-    page->has_verdict = true;
+    if (*text && page->has_verdict) {
+        add_paragraph(page, style, text);
+    } else {
+        add_span(page, style, text, strlen(text));
+        end_line(page);
+    }
 }
 
 void flow_fact(Surface *surface, const char *label, const char *text) {

@@ -27,7 +27,6 @@ static void page_init(Page *page, const Run *run) {
                    .terminal = {.surface = &page->surface, .width = LISTING_WIDTH, .verbose = true},
                    .run = run,
                    .out = g_string_new(NULL),
-                   .put_off = g_string_new(NULL),
                    .headings = g_ptr_array_new_with_free_func(g_free),
                    .subjects = g_hash_table_new(NULL, NULL),
                    .terms = terms_create()};
@@ -35,9 +34,8 @@ static void page_init(Page *page, const Run *run) {
 }
 
 static char *page_finish(Page *page) {
-    g_string_free(page->put_off, true);
+    flow_deinit(page);
     g_ptr_array_unref(page->headings);
-    g_array_unref(page->line);
     g_hash_table_unref(page->subjects);
     terms_destroy(page->terms);
     return g_string_free(page->out, false);
@@ -57,8 +55,10 @@ static void add_appendices(Page *page) {
     if (run->machine && !page->drawn[PICTURE_TOPOLOGY]) {
         page_add(page, "<details><summary>The machine</summary>\n");
         page->has_verdict = true;
+        const guint linked = page->headings->len;
         render_machine(&page->terminal, run);
         flow_break(page);
+        g_ptr_array_set_size(page->headings, linked);
         page_add(page, "</details>\n");
     }
     if (run->environment->len) page_add(page, "<details><summary>Variables that affect speed</summary><pre>");
@@ -103,7 +103,7 @@ static void add_links(Page *page) {
     if (page->headings->len < 2) return;
     page_add(page, "<nav aria-label=Sections>");
     FOR_EACH (const char, heading, page->headings) {
-        g_autofree char *words = g_strndup(heading, strcspn(heading, ":,")), *label = shortened(words, LINK_LETTERS);
+        g_autofree char *words = g_strndup(heading, strcspn(heading, ":(")), *label = shortened(words, LINK_LETTERS);
         if (heading_index < MOST_LINKS) page_add(page, "<a href=\"#section-%u\">%s</a>", heading_index, label);
     }
     page_add(page, "</nav>");
@@ -131,8 +131,8 @@ char *html_page(const Run *run, void (*render)(const Terminal *terminal, const R
     Page page;
     page_init(&page, run);
     render(&page.terminal, run);
-    flow_end_section(&page);
     add_unplaced_pictures(&page);
+    flow_finish(&page);
     add_appendices(&page);
     enclose(&page);
     return page_finish(&page);

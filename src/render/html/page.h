@@ -6,17 +6,21 @@
 
 typedef struct Terms Terms;
 
+/* Where a block goes, which need not be where it was printed. */
+typedef enum { BELOW_VERDICT, BELOW_FINDINGS, END_OF_SECTION, HERE } Destination;
+
 typedef struct {
     Surface surface;   /* first, so that its functions can find the page */
     Terminal terminal; /* prints on the page */
     const Run *run;
     GString *out;
-    GString *put_off;     /* small findings, which wait for the next heading */
-    GPtrArray *headings;  /* texts */
-    GArray *line;         /* the spans printed since the last newline */
-    bool listing;         /* in a block of preformatted lines */
-    bool has_verdict;     /* the first line has been seen */
-    GHashTable *subjects; /* the set of charts that were drawn */
+    GString *moved[HERE];             /* by Destination */
+    size_t verdict_end, findings_end; /* in `out` */
+    GPtrArray *headings;              /* texts */
+    GArray *line;                     /* the spans printed since the last newline */
+    bool listing;                     /* in a block of preformatted lines */
+    bool has_verdict;                 /* the first line has been seen */
+    GHashTable *subjects;             /* the set of charts that were drawn */
     bool drawn[PICTURE_COUNT];
     Terms *terms;
 } Page;
@@ -29,6 +33,7 @@ void page_add_start(Page *page, const char *text, size_t length);
 
 /* flow.c: lines of text become headings, paragraphs and listings. */
 void flow_init(Page *page);
+void flow_deinit(Page *page);
 void flow_print(Surface *surface, Style style, const char *text);
 void flow_paragraph(Surface *surface, Style style, const char *text);
 void flow_fact(Surface *surface, const char *label, const char *text);
@@ -37,8 +42,8 @@ void flow_heading(Page *page, const char *text);
 /* Ends the line and the listing that are open, so that a block can follow. */
 void flow_break(Page *page);
 
-/* The same, and adds what was put off. */
-void flow_end_section(Page *page);
+/* The same, and puts what was moved in its place. */
+void flow_finish(Page *page);
 
 const char *style_class(Style style);
 

@@ -2,7 +2,8 @@
 
 #include <string.h>
 
-enum { LONGEST_UNBROKEN = 32 }; /* bytes of a cell that stays on one line */
+enum { MOST_ROWS_IN_SIGHT = 30 }; /* a taller table scrolls */
+enum { LONGEST_UNBROKEN = 32 };   /* bytes of a cell that stays on one line */
 
 static bool is_right_aligned(const Table *table, guint column) {
     return table->headings[column][0] == '>';
@@ -56,7 +57,7 @@ void page_add_table(Surface *surface, const Table *table) {
     page->has_verdict = true;
     g_autofree bool *shown = g_new(bool, table->columns);
     for (guint column = 0; column < table->columns; column++) shown[column] = !is_empty(table, column);
-    page_add(page, "<div class=table><table>");
+    page_add(page, "<div class=\"table%s\"><table>", table_rows(table) > MOST_ROWS_IN_SIGHT ? " tall" : "");
     if (table->headed) add_headings(page, table, shown);
     for (guint row = 0; row < table_rows(table); row++) {
         page_add(page, "<tr class=%s>", style_class(table_row_style(table, row)));

@@ -94,9 +94,11 @@ static void add_command(Page *page, const char *quoted, size_t length) {
     page_add(page, "</code>");
 }
 
-/* The length of a command of cpuwhy's in backquotes, with them; or 0. */
+/* The length of a command that cpuwhy suggests, with its backquotes; or 0. Any others may be the user's own. */
 static size_t command_length(const char *at) {
-    const char *end = strncmp(at, "`cpuwhy", strlen("`cpuwhy")) == 0 ? strchr(at + 1, '`') : NULL;
+    const bool suggested =
+        strncmp(at, "`cpuwhy ", strlen("`cpuwhy ")) == 0 || strncmp(at, "`perf ", strlen("`perf ")) == 0;
+    const char *end = suggested ? strchr(at + 1, '`') : NULL;
     return end ? end + 1 - at : 0;
 }
 

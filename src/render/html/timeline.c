@@ -39,7 +39,7 @@ static void add_to_layer(GPtrArray *layers, GHashTable *by_name, char *name, con
 
 static char *activity_label(const ActivityUse *activity) {
     g_autofree char *place = activity->where ? place_label(activity->where) : NULL;
-    return g_strdup_printf("%s%s%s%s%s%s", activity_names[activity->kind], activity->name ? " " : "",
+    return g_strdup_printf("%s%s%s%s%s%s", activity_names[activity->kind], activity->name ? ": " : "",
                            activity->name ?: "", activity->source == SOURCE_ESTIMATED ? " (estimated)" : "",
                            place ? ", from " : "", place ?: "");
 }
