@@ -58,6 +58,9 @@ static int diff_main(Invocation *invocation) {
     if (!check_usage(invocation, file, command, &error) ||
         (settings->limit && !parse_limit(settings->limit, &limit, &error)))
         return command_misuse(invocation, "%s", error->message);
+    for (char **word = invocation->words; file && *word; word++)
+        if (!command_spares(invocation, *word, &error)) return command_fail(invocation, error);
+    invocation->page_renderer = render_comparison;
     g_autoptr(Run) run = file ? diff_files(invocation->words, &error) : compare_commands(invocation, &error);
     if (!run || !apply_gate(run, limit, &error) ||
         !command_deliver(invocation, run, settings->markdown ? render_comparison_markdown : render_comparison, &error))
@@ -67,11 +70,12 @@ static int diff_main(Invocation *invocation) {
 
 const Command diff_command = {
     .name = "diff",
-    .summary = "why two runs, commands or machines differ",
-    .usage = "diff [OPTIONS] FILE...\ndiff [OPTIONS] 'COMMAND A' 'COMMAND B'",
-    .examples = "cpuwhy diff here.json there.json\ncpuwhy diff before.txt after.txt\n"
-                "cpuwhy diff --fail-if-slower 5% './old input' './new input'\n"
-                "cpuwhy diff --metric '([0-9.]+) ns/op' ./old-bench ./new-bench\ncpuwhy diff host*.json",
+    .summary = "why two runs, recordings, commands or machines differ",
+    .usage = "diff [OPTION...] FILE...\ndiff [OPTION...] 'COMMAND A' 'COMMAND B'",
+    .examples =
+        "cpuwhy diff here.json there.json\ncpuwhy diff before.txt after.txt\ncpuwhy diff perf.data.old perf.data\n"
+        "cpuwhy diff --fail-if-slower 5% './old input' './new input'\n"
+        "cpuwhy diff --metric '([0-9.]+) ns/op' ./old-bench ./new-bench\ncpuwhy diff host*.json",
     .options =
         (const Option[]){
             {"budget", 0, "TIME", option_duration, offsetof(Settings, budget_s),

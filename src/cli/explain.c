@@ -1,13 +1,8 @@
-#include "cli/command.h"
-#include "diagnose/diagnose.h"
-#include "diagnose/from_counts.h"
+#include "cli/report.h"
+#include "cli/saved.h"
 #include "jobs/load.h"
 #include "linux/files.h"
-#include "render/comparison.h"
-#include "render/explanation.h"
 #include "render/glossary.h"
-#include "render/machine.h"
-#include "render/report.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -19,22 +14,9 @@ typedef struct {
     bool glossary;
 } Settings;
 
-/* Diagnoses a Run again from its evidence. A comparison or a machine has none, and is shown as it was saved. */
-static Renderer diagnose_again(Run *run) {
-    if (run->profile) {
-        diagnose(run);
-        return render_report;
-    }
-    if (run->comparison) return render_comparison;
-    if (run->machine && g_strcmp0(run->job, "check") == 0) return render_check;
-    if (run->machine && run->counts->len == 0 && isnan(run->elapsed_s)) return render_machine;
-    diagnose_from_counts(run);
-    return render_explanation;
-}
-
 static int explain_run(Invocation *invocation, Run *run) {
     g_autoptr(GError) error = NULL;
-    return command_deliver(invocation, run, diagnose_again(run), &error) ? 0 : command_fail(invocation, error);
+    return command_deliver(invocation, run, saved_run_prepare(run), &error) ? 0 : command_fail(invocation, error);
 }
 
 /* The text goes through every run of a paste. A document holds one. */
@@ -50,7 +32,7 @@ static int explain_several(Invocation *invocation, const GPtrArray *runs) {
                 runs->len);
         const int code = explain_run(invocation, run);
         if (code || invocation->json) return code;
-        invocation->save = NULL;
+        invocation->save = invocation->html = NULL;
     }
     return 0;
 }
@@ -58,7 +40,8 @@ static int explain_several(Invocation *invocation, const GPtrArray *runs) {
 static int explain_file(Invocation *invocation, const char *path) {
     const Settings *settings = invocation->settings;
     g_autoptr(GError) error = NULL;
-    g_autoptr(GPtrArray) runs = load_runs(path, &error);
+    g_autoptr(GPtrArray) runs =
+        command_spares(invocation, path, &error) ? load_runs_with_views(path, report_visitors, &error) : NULL;
     if (!runs) return command_fail(invocation, error);
     if (settings->run > (int)runs->len)
         return command_misuse(invocation, "--run %d: %s holds only %u", settings->run, file_label(path), runs->len);
@@ -68,6 +51,7 @@ static int explain_file(Invocation *invocation, const char *path) {
 
 static int deliver_terms(const Invocation *invocation, const GPtrArray *terms,
                          void (*render)(const Terminal *, const GPtrArray *)) {
+    if (invocation->html) return command_misuse(invocation, "--html needs a file to explain, not a term");
     g_autoptr(GError) error = NULL;
     g_autofree char *document = terms_to_text(terms);
     if (invocation->save && !file_replace(invocation->save, document, strlen(document), &error))
@@ -94,7 +78,7 @@ static int explain_term(const Invocation *invocation, const GPtrArray *glossary,
 }
 
 static bool names_file(const char *word) {
-    return g_str_equal(word, "-") || strchr(word, '/') ||
+    return g_str_equal(word, "-") || strchr(word, '/') || recording_is_at(word) ||
            (g_file_test(word, G_FILE_TEST_EXISTS) && !g_file_test(word, G_FILE_TEST_IS_DIR));
 }
 
@@ -115,9 +99,10 @@ static int explain_main(Invocation *invocation) {
 
 const Command explain_command = {
     .name = "explain",
-    .summary = "diagnose a saved run or pasted perf stat text; define a term",
-    .usage = "explain [OPTIONS] FILE\nexplain TERM",
-    .examples = "cpuwhy explain run.json\nperf stat -d ./app 2>&1 | cpuwhy explain -\ncpuwhy explain false sharing",
+    .summary = "diagnose a saved run, a recording or pasted perf stat text; define a term",
+    .usage = "explain [OPTION...] FILE\nexplain TERM",
+    .examples = "cpuwhy explain run.json\ncpuwhy explain perf.data\nperf stat -d ./app 2>&1 | cpuwhy explain -\ncpuwhy "
+                "explain false sharing",
     .options =
         (const Option[]){
             {"run", 0, "N", option_positive, offsetof(Settings, run), "of several runs in one text, only the Nth"},

@@ -3,10 +3,16 @@
 #include "diagnose/gap.h"
 #include "diagnose/statistics.h"
 #include "diagnose/suspects.h"
+#include "model/overview.h"
+#include "model/units.h"
+
+#include <string.h>
 
 #define LONE_RUN_NOISE 0.03 /* two single runs that are this close show nothing */
 #define LONE_RUN_DOUBT 0.15 /* and up to here a busy machine could be all there is to it */
 #define ERRORS_IN_95 2.3    /* Student's t for the ten or so repeats that people make */
+#define FEW_SAMPLES 400     /* with fewer, a share is uncertain by 5 points */
+#define MUCH_UNNAMED 0.25
 
 Run *comparison_create(const char *name_a, const char *name_b) {
     Run *result = run_create("diff");
@@ -21,18 +27,23 @@ static int weightiest_first(const void *a, const void *b) {
     return (int)first->bearing - (int)second->bearing ?: larger_first(fmax(first->share, 0), fmax(second->share, 0));
 }
 
-static void explain(Run *result, const Figures *a, const Figures *b, double time_a, bool same_machine) {
+static Gap gap_between(Run *result, const Figures *a, const Figures *b, double time_a) {
     const double time_b = time_a * result->comparison->ratio;
-    Gap gap = {.result = result,
-               .a = a,
-               .b = b,
-               .slow = time_a > time_b ? a : b,
-               .fast = time_a > time_b ? b : a,
-               .slow_time = fmax(time_a, time_b),
-               .fast_time = fmin(time_a, time_b),
-               .shown = result->slower != NULL,
-               .same_machine = same_machine};
-    if (!isnan(time_b)) gap_split(&gap);
+    result->call_tree = call_tree_compare(a->run->call_tree, b->run->call_tree);
+    return (Gap){.result = result,
+                 .a = a,
+                 .b = b,
+                 .slow = time_a > time_b ? a : b,
+                 .fast = time_a > time_b ? b : a,
+                 .slow_time = fmax(time_a, time_b),
+                 .fast_time = fmin(time_a, time_b),
+                 .shown = result->slower != NULL};
+}
+
+static void explain(Run *result, const Figures *a, const Figures *b, double time_a, bool same_machine) {
+    Gap gap = gap_between(result, a, b, time_a);
+    gap.same_machine = same_machine;
+    if (!isnan(time_a * result->comparison->ratio)) gap_split(&gap);
     explain_by_machines(&gap);
     if (gap.shown || same_machine) explain_by_findings(&gap);
     explain_by_counts(&gap);
@@ -83,7 +94,72 @@ static void carry_warnings(Run *result, const Figures *a, const Figures *b) {
         texts_add(result->warnings, "A run ended in failure, so it may not have done all of its work.");
 }
 
+/* A recording shows only time on a CPU, so that is all that is compared with one. */
+static Figures on_cpu_figures(const Run *run) {
+    Figures figures = figures_of(run);
+    figures.elapsed_s = figures.cycles = figures.instructions = NAN;
+    if (!run->report) return figures;
+    const double cpu_s = run->profile && run->report->has_seconds ? run->profile->own_s + run->profile->kernel_s : NAN;
+    figures.cpu_s = cpu_s > 0 ? cpu_s : NAN;
+    return figures;
+}
+
+/* "cycles", of cycles:P or cpu_core/cycles/u; NULL for a timer. The caller frees it. */
+static char *counter_of(const Run *run) {
+    const Overview *report = run->report;
+    if (!report || !report->main_event || !(report->main_period > 0)) return NULL;
+    if (report->has_seconds && report->seconds_source == SOURCE_SAMPLED) return NULL;
+    const char *slash = strchr(report->main_event, '/'), *name = slash ? slash + 1 : report->main_event;
+    const char *colon = strrchr(name, ':');
+    const bool has_modifiers = colon && !colon[1 + strspn(colon + 1, "ukhIGHpPSDWeb")];
+    return g_strndup(name, slash ? strcspn(name, "/") : has_modifiers ? (size_t)(colon - name) : strlen(name));
+}
+
+static void warn_of_recording(Run *result, const char *side, const Run *run, const Run *other) {
+    const Overview *report = run->report;
+    if (!report) return;
+    if (report->effective_samples < FEW_SAMPLES)
+        texts_add(result->warnings,
+                  "%s has too few samples (about %s) to show small changes. Record for longer, or "
+                  "with a higher -F.",
+                  side, format_count(round(report->effective_samples)).text);
+    if (report->unnamed_share >= MUCH_UNNAMED)
+        texts_add(result->warnings,
+                  "%s has no symbols for %.0f%% of its samples, so that code cannot be matched by "
+                  "function.",
+                  side, 100 * report->unnamed_share);
+    if (!report->has_kernel && (!other->report || other->report->has_kernel))
+        texts_add(result->warnings, "Only %s leaves out the kernel's work, so it is lower for that alone.", side);
+}
+
+static const char *content_of(const Run *run) {
+    return run->report ? run->report->main_event ?: "no samples" : "no recording";
+}
+
+static bool compare_recordings(Run *result, const Run *run_a, const Run *run_b, GError **error) {
+    const Figures a = on_cpu_figures(run_a), b = on_cpu_figures(run_b);
+    Comparison *comparison = result->comparison;
+    g_autofree char *counter = counter_of(run_a), *other_counter = counter_of(run_b);
+    const bool by_events = counter && g_strcmp0(counter, other_counter) == 0 &&
+                           choose_measure(comparison, counter, run_a->report->main_period, run_b->report->main_period);
+    if (!by_events && !choose_measure(comparison, "CPU time", a.cpu_s, b.cpu_s))
+        return fail(error, "%s (%s) and %s (%s) have no event or CPU time in common to compare", comparison->a.name,
+                    content_of(run_a), comparison->b.name, content_of(run_b));
+    decide(result, &a, &b);
+    Gap gap = gap_between(result, &a, &b, comparison->a.value);
+    gap.by_events = by_events;
+    if (!by_events) gap_split(&gap);
+    if (!by_events && gap.shown && run_a->report && run_b->report) explain_by_findings(&gap);
+    gap_find_shifts(&gap);
+    suspects_rank(result->findings);
+    warn_of_recording(result, "a", run_a, run_b);
+    warn_of_recording(result, "b", run_b, run_a);
+    carry_warnings(result, &a, &b);
+    return true;
+}
+
 bool compare_runs(Run *result, const Run *run_a, const Run *run_b, GError **error) {
+    if (run_a->report || run_b->report) return compare_recordings(result, run_a, run_b, error);
     const Figures a = figures_of(run_a), b = figures_of(run_b);
     Comparison *comparison = result->comparison;
     if (choose_measure(comparison, "elapsed time", a.elapsed_s, b.elapsed_s) ||

@@ -28,6 +28,7 @@ typedef struct {
     double slow_time, fast_time; /* in the comparison's measure */
     bool shown;                  /* whether one side is really slower */
     bool same_machine;           /* both were measured here, in turns */
+    bool by_events;              /* both are recordings of one counter, which stands in place of time */
     /* Aspects that the figures cannot tell apart each hold the share that they have together. */
     double shares[ASPECT_KINDS];
     bool isolated[ASPECT_KINDS];
@@ -53,3 +54,6 @@ void explain_by_findings(const Gap *gap);
 void explain_by_counts(const Gap *gap);
 void explain_by_elimination(const Gap *gap);
 void explain_by_profiles(const Gap *gap);
+
+/* Only the functions and lines whose time changed, which explain_by_profiles includes. */
+void gap_find_shifts(const Gap *gap);

@@ -1,6 +1,7 @@
 /* Finds where the time grew. Code is matched by name, since addresses and line numbers move between builds. */
 #include "diagnose/gap.h"
 #include "diagnose/suspects.h"
+#include "model/overview.h"
 #include "model/units.h"
 
 #include <inttypes.h>
@@ -35,20 +36,61 @@ static double scale_of(const Figures *side) {
     return isfinite(scale) ? scale : 1;
 }
 
-static double seconds_per_sample(const Figures *side) {
+/* In seconds or, between recordings of a counter, in its events. */
+static double whole_of(const Gap *gap, const Figures *side) {
+    return gap->by_events ? side->run->report->main_period : side->cpu_s;
+}
+
+static double amount_of(const Gap *gap, const Figures *side, const HotPlace *hot) {
+    return gap->by_events ? hot->period : hot->seconds * scale_of(side);
+}
+
+static double amount_per_sample(const Gap *gap, const Figures *side) {
+    if (side->run->report) return whole_of(gap, side) / side->run->report->effective_samples;
     const Profile *profile = side->run->profile;
     const SampledEvent *event = profile->events->len ? profile->events->pdata[0] : NULL;
     return event && event->samples > 0 ? (profile->own_s + profile->kernel_s) * scale_of(side) / event->samples : NAN;
 }
 
-static void add_side(const Gap *gap, const Figures *side, bool lines, GHashTable *by_key, GPtrArray *shifts) {
+/* What one side cannot tell, so that the other's knowing it would pass for a change. */
+typedef struct {
+    GHashTable *nameless; /* modules, without their directories, in which either side has no names */
+    GHashTable *texts[2]; /* for each side, its source files, and whether their text was at hand */
+} Blindness;
+
+static void note_blindness(const Profile *profile, GHashTable *nameless, GHashTable *texts) {
+    g_autoptr(GHashTable) named = g_hash_table_new(g_str_hash, g_str_equal);
+    FOR_EACH (const HotPlace, hot, profile->functions)
+        if (hot->where && hot->where->function && !g_str_has_suffix(hot->where->function, "@plt"))
+            g_hash_table_add(named, (void *)base_name(hot->where->module ?: ""));
+    FOR_EACH (const HotPlace, hot, profile->functions)
+        if (hot->where && hot->where->module && !g_hash_table_contains(named, base_name(hot->where->module)))
+            g_hash_table_add(nameless, (void *)base_name(hot->where->module));
+    FOR_EACH (const HotPlace, hot, profile->lines)
+        if (hot->where && hot->where->file && !g_hash_table_lookup(texts, base_name(hot->where->file)))
+            g_hash_table_insert(texts, (void *)base_name(hot->where->file), hot->where->text);
+}
+
+/* A source that was edited after one side's build has no text there, and its lines may have moved. */
+static bool has_counterpart(const Blindness *blindness, const Place *line) {
+    if (!line->file || !g_hash_table_size(blindness->texts[0]) || !g_hash_table_size(blindness->texts[1])) return false;
+    void *ours = NULL, *theirs = NULL;
+    return !g_hash_table_lookup_extended(blindness->texts[0], base_name(line->file), NULL, &ours) ||
+           !g_hash_table_lookup_extended(blindness->texts[1], base_name(line->file), NULL, &theirs) || !ours == !theirs;
+}
+
+static void add_side(const Gap *gap, const Figures *side, const Blindness *blindness, bool lines, GHashTable *by_key,
+                     GPtrArray *shifts) {
     FOR_EACH (const HotPlace, hot, lines ? side->run->profile->lines : side->run->profile->functions) {
-        if (!hot->where || (lines && !hot->where->file)) continue;
-        char *key = lines ? line_key(hot->where) : function_key(hot->where);
+        if (!hot->where || (lines && !has_counterpart(blindness, hot->where))) continue;
+        const Place in_module = {.module = hot->where->module, .line = UNKNOWN};
+        const bool by_module = !lines && g_hash_table_contains(blindness->nameless, base_name(in_module.module ?: ""));
+        const Place *where = by_module ? &in_module : hot->where;
+        char *key = lines ? line_key(where) : function_key(where);
         Shift *shift = g_hash_table_lookup(by_key, key) ?: record_append(shifts, &shift_schema);
         g_hash_table_insert(by_key, key, shift);
-        if (!shift->where) shift->where = record_copy(&place_schema, hot->where);
-        *(side == gap->a ? &shift->a_s : &shift->b_s) += hot->seconds * scale_of(side);
+        if (!shift->where) shift->where = record_copy(&place_schema, where);
+        *(side == gap->a ? &shift->a_s : &shift->b_s) += amount_of(gap, side, hot);
     }
 }
 
@@ -61,19 +103,34 @@ static int most_grown_first(const void *a, const void *b, void *gap) {
 }
 
 /* A count of samples varies by its square root. */
-static void find_shifts(const Gap *gap, bool lines, GPtrArray *shifts) {
+static void find_shifts(const Gap *gap, const Blindness *blindness, bool lines, GPtrArray *shifts) {
     g_autoptr(GHashTable) by_key = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    add_side(gap, gap->slow, lines, by_key, shifts);
-    add_side(gap, gap->fast, lines, by_key, shifts);
+    add_side(gap, gap->slow, blindness, lines, by_key, shifts);
+    add_side(gap, gap->fast, blindness, lines, by_key, shifts);
     for (guint i = shifts->len; i-- > 0;) {
         Shift *shift = shifts->pdata[i];
-        shift->error_s = 1.96 * sqrt(shift->a_s * seconds_per_sample(gap->a) + shift->b_s * seconds_per_sample(gap->b));
+        shift->error_s =
+            1.96 * sqrt(shift->a_s * amount_per_sample(gap, gap->a) + shift->b_s * amount_per_sample(gap, gap->b));
         const double change = fabs(shift->b_s - shift->a_s);
-        if (!(change > shift->error_s) || change < SMALLEST_SHIFT * gap->slow->cpu_s)
+        if (!(change > shift->error_s) || change < SMALLEST_SHIFT * whole_of(gap, gap->slow))
             g_ptr_array_remove_index_fast(shifts, i);
     }
     g_ptr_array_sort_with_data(shifts, most_grown_first, (void *)gap);
     g_ptr_array_set_size(shifts, MIN((int)shifts->len, MOST_SHIFTS));
+    FOR_EACH (Shift, shift, shifts)
+        if (gap->by_events) *shift = (Shift){shift->where, NAN, NAN, NAN, shift->a_s, shift->b_s, shift->error_s};
+}
+
+void gap_find_shifts(const Gap *gap) {
+    if (!gap->a->run->profile || !gap->b->run->profile) return;
+    g_autoptr(GHashTable) nameless = g_hash_table_new(g_str_hash, g_str_equal),
+                          a_texts = g_hash_table_new(g_str_hash, g_str_equal),
+                          b_texts = g_hash_table_new(g_str_hash, g_str_equal);
+    note_blindness(gap->a->run->profile, nameless, a_texts);
+    note_blindness(gap->b->run->profile, nameless, b_texts);
+    const Blindness blindness = {nameless, {a_texts, b_texts}};
+    find_shifts(gap, &blindness, false, gap->result->comparison->functions);
+    find_shifts(gap, &blindness, true, gap->result->comparison->lines);
 }
 
 /* With no counters, more time in the same code is either more work or a slower core. */
@@ -95,10 +152,7 @@ static void list_uncounted(const Gap *gap) {
 
 void explain_by_profiles(const Gap *gap) {
     const Comparison *comparison = gap->result->comparison;
-    if (gap->a->run->profile && gap->b->run->profile) {
-        find_shifts(gap, false, comparison->functions);
-        find_shifts(gap, true, comparison->lines);
-    }
+    gap_find_shifts(gap);
     list_uncounted(gap);
     Finding *work = suspect_find(gap->result->findings, "more-instructions");
     const Shift *most = comparison->functions->len ? comparison->functions->pdata[0] : NULL;

@@ -116,7 +116,7 @@ static void observe_module(Run *run, const ModuleUse *module) {
     } else if (module->unoptimised_s > module->seconds / 2) {
         texts_add(profile->observations,
                   "%s was built without optimisation. Build it with -O2 before you act on anything else.", name);
-    } else if (!module->has_lines && !module->runtime) {
+    } else if (!module->has_lines && !module->runtime && !module->problem) {
         texts_add(profile->observations, "%s has no line numbers. Build it with -g, or install its debug package.",
                   name);
     }

@@ -19,7 +19,7 @@ typedef struct {
     char *host, *release, *version, *arch, *cpu_name; /* NULL when not given */
     GPtrArray *command;                               /* the recorder's own words */
     bool piped, from_stat, in_directory;
-    double written_s;     /* the file's modification time; NAN for a pipe */
+    double written_s;     /* the file's modification time; NAN for a pipe or a copy of one */
     uint64_t trace_bytes; /* of hardware trace, skipped so far */
     GPtrArray *warnings;  /* sentences, such as that it is cut short; complete once it has been read to its end */
 } PerfFile;

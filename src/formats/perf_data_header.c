@@ -173,21 +173,26 @@ static bool read_seekable(Header *header, PerfSection *data, GError **error) {
     return lseek(header->descriptor, data->offset, SEEK_SET) >= 0 || fail_errno(error, "cannot read it");
 }
 
+static bool make_seekable(int *descriptor, const PerfFileHeader *start, GError **error) {
+    const int pipe = *descriptor, spool = spool_open(error);
+    if (spool < 0) return false;
+    *descriptor = spool;
+    const bool copied = spool_add(spool, start, PIPED_HEADER_BYTES, error) && spool_add_rest(spool, pipe, error);
+    close(pipe);
+    return copied;
+}
+
 bool perf_header_read(int *descriptor, PerfFile *file, PerfSection *data, GError **error) {
     Header header = {.file = file};
     struct stat status;
     if (fstat(*descriptor, &status) != 0) return fail_errno(error, "cannot read it");
     if (!read_start(*descriptor, &header.header, error)) return false;
-    if (S_ISREG(status.st_mode)) file->written_s = status.st_mtim.tv_sec + status.st_mtim.tv_nsec * 1e-9;
+    if (S_ISREG(status.st_mode) && status.st_nlink)
+        file->written_s = status.st_mtim.tv_sec + status.st_mtim.tv_nsec * 1e-9;
     file->piped = header.header.size == PIPED_HEADER_BYTES;
     *data = (PerfSection){PIPED_HEADER_BYTES, PERF_STREAM_TO_END};
     if (file->piped) return true;
-    if (!S_ISREG(status.st_mode)) {
-        const int copy = spool_input(&header.header, PIPED_HEADER_BYTES, *descriptor, error);
-        if (copy < 0) return false;
-        close(*descriptor);
-        *descriptor = copy;
-    }
+    if (!S_ISREG(status.st_mode) && !make_seekable(descriptor, &header.header, error)) return false;
     header.descriptor = *descriptor;
     header.size = lseek(*descriptor, 0, SEEK_END);
     return read_seekable(&header, data, error);

@@ -33,7 +33,9 @@ bool diff_names_file(const char *word) {
     struct stat file;
     if (g_str_equal(word, "-")) return true;
     if (stat(word, &file) != 0)
-        return g_regex_match_simple("^\\S+\\.(json|txt|csv|log)$", word, G_REGEX_RAW, 0) && !strpbrk(word, "<>|;&");
+        return g_regex_match_simple("^\\S+\\.(json|txt|csv|log|data|data\\.old)$", word, G_REGEX_RAW, 0) &&
+               !strpbrk(word, "<>|;&");
+    if (recording_is_at(word)) return true;
     g_autofree char *namesake = g_find_program_in_path(word);
     if (S_ISDIR(file.st_mode)) return !namesake;
     return !S_ISREG(file.st_mode) || !is_program(word);

@@ -1,18 +1,23 @@
 #include "jobs/load.h"
 
+#include "diagnose/again.h"
 #include "diagnose/count_checks.h"
 #include "formats/json_outline.h"
 #include "formats/perf_stat.h"
+#include "jobs/report.h"
 #include "linux/files.h"
+#include "linux/spool.h"
 #include "metrics/metrics.h"
 
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
-/* One of the two is set by the first piece. */
+/* One of the three is set by the first piece. */
 typedef struct {
     GString *document;
     PerfStatReader *paste;
+    int recording; /* a copy of one that comes through a pipe, or -1 */
 } Input;
 
 /* perf stat -j starts with a brace too, and so may the measured program's own output. */
@@ -26,7 +31,10 @@ static bool starts_document(const char *bytes, size_t length) {
 
 static bool take_piece(void *context, const char *bytes, size_t length, GError **error) {
     Input *input = context;
-    if (!input->document && !input->paste && starts_document(bytes, length)) input->document = g_string_new(NULL);
+    const bool is_first = !input->document && !input->paste && input->recording < 0;
+    if (is_first && perf_data_starts(bytes, length) && (input->recording = spool_open(error)) < 0) return false;
+    if (input->recording >= 0) return spool_add(input->recording, bytes, length, error);
+    if (is_first && starts_document(bytes, length)) input->document = g_string_new(NULL);
     if (input->document) return file_gather_document(input->document, bytes, length, error);
     if (!input->paste) input->paste = perf_stat_reader_create();
     return perf_stat_feed(input->paste, bytes, length, error);
@@ -51,7 +59,23 @@ static void complete_paste(Run *run) {
     }
 }
 
-static GPtrArray *runs_of(Input *input, GError **error) {
+/* NULL for NULL. */
+static GPtrArray *list_of(Run *run) {
+    if (!run) return NULL;
+    if (run->report) diagnose_recording(run);
+    GPtrArray *runs = g_ptr_array_new_with_free_func((GDestroyNotify)run_destroy);
+    g_ptr_array_add(runs, run);
+    return runs;
+}
+
+static Run *to_explain(Run *run) {
+    if (!run) return NULL;
+    g_free(run->job);
+    run->job = g_strdup("explain");
+    return run;
+}
+
+static GPtrArray *runs_of_text(Input *input, GError **error) {
     if (!input->document) {
         if (!input->paste) input->paste = perf_stat_reader_create();
         GPtrArray *runs = perf_stat_finish(input->paste, error);
@@ -59,33 +83,47 @@ static GPtrArray *runs_of(Input *input, GError **error) {
         return runs;
     }
     Run *run = run_from_text(input->document->str, input->document->len, error);
-    if (!run) return NULL;
-    GPtrArray *runs = g_ptr_array_new_with_free_func((GDestroyNotify)run_destroy);
-    g_ptr_array_add(runs, run);
-    if (run->metrics->len == 0) metrics_fill(run);
+    if (run && !run->report && run->metrics->len == 0) metrics_fill(run);
+    return list_of(run);
+}
+
+static GPtrArray *runs_of(Input *input, const char *label, const ReportRequest *request, GError **error) {
+    if (input->recording >= 0) {
+        g_autoptr(Recording) recording = recording_open_descriptor(input->recording, label, error);
+        return recording ? list_of(to_explain(report_recording(recording, request, error))) : NULL;
+    }
+    GPtrArray *runs = runs_of_text(input, error);
+    if (!runs) g_prefix_error(error, "%s: ", label);
     return runs;
 }
 
-static GPtrArray *load(const char *path, const char *const *unwanted, GError **error) {
+static GPtrArray *load(const char *path, const char *const *unwanted, const RecordingVisitor *const *views,
+                       GError **error) {
+    const ReportRequest request = {.least_share = NAN, .views = views, .whole = true};
+    if (recording_is_at(path)) return list_of(to_explain(report_file(path, &request, error)));
     struct stat file;
     if (stat(path, &file) == 0 && file.st_size > PERF_STAT_MAX_BYTES) {
         fail(error, "%s: a file may have at most %d MiB", path, (int)(PERF_STAT_MAX_BYTES / MIB));
         return NULL;
     }
-    Input input = {0};
+    Input input = {.recording = -1};
     const bool read = file_read_pieces(path, take_piece, &input, error);
     if (read && input.document && unwanted) json_empty_arrays(input.document, unwanted);
-    GPtrArray *runs = read ? runs_of(&input, error) : NULL;
-    if (read && !runs) g_prefix_error(error, "%s: ", file_label(path));
+    GPtrArray *runs = read ? runs_of(&input, file_label(path), &request, error) : NULL;
     if (input.document) g_string_free(input.document, true);
     if (input.paste) perf_stat_reader_destroy(input.paste);
+    if (input.recording >= 0) close(input.recording);
     return runs;
 }
 
 GPtrArray *load_runs(const char *path, GError **error) {
-    return load(path, NULL, error);
+    return load(path, NULL, NULL, error);
+}
+
+GPtrArray *load_runs_with_views(const char *path, const RecordingVisitor *const *views, GError **error) {
+    return load(path, NULL, views, error);
 }
 
 GPtrArray *load_outlines(const char *path, GError **error) {
-    return load(path, (const char *[]){"loops", "activities", "threads", "lines", NULL}, error);
+    return load(path, (const char *[]){"loops", "activities", "threads", "lines", "nodes", "rows", NULL}, NULL, error);
 }

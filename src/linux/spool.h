@@ -1,8 +1,11 @@
-/* Input that comes through a pipe, for a reader that has to seek. */
+/* Input that comes through a pipe, kept for a reader that has to seek. */
 #pragma once
 
 #include "model/base.h"
 
-/* A temporary file without a name that holds `start`, which was already read, and then the rest of the descriptor's
- * bytes. It stands at its beginning. -1 on failure. */
-int spool_input(const void *start, size_t length, int descriptor, GError **error);
+/* The descriptor of a temporary file without a name, or -1. */
+int spool_open(GError **error);
+
+/* These add at its end, and leave its position at its start. */
+bool spool_add(int spool, const void *bytes, size_t length, GError **error);
+bool spool_add_rest(int spool, int descriptor, GError **error);

@@ -7,6 +7,8 @@ SCHEMA(call_node_schema, CallNode, FIELD(CallNode, depth), REQUIRED(CallNode, fu
 
 SCHEMA(call_tree_schema, CallTree, REQUIRED(CallTree, unit), LIST(CallTree, nodes, call_node_schema));
 
+enum { MOST_TWIGS = 1 << 20 }; /* after that, what is new counts only in its caller */
+
 typedef struct Twig Twig;
 struct Twig {
     Twig *caller;
@@ -44,7 +46,7 @@ CallTreeBuilder *call_tree_begin(void) {
 static Twig *callee_of(CallTreeBuilder *builder, Twig *caller, CallName name) {
     const Twig wanted = {.caller = caller, .name = name, .depth = caller->depth + 1};
     Twig *twig = g_hash_table_lookup(builder->twigs, &wanted);
-    if (twig) return twig;
+    if (twig || builder->all->len == MOST_TWIGS) return twig;
     twig = g_memdup2(&wanted, sizeof wanted);
     g_hash_table_add(builder->twigs, twig);
     g_ptr_array_add(builder->all, twig);
@@ -54,7 +56,7 @@ static Twig *callee_of(CallTreeBuilder *builder, Twig *caller, CallName name) {
 void call_tree_add(CallTreeBuilder *builder, const CallName *frames, size_t depth, double amount) {
     Twig *twig = &builder->trunk;
     for (size_t i = 0; i < depth; i++) {
-        twig = callee_of(builder, twig, frames[i]);
+        if (!(twig = callee_of(builder, twig, frames[i]))) return;
         twig->total += amount;
     }
 }
@@ -99,7 +101,7 @@ static void add_side(CallTreeBuilder *builder, const CallTree *tree, bool first)
     Twig *twig = &builder->trunk;
     FOR_EACH (const CallNode, node, tree->nodes) {
         while (twig->caller && twig->depth >= node->depth) twig = twig->caller;
-        twig = callee_of(builder, twig, (CallName){node->function, node->module});
+        if (!(twig = callee_of(builder, twig, (CallName){node->function, node->module}))) return;
         *(first ? &twig->before : &twig->total) += node->total;
     }
 }

@@ -12,7 +12,7 @@ SCHEMA(difference_schema, Difference, REQUIRED(Difference, name), REQUIRED(Diffe
        CHOICE(Difference, bearing, bearing_names), MAYBE(Difference, share), FIELD(Difference, reason));
 
 SCHEMA(shift_schema, Shift, OPTIONAL(Shift, where, place_schema), FIELD(Shift, a_s), FIELD(Shift, b_s),
-       FIELD(Shift, error_s));
+       FIELD(Shift, error_s), MAYBE(Shift, a_events), MAYBE(Shift, b_events), MAYBE(Shift, error_events));
 
 SCHEMA(group_schema, Group, FIELD(Group, members), REQUIRED(Group, typical), MAYBE(Group, value), MAYBE(Group, least),
        MAYBE(Group, most), MAYBE(Group, ratio), LIST(Group, findings, finding_schema),

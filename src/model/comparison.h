@@ -35,7 +35,8 @@ typedef struct {
 typedef struct {
     Place *where;
     double a_s, b_s;
-    double error_s; /* of the difference, at 95% */
+    double error_s;                          /* of the difference, at 95% */
+    double a_events, b_events, error_events; /* in their place, between recordings of a counter; else NAN */
 } Shift;
 
 /* Of many Runs, some that behave alike. */
@@ -50,7 +51,7 @@ typedef struct {
 
 typedef struct {
     Side a, b;
-    char *measure;         /* "elapsed time", "CPU time", "cycles" or "printed figure"; NULL when nothing was timed */
+    char *measure;         /* "elapsed time", "CPU time", "cycles", "printed figure" or a recorded event; or NULL */
     bool higher_is_better; /* of a printed figure */
     double ratio;          /* b's time over a's */
     double low, high;      /* its 95% interval, where there were repeats */

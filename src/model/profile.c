@@ -11,11 +11,12 @@ SCHEMA(activity_schema, ActivityUse, CHOICE(ActivityUse, kind, activity_names), 
        CHOICE(ActivityUse, source, source_names), MAYBE(ActivityUse, bytes), FIELD(ActivityUse, waiters),
        FIELD(ActivityUse, timeline));
 
-SCHEMA(hot_place_schema, HotPlace, OPTIONAL(HotPlace, where, place_schema), FIELD(HotPlace, seconds));
+SCHEMA(hot_place_schema, HotPlace, OPTIONAL(HotPlace, where, place_schema), FIELD(HotPlace, seconds),
+       MAYBE(HotPlace, period));
 
 SCHEMA(module_use_schema, ModuleUse, REQUIRED(ModuleUse, path), FIELD(ModuleUse, build_id), FIELD(ModuleUse, seconds),
        FIELD(ModuleUse, has_lines), FIELD(ModuleUse, runtime), FIELD(ModuleUse, generated),
-       FIELD(ModuleUse, unoptimised_s));
+       FIELD(ModuleUse, unoptimised_s), FIELD(ModuleUse, problem));
 
 SCHEMA(thread_use_schema, ThreadUse, FIELD(ThreadUse, process), FIELD(ThreadUse, id), FIELD(ThreadUse, name),
        FIELD(ThreadUse, cpu_s), FIELD(ThreadUse, ready_s));
@@ -36,7 +37,7 @@ SCHEMA(profile_schema, Profile, CHOICE(Profile, method, method_names), FIELD(Pro
        MAYBE(Profile, written_bytes), MAYBE(Profile, sampled_code_bytes), MAYBE(Profile, clock_hz),
        OPTIONAL(Profile, costs, costs_schema), FIELD(Profile, thread_count), FIELD(Profile, process_count),
        LIST(Profile, threads, thread_use_schema), FIELD(Profile, parallel_s), FIELD(Profile, serial_s),
-       OPTIONAL(Profile, serial, place_schema), LIST(Profile, modules, module_use_schema),
+       OPTIONAL(Profile, serial, place_schema), LIST(Profile, modules, module_use_schema, FEW),
        LIST(Profile, functions, hot_place_schema), LIST(Profile, lines, hot_place_schema),
        LIST(Profile, activities, activity_schema), LIST(Profile, loops, loop_schema),
        LIST(Profile, phases, phase_schema), FIELD(Profile, observations));

@@ -47,7 +47,8 @@ typedef struct {
 
 typedef struct {
     Place *where;
-    double seconds;
+    double seconds; /* NAN for a recorded event that does not stand for time */
+    double period;  /* of a recording's main event; else NAN */
 } HotPlace;
 
 typedef struct {
@@ -56,6 +57,7 @@ typedef struct {
     double seconds;
     bool has_lines, runtime, generated;
     double unoptimised_s;
+    char *problem; /* why a recording has no file or names for it, as what follows its path; or NULL */
 } ModuleUse;
 
 typedef struct {

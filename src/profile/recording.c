@@ -140,7 +140,7 @@ void recording_spend(Recording *recording, size_t bytes) {
     recording->spent_bytes += bytes;
 }
 
-static bool is_within_limit(const Recording *recording, GError **error) {
+bool recording_is_within_limit(const Recording *recording, GError **error) {
     const Program *program = &recording->program;
     const uint64_t tasks = g_hash_table_size(program->threads) + g_hash_table_size(program->processes);
     const uint64_t held = recording->spent_bytes + modules_burden(program->modules) + tasks * BYTES_A_TASK;
@@ -184,14 +184,14 @@ static void hand_over_readings(Recording *recording, const RecordedSample *leade
     }
 }
 
+/* Says whether a sample of that time is within the range. */
 static bool note_time(Recording *recording, uint64_t time) {
-    const bool is_real = time && time < MADE_UP_TIME;
-    if (is_real && !recording->start_ns) recording->start_ns = time;
-    const uint64_t position = recording->range.relative ? time - MIN(time, recording->start_ns) : time;
-    if (position < recording->range.start || position > recording->range.end) return false;
     RecordingTotals *totals = &recording->totals;
-    if (is_real) totals->first_ns = MIN(totals->first_ns ?: time, time);
-    if (is_real) totals->last_ns = MAX(totals->last_ns, time);
+    const bool is_real = time && time < MADE_UP_TIME;
+    if (is_real) totals->start_ns = totals->start_ns ?: time, totals->end_ns = MAX(totals->end_ns, time);
+    const uint64_t position = recording->range.relative ? time - MIN(time, totals->start_ns) : time;
+    if (position < recording->range.start || position > recording->range.end) return totals->left_out++, false;
+    if (is_real) totals->first_ns = MIN(totals->first_ns ?: time, time), totals->last_ns = MAX(totals->last_ns, time);
     return true;
 }
 
@@ -229,7 +229,7 @@ static bool take_record(void *context, const PerfEvent *event, const PerfRecord 
         take_sample(recording, event, record);
     else
         take_other(recording, event, record);
-    return is_within_limit(recording, error);
+    return recording_is_within_limit(recording, error);
 }
 
 bool recording_walk(Recording *recording, const RecordingVisit *visits, size_t count, GError **error) {

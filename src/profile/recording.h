@@ -68,6 +68,7 @@ bool recording_walk(Recording *recording, const RecordingVisit *visits, size_t c
 /* During the walk: counts memory that a visitor has taken against the limit, which keeps a small file from needing
  * much. Past it, the walk fails. */
 void recording_spend(Recording *recording, size_t bytes);
+bool recording_is_within_limit(const Recording *recording, GError **error);
 
 /* During the walk: any address of the kernel's or of that thread's, such as one end of a branch. */
 CodeAddress recording_code(Recording *recording, const Thread *thread, uint64_t address);
@@ -84,7 +85,8 @@ bool recording_is_native(const Recording *recording);
 
 typedef struct {
     uint64_t first_ns, last_ns; /* of the samples handed over; 0 if they carry no time */
-    int64_t samples, lost, throttles;
+    uint64_t start_ns, end_ns;  /* of all, in the range or not */
+    int64_t samples, left_out, lost, throttles;
     int64_t threads, processes;
 } RecordingTotals;
 

@@ -27,7 +27,7 @@ struct Recording {
     const RecordingVisit *visits;
     size_t visit_count;
     TimeRange range;
-    uint64_t now_ns, start_ns; /* of the record in hand, and of the first sample, in range or not */
+    uint64_t now_ns; /* of the latest record */
     RecordingTotals totals;
     int64_t lost_records, lost_samples, deferred_chains, deep_stacks, foreign_stacks;
 

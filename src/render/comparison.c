@@ -12,7 +12,7 @@
 enum { INDENT = 2, ROWS_SHOWN = 6, MEMBERS_SHOWN = 8, GROUPS_SHOWN = 6, VALUE_WIDTH = 36 };
 
 static Formatted format_measure(const Comparison *comparison, double value) {
-    return strstr(comparison->measure ?: "", "time") ? format_seconds(value) : format_rounded(value);
+    return g_str_has_suffix(comparison->measure ?: "", " time") ? format_seconds(value) : format_rounded(value);
 }
 
 static Formatted format_ratio(double ratio) {
@@ -101,15 +101,19 @@ static void render_factors(const Terminal *terminal, const Run *run) {
     table_finish(table, terminal, INDENT);
 }
 
-static void render_shifts(const Terminal *terminal, const GPtrArray *shifts, const char *headings) {
+static Formatted format_amount(double seconds, double events) {
+    return isnan(events) ? format_seconds(seconds) : format_rounded(events);
+}
+
+static void render_shifts(const Terminal *terminal, const GPtrArray *shifts, const char *headings, guint most) {
     if (shifts->len) terminal_print(terminal, STYLE_PLAIN, "\n");
     Table *table = table_create(headings);
     FOR_EACH (const Shift, shift, shifts) {
-        if (!shift->where || (shift_index >= ROWS_SHOWN / 2 && !terminal->verbose)) continue;
+        if (!shift->where || (shift_index >= most && !terminal->verbose)) continue;
         g_autofree char *label = shift->where->line > 0 ? place_label(shift->where) : NULL;
-        table_cell(table, STYLE_PLAIN, "%s", format_seconds(shift->a_s).text);
-        table_cell(table, STYLE_PLAIN, "%s", format_seconds(shift->b_s).text);
-        table_cell(table, STYLE_PLAIN, "+- %s", format_seconds(shift->error_s).text);
+        table_cell(table, STYLE_PLAIN, "%s", format_amount(shift->a_s, shift->a_events).text);
+        table_cell(table, STYLE_PLAIN, "%s", format_amount(shift->b_s, shift->b_events).text);
+        table_cell(table, STYLE_PLAIN, "+- %s", format_amount(shift->error_s, shift->error_events).text);
         table_cell(table, STYLE_PLAIN, "%s", label ?: shift->where->function ?: shift->where->module ?: "?");
     }
     table_finish(table, terminal, INDENT);
@@ -158,11 +162,14 @@ static void render_pair(const Terminal *terminal, const Run *run) {
     const char *of_machines = comparison->differences->len ? "The machines differ." : "The machines are set up alike.";
     terminal_paragraph(terminal, STYLE_BOLD, 0, "%s", verdict ?: of_machines);
     render_sides(terminal, comparison);
+    terminal_draw(terminal, PICTURE_SIDES, comparison);
     if (render_findings(terminal, run->findings, "the gap") == 0 && run->slower)
         terminal_print(terminal, STYLE_PLAIN, "\nNo cause found.\n");
     render_factors(terminal, run);
-    render_shifts(terminal, comparison->functions, ">a|>b|>error|function");
-    render_shifts(terminal, comparison->lines, ">a|>b|>error|line");
+    terminal_draw(terminal, PICTURE_FLAME, run);
+    const guint most = run->findings->len ? ROWS_SHOWN / 2 : 2 * ROWS_SHOWN;
+    render_shifts(terminal, comparison->functions, ">a|>b|>error|function", most);
+    render_shifts(terminal, comparison->lines, ">a|>b|>error|line", most);
     if (run->slower || comparison->pairs == 0) render_differences(terminal, comparison->differences, run->slower);
 }
 

@@ -18,6 +18,7 @@ struct Module {
     bool is_runtime, is_recorded;
 
     /* Each of the rest is loaded on first need. */
+    double intact_s; /* when a recording's files were last seen to be */
     bool sought_debug_file, sought_debug_info;
     ElfFile *debug_file;
     DebugInfo *debug_info;

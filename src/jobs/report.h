@@ -1,0 +1,34 @@
+/* A recording, read into a Run. */
+#pragma once
+
+#include "jobs/report_time.h"
+#include "profile/recording_calls.h"
+
+typedef struct {
+    OverviewKey keys[BY_COUNT];
+    int count;
+} ReportKeys;
+
+typedef struct {
+    ReportKeys sort; /* by function if there are none */
+    bool children, no_children;
+    double least_share; /* of the rows to show, or NAN */
+    bool every_row;
+    const char *event; /* the only one to tabulate, or NULL */
+    ReportTime time;
+
+    /* Any of these takes the place of the tables. */
+    const char *callers, *callees;
+    bool tree, events;
+    const bool *views_asked; /* for each of `views`, or NULL */
+
+    const RecordingVisitor *const *views; /* ended by NULL; or NULL */
+    FoldedLinePrinter print_folded;       /* or NULL */
+    void *context;
+    bool whole; /* the Run will be saved, diagnosed or compared, so it needs its lines and its call tree too */
+} ReportRequest;
+
+Run *report_file(const char *path, const ReportRequest *request, GError **error);
+
+/* The same for one that is open, and has been given any range of time. */
+Run *report_recording(Recording *recording, const ReportRequest *request, GError **error);
