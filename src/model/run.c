@@ -3,6 +3,7 @@
 #include "model/access_profile.h"
 #include "model/annotation.h"
 #include "model/branch_profile.h"
+#include "model/overview.h"
 #include "model/calibration.h"
 #include "model/contention.h"
 #include "model/experiment.h"
@@ -25,6 +26,7 @@ SCHEMA(run_schema, Run,
        OPTIONAL(Run, counting, counting_schema),
        OPTIONAL(Run, comparison, comparison_schema),
        OPTIONAL(Run, profile, profile_schema),
+       OPTIONAL(Run, report, overview_schema),
        OPTIONAL(Run, annotation, annotation_schema),
        OPTIONAL(Run, branch_profile, branch_profile_schema),
        OPTIONAL(Run, access_profile, access_profile_schema),

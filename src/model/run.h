@@ -11,6 +11,7 @@
 #define RUN_FORMAT 1
 #define RUN_MAX_BYTES (64 * MIB)
 
+typedef struct Overview Overview;
 typedef struct Annotation Annotation;
 typedef struct BranchProfile BranchProfile;
 typedef struct AccessProfile AccessProfile;
@@ -41,6 +42,7 @@ typedef struct {
     Profile *profile;
     CallTree *call_tree;
     Calibration *calibration;
+    Overview *report;
     Annotation *annotation;
     BranchProfile *branch_profile;
     AccessProfile *access_profile;
