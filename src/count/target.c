@@ -93,3 +93,40 @@ bool task_is_alive(pid_t task, bool whole_process) {
     g_autofree char *status = sysroot_read("/proc/%d/status", task);
     return status && (!strstr(status, "\nState:\tZ") || (whole_process && keyed_integer(status, "Threads") > 1));
 }
+
+char **list_words(const char *list) {
+    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+    g_auto(GStrv) pieces = g_strsplit(list ?: "", ",", -1);
+    for (char **piece = pieces; *piece; piece++)
+        if (*g_strstrip(*piece)) g_strv_builder_add(words, *piece);
+    return g_strv_builder_end(words);
+}
+
+bool target_add_tasks(Target *target, const char *list, bool whole_process, GError **error) {
+    g_auto(GStrv) words = list_words(list);
+    if (list && !*words) return fail(error, "a list of ids is empty");
+    for (char **word = words; *word; word++) {
+        guint64 id;
+        if (!g_ascii_string_to_unsigned(*word, 10, 1, G_MAXINT, &id, NULL))
+            return fail(error, "'%s' is not a process or thread id", *word);
+        if (!task_is_alive((pid_t)id, whole_process))
+            return fail(error, "there is no %s %s", whole_process ? "process" : "thread", *word);
+        if (whole_process)
+            target_add_process(target, (pid_t)id);
+        else
+            target_add_thread(target, (pid_t)id);
+    }
+    return true;
+}
+
+bool any_task_lives(const char *list, bool whole_process) {
+    g_auto(GStrv) words = list_words(list);
+    for (char **word = words; *word; word++)
+        if (task_is_alive((pid_t)strtol(*word, NULL, 10), whole_process)) return true;
+    return false;
+}
+
+Cpus *cpus_chosen(const char *list, GError **error) {
+    g_autoptr(Cpus) online = cpus_online();
+    return list ? cpus_parse(list, online, error) : g_steal_pointer(&online);
+}

@@ -39,3 +39,15 @@ bool target_add_cpus(Target *target, const Cpus *cpus, const char *cgroup, GErro
 
 /* Whether the thread, or any thread of a process with this id, has yet to exit. */
 bool task_is_alive(pid_t task, bool whole_process);
+
+/* The rest take lists as users write them: separated by commas, or NULL for none. */
+
+/* Its words, without the empty ones. The caller frees them. */
+char **list_words(const char *list);
+
+/* Fails on an id that is not a live process's, or thread's. */
+bool target_add_tasks(Target *target, const char *list, bool whole_process, GError **error);
+bool any_task_lives(const char *list, bool whole_process);
+
+/* Such as 0-3,8; with no list, all that are online. NULL if one of them is not. */
+Cpus *cpus_chosen(const char *list, GError **error);

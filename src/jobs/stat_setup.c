@@ -3,16 +3,7 @@
 #include "count/known_events.h"
 #include "count/trial.h"
 
-#include <stdlib.h>
 #include <string.h>
-
-static char **words_of(const char *list) {
-    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
-    g_auto(GStrv) pieces = g_strsplit(list ?: "", ",", -1);
-    for (char **piece = pieces; *piece; piece++)
-        if (*g_strstrip(*piece)) g_strv_builder_add(words, *piece);
-    return g_strv_builder_end(words);
-}
 
 static void remove_events_if(Plan *plan, bool (*unwanted)(Plan *, guint)) {
     for (guint i = plan->events->len; i--;)
@@ -109,7 +100,7 @@ Plan *stat_plan(const StatRequest *request, Pmus *pmus, Run *run, GError **error
     g_autofree char *list = request->topdown_level ? g_strdup_printf("TopdownL%d,%s", MIN(request->topdown_level, 9),
                                                                      request->metrics ?: "")
                                                    : g_strdup(request->metrics);
-    g_auto(GStrv) words = words_of(list);
+    g_auto(GStrv) words = list_words(list);
     if (*words) add_clock(request, plan);
     for (char **word = words; *word; word++)
         if (!add_metrics(plan, *word, run, error)) return NULL;
@@ -117,58 +108,16 @@ Plan *stat_plan(const StatRequest *request, Pmus *pmus, Run *run, GError **error
     return g_steal_pointer(&plan);
 }
 
-static bool add_tasks(Target *target, const char *list, bool whole_process, GError **error) {
-    g_auto(GStrv) words = words_of(list);
-    if (list && !*words) return fail(error, "a list of ids is empty");
-    for (char **word = words; *word; word++) {
-        guint64 id;
-        if (!g_ascii_string_to_unsigned(*word, 10, 1, G_MAXINT, &id, NULL))
-            return fail(error, "'%s' is not a process or thread id", *word);
-        if (!task_is_alive((pid_t)id, whole_process))
-            return fail(error, "there is no %s %s", whole_process ? "process" : "thread", *word);
-        if (whole_process)
-            target_add_process(target, (pid_t)id);
-        else
-            target_add_thread(target, (pid_t)id);
-    }
-    return true;
-}
-
-static bool any_lives(const char *list, bool whole_process) {
-    g_auto(GStrv) words = words_of(list);
-    for (char **word = words; *word; word++)
-        if (task_is_alive((pid_t)strtol(*word, NULL, 10), whole_process)) return true;
-    return false;
-}
-
 bool stat_target_lives(const StatRequest *request) {
-    return stat_counts_cpus(request) || any_lives(request->processes, true) || any_lives(request->threads, false);
-}
-
-static Cpus *chosen_cpus(const char *list, GError **error) {
-    g_autoptr(Cpus) online = cpus_online();
-    if (!list) return g_steal_pointer(&online);
-    Cpus *all = hwloc_bitmap_alloc();
-    g_auto(GStrv) words = words_of(list);
-    bool valid = *words;
-    for (char **word = words; valid && *word; word++) {
-        g_autoptr(Cpus) range = cpus_from_list(*word);
-        valid = g_regex_match_simple("^[0-9]+(-[0-9]+)?$", *word, 0, 0) && !hwloc_bitmap_iszero(range) &&
-                hwloc_bitmap_isincluded(range, online);
-        hwloc_bitmap_or(all, all, range);
-    }
-    if (valid) return all;
-    g_autofree char *known = cpus_to_list(online);
-    fail(error, "'%s' is not a list of online CPUs (they are %s)", list, known);
-    hwloc_bitmap_free(all);
-    return NULL;
+    return stat_counts_cpus(request) || any_task_lives(request->processes, true) ||
+           any_task_lives(request->threads, false);
 }
 
 static bool add_cpus(const StatRequest *request, Target *target, GError **error) {
-    g_autoptr(Cpus) cpus = chosen_cpus(request->cpus, error);
+    g_autoptr(Cpus) cpus = cpus_chosen(request->cpus, error);
     if (!cpus) return false;
     if (!request->cgroups) return target_add_cpus(target, cpus, NULL, error);
-    g_auto(GStrv) cgroups = words_of(request->cgroups);
+    g_auto(GStrv) cgroups = list_words(request->cgroups);
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
     for (char **cgroup = cgroups; *cgroup; cgroup++)
         if (g_hash_table_add(seen, *cgroup) && !target_add_cpus(target, cpus, *cgroup, error)) return false;
@@ -193,7 +142,7 @@ Target *stat_target(const StatRequest *request, Run *run, GError **error) {
     }
     run->counting->target = describe_target(request);
     const bool found = stat_counts_cpus(request) ? add_cpus(request, target, error)
-                                                 : add_tasks(target, request->processes, true, error) &&
-                                                       add_tasks(target, request->threads, false, error);
+                                                 : target_add_tasks(target, request->processes, true, error) &&
+                                                       target_add_tasks(target, request->threads, false, error);
     return found ? g_steal_pointer(&target) : NULL;
 }

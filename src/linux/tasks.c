@@ -100,6 +100,15 @@ GArray *process_threads(pid_t pid) {
     return threads;
 }
 
+GPtrArray *process_command(pid_t pid) {
+    g_autofree char *path = sysroot_path("/proc/%d/cmdline", pid), *text = NULL;
+    size_t length = 0;
+    g_file_get_contents(path, &text, &length, NULL);
+    GPtrArray *words = g_ptr_array_new_with_free_func(g_free);
+    for (size_t at = 0; at < length; at += strlen(text + at) + 1) g_ptr_array_add(words, g_strdup(text + at));
+    return words;
+}
+
 bool task_is_traced_by_us(pid_t tid) {
     g_autofree char *status = sysroot_read("/proc/%d/status", tid);
     return keyed_integer(status, "TracerPid") == getpid();

@@ -48,6 +48,9 @@ GArray *task_children(pid_t pid, pid_t tid);
 /* A process's threads, likewise. */
 GArray *process_threads(pid_t pid);
 
+/* The words of its command line; none for a kernel thread, or once it has ended. The caller frees them. */
+GPtrArray *process_command(pid_t pid);
+
 bool task_is_traced_by_us(pid_t tid);
 
 /* A process and then its descendants, or the threads of all those, likewise. */

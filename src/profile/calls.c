@@ -24,7 +24,8 @@ static bool is_among(const char *name, const char *words) {
     return false;
 }
 
-static void describe_descriptor(Call *call, pid_t tid, int descriptor) {
+void call_describe_descriptor(Call *call, pid_t tid, int descriptor) {
+    call->descriptor = descriptor;
     g_autofree char *path = sysroot_read_link("/proc/%d/fd/%d", tid, descriptor);
     if (!path) return;
     const bool pipe = g_str_has_prefix(path, "pipe:"), socket = g_str_has_prefix(path, "socket:");
@@ -57,19 +58,31 @@ static bool polls_nothing(const char *name, const uint64_t *arguments) {
     return strstr(name, "select") ? (int)arguments[0] == 0 : is_among(name, "poll ppoll") && arguments[1] == 0;
 }
 
-Call call_describe(Thread *thread, int64_t number, const uint64_t *arguments, const Stack *stack) {
+Call call_describe(Thread *thread, int64_t number, const uint64_t *arguments, unsigned roles) {
     Call call = {.name = g_intern_string(syscall_name(number)),
+                 .descriptor = -1,
                  .bytes = NAN,
-                 .for_lock = stack->roles & ROLE_LOCK,
+                 .for_lock = roles & ROLE_LOCK,
                  .wait = ACTIVITY_ON_OTHER};
     if (!call.name || !arguments) return call;
     if (is_among(call.name, sized)) call.bytes = arguments[2];
-    if (is_among(call.name, on_descriptor)) describe_descriptor(&call, thread->tid, (int)arguments[0]);
+    if (is_among(call.name, on_descriptor)) call_describe_descriptor(&call, thread->tid, (int)arguments[0]);
     if (is_among(call.name, on_disk)) call.wait = ACTIVITY_ON_DISK;
     if (is_among(call.name, sleeps)) call.wait = ACTIVITY_SLEEPING;
     if (is_among(call.name, polls))
         call.wait = polls_nothing(call.name, arguments) ? ACTIVITY_SLEEPING : ACTIVITY_ON_EVENTS;
     call.for_child = is_among(call.name, for_child);
-    if (g_str_equal(call.name, "futex")) describe_futex(&call, thread, arguments, stack->roles);
+    if (g_str_equal(call.name, "futex")) describe_futex(&call, thread, arguments, roles);
     return call;
+}
+
+/* Only 32-bit code has both its code and its stack this low, and it numbers its calls differently. */
+bool call_is_native(const TaskCall *call) {
+    return call->number >= 0 && (call->pc | call->stack_pointer) > UINT32_MAX;
+}
+
+Registers call_registers(const TaskCall *call) {
+    Registers registers = {.pc = call->pc, .known = 1U << register_roles.stack_pointer};
+    registers.general[register_roles.stack_pointer] = call->stack_pointer;
+    return registers;
 }

@@ -21,7 +21,7 @@ static bool follows_system_call(Ledger *ledger, CodeAddress code, int64_t *numbe
 static Chore *call_chore(Ledger *ledger, Thread *thread, int64_t number, const Registers *registers, Stack *stack) {
     uint64_t arguments[6];
     for (int i = 0; i < 6; i++) arguments[i] = registers_call_argument(registers->general, i);
-    const Call call = call_describe(thread, number, arguments, stack);
+    const Call call = call_describe(thread, number, arguments, stack->roles);
     Chore *chore =
         ledger_chore(ledger, call.for_lock ? ACTIVITY_LOCKING : ACTIVITY_CALLING, call.name, call.target, stack);
     if (!isnan(call.bytes)) {

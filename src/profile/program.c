@@ -5,6 +5,9 @@
 #include "model/units.h"
 
 #include <inttypes.h>
+#include <sys/mman.h>
+
+#define LARGEST_STACK_GUARD (64 * KIB)
 
 enum { THREADS_KEPT = 64 };
 
@@ -12,6 +15,7 @@ static void process_destroy(void *item) {
     Process *process = item;
     space_destroy(process->space);
     if (process->shared_lines) g_hash_table_unref(process->shared_lines);
+    if (process->transcribed) g_array_unref(process->transcribed);
     g_free(process);
 }
 
@@ -62,7 +66,8 @@ static void replace_space(Program *program, Process *process, Space *space) {
     space_destroy(process->space);
     process->space = space;
     process->image = ++program->images;
-    process->mapped_s = 0;
+    process->mapped_s = process->transcribed_s = 0;
+    g_clear_pointer(&process->transcribed, g_array_unref);
     g_clear_pointer(&process->shared_lines, g_hash_table_unref);
     Thread *leader = g_hash_table_lookup(program->threads, GINT_TO_POINTER(process->pid));
     if (leader) leader->pointer = 0;
@@ -74,6 +79,30 @@ void program_note_fork(Program *program, pid_t parent, pid_t child) {
 
 void program_note_exec(Program *program, pid_t pid) {
     replace_space(program, program_process(program, pid), space_create(program->modules, pid));
+}
+
+void program_note_exit(Program *program, pid_t pid, pid_t tid) {
+    g_hash_table_remove(program->threads, GINT_TO_POINTER(tid));
+    const Process *process = g_hash_table_lookup(program->processes, GINT_TO_POINTER(pid));
+    if (process && !process->live_threads) g_hash_table_remove(program->processes, GINT_TO_POINTER(pid));
+}
+
+static void note_mapping(Program *program, const PerfMapping *record) {
+    const Mapping mapping = {.start = record->start,
+                             .end = record->start + record->length,
+                             .file_offset = record->file_offset,
+                             .inode = record->inode,
+                             .protection = record->protection,
+                             .shared = record->flags & MAP_SHARED,
+                             .path = record->path};
+    space_map(program_process(program, record->pid)->space, &mapping);
+}
+
+void program_follow(Program *program, const PerfRecord *record) {
+    if (record->type == PERF_RECORD_MMAP2) note_mapping(program, &record->mapping);
+    if (record->type == PERF_RECORD_COMM && record->name.by_exec) program_note_exec(program, record->name.pid);
+    if (record->type == PERF_RECORD_FORK && record->task.pid != record->task.parent_pid)
+        program_note_fork(program, record->task.parent_pid, record->task.pid);
 }
 
 static int busier_first(const void *a, const void *b) {
@@ -126,6 +155,9 @@ static char *describe_data(Process *process, uint64_t address, bool with_offset)
     if (g_str_equal(mapping->path, "[heap]")) return g_strdup("the heap");
     if (g_str_equal(mapping->path, "[stack]")) return g_strdup("the stack");
     if (mapping->inode) return g_strdup_printf("a mapping of %s", mapping->path);
+    const Mapping *below = space_mapping(process->space, mapping->start - 1);
+    if (below && !below->protection && below->end - below->start <= LARGEST_STACK_GUARD)
+        return g_strdup("a thread's stack");
     return g_strdup_printf("a heap mapping of %s", format_bytes(mapping->end - mapping->start).text);
 }
 

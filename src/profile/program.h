@@ -1,6 +1,7 @@
 /* The processes and threads of the measured program. */
 #pragma once
 
+#include "formats/perf_data_record.h"
 #include "linux/tasks.h"
 #include "symbols/symbols.h"
 
@@ -16,6 +17,9 @@ typedef struct {
     const char *executable; /* interned; this and the next are kept only by the ptrace sampler */
     bool sanitized, narrow;
     GHashTable *shared_lines; /* see profile/sharing.h; NULL until needed */
+    GArray *transcribed;      /* Mapping: as last read from /proc for a recording; NULL until then */
+    double transcribed_s;
+    uint64_t transcribed_image; /* the last that the recording knows of, where the kernel does not tell of execs */
 } Process;
 
 typedef struct Chore Chore;
@@ -39,6 +43,7 @@ typedef struct {
     double stopped_at_s; /* its CPU time at the last ptrace stop */
     Transfers transfers; /* at the last thought of one */
     bool never_stop;
+    const char *transcribed_name; /* interned; as a recording has it, where the kernel does not tell of names */
 } Thread;
 
 typedef struct {
@@ -59,6 +64,12 @@ Thread *program_thread(Program *program, pid_t pid, pid_t tid);
 
 void program_note_fork(Program *program, pid_t parent, pid_t child);
 void program_note_exec(Program *program, pid_t pid);
+
+/* Drops a thread, and with the last one its process. */
+void program_note_exit(Program *program, pid_t pid, pid_t tid);
+
+/* Applies a live record of a mapping, a fork or an exec, and passes over any other. */
+void program_follow(Program *program, const PerfRecord *record);
 
 /* Drops the threads and processes that have not been seen since then, keeping their times. */
 void program_forget(Program *program, double unseen_since_s);

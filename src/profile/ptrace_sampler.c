@@ -6,7 +6,6 @@
 #include "profile/transfers.h"
 
 #include <errno.h>
-#include <sys/mman.h>
 #include <sys/ptrace.h>
 #include <sys/wait.h>
 
@@ -28,12 +27,10 @@ PtraceSampler *ptrace_sampler_create(pid_t own_child, size_t stack_bytes) {
     PtraceSampler *sampler = g_new0(PtraceSampler, 1);
     sampler->own_child = own_child;
     sampler->stack_bytes = stack_bytes;
-
     return sampler;
 }
 
 void ptrace_sampler_destroy(PtraceSampler *sampler) {
-
     g_free(sampler);
 }
 
@@ -41,37 +38,31 @@ const char *ptrace_sampler_obstacle(const PtraceSampler *sampler) {
     return sampler->obstacle;
 }
 
-static bool is_sanitized(Process *process, pid_t tid) {
+static void inspect_image(Process *process, pid_t tid) {
     g_autoptr(GArray) mappings = maps_read(tid);
-    process_refresh(process, tid, 0);
+    process->sanitized = process->narrow = false;
     for (guint i = 0; mappings && i < mappings->len; i++) {
         const Mapping *mapping = &g_array_index(mappings, Mapping, i);
-        if (!(mapping->protection & PROT_EXEC) || !mapping->inode) continue;
-        Module *module = space_code(process->space, mapping->start).module;
-        if (module && module_is_sanitized(module)) return true;
+        space_map(process->space, mapping);
+        Module *module = mapping->inode ? space_code(process->space, mapping->start).module : NULL;
+        process->sanitized |= module && module_is_sanitized(module);
+        process->narrow = mapping->start <= UINT32_MAX; /* the highest mapping decides */
     }
-    return false;
+    process->mapped_s = now_s();
 }
 
-static bool is_narrow(pid_t tid) {
-    g_autoptr(GArray) mappings = maps_read(tid);
-    return mappings && mappings->len && g_array_index(mappings, Mapping, mappings->len - 1).start <= UINT32_MAX;
-}
-
-/* Nothing tells a process that is not attached about an exec, but the link to the program changes. */
-static void notice_exec(Program *program, Thread *thread) {
+void ptrace_sampler_notice_exec(Program *program, Thread *thread) {
     Process *process = thread->process;
     g_autofree char *path = sysroot_read_link("/proc/%d/exe", thread->tid);
     const char *executable = g_intern_string(path);
     if (!executable || executable == process->executable) return;
     program_note_exec(program, process->pid);
     process->executable = executable;
-    process->sanitized = is_sanitized(process, thread->tid);
-    process->narrow = is_narrow(thread->tid);
+    inspect_image(process, thread->tid);
 }
 
 static const char *reason_to_leave_alone(Program *program, Thread *thread) {
-    notice_exec(program, thread);
+    ptrace_sampler_notice_exec(program, thread);
     if (thread->process->sanitized) return "a sanitized program fails under ptrace";
     if (thread->process->narrow) return "it is a 32-bit program";
     return transfers_forbid_stop(thread) ? "a stop could cut short its large reads or writes" : NULL;

@@ -18,6 +18,9 @@ void ptrace_sampler_interrupt(PtraceSampler *sampler, Program *program);
  * nothing slow. */
 bool ptrace_sampler_collect(PtraceSampler *sampler, Program *program, SampleHandler handle, void *context);
 
+/* Nothing tells a process that is not attached about an exec, but the link to the program changes. */
+void ptrace_sampler_notice_exec(Program *program, Thread *thread);
+
 /* Why some thread was left alone, or NULL. */
 const char *ptrace_sampler_obstacle(const PtraceSampler *sampler);
 

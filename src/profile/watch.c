@@ -3,9 +3,9 @@
 #include "linux/clock.h"
 #include "linux/memory.h"
 #include "profile/calls.h"
+#include "profile/roll_call.h"
 
 #define CONTENDING_S 0.025
-#define FORGET_AFTER_S 0.25 /* by when the last samples of an ended thread have been folded */
 
 static Chore *wait_of(Ledger *ledger, Thread *thread, const TaskCall *call, char state) {
     if (!call->pc) /* it may not be read */
@@ -16,8 +16,7 @@ static Chore *wait_of(Ledger *ledger, Thread *thread, const TaskCall *call, char
                                                            : ACTIVITY_ON_OTHER,
                                             NULL, NULL, NULL);
     Process *process = thread->process;
-    Registers registers = {.pc = call->pc, .known = 1U << register_roles.stack_pointer};
-    registers.general[register_roles.stack_pointer] = call->stack_pointer;
+    const Registers registers = call_registers(call);
     uint8_t bytes[DEEP_STACK_BYTES];
     const size_t count =
         memory_read(thread->tid, call->stack_pointer, bytes, ledger->focus ? sizeof bytes : SAMPLED_STACK_BYTES);
@@ -25,61 +24,16 @@ static Chore *wait_of(Ledger *ledger, Thread *thread, const TaskCall *call, char
     Stack *stack = ledger_stack(ledger, process, &registers, bytes, count);
     if (!stack) return NULL;
     if (state == 'T') return ledger_chore(ledger, ACTIVITY_STOPPED, NULL, NULL, stack);
-    /* Only 32-bit code has both its code and its stack this low, and it numbers its calls differently. */
-    if (call->number < 0 || (call->pc | call->stack_pointer) <= UINT32_MAX)
+    if (!call_is_native(call))
         return ledger_chore(ledger, state == 'D' ? ACTIVITY_ON_DISK : ACTIVITY_ON_OTHER, NULL, NULL, stack);
-    const Call described = call_describe(thread, call->number, call->arguments, stack);
+    const Call described = call_describe(thread, call->number, call->arguments, stack->roles);
     if (described.for_child) return NULL;
     return ledger_chore(ledger, described.for_lock ? ACTIVITY_LOCKED_OUT : described.wait, described.name,
                         described.target, stack);
 }
 
-static void read_state(Ledger *ledger, Thread *thread) {
-    const pid_t pid = thread->process->pid;
-    TaskCall call = {.number = -1};
-    TaskStatus status = {0};
-    const bool readable = task_call(pid, thread->tid, &call);
-    if ((!call.running || !*thread->name || thread->last.slices % 16 == 0) && task_status(pid, thread->tid, &status))
-        g_strlcpy(thread->name, status.name, sizeof thread->name);
-    /* A thread that cpuwhy itself holds was running. */
-    thread->running = call.running || (!readable && status.state == 'R') || status.state == 't';
-    const bool alive = status.state && status.state != 'Z' && status.state != 'X';
-    thread->wait = !thread->running && alive ? wait_of(ledger, thread, &call, status.state) : NULL;
-    thread->blocked_s = now_s();
-}
-
-static void look_at_thread(Ledger *ledger, Thread *thread, GArray *to_visit) {
-    const pid_t pid = thread->process->pid;
-    const TaskSchedule before = thread->last;
-    const bool known = thread->scheduled;
-    thread->scheduled = task_schedule(pid, thread->tid, &thread->last);
-    thread->seen_s = now_s();
-    thread->gained = (TaskSchedule){thread->last.running_s - before.running_s, thread->last.ready_s - before.ready_s};
-    const bool ran = !known || before.slices != thread->last.slices || before.running_s != thread->last.running_s;
-    if (!ran && !thread->running) return; /* it is blocked where it was, or has only just been woken */
-    read_state(ledger, thread);
-    g_autoptr(GArray) children = task_children(pid, thread->tid);
-    g_array_append_vals(to_visit, children->data, children->len);
-}
-
-static void look_at_all(Ledger *ledger, double now) {
-    Program *program = &ledger->program;
-    g_autoptr(GArray) to_visit = g_array_new(false, false, sizeof(pid_t));
-    FOR_EACH_VALUE (Process, process, program->processes)
-        if (!process->ended) g_array_append_val(to_visit, process->pid);
-    for (guint i = 0; i < to_visit->len; i++) {
-        Process *process = program_process(program, g_array_index(to_visit, pid_t, i));
-        if (process->looked_s == now) continue;
-        process->looked_s = now;
-        g_autoptr(GArray) threads = process_threads(process->pid);
-        process->ended = threads->len == 0;
-        if (!process->ended) process->seen_s = now;
-        for (guint t = 0; t < threads->len; t++)
-            look_at_thread(ledger, program_thread(program, process->pid, g_array_index(threads, pid_t, t)), to_visit);
-    }
-    FOR_EACH_VALUE (Thread, thread, program->threads)
-        if (thread->seen_s < now) thread->running = false, thread->wait = NULL;
-    program_forget(program, now - FORGET_AFTER_S);
+static void note_wait(void *ledger, Thread *thread, const TaskCall *call, char state) {
+    thread->wait = wait_of(ledger, thread, call, state);
 }
 
 /* When nothing runs, the thread to blame is the one waiting for the outside world: the others wait for it. Among equals
@@ -137,7 +91,7 @@ static void blame_locks(Watch *watch, Ledger *ledger, double now, double seconds
 void watch_look(Watch *watch, Ledger *ledger) {
     const double now = now_s(), seconds = now - watch->looked_s;
     watch->looked_s = now;
-    look_at_all(ledger, now);
+    roll_call(&ledger->program, now, note_wait, ledger);
     watch->running = watch->locked_out = 0;
     FOR_EACH_VALUE (const Thread, thread, ledger->program.threads) watch->running += thread->running;
     ledger->serial = watch->running == 1;
@@ -152,6 +106,6 @@ void watch_look(Watch *watch, Ledger *ledger) {
 void watch_begin(Watch *watch, Ledger *ledger, bool from_birth) {
     watch->looked_s = now_s();
     if (from_birth) return;
-    look_at_all(ledger, watch->looked_s);
+    roll_call(&ledger->program, watch->looked_s, note_wait, ledger);
     FOR_EACH_VALUE (Thread, thread, ledger->program.threads) thread->first = thread->last;
 }
