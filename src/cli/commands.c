@@ -1,13 +1,13 @@
 #include "cli/commands.h"
 
-extern const Command report_command, annotate_command, diff_command, explain_command, stat_command, list_command,
-    machine_command, check_command, tune_command;
+extern const Command record_command, report_command, annotate_command, diff_command, explain_command, stat_command,
+    list_command, machine_command, check_command, tune_command;
 
 // clang-format off
 const Command *const commands[] = {
     &run_command, &diff_command, &explain_command,
     &stat_command, &list_command,
-    &report_command, &annotate_command,
+    &record_command, &report_command, &annotate_command,
     &machine_command, &check_command, &tune_command,
     NULL,
 };

@@ -5,11 +5,14 @@
 #include "jobs/c2c.h"
 #include "profile/branch_stacks.h"
 #include "profile/memory_samples.h"
+#include "profile/off_cpu_view.h"
 #include "profile/recording.h"
 #include "render/hardware_views.h"
+#include "render/off_cpu.h"
 
 // clang-format off
 #define REPORT_VIEWS(ROW) \
+    ROW("off-cpu", off_cpu_visitor, render_off_cpu, "where threads waited, and for what, from record --off-cpu") \
     ROW("branches", branch_stack_visitor, render_branch_profile, "hot and mispredicted branches, from record -b") \
     ROW("mem", memory_sample_visitor, render_access_profile, "latency and cache level for each line, from record -d") \
     ROW("c2c", contention_visitor, render_contention, "the cache lines that threads fight for")

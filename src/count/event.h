@@ -20,8 +20,9 @@ typedef struct {
     int braces;            /* the number of the {group} that it was written in, or 0 */
     bool weak;             /* its group may be split */
     bool most_precise;
-    bool user_only; /* it did fall back */
-    bool checked;   /* whether the kernel has been asked about it */
+    int64_t period, frequency; /* from its terms, for sampling; or 0 */
+    bool user_only;            /* it did fall back */
+    bool checked;              /* whether the kernel has been asked about it */
     CountStatus status;
     const char *reason; /* interned */
 } Event;

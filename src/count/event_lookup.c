@@ -29,10 +29,14 @@ static char *terms_of(const Pmus *pmus, const Pmu *pmu, const char *name) {
 }
 
 static bool set_term(const Pmu *pmu, const char *term, const char *text, Event *event, GError **error) {
-    if (g_str_equal(term, "period") || g_str_equal(term, "freq") || g_str_equal(term, "percore")) return true;
+    if (g_str_equal(term, "percore")) return true;
     char *end = NULL;
     const uint64_t value = text ? g_ascii_strtoull(text, &end, g_ascii_strncasecmp(text, "0x", 2) == 0 ? 16 : 10) : 1;
     if (text && (*end || !g_ascii_isdigit(*text))) return fail(error, "%s needs a number, not '%s'", term, text);
+    if (g_str_equal(term, "period") || g_str_equal(term, "freq")) {
+        *(*term == 'p' ? &event->period : &event->frequency) = (int64_t)MIN(value, INT64_MAX);
+        return true;
+    }
     return pmu_set_term(pmu, term, value, &event->attr, error);
 }
 

@@ -99,8 +99,7 @@ bool probe_encode(Pmus *pmus, const char *name, Event *event, GError **error) {
     return !g_str_has_prefix(name + 1, "ret") || pmu_set_term(pmu, "retprobe", 1, &event->attr, error);
 }
 
-/* The directory of tracepoints, or NULL with errno set. */
-static const char *tracepoint_directory(void) {
+const char *tracepoint_directory(void) {
     static const char *const mounts[] = {"/sys/kernel/tracing/events", "/sys/kernel/debug/tracing/events"};
     bool refused = false;
     for (size_t i = 0; i < G_N_ELEMENTS(mounts); i++) {

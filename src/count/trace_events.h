@@ -11,3 +11,6 @@ bool probe_encode(Pmus *pmus, const char *name, Event *event, GError **error);
 /* Appends the tracepoints that match SYSTEM:NAME, which may have wildcards. Where tracefs cannot be read, that is one
  * event which says so. */
 void tracepoints_find(const char *pattern, GPtrArray *events);
+
+/* The directory of tracepoints, or NULL with errno set. */
+const char *tracepoint_directory(void);

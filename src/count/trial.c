@@ -12,7 +12,7 @@
 static int open_as_is(const Event *event, const Opening *opening) {
     struct perf_event_attr attr = event->attr;
     if (opening->device) attr.type = opening->device->type;
-    attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
+    attr.read_format |= PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
     attr.disabled = opening->leader < 0;
     attr.enable_on_exec = opening->leader < 0 && opening->from_exec;
     /* At a fork the kernel would look for a probe's name at our address in the program's memory, and fail the fork. */
@@ -26,9 +26,21 @@ static bool is_refusal(int cause) {
     return cause == EACCES || cause == EPERM;
 }
 
+/* AMD's precise samples come from IBS, which cannot leave guests out. */
+static int open_at_precision(Event *event, const Opening *opening) {
+    int descriptor = open_as_is(event, opening);
+    struct perf_event_attr *attr = &event->attr;
+    if (descriptor >= 0 || errno != EINVAL || !attr->sample_period || !attr->precise_ip || !attr->exclude_guest)
+        return descriptor;
+    attr->exclude_guest = false;
+    descriptor = open_as_is(event, opening);
+    attr->exclude_guest = descriptor < 0;
+    return descriptor;
+}
+
 static int open_at_best_precision(Event *event, const Opening *opening) {
     int descriptor;
-    while ((descriptor = open_as_is(event, opening)) < 0 && !is_refusal(errno) && event->most_precise &&
+    while ((descriptor = open_at_precision(event, opening)) < 0 && !is_refusal(errno) && event->most_precise &&
            event->attr.precise_ip)
         event->attr.precise_ip--;
     return descriptor;
@@ -152,7 +164,7 @@ CoreHealth core_health(Pmus *pmus, const Pmu *core) {
     return *(CoreHealth *)g_hash_table_lookup(pmus->health, core);
 }
 
-static void check_core(Pmus *pmus, Event *event) {
+void event_check_core(Pmus *pmus, Event *event) {
     const CoreHealth health = core_health(pmus, event->core);
     if (health.access != COUNTERS_WORK)
         event_refuse(event, health.access == COUNTERS_REFUSED ? COUNT_NOT_PERMITTED : COUNT_NOT_SUPPORTED,
@@ -172,7 +184,7 @@ bool event_needs_slots(const Event *event) {
 bool event_check(Pmus *pmus, Event *event) {
     if (pmus->on_paper || event->checked || event->status || event->timer) return !event->status;
     event->checked = true;
-    if (event->core) check_core(pmus, event);
+    if (event->core) event_check_core(pmus, event);
     if (event->status) return false;
     g_autoptr(Event) slots = event_needs_slots(event) ? event_for_formula(pmus, event->core, "slots") : NULL;
     const Trial trial = slots ? try_group((Event *[]){slots, event}, 2, false) : try_group(&event, 1, false);

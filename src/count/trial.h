@@ -34,6 +34,9 @@ typedef struct {
 /* Tried once. */
 CoreHealth core_health(Pmus *pmus, const Pmu *core);
 
+/* Sets the status of a core's event if that core's counters do not work. */
+void event_check_core(Pmus *pmus, Event *event);
+
 /* Sets the event's status, once, and says whether it can be counted. */
 bool event_check(Pmus *pmus, Event *event);
 

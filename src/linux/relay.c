@@ -6,9 +6,10 @@
 #include "linux/clock.h"
 
 #include <errno.h>
-#include <glib.h>
+#include <poll.h>
 #include <sched.h>
 #include <signal.h>
+#include <sys/signalfd.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -127,4 +128,15 @@ void relay_await_children(double timeout_s) {
     const sigset_t children = only(SIGCHLD);
     const struct timespec timeout = timespec_of(timeout_s);
     sigtimedwait(&children, NULL, &timeout);
+}
+
+void relay_await(GArray *descriptors, double timeout_s) {
+    static struct pollfd child_changed = {.fd = -1, .events = POLLIN};
+    const sigset_t children = only(SIGCHLD);
+    if (child_changed.fd < 0) child_changed.fd = signalfd(-1, &children, SFD_CLOEXEC);
+    const struct timespec timeout = timespec_of(timeout_s);
+    g_array_append_val(descriptors, child_changed);
+    ppoll((struct pollfd *)descriptors->data, descriptors->len, &timeout, NULL);
+    if (g_array_index(descriptors, struct pollfd, descriptors->len - 1).revents) relay_await_children(0);
+    g_array_set_size(descriptors, descriptors->len - 1);
 }

@@ -2,6 +2,7 @@
  * reach the program exactly once, and none may cost the report. */
 #pragma once
 
+#include <glib.h>
 #include <stdbool.h>
 #include <sys/types.h>
 
@@ -22,3 +23,6 @@ bool relay_interrupted(void);
 
 /* Sleeps until a child or tracee changes state, a signal comes, or the time is up. */
 void relay_await_children(double timeout_s);
+
+/* The same, or until one of these struct pollfd is ready. */
+void relay_await(GArray *descriptors, double timeout_s);

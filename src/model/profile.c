@@ -1,6 +1,6 @@
 #include "model/profile.h"
 
-static const char *const method_names[] = {"accounting", "ptrace", "perf", NULL};
+const char *const method_names[] = {"accounting", "ptrace", "perf", NULL};
 
 const char *const activity_names[] = {"allocating", "calling", "locking",  "kernel-lock", "faulting",    "locked-out",
                                       "sleeping",   "on-disk", "on-pipe",  "on-socket",   "on-terminal", "on-events",

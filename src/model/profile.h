@@ -12,6 +12,8 @@ typedef enum {
     METHOD_PERF,
 } Method;
 
+extern const char *const method_names[];
+
 typedef enum {
     ACTIVITY_ALLOCATING,  /* in malloc, free and their like */
     ACTIVITY_CALLING,     /* in a system call, on a CPU */

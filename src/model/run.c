@@ -5,7 +5,9 @@
 #include "model/branch_profile.h"
 #include "model/overview.h"
 #include "model/calibration.h"
+#include "model/capture.h"
 #include "model/contention.h"
+#include "model/off_cpu.h"
 #include "model/experiment.h"
 
 #include <inttypes.h>
@@ -31,6 +33,8 @@ SCHEMA(run_schema, Run,
        OPTIONAL(Run, branch_profile, branch_profile_schema),
        OPTIONAL(Run, access_profile, access_profile_schema),
        OPTIONAL(Run, contention, contention_schema),
+       OPTIONAL(Run, capture, capture_schema),
+       OPTIONAL(Run, off_cpu, off_cpu_schema),
        OPTIONAL(Run, call_tree, call_tree_schema));
 // clang-format on
 

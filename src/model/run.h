@@ -17,6 +17,8 @@ typedef struct BranchProfile BranchProfile;
 typedef struct AccessProfile AccessProfile;
 typedef struct Calibration Calibration;
 typedef struct Contention Contention;
+typedef struct Capture Capture;
+typedef struct OffCpu OffCpu;
 
 typedef struct {
     int64_t format;
@@ -47,6 +49,8 @@ typedef struct {
     BranchProfile *branch_profile;
     AccessProfile *access_profile;
     Contention *contention;
+    Capture *capture;
+    OffCpu *off_cpu;
 } Run;
 
 extern const Schema run_schema;

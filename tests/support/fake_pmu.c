@@ -55,7 +55,11 @@ static int objection(const struct perf_event_attr *attr, int group) {
     if (fake_pmu.user_only && !attr->exclude_kernel) return EACCES;
     if (core_of(attr) && fake_pmu.refusal) return fake_pmu.refusal;
     if (isnan(fake_pmu.rate(attr))) return ENOENT;
-    if (attr->precise_ip > 1) return EOPNOTSUPP;
+    if (attr->precise_ip > fake_pmu.most_precise) return EOPNOTSUPP;
+    if (attr->branch_sample_type && !(core_of(attr) && fake_pmu.keeps_branches)) return EOPNOTSUPP;
+    if (attr->sample_period && core_of(attr) && fake_pmu.cannot_sample) return EOPNOTSUPP;
+    const bool by_ibs = attr->type == FAKE_IBS_TYPE || (attr->precise_ip && fake_pmu.precise_by_ibs);
+    if (by_ibs && (attr->exclude_kernel || attr->exclude_guest)) return EINVAL;
     if (is_share(attr) && (group < 0 || events[group].attr.config != FAKE_SLOTS)) return EINVAL;
     if (group < 0) return 0;
     const bool mixed = core_of(attr) && core_of(&events[group].attr) && core_of(attr) != core_of(&events[group].attr);
@@ -177,7 +181,7 @@ void fake_pmu_start(const char *cpu, bool hybrid) {
     sysroot_set(root);
     real_kernel = perf_kernel;
     perf_kernel = &kernel;
-    fake_pmu = (FakePmu){.counters = 4, .rate = usual_rate};
+    fake_pmu = (FakePmu){.counters = 4, .most_precise = 1, .rate = usual_rate};
     g_auto(GStrv) parts = g_strsplit(cpu, "-", 4);
     g_autofree char *info =
         g_strdup_printf("vendor_id\t: %s\ncpu family\t: %s\nmodel\t\t: %d\nmodel name\t: 9\nstepping\t: %s\n", parts[0],

@@ -5,6 +5,7 @@
 #include "linux/perf.h"
 
 enum { FAKE_ATOM_TYPE = 10, FAKE_IMC_TYPE = 20, FAKE_SLOTS = 0x400 };
+#define FAKE_IBS_TYPE 11
 
 typedef struct {
     int counters;   /* on each core type */
@@ -13,6 +14,9 @@ typedef struct {
     bool user_only; /* the kernel may not be counted */
     bool dead;      /* every counter reads 0 */
     bool dead_cycles;
+    unsigned most_precise; /* 1 at the start */
+    bool precise_by_ibs;   /* which can leave out neither the kernel nor guests */
+    bool keeps_branches, cannot_sample;
     double atom_share;                                  /* of the program's time, on a hybrid CPU */
     double (*rate)(const struct perf_event_attr *attr); /* events a nanosecond; NAN for one that the CPU lacks */
     int open_events;                                    /* kept by the kernel */
