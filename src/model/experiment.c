@@ -4,7 +4,8 @@ SCHEMA(quantity_schema, Quantity, REQUIRED(Quantity, name), MAYBE(Quantity, valu
        MAYBE(Quantity, high), CHOICE(Quantity, source, source_names));
 
 SCHEMA(condition_schema, Condition, REQUIRED(Condition, name), MAYBE(Condition, x), FIELD(Condition, featured),
-       FIELD(Condition, trials), MAP(Condition, figures, quantity_schema), MAP(Condition, counts, quantity_schema));
+       FIELD(Condition, trials), MAP(Condition, figures, quantity_schema, FEW),
+       MAP(Condition, counts, quantity_schema, FEW));
 
 SCHEMA(experiment_schema, Experiment, REQUIRED(Experiment, name), FIELD(Experiment, summary),
        FIELD(Experiment, obstacle), FIELD(Experiment, unit), FIELD(Experiment, varies), FIELD(Experiment, cpus),

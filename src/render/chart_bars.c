@@ -34,7 +34,9 @@ static Bar *bar_create(const Chart *chart, const Series *series, guint index) {
 }
 
 /* A row with a name alone, above a group. */
-static Bar *heading_create(const char *label) {
+static Bar *heading_create(const Chart *chart, guint index) {
+    const char *axis = chart->x.name;
+    g_autofree char *label = g_strconcat(axis ?: "", axis ? ": " : "", chart_label(chart, index), NULL);
     Bar *bar = g_new(Bar, 1);
     *bar = (Bar){chart_shortened(label, NAME_WIDTH), g_strdup(""), {""}, NAN, NAN, NAN};
     return bar;
@@ -43,7 +45,7 @@ static Bar *heading_create(const char *label) {
 static GPtrArray *bars_of(const Chart *chart) {
     GPtrArray *bars = g_ptr_array_new_with_free_func(bar_destroy);
     for (guint i = 0, groups = chart_longest_series(chart); i < groups; i++) {
-        if (chart->series->len > 1) g_ptr_array_add(bars, heading_create(chart_label(chart, i)));
+        if (chart->series->len > 1) g_ptr_array_add(bars, heading_create(chart, i));
         FOR_EACH (const Series, series, chart->series)
             if (i < series->y->len) g_ptr_array_add(bars, bar_create(chart, series, i));
     }

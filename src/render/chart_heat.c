@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-enum { NAME_WIDTH = 10, MOST_ROWS = 64, COLUMN_GAP = 2 };
+enum { NAME_WIDTH = 10, ROW_NAME_WIDTH = 24, MOST_ROWS = 64, COLUMN_GAP = 2 };
 
 static const char shades[] = ".:-=+*#@";
 enum { SHADES = sizeof shades - 1 };
@@ -17,7 +17,9 @@ typedef struct {
 
 static bool figures_fit(const Terminal *terminal, const HeatMap *map) {
     const Chart *chart = map->chart;
-    size_t width = CHART_INDENT + NAME_WIDTH;
+    size_t width = MIN(strlen(chart->x.name ?: ""), NAME_WIDTH);
+    FOR_EACH (const Series, series, chart->series) width = MAX(width, MIN(strlen(series->name), ROW_NAME_WIDTH));
+    width += CHART_INDENT;
     for (guint column = 0; column < map->columns && width <= (size_t)terminal->width; column++) {
         size_t widest = MIN(strlen(chart_label(chart, column)), NAME_WIDTH);
         FOR_EACH (const Series, series, chart->series)
@@ -37,7 +39,7 @@ static void draw_figures(const Terminal *terminal, const HeatMap *map) {
     }
     Table *table = table_create(headings->str);
     FOR_EACH (const Series, series, chart->series) {
-        g_autofree char *name = chart_shortened(series->name, NAME_WIDTH);
+        g_autofree char *name = chart_shortened(series->name, ROW_NAME_WIDTH);
         table_cell(table, STYLE_PLAIN, "%s", name);
         for (guint column = 0; column < map->columns; column++)
             table_cell(table, STYLE_PLAIN, "%s", axis_figure(&chart->y, real_at(series->y, column)).text);

@@ -31,7 +31,8 @@ static bool in_bytes(const Axis *axis) {
 
 Formatted axis_figure(const Axis *axis, double value) {
     if (isnan(value)) return (Formatted){"-"};
-    if (!in_bytes(axis)) return format_rounded(value);
+    if (!in_bytes(axis))
+        return value == round(value) && fabs(value) < 1e6 ? format_count(value) : format_rounded(value);
     Formatted result = format_bytes(value);
     if (fabs(value) < KIB) g_snprintf(result.text, sizeof result.text, "%.4g B", value);
     return result;
