@@ -1,6 +1,7 @@
 #include "jobs/annotate.h"
 
 #include "cli/command.h"
+#include "profile/recording.h"
 #include "render/annotation.h"
 
 static bool option_syntax(const char *value, void *member, GError **error) {
@@ -9,11 +10,18 @@ static bool option_syntax(const char *value, void *member, GError **error) {
            fail(error, "give intel or att, not %s", value);
 }
 
+/* A function may be called as a file is: a program's main, say. */
+static bool names_input(const char *word) {
+    return (g_str_has_suffix(word, ".json") && g_file_test(word, G_FILE_TEST_IS_REGULAR)) || recording_is_at(word);
+}
+
 static int annotate_main(Invocation *invocation) {
     AnnotateRequest *request = invocation->settings;
     if (invocation->word_count > 1) return command_misuse(invocation, "give one function, and the file with -i");
     request->function = invocation->words[0];
     if (request->function && !*request->function) return command_misuse(invocation, "the function's name is empty");
+    if (request->function && !request->input && names_input(request->function))
+        request->input = g_steal_pointer(&request->function);
     request->input = request->input ?: "perf.data";
     g_autoptr(GError) error = NULL;
     if (!command_spares(invocation, request->input, &error)) return command_fail(invocation, error);
