@@ -9,7 +9,7 @@
 #define LEAST_OF_TIME 0.01
 #define LEAST_OF_LATENCY 0.1 /* the loads' latency is only part of the time */
 
-enum { FEWEST_SAMPLES = 10 };
+enum { FEWEST_SAMPLES = 20 };
 
 static bool overlap(const LineAccess *a, const LineAccess *b) {
     return a->offset < b->offset + MAX(b->bytes, 1) && b->offset < a->offset + MAX(a->bytes, 1);

@@ -224,9 +224,16 @@ static LineAccess *access_for(GPtrArray *accesses, const Touch *touch, Place *wh
     return access;
 }
 
+/* A line may hold several variables. It goes by the one that is written, if any is seen to be. */
+static const char *written_data(const CacheLine *line) {
+    FOR_EACH_TOUCH(touch, line)
+    if (touch->stores) return touch->data;
+    return g_array_index(line->touches, Touch, 0).data;
+}
+
 static void list_accesses(const CacheLine *line, ContendedLine *listed) {
     g_array_sort(line->touches, worse_touch_first);
-    listed->data = g_strdup(g_array_index(line->touches, Touch, 0).data);
+    listed->data = g_strdup(written_data(line));
     FOR_EACH_TOUCH(touch, line) {
         if (listed->accesses->len == MOST_ACCESSES_KEPT) break;
         LineAccess *access = access_for(listed->accesses, touch, place_of_stack(touch->frames, touch->depth));

@@ -63,6 +63,7 @@ static void add_branches(CodeTallies *tallies, Recording *recording, const Recor
 void code_tallies_add_sample(CodeTallies *tallies, Recording *recording, const RecordedSample *sample) {
     const PerfSample *taken = &sample->record->sample;
     const bool late = sample_is_late(sample);
+    const guint before = g_hash_table_size(tallies->tallies);
     CodeTally *tally = tally_at(tallies, sample->code);
     tally->samples++;
     tally->sampled += sample->period;
@@ -77,6 +78,7 @@ void code_tallies_add_sample(CodeTallies *tallies, Recording *recording, const R
         if (vote(&tally->level_votes, source.level == tally->level)) tally->level = source.level;
     }
     add_branches(tallies, recording, sample);
+    recording_spend(recording, (MAX(g_hash_table_size(tallies->tallies), before) - before) * sizeof(CodeTally));
 }
 
 typedef struct {

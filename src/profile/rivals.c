@@ -3,10 +3,11 @@
 #include "profile/ranking.h"
 
 #define LONGEST_INTERVAL_NS 20e6
-#define UNBROKEN 1.25        /* intervals between two samples: two threads cannot both have that much of one CPU */
-#define ALONGSIDE 1.5        /* intervals since the other thread's sample */
-#define SIMULTANEOUS 0.55    /* intervals: of the two gaps between two threads' samples, one is always this short */
-#define FAIR_PART 0.03       /* of a thread's uses of a line: with fewer transfers than that, nearly all are hits */
+#define UNBROKEN 1.25     /* intervals between two samples: two threads cannot both have that much of one CPU */
+#define ALONGSIDE 1.5     /* intervals since the other thread's sample */
+#define SIMULTANEOUS 0.55 /* intervals: of the two gaps between two threads' samples, one is always this short */
+#define SEEN_MISSES 5.0   /* samples of a thread's misses for each that sees their cause, since a store need not wait */
+#define LEAST_MISSING 0.15   /* of a thread's samples on a line, for it to count as contended at all */
 #define LEAST_OF_CHANCE 0.75 /* of the encounters that are expected, less the noise in their count */
 
 enum {
@@ -31,6 +32,7 @@ typedef struct {
     pid_t tid;
     int64_t first, last; /* numbers of its samples */
     uint32_t uses, writes;
+    double misses; /* the fraction of one that has yet to be counted */
     ByteUse latest;
 } User;
 
@@ -131,11 +133,12 @@ static User *note_user(CacheLine *line, const Runner *runner, ByteUse bytes) {
     return user;
 }
 
-/* The line must be taken away often, as this thread's own uses go. */
-static bool is_rival(const User *own, const Runner *runner, const User *other, const Runner *rival) {
-    const double least = FAIR_PART * rate_of(own, runner, own->uses);
+/* The share of a thread's samples on a line that the other can account for. A miss takes both a write and a use by the
+ * other thread, and if either is rare, the rest are hits that pile up. */
+static double missing_share(const User *own, const Runner *runner, const User *other, const Runner *rival) {
     const double writes = fmax(rate_of(own, runner, own->writes), rate_of(other, rival, other->writes));
-    return !has_left(other, rival) && rate_of(other, rival, other->uses) > least && writes > least;
+    const double transfers = has_left(other, rival) ? 0 : fmin(writes, rate_of(other, rival, other->uses));
+    return SEEN_MISSES * ratio(transfers, rate_of(own, runner, own->uses));
 }
 
 static void count_encounter(Rivals *rivals, CacheLine *line, const Sighting *sighting, const User *other,
@@ -152,18 +155,23 @@ static void count_encounter(Rivals *rivals, CacheLine *line, const Sighting *sig
     line->clashing += shares_bytes(sighting->bytes, other->latest, UINT64_MAX);
 }
 
-/* Returns whether the thread has a rival for the line just now. */
+/* Returns whether the sample is to count as a miss that another thread caused. */
 static bool note_sighting(Rivals *rivals, CacheLine *line, const Runner *runner, const Sighting *sighting) {
-    const User *own = note_user(line, runner, sighting->bytes);
-    bool rivalled = false;
+    User *own = note_user(line, runner, sighting->bytes);
+    double missing = 0;
     for (guint i = 0; i < line->users->len; i++) {
         const User *other = &g_array_index(line->users, User, i);
         const Runner *rival = other == own ? NULL : g_hash_table_lookup(rivals->runners, &other->tid);
-        if (!rival || !run_together(runner, rival, sighting->atomic) || !is_rival(own, runner, other, rival)) continue;
+        const double share =
+            rival && run_together(runner, rival, sighting->atomic) ? missing_share(own, runner, other, rival) : 0;
+        if (share < LEAST_MISSING) continue;
         if (is_within(runner, rival, SIMULTANEOUS)) count_encounter(rivals, line, sighting, other, rival);
-        rivalled = true;
+        missing += share;
     }
-    return rivalled;
+    own->misses += fmin(missing, 1);
+    const bool missed = own->misses >= 1;
+    own->misses -= missed;
+    return missed;
 }
 
 static bool on_same_line(const SeenAccess *a, const SeenAccess *b) {
@@ -191,9 +199,8 @@ static int note_line(Rivals *rivals, const RecordedSample *sample, const Runner 
         sighting.atomic |= access->atomic;
     }
     CacheLine *line = cache_line_at(rivals->table, sample->thread->process, here[0].address);
-    const bool rivalled = note_sighting(rivals, line, runner, &sighting);
-    for (int i = 0; i < kept; i++)
-        cache_line_add(rivals->table, line, sample, &here[i], rivalled && here[i].waited_for);
+    const bool missed = note_sighting(rivals, line, runner, &sighting);
+    for (int i = 0; i < kept; i++) cache_line_add(rivals->table, line, sample, &here[i], missed && here[i].waited_for);
     return left;
 }
 

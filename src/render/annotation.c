@@ -120,7 +120,8 @@ static void print_arrows(const Page *page, guint row, guint end, bool beside) {
         const char **cell = &cells[arrow->lane + 1];
         if (at_head || at_end) {
             *cell = at_head ? "┌" : "└";
-            for (const char **inner = cells; inner < cell; inner++) *inner = !*inner ? "─" : g_str_equal(*inner, "│") ? "┼" : *inner;
+            for (const char **inner = cells; inner < cell; inner++)
+                *inner = !*inner ? "─" : g_str_equal(*inner, "│") ? "┼" : *inner;
             if (at_head) cells[0] = ">";
         } else if (arrow->head < end && arrow->end >= row && (arrow->head < row || arrow->end >= end)) {
             *cell = arrow->head < row && arrow->end >= end ? "│" : ":";
