@@ -34,10 +34,12 @@ class Case(unittest.TestCase):
         self.program = self.folder / "listed"
         self.build()
         self.code = subprocess.check_output(["objdump", "-d", "-Mintel", self.program], text=True)
-        self.counters = int(re.search(r"(\w+) B counters", subprocess.check_output(["nm", self.program], text=True))[1], 16)
+        symbols = subprocess.check_output(["nm", self.program], text=True)
+        self.counters = int(re.search(r"(\w+) B counters", symbols)[1], 16)
 
     def build(self, *flags):
-        subprocess.run(["cc", "-O1", "-g", "-no-pie", "-Wl,--build-id", *flags, self.source, "-o", self.program], check=True)
+        subprocess.run(["cc", "-O1", "-g", "-no-pie", "-Wl,--build-id", *flags, self.source, "-o", self.program],
+                       check=True)
 
     def at(self, function, mnemonic):
         body = self.code.split(f"<{function}>:\n")[1].split("\n\n")[0]
@@ -110,7 +112,8 @@ class Listing(Case):
 
     def test_source_is_shown_unless_newer_or_missing(self):
         recording = self.samples(self.at("outer", "ret"))
-        self.assertRegex(self.cpuwhy("annotate", source=recording), r"in scale +return value \* counters.*\n.*<counters\+8>")
+        self.assertRegex(self.cpuwhy("annotate", source=recording),
+                         r"in scale +return value \* counters.*\n.*<counters\+8>")
         os.utime(self.source, (2e9, self.program.stat().st_mtime + 5))
         self.assertIn("newer than the binary", self.warnings(recording))
         self.assertNotIn("return value", self.cpuwhy("annotate", source=recording))
@@ -133,7 +136,7 @@ class Choice(Case):
         self.assertEqual(self.chosen(recording), "walk")
         for name in "outer", "scale", f"listed+{self.at('outer', 'ret'):#x}":
             self.assertEqual(self.chosen(recording, name), "outer")
-        self.assertIn("the hottest are walk (66.7%), outer", self.cpuwhy("annotate", "wlak", source=recording, status=2))
+        self.assertIn("hottest are walk (66.7%), outer", self.cpuwhy("annotate", "wlak", source=recording, status=2))
 
     def test_an_ambiguous_name_lists_addresses(self):
         recording = self.samples(self.at("walk", "add"))
@@ -142,7 +145,8 @@ class Choice(Case):
         recording.map(3, BASE, 0x2000, other, perf.build_id(other))
         recording.sample(self.at("walk", "add"), pid=3)
         address = re.search(r"walk at (other\S+)", self.cpuwhy("annotate", "walk", source=recording, status=2))[1]
-        self.assertEqual(self.document("annotate", address, source=recording)["annotation"]["where"]["module"], str(other))
+        where = self.document("annotate", address, source=recording)["annotation"]["where"]
+        self.assertEqual(where["module"], str(other))
 
     def test_events(self):
         recording = self.recording(Event(), Event(config=2))
@@ -178,7 +182,8 @@ class SavedRun(Case):
                 "operation": operation, "held_s": held_s, **more}
 
     def test_an_older_run_has_only_sites(self):
-        saved = self.saved({"sites": [self.site("mov", "move", 0.5, access={"stride": 4096}), self.site("cmp", "simple", 0.25),
+        saved = self.saved({"sites": [self.site("mov", "move", 0.5, access={"stride": 4096}),
+                                      self.site("cmp", "simple", 0.25),
                                       self.site("je", "branch", 0.25, branch={"taken": 0.5, "mispredicted": 0.4})]})
         self.assertEqual(self.shares(saved), {"mov": 0.5, "cmp": 0.25})
         self.assertEqual([row["notes"] for row in self.listing(saved) if row["notes"]],
@@ -214,7 +219,8 @@ class Hardware(Case):
 
     def test_branches(self):
         skip, lap = (self.at("walk", "je"), self.at("walk", "dec")), (self.at("walk", "jne"), self.at("walk", "mov"))
-        stack = [(*lap, PREDICTED | 6 << 4), (*lap, PREDICTED | 2 << 4), (*skip, MISPREDICTED), (*lap, PREDICTED), (0, 0, 0)]
+        stack = [(*lap, PREDICTED | 6 << 4), (*lap, PREDICTED | 2 << 4), (*skip, MISPREDICTED), (*lap, PREDICTED),
+                 (0, 0, 0)]
         event = Event(perf.HARDWARE, fields=perf.BRANCH_STACK, branches=perf.ANY_BRANCH)
         recording = self.samples(*[lap[1]] * 10, event=event, branches=stack)
         profile = self.document("report", "--branches", source=recording)["branch_profile"]
@@ -230,8 +236,8 @@ class Hardware(Case):
         recording = self.accesses((1, ("outer", "imul"), 8, LOAD | RAM, 300), (1, ("outer", "imul"), 8, LOAD | L1, 0),
                                   (1, ("peek", "mov"), 0, LOAD | L3, 100), (1, ("peek", "dec"), 0, 1, 0))
         line = self.document("report", "--mem", source=recording)["access_profile"]["lines"][0]
-        self.assertEqual((line["where"]["function"], line["data"], line["loads"], line["share"], line["latency_cycles"]),
-                         ("scale", "counters", 40, 0.75, 300))
+        self.assertEqual((line["where"]["function"], line["data"]), ("scale", "counters"))
+        self.assertEqual((line["loads"], line["share"], line["latency_cycles"]), (40, 0.75, 300))
         self.assertEqual({use["level"] for use in line["levels"]}, {"l1", "ram"})
 
     def test_contended_loads(self):
@@ -245,7 +251,8 @@ class Hardware(Case):
         ]:
             run = self.document("report", "--c2c", source=self.accesses(*accesses))
             self.assertEqual([line["sharing"] for line in run["contention"]["lines"]], sharing)
-            self.assertEqual([found["cause"] for found in run["findings"]], [kind for kind in sharing if kind != "unknown"])
+            self.assertEqual([found["cause"] for found in run["findings"]],
+                             [kind for kind in sharing if kind != "unknown"])
 
     def test_a_file_that_lacks_the_data_gets_the_command(self):
         calls = Event(perf.HARDWARE, fields=perf.BRANCH_STACK, branches=perf.CALL_STACK)
@@ -270,13 +277,15 @@ class Registers(Case):
         return lambda number: sample
 
     def causes(self, *threads, **how):
-        return [found["cause"] for found in self.document("report", "--c2c", source=self.threads(*threads, **how))["findings"]]
+        run = self.document("report", "--c2c", source=self.threads(*threads, **how))
+        return [found["cause"] for found in run["findings"]]
 
     def test_a_line_has_its_variable_offsets_and_threads(self):
         run = self.document("report", "--c2c", source=self.threads(self.after("bump", 64), self.after("peek", 72)))
         [line] = run["contention"]["lines"]
         self.assertEqual((line["data"], line["sharing"]), ("counters", "false-sharing"))
-        self.assertEqual([(use["offset"], use["bytes"], use["data"], use["thread"], use["writes"]) for use in line["accesses"]],
+        self.assertEqual([(use["offset"], use["bytes"], use["data"], use["thread"], use["writes"])
+                          for use in line["accesses"]],
                          [(0, 8, "counters+64", 1, True), (8, 8, "counters+72", 11, False)])
 
     def test_kinds(self):
@@ -325,7 +334,8 @@ class Registers(Case):
         chance, ip = random.Random(1), self.at("bump", "dec")
 
         def flooding(offset):
-            return lambda _: (ip, {"di": self.counters + offset if chance.random() < 0.2 else HEAP + chance.randrange(1 << 30)})
+            return lambda _: (ip, {"di": self.counters + offset if chance.random() < 0.2
+                                   else HEAP + chance.randrange(1 << 30)})
         run = self.document("report", "--c2c", source=self.threads(flooding(0), flooding(8), count=50_000))
         [line] = run["contention"]["lines"]
         self.assertAlmostEqual(line["share"], 0.2, delta=0.02)
