@@ -58,8 +58,6 @@ static int diff_main(Invocation *invocation) {
     if (!check_usage(invocation, file, command, &error) ||
         (settings->limit && !parse_limit(settings->limit, &limit, &error)))
         return command_misuse(invocation, "%s", error->message);
-    for (char **word = invocation->words; file && *word; word++)
-        if (!command_spares(invocation, *word, &error)) return command_fail(invocation, error);
     invocation->page_renderer = render_comparison;
     g_autoptr(Run) run = file ? diff_files(invocation->words, &error) : compare_commands(invocation, &error);
     if (!run || !apply_gate(run, limit, &error) ||

@@ -40,8 +40,7 @@ static int explain_several(Invocation *invocation, const GPtrArray *runs) {
 static int explain_file(Invocation *invocation, const char *path) {
     const Settings *settings = invocation->settings;
     g_autoptr(GError) error = NULL;
-    g_autoptr(GPtrArray) runs =
-        command_spares(invocation, path, &error) ? load_runs_with_views(path, report_visitors, &error) : NULL;
+    g_autoptr(GPtrArray) runs = load_runs_with_views(path, report_visitors, &error);
     if (!runs) return command_fail(invocation, error);
     if (settings->run > (int)runs->len)
         return command_misuse(invocation, "--run %d: %s holds only %u", settings->run, file_label(path), runs->len);

@@ -100,6 +100,7 @@ static void take_build_id(PerfFile *file, PerfCursor *cursor, uint16_t misc) {
     if (!size || g_hash_table_size(file->build_ids) == MOST_BUILD_IDS) return;
     /* Where perf found the kernel's image, it lists the kernel under the image's path. */
     const bool is_kernel = mode == PERF_RECORD_MISC_KERNEL && strstr(path, "vmlinu") && !strstr(path, ".ko");
+    file->has_kernel_image |= is_kernel;
     g_hash_table_insert(file->build_ids, g_strdup(is_kernel ? PERF_KERNEL_PATH : path),
                         build_id_in_hex(id.bytes, MIN(size, PERF_BUILD_ID_BYTES)));
 }

@@ -127,7 +127,7 @@ static void summarise_threads(const Fold *fold, double seconds_each, Profile *pr
 static void explain_missing_names(const Sum *sum, double whole, GPtrArray *warnings) {
     Module *module = (Module *)sum->subject;
     const char *problem = module ? module_problem(module) : NULL;
-    const char *name = !module ? NULL : module_is_kernel(module) ? "The recorded kernel" : module_path(module);
+    const char *name = !module ? NULL : module_is_kernel(module) ? "the recorded kernel" : module_path(module);
     if (!module)
         texts_add(warnings, "%.1f%% has no names: the recording does not say what was mapped there.",
                   100 * sum->period / whole);

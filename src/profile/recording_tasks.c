@@ -9,12 +9,12 @@
 static void map_in_kernel(Recording *recording, Mapping *mapping, const char *build_id) {
     Modules *modules = recording->program.modules;
     mapping->protection = PROT_EXEC;
-    if (g_str_has_prefix(mapping->path, PERF_KERNEL_PATH))
-        space_map_kernel(modules, recording->kernel, mapping,
-                         build_id ?: g_hash_table_lookup(recording->file->build_ids, PERF_KERNEL_PATH),
-                         mapping->path + strlen(PERF_KERNEL_PATH), mapping->file_offset);
-    else
-        space_map_kernel_module(modules, recording->kernel, mapping);
+    if (!g_str_has_prefix(mapping->path, PERF_KERNEL_PATH))
+        return space_map_kernel_module(modules, recording->kernel, mapping);
+    const char *symbol = mapping->path + strlen(PERF_KERNEL_PATH);
+    mapping->path = recording->file->has_kernel_image ? "[kernel.vmlinux]" : PERF_KERNEL_PATH; /* as perf calls it */
+    space_map_kernel(modules, recording->kernel, mapping,
+                     build_id ?: g_hash_table_lookup(recording->file->build_ids, PERF_KERNEL_PATH), symbol);
 }
 
 static uint64_t end_of(uint64_t start, uint64_t length) {

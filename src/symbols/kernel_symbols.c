@@ -116,7 +116,7 @@ bool kernel_symbols_find(KernelSymbols *symbols, const char *part, uint64_t addr
     if (kernel_symbols_problem(symbols)) return false;
     const uint64_t moved_by = symbols->symbol_address - symbols->recorded.address;
     const Entry *entry = ranges_find(symbols->entries, address + moved_by);
-    if (!entry || !g_str_equal(entry->part ?: KERNEL_NAME, part) || (entry->part && moved_by)) return false;
+    if (!entry || !g_str_has_prefix(part, entry->part ?: "[kernel.") || (entry->part && moved_by)) return false;
     *function = (Symbol){entry->name, entry->range.start - moved_by, entry->range.end - entry->range.start};
     return true;
 }

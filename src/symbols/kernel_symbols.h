@@ -3,8 +3,6 @@
 
 #include "symbols/symbols.h"
 
-#define KERNEL_NAME "[kernel.kallsyms]"
-
 typedef struct KernelSymbols KernelSymbols;
 
 typedef struct {
@@ -19,7 +17,7 @@ void kernel_symbols_destroy(KernelSymbols *symbols);
 
 void kernel_symbols_expect(KernelSymbols *symbols, RecordedKernel kernel);
 
-/* `part` is KERNEL_NAME, or a loaded module's [name]. The list is read on first need. */
+/* `part` is [kernel.SOMETHING], or a loaded module's [name]. The list is read on first need. */
 bool kernel_symbols_find(KernelSymbols *symbols, const char *part, uint64_t address, Symbol *function);
 
 /* As module_problem. */

@@ -43,7 +43,7 @@ bool function_is_library(const char *name) {
     if (strstr(name, "_MOD_")) return false; /* gfortran puts underscores before the procedures of a module */
     /* A Rust trait's method is the user's if the type is: <Type as Trait>::method. */
     const char *owner = name + strspn(name, "<&");
-    return g_str_has_suffix(name, "@plt") ||
+    return g_str_has_suffix(name, "@plt") || g_str_equal(name, "_start") ||
            starts_with_any(
                owner, LIST_OF("std::", "core::", "alloc::", "hashbrown::", "__", "operator new", "operator delete"));
 }

@@ -136,13 +136,12 @@ static Module *add_kernel_part(Modules *modules, Space *space, const Mapping *ma
     return module;
 }
 
-void space_map_kernel(Modules *modules, Space *space, const Mapping *mapping, const char *build_id, const char *symbol,
-                      uint64_t address) {
-    Module *module = add_kernel_part(modules, space, mapping, KERNEL_NAME);
+void space_map_kernel(Modules *modules, Space *space, const Mapping *mapping, const char *build_id, const char *symbol) {
+    Module *module = add_kernel_part(modules, space, mapping, mapping->path);
     module->build_id = g_intern_string(build_id);
     const bool may_be_running = !modules->origin->other_release && !modules->origin->other_host;
     kernel_symbols_expect(module->kernel,
-                          (RecordedKernel){module->build_id, g_intern_string(symbol), address, may_be_running});
+                          (RecordedKernel){module->build_id, g_intern_string(symbol), mapping->file_offset, may_be_running});
 }
 
 /* /lib/modules/6.1.0/kernel/fs/nfs-acl.ko.xz is [nfs_acl] in the kernel's list of symbols. */
@@ -153,7 +152,7 @@ void space_map_kernel_module(Modules *modules, Space *space, const Mapping *mapp
 }
 
 void space_map_kernel_function(Modules *modules, Space *space, const Mapping *mapping) {
-    const char *kind = g_str_has_prefix(mapping->path, "bpf_") ? "[bpf]" : KERNEL_NAME;
+    const char *kind = g_str_has_prefix(mapping->path, "bpf_") ? "[bpf]" : "[kernel.generated]";
     add_kernel_part(modules, space, mapping, kind)->sole_function =
         (Symbol){g_intern_string(mapping->path), mapping->start, mapping->end - mapping->start};
 }
