@@ -123,7 +123,7 @@ const Protocol syscall_protocol = {
     .name = "syscall",
     .summary = "what a system call, a page fault and a context switch cost",
     .unit = "operation",
-    .events = "page-faults,context-switches",
+    .events = "page-faults",
     .measure = measure,
     .conclude = conclude,
 };
