@@ -8,6 +8,7 @@
 #include "render/comparison.h"
 #include "render/explanation.h"
 #include "render/findings.h"
+#include "render/lab.h"
 #include "render/machine.h"
 #include "render/report.h"
 #include "render/stat.h"
@@ -35,6 +36,7 @@ static const struct {
     {NULL, offsetof(Run, annotation), render_annotation},
     {NULL, offsetof(Run, profile), render_report, diagnose_saved},
     {NULL, offsetof(Run, comparison), render_comparison},
+    {"lab", offsetof(Run, experiments), render_lab},
     {"check", offsetof(Run, machine), render_check},
     {"tune", offsetof(Run, machine), render_tune},
     {"list", offsetof(Run, counting), render_countables},
