@@ -123,8 +123,8 @@ static void add_to_listing(Page *page) {
 
 static void end_line(Page *page) {
     g_autofree char *text = line_text(page);
-    const bool may_be_prose = !page->listing && strspn(text, " ") <= DEEPEST_PROSE;
-    const size_t length = strlen(g_strstrip(text));
+    const size_t indent = strspn(text, " "), length = strlen(g_strstrip(text));
+    const bool may_be_prose = !page->listing && indent <= DEEPEST_PROSE;
     if (length == 0) {
         end_listing(page);
     } else if (!page->has_verdict) {
@@ -132,7 +132,7 @@ static void end_line(Page *page) {
     } else if (may_be_prose && line_style(page) == STYLE_BOLD && text[length - 1] != '.') {
         if (text[length - 1] == ':') text[length - 1] = '\0';
         flow_heading(page, text);
-    } else if (may_be_prose && !strstr(text, "  ")) {
+    } else if (may_be_prose && !strstr(text, "  ") && (indent == 0 || strchr(".:", text[length - 1]))) {
         if (line_style(page) == STYLE_PLAIN)
             add_line_as(page, "p");
         else
