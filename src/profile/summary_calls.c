@@ -2,6 +2,7 @@
 #include "profile/summary_calls.h"
 
 #include "profile/chores.h"
+#include "profile/tail_calls.h"
 
 enum { MOST_INLINED = 8 }; /* frames kept of each address */
 
@@ -37,12 +38,16 @@ static void push_code(Merger *merger, CodeAddress code) {
     g_array_append_vals(merger->frames, names->data, names->len);
 }
 
+static void push_stack(Merger *merger, const Stack *stack) {
+    if (stack->depth == KEPT_DEPTH) g_array_append_vals(merger->frames, &(CallName){"[deep stacks, cut short]"}, 1);
+    g_autoptr(GArray) frames = frames_with_tail_calls(stack->frames, stack->depth);
+    for (guint i = frames->len; i-- > 0;) push_code(merger, g_array_index(frames, CodeAddress, i));
+}
+
 static void add_stack(Merger *merger, const Stack *stack, const CallName *leaf, double seconds) {
     if (!(seconds > 0)) return;
     g_array_set_size(merger->frames, 0);
-    if (stack && stack->depth == KEPT_DEPTH)
-        g_array_append_vals(merger->frames, &(CallName){"[deep stacks, cut short]"}, 1);
-    for (size_t i = stack ? stack->depth : 0; i-- > 0;) push_code(merger, stack->frames[i]);
+    if (stack) push_stack(merger, stack);
     if (leaf) g_array_append_val(merger->frames, *leaf);
     call_tree_add(merger->builder, (const CallName *)merger->frames->data, merger->frames->len, seconds);
 }

@@ -53,12 +53,17 @@ static uint64_t missing_frame(CodeAddress below, CodeAddress caller) {
     return find_tail_jump(caller.module, &called, callee.name);
 }
 
-Place *place_of_calls(const CodeAddress *frames, size_t depth) {
-    g_autoptr(GArray) whole = g_array_new(false, false, sizeof(CodeAddress));
+GArray *frames_with_tail_calls(const CodeAddress *frames, size_t depth) {
+    GArray *whole = g_array_new(false, false, sizeof(CodeAddress));
     for (size_t i = 0; i < depth; i++) {
         const CodeAddress jump = {frames[i].module, i ? missing_frame(frames[i - 1], frames[i]) : 0};
         if (jump.offset) g_array_append_val(whole, jump);
         g_array_append_val(whole, frames[i]);
     }
+    return whole;
+}
+
+Place *place_of_calls(const CodeAddress *frames, size_t depth) {
+    g_autoptr(GArray) whole = frames_with_tail_calls(frames, depth);
     return place_of_stack((const CodeAddress *)whole->data, whole->len);
 }
