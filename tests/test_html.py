@@ -1,0 +1,380 @@
+"""--html: the option, what a page says, and how it behaves in Chromium."""
+import copy
+import html.parser
+import json
+import os
+import random
+import re
+import socket
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+from browser import Browser
+
+CPUWHY = os.path.abspath(os.environ["CPUWHY"])
+HERE = Path(__file__).resolve().parent
+
+HOSTILE = "'\"></title></script></style><img src=x onerror=pwned=1><script>pwned=1</script>&amp;%s%n" + "W" * 90
+NAMED_CHOICES = {"source", "confidence", "kind", "verdict", "state", "status", "standing", "bearing", "method",
+                 "slower", "operation"}
+
+
+def tree(*nodes, unit="s"):
+    return {"unit": unit, "nodes": [dict(zip(["depth", "function", "total", "before"], node), module="app")
+                                    for node in nodes]}
+
+
+CALLS = tree((0, "main", 10), (1, "parse", 2), (2, "hash", 1), (1, "solve", 8), (2, "hash", 4), (3, "hash", 3))
+
+CHARTS = [
+    {"name": "latency", "title": "Latency", "kind": "lines", "source": "estimated", "method": "A chase.",
+     "x": {"name": "size", "unit": "bytes", "logarithmic": True}, "y": {"name": "latency", "unit": "ns"},
+     "series": [{"name": "small", "x": [1024, 2048, 4096, 16384], "y": [10, None, 35, 70], "low": [9], "high": [11]},
+                {"name": "huge", "x": [1024], "y": [5]}],
+     "landmarks": [{"name": "L1d", "x": 2048}], "conclusion": "It rises."},
+    {"name": "bandwidth", "title": "Bandwidth", "kind": "bars", "y": {"name": "rate", "unit": "GB/s"},
+     "labels": ["read", "copy", "triad"], "series": [{"name": "one", "y": [20, 5, None]}]},
+    {"name": "cores", "title": "Core to core", "kind": "heat", "x": {"name": "to"}, "y": {"name": "trip", "unit": "ns"},
+     "labels": ["0", "1"], "series": [{"name": "0", "y": [None, 40]}, {"name": "1", "y": [60, None]}]}]
+
+TOP_DOWN = {"topdown-retiring": 20, "topdown-bad-spec": 5, "topdown-fe-bound": 15, "topdown-be-bound": 60}
+
+MACHINE = {"model_name": "Xeon", "sockets": 2, "cores": 8, "threads": 16, "numa_nodes": 2,
+           "caches": [{"name": "L2", "bytes": 1 << 20, "instances": 8}, {"name": "L3", "instances": 2}],
+           "settings": {"governor": {"value": "powersave"}}}
+
+
+def stored(name):
+    return json.loads((HERE / "runs" / f"{name}.json").read_text())
+
+
+def documents():
+    """One Run for each kind of page."""
+    side = {"name": "old", "value": 1, "values": [0.9, 1, 1.2]}
+    finding = {"cause": "divider", "title": "Division", "share": 0.5, "evidence": ["It divides."], "advice": "do not.",
+               "where": {"function": "solve", "file": "a.c", "line": 3, "text": "x / y"},
+               "places": [{"share": 0.2, "where": {"function": "f", "module": "m"}}]}
+    return {
+        "profile": {**stored("cache-conflict"), "call_tree": CALLS, "environment": ["LANG=C"]},
+        "counts": {"format": 1, "job": "stat", "command": ["app"], "elapsed_s": 1, "charts": CHARTS,
+                   "counts": {name: {"value": value * 1e8} for name, value in TOP_DOWN.items()},
+                   "metrics": {"retiring": {"value": 0.2, "level": 1, "unit": "share"}},
+                   "counting": {"timeline": {"metric": "ipc", "ends_s": [1, 2, 3, 4], "values": [1, 1, None, 3],
+                                             "phases": "AA.B"}}},
+        "diff": {"format": 1, "job": "diff", "slower": "b", "findings": [finding], "warnings": ["It was noisy."],
+                 "comparison": {"a": side, "b": {**side, "name": "new", "value": 2}, "measure": "elapsed time",
+                                "ratio": 2, "limit": 0.05, "over_limit": True},
+                 "call_tree": tree((0, "main", 6, 4), (1, "gone", 0, 2), (1, "same", 1, 1), (1, "solve", 5, 1))},
+        "machine": {"format": 1, "job": "machine", "machine": MACHINE}}
+
+
+def leaves(value, parent=None, key=None):
+    """Each (container, key) of a document, containers included."""
+    if parent is not None:
+        yield parent, key
+    if isinstance(value, (dict, list)):
+        for inner in list(value) if isinstance(value, dict) else range(len(value)):
+            yield from leaves(value[inner], value, inner)
+
+
+def poisoned(document):
+    document = copy.deepcopy(document)
+    for parent, key in leaves(document):
+        is_choice = key in NAMED_CHOICES and str(parent[key]).islower()
+        if isinstance(parent[key], str) and not is_choice and not parent[key].startswith("0x"):
+            parent[key] += HOSTILE
+    return document
+
+
+class Page(html.parser.HTMLParser):
+    def __init__(self, path):
+        super().__init__()
+        self.elements, self.text = [], ""
+        self.source = path.read_bytes().decode()
+        self.feed(re.sub(r"<style>.*?</style>|<script>.*?</script>", "", self.source, flags=re.S))
+
+    def handle_starttag(self, tag, attributes):
+        self.elements.append({"tag": tag, "text": "", **dict(attributes)})
+
+    def handle_data(self, data):
+        self.text += data
+        if self.elements:
+            self.elements[-1]["text"] += data.strip()
+
+    def find(self, tag=None, kind=None):
+        return [element for element in self.elements
+                if tag in (None, element["tag"]) and kind in (None, *element.get("class", "").split())]
+
+
+class Case(unittest.TestCase):
+    def setUp(self):
+        folder = tempfile.TemporaryDirectory()
+        self.addCleanup(folder.cleanup)
+        self.folder = Path(folder.name)
+        self.path = self.folder / "page.html"
+
+    def cpuwhy(self, *words, status=0):
+        done = subprocess.run([CPUWHY, *words], cwd=self.folder, capture_output=True, text=True, errors="replace",
+                              stdin=subprocess.DEVNULL)
+        self.assertIn(done.returncode, status if isinstance(status, tuple) else (status,), done.stderr)
+        return done
+
+    def explain(self, document, *words, status=0):
+        (self.folder / "run.json").write_text(json.dumps(document))
+        return self.cpuwhy("explain", "run.json", "--html", self.path, *words, status=status)
+
+    def page(self, document):
+        self.explain(document)
+        return Page(self.path)
+
+
+class Option(Case):
+    def test_each_command_writes_a_page_with_a_verdict(self):
+        for name in "ab":
+            (self.folder / name).write_text(json.dumps(stored("divider")))
+        for command, *words, said in [
+                ("run", "true", "true ran for"), ("stat", "true", "true ran for"), ("stat", "-x,", "true", "true ran"),
+                ("diff", "a", "b", "No difference shown"), ("diff", "--markdown", "a", "b", "No difference shown"),
+                ("explain", "--json", "a", "./divider ran for"), ("check", "--duration=0", "for the goal"),
+                ("machine", "Topology"), ("list", "task-clock", "task-clock"), ("tune", "--dry-run", "for the goal")]:
+            with self.subTest(command=command, words=words):
+                self.path.unlink(missing_ok=True)
+                self.cpuwhy(command, "--html", self.path, *words, status=(0, 1))
+                page = Page(self.path)
+                self.assertEqual(len(page.find("h1")), 1)
+                self.assertIn(said, page.text)
+                self.assertNotIn("**", page.text)
+
+    def test_the_terminal_says_the_same_with_and_without(self):
+        with_page = self.explain(stored("divider")).stdout
+        self.assertEqual(with_page, self.cpuwhy("explain", "run.json").stdout)
+
+    def test_the_name_takes_the_host(self):
+        self.cpuwhy("stat", "--html", "%h-100%%.html", "true")
+        self.assertEqual(os.listdir(self.folder), [f"{socket.gethostname()}-100%.html"])
+
+    def test_a_page_that_cannot_be_written_is_refused_before_the_program_runs(self):
+        done = self.cpuwhy("--html", "absent/page.html", "--", "touch", "ran", status=125)
+        self.assertIn("cannot write absent/page.html", done.stderr)
+        self.assertEqual(os.listdir(self.folder), [])
+
+    def test_a_page_never_replaces_another_of_the_commands_files(self):
+        kept = json.dumps(stored("divider"))
+        (self.folder / "kept").write_text(kept)
+        (self.folder / "link").symlink_to("kept")
+        for words in [["machine", "--save", "new", "--html", "./new"], ["machine", "--save", "kept", "--html", "link"],
+                      ["explain", "kept", "--html", "kept"], ["stat", "-o", "kept", "--html", "kept", "true"]]:
+            self.assertIn("--html would overwrite", self.cpuwhy(*words, status=(2, 125)).stderr)
+        self.assertEqual(sorted(os.listdir(self.folder)), ["kept", "link"])
+        self.assertEqual((self.folder / "kept").read_text(), kept)
+
+    def test_a_full_disk_is_reported_and_the_report_still_printed(self):
+        done = self.cpuwhy("machine", "--html", "/dev/full", "--save", "run.json", status=2)
+        self.assertIn("cannot write /dev/full", done.stderr)
+        self.assertIn("Processor", done.stdout)
+        self.assertEqual(json.loads((self.folder / "run.json").read_text())["job"], "machine")
+
+    def test_a_term_has_no_page(self):
+        self.cpuwhy("explain", "IPC", "--html", self.path, status=2)
+        self.assertFalse(self.path.exists())
+
+
+class Content(Case):
+    def test_it_holds_every_word_of_the_verbose_report(self):
+        for name in "cache-conflict", "waiting", "false-sharing":
+            words = self.explain(stored(name), "-v").stdout.replace("`", " ").split()
+            text = Page(self.path).text
+            self.assertEqual([word for word in words if word.strip("().,:") not in text and word != "Where:"], [])
+
+    def test_the_verdict_and_gate_come_first_then_findings_and_notes(self):
+        text = self.page(documents()["diff"]).text
+        places = [text.rindex(words) for words in ["b is slower", "Failed:", "x / y", "It was noisy.", "Flame graph"]]
+        self.assertEqual(places, sorted(places))
+
+    def test_small_findings_are_folded_and_are_no_verdict(self):
+        document = documents()["diff"]
+        document["findings"][0]["share"] = 0.03
+        page = self.page(document)
+        self.assertEqual([card["tag"] for card in page.find(kind="finding")], ["details"])
+        self.assertLess(page.text.index("No cause found"), page.text.index("Division"))
+
+    def test_charts_place_their_figures_and_leave_gaps(self):
+        page = self.page({"format": 1, "charts": CHARTS})
+        points = [(point["cx"], point["cy"]) for point in page.find("circle")]
+        self.assertEqual(points[1:3], [("50.00%", "50.00%"), ("100.00%", "0.00%")])
+        self.assertEqual(page.find("path")[0]["d"].count("M"), 2)
+        self.assertEqual([bar["style"] for bar in page.find(kind="bar")],
+                         ["left:0.00%;width:100.00%", "left:0.00%;width:25.00%"])
+        self.assertEqual([value["text"] for value in page.find(kind="value")], ["20 GB/s", "5 GB/s", "not measured"])
+        self.assertEqual([(cell.get("style"), cell["text"][:2]) for cell in page.find("td") if "title" in cell],
+                         [(None, "-"), ("--heat:0", "40"), ("--heat:100", "60"), (None, "-")])
+        self.assertIn("estimated A chase.", page.text)
+
+    def test_a_diffs_flame_graph_shows_what_only_one_side_ran(self):
+        frames = self.page(documents()["diff"]).find("div", "frame")
+        self.assertEqual([(frame["class"], frame["title"]) for frame in frames[2:]],
+                         [("frame less", "gone in app: 2 s in a, not seen in b"),
+                          ("frame rest", "same in app: 1 s in a, 1 s in b"),
+                          ("frame blamed more", "solve in app: 1 s in a, 5 s in b")])
+
+    def test_frames_stay_within_their_callers_whatever_they_claim(self):
+        calls = tree((5, "main", 4), (2**62, "greedy", 400), (7, "late", 1), (-3, "other", 4), (0, "owing", -1))
+        frames = self.page({"format": 1, "call_tree": calls}).find("div", "frame")
+        self.assertEqual([[float(number) for number in re.findall(r"[\d.]+", frame["style"])] for frame in frames],
+                         [[0, 1, 0], [0, .5, 1], [0, .5, 2], [.5, 0, 2], [.5, .5, 1], [.5, 0, 2]])
+
+    def test_the_timeline_shows_threads_and_phases(self):
+        document = stored("cache-conflict")
+        document["profile"].update(window_s=4, bucket_s=1, start_s=0, activities=[])
+        document["profile"]["loops"] = [{**document["profile"]["loops"][0], "timeline": [1, 0.5, 0, 1]}]
+        self.assertEqual([(bar["x"], bar["height"]) for bar in self.page(document).find("rect")],
+                         [("0.00%", "100.00%"), ("25.00%", "50.00%"), ("75.00%", "100.00%")])
+        phases = [span for span in self.page(documents()["counts"]).find("span") if span.get("title") in ("A", "B")]
+        self.assertEqual([span["style"] for span in phases], ["left:0.00%;width:50.00%", "left:75.00%;width:25.00%"])
+
+    def test_the_topology_is_of_one_socket_unless_they_differ(self):
+        text = self.page(documents()["machine"]).text
+        for words in "Each of 2 sockets", "1 × L3, size unknown", "4 × L2, 1 MiB", "8 × thread":
+            self.assertIn(words, text)
+        self.assertIn("15 × thread", self.page({"format": 1, "machine": {**MACHINE, "threads": 15}}).text)
+
+    def test_terms_are_words_and_not_parts_of_names(self):
+        sentence = "Two TLBs, 5 ms on a core, false sharing in my_ipc of src/LLC/smt.c, and the TLB again."
+        page = self.page({"format": 1, "machine": {}, "job": "check", "warnings": [sentence]})
+        self.assertEqual([term["data-meaning"][:1] != "" for term in page.find(kind="term")], [True, True])
+        self.assertRegex(page.source, r">TLBs</span>, 5 ms on a core, <span[^>]*>false sharing</span> in my_ipc")
+
+    def test_bytes_that_are_not_text_are_replaced(self):
+        self.cpuwhy("stat", "--html", self.path, "true", b'\xc2"\xff<b\xe2\x80\xae\x1b')
+        self.assertIn('\ufffd"\ufffd<b?', Page(self.path).text)
+
+    def test_edited_runs_give_a_sound_page_or_a_refusal(self):
+        chance = random.Random(1)
+        drawn = 0
+        for document in [*documents().values()] * 25:
+            document = copy.deepcopy(document)
+            spots = [(parent, key) for parent, key in leaves(document) if key != "format"]
+            for parent, key in chance.sample(spots, 8):
+                odd = {int: [0, -1, -7, 2**31], float: [0, -1, 1e308, -1e308, 1e-320, None], list: [[]]}
+                if isinstance(parent, dict) or not isinstance(parent[key], (dict, str)):
+                    parent[key] = chance.choice(odd.get(type(parent[key]), [parent[key]]))
+            if self.explain(document, status=(0, 2)).returncode == 0:
+                drawn += 1
+                for element in Page(self.path).elements:
+                    for name in "style", "x", "y", "cx", "cy", "d", "width", "height":
+                        self.assertNotRegex(element.get(name, ""), "nan|inf")
+        self.assertGreater(drawn, 50)
+
+
+class CallTree(Case):
+    def calls(self, *command):
+        self.cpuwhy("--save", "run.json", "--", *command)
+        run = json.loads((self.folder / "run.json").read_text())
+        if not run["profile"]["events"]:
+            self.skipTest("nothing can be sampled here")
+        return run["profile"], run["call_tree"]["nodes"]
+
+    def test_it_holds_no_more_time_than_the_run(self):
+        profile, nodes = self.calls("sh", "-c", "i=0; while [ $i -lt 200000 ]; do i=$((i+1)); done; sleep 0.3")
+        total = sum(node["total"] for node in nodes if node["depth"] == 0)
+        whole = profile["own_s"] + profile["kernel_s"] + profile["blocked_s"]
+        self.assertTrue(0.5 * whole < total < 1.02 * whole, (total, whole))
+        waits = [node for node in nodes if node["function"].startswith("[waiting: ")]
+        self.assertAlmostEqual(sum(node["total"] for node in waits), profile["blocked_s"], 2)
+
+    def test_a_wait_is_below_the_functions_that_asked_for_it(self):
+        _, nodes = self.calls(Path(CPUWHY).parent / "tests" / "tail-call")
+        wait = max((node for node in nodes if node["function"].startswith("[waiting")), key=lambda node: node["total"])
+        stack = {node["depth"]: node["function"] for node in nodes[:nodes.index(wait)]}
+        callers = [stack[depth] for depth in range(wait["depth"])]
+        self.assertEqual(callers[callers.index("main"):][:3], ["main", "rest", "usleep"])
+
+
+class InChromium(Case):
+    @classmethod
+    def setUpClass(cls):
+        cls.browser = Browser()
+        cls.addClassCleanup(cls.browser.close)
+
+    def open(self, document, **how):
+        self.explain(document)
+        self.browser.open(self.path, **how)
+        return self.browser
+
+    def widths(self):
+        whole = self.browser.each(".frames", "e.clientWidth")[0]
+        return [round(width / whole, 2) for width in self.browser.each(".frame", "e.getBoundingClientRect().width")]
+
+    def test_hostile_text_stays_text_and_fits_a_phone(self):
+        for name, document in documents().items():
+            with self.subTest(name):
+                browser = self.open(poisoned(document), width=375)
+                browser.each("details", "e.open = true")
+                self.assertEqual(browser.value("[typeof pwned, document.images.length, document.scripts.length]"),
+                                 ["undefined", 0, 1])
+                self.assertIn(HOSTILE, browser.value("document.querySelector('main').innerText"))
+                self.assertIn(HOSTILE, browser.value("document.title"))
+                self.assertEqual(browser.value("document.documentElement.scrollWidth"), 375)
+                self.assertEqual((browser.requests(), browser.errors()), ([self.path.as_uri()], []))
+
+    def test_the_policy_refuses_any_other_script_and_any_load(self):
+        browser = self.open(documents()["machine"])
+        refused = browser.value("""new Promise(done => {
+            const seen = [];
+            document.onsecuritypolicyviolation = event => seen.push(event.effectiveDirective) == 2 && done(seen.sort());
+            document.body.append(Object.assign(document.createElement('script'), {text: 'pwned = 1'}));
+            new Image().src = 'picture.png';
+            setTimeout(() => done(seen), 60000)})""")
+        self.assertEqual(refused, ["img-src", "script-src-elem"])
+
+    def test_a_click_zooms_and_the_button_zooms_out(self):
+        browser = self.open(documents()["profile"])
+        whole = [1, 1, .2, .1, .8, .4, .3]
+        self.assertEqual(self.widths(), whole)
+        browser.point_at(".frame[title^=parse]", click=True)
+        self.assertEqual(self.widths(), [1, 1, 1, .5, 0, 0, 0])
+        self.assertEqual(browser.each(".detail"), ["parse in app: 2 s, 20.0%"])
+        browser.point_at(".flame button", click=True)
+        self.assertEqual((self.widths(), browser.errors()), (whole, []))
+
+    def test_the_keyboard_zooms_too(self):
+        browser = self.open(documents()["profile"])
+        self.assertEqual(browser.each(".frame[tabindex='0']", "(e.focus(), e.textContent)"), ["all"])
+        browser.press("ArrowDown", "ArrowDown", "ArrowLeft", "ArrowRight", "Enter")
+        self.assertEqual(browser.each(":focus"), ["solve"])
+        self.assertEqual(self.widths()[2:6], [0, 0, 1, .5])
+        browser.press("Escape")
+        self.assertEqual(self.widths()[2], .2)
+
+    def test_search_counts_recursion_once(self):
+        browser = self.open(documents()["profile"])
+        browser.point_at(".flame input", click=True)
+        browser.call("Input.insertText", text="HAS")
+        self.assertEqual(browser.each(".match"), ["hash"] * 3)
+        self.assertEqual(browser.each("output"), ["3 frames, 50.0% of the whole"])
+        browser.call("Input.insertText", text="(*")
+        self.assertEqual((browser.each("output"), browser.errors()), (["No match"], []))
+
+    def test_a_term_shows_its_meaning_on_hover_and_on_focus(self):
+        for scripts in True, False:
+            browser = self.open(documents()["profile"], scripts=scripts)
+            meaning = "getComputedStyle(e, '::after').content"
+            self.assertEqual(browser.each("h3 .term", meaning), ["none"])
+            browser.point_at("h3 .term")
+            self.assertIn("sets", browser.each("h3 .term", meaning)[0])
+            browser.point_at("header b")
+            self.assertIn("sets", browser.each("h3 .term", f"(e.focus(), {meaning})")[0])
+
+    def test_it_reads_without_scripts_and_in_the_dark(self):
+        browser = self.open(documents()["profile"], scripts=False, dark=True)
+        self.assertEqual(self.widths(), [1, 1, .2, .1, .8, .4, .3])
+        self.assertEqual(browser.each(".tools", "e.offsetHeight"), [0])
+        paper, ink = browser.each("body", "['backgroundColor', 'color'].map(name => getComputedStyle(e)[name])")[0]
+        self.assertLess(max(map(int, re.findall(r"\d+", paper))), 50)
+        self.assertGreater(min(map(int, re.findall(r"\d+", ink))), 200)
+
+
+if __name__ == "__main__":
+    unittest.main()
