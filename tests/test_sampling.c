@@ -76,7 +76,7 @@ static void test_pebs(void) {
     assert_warned("precision 2 here, not 3");
     fake_pmu.user_only = true;
     attr = choose((SamplingRequest){0});
-    g_assert_true(attr->precise_ip == 2 && attr->exclude_kernel && !run->capture->kernel);
+    g_assert_true(attr->precise_ip == 2 && attr->exclude_kernel && run->capture->no_kernel);
     finish();
 }
 

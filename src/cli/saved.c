@@ -4,6 +4,7 @@
 #include "diagnose/again.h"
 #include "diagnose/from_counts.h"
 #include "render/annotation.h"
+#include "render/capture.h"
 #include "render/chart.h"
 #include "render/comparison.h"
 #include "render/explanation.h"
@@ -34,6 +35,7 @@ static const struct {
     {"report", offsetof(Run, report), render_recording},
     {NULL, offsetof(Run, report), render_recording_explained},
     {NULL, offsetof(Run, annotation), render_annotation},
+    {NULL, offsetof(Run, capture), render_capture},
     {NULL, offsetof(Run, profile), render_report, diagnose_saved},
     {NULL, offsetof(Run, comparison), render_comparison},
     {"lab", offsetof(Run, experiments), render_lab},

@@ -251,7 +251,7 @@ static void describe_event(const Choice *choice, Event *event) {
     *(event->attr.freq ? &captured->frequency : &captured->period) = (int64_t)event->attr.sample_period;
     captured->precise = g_strdup(precise_mechanism(choice->pmus, event));
     if (!captured->precise) event->attr.precise_ip = 0;
-    choice->capture->kernel |= !event->attr.exclude_kernel;
+    choice->capture->no_kernel |= event->user_only;
 }
 
 static void describe(const Choice *choice, GPtrArray *events) {

@@ -21,9 +21,10 @@ typedef struct Capture {
     Method method;
     char *no_counters; /* why it stepped down to the timer; this and the next are NULL if it did not */
     char *no_perf;     /* and to ptrace */
+    bool no_kernel;    /* samples in the kernel were refused */
     GPtrArray *events; /* CapturedEvent */
     StackMethod stacks;
-    bool kernel, branches, off_cpu; /* what else is in the file */
+    bool branches, off_cpu; /* what else is in the file */
     int64_t lost_samples, throttles;
 } Capture;
 

@@ -130,7 +130,17 @@ static void list_threads(const View *view, OffCpu *off_cpu) {
     keep_first(off_cpu->threads, longer_thread_first, MOST_THREADS);
 }
 
+static bool only_starts_threads(CodeAddress code) {
+    Symbol function = {0};
+    if (code.module) module_function(code.module, code.offset, &function);
+    return !code.module || module_is_runtime(code.module) || !g_strcmp0(function.name, "_start");
+}
+
+/* Without the frames by which the runtime reaches the program's own code, if it ever does. */
 static void name_stack(GPtrArray *names, const CodeAddress *frames, size_t depth) {
+    size_t outermost = depth;
+    while (outermost && only_starts_threads(frames[outermost - 1])) outermost--;
+    depth = outermost ?: depth;
     for (size_t i = 0; i < MIN(depth, KEPT_DEPTH); i++) {
         Place *place = place_of_code(frames[i]);
         g_ptr_array_add(names, place_label(place));

@@ -78,14 +78,16 @@ static void write_header(const Recorder *recorder) {
 
 static void begin_transcript(Recorder *recorder, const RecorderOptions *options) {
     FeedSetup *setup = &recorder->setup;
+    bool in_kernel = false;
     FOR_EACH (const Event, event, setup->events) {
+        in_kernel |= !event->attr.exclude_kernel;
         const struct perf_event_attr attr = attr_in_file(event, options, event_index == 0);
         perf_writer_add_event(recorder->transcript.writer, &attr, event->name);
     }
     if (options->off_cpu) setup->waits = wait_watch_create(&recorder->transcript);
     setup->capture->off_cpu = options->off_cpu;
     write_header(recorder);
-    if (setup->capture->kernel) transcript_add_kernel(&recorder->transcript);
+    if (in_kernel) transcript_add_kernel(&recorder->transcript);
 }
 
 static void stop_sampling(Recorder *recorder) {

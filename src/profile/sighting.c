@@ -7,21 +7,33 @@
 #include "profile/chain.h"
 #include "profile/wait_book.h"
 
+#include <fcntl.h>
 #include <netinet/tcp.h>
 #include <poll.h>
 #include <sys/select.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 
 enum { MOST_DESCRIPTORS = 32, FRAMES_WITH_ROLES = 8 };
 
-static WaitKind kind_of(const Call *call) {
-    static const WaitKind kinds[] = {[ACTIVITY_LOCKED_OUT] = WAIT_LOCK,  [ACTIVITY_SLEEPING] = WAIT_SLEEP,
-                                     [ACTIVITY_ON_DISK] = WAIT_DISK,     [ACTIVITY_ON_PIPE] = WAIT_PIPE,
+/* A path may also be a named pipe's or a device's. An open that waits for the other end of one can be interrupted,
+ * which an open that waits for a disk cannot. */
+static WaitKind kind_of_file(const Call *call, pid_t tid, char state) {
+    if (call->descriptor < 0) return state == 'S' && g_str_has_prefix(call->name, "open") ? WAIT_OTHER : WAIT_DISK;
+    g_autofree char *path = sysroot_path("/proc/%d/fd/%d", tid, call->descriptor);
+    struct statx file = {0};
+    statx(AT_FDCWD, path, AT_STATX_DONT_SYNC, STATX_TYPE, &file);
+    return S_ISFIFO(file.stx_mode) ? WAIT_PIPE : S_ISCHR(file.stx_mode) ? WAIT_OTHER : WAIT_DISK;
+}
+
+static WaitKind kind_of(const Call *call, pid_t tid, char state) {
+    static const WaitKind kinds[] = {[ACTIVITY_SLEEPING] = WAIT_SLEEP,   [ACTIVITY_ON_PIPE] = WAIT_PIPE,
                                      [ACTIVITY_ON_SOCKET] = WAIT_SOCKET, [ACTIVITY_ON_TERMINAL] = WAIT_TERMINAL,
                                      [ACTIVITY_ON_EVENTS] = WAIT_EVENTS, [ACTIVITY_ON_THREAD] = WAIT_CONDITION,
                                      [ACTIVITY_ON_OTHER] = WAIT_OTHER};
-    const bool on_file_lock = !g_strcmp0(call->name, "flock") || !g_strcmp0(call->name, "fcntl");
-    return call->for_child ? WAIT_CHILD : call->for_lock || on_file_lock ? WAIT_LOCK : kinds[call->wait];
+    if (call->for_child) return WAIT_CHILD;
+    if (call->for_lock || !g_strcmp0(call->name, "flock") || !g_strcmp0(call->name, "fcntl")) return WAIT_LOCK;
+    return call->wait == ACTIVITY_ON_DISK ? kind_of_file(call, tid, state) : kinds[call->wait];
 }
 
 static void add_selected(GArray *descriptors, pid_t tid, const uint64_t *arguments) {
@@ -84,10 +96,11 @@ static void name_polled(Wait *wait, const Call *poll, pid_t tid, const GArray *d
     for (guint i = 0; i < descriptors->len; i++) {
         Call one = *poll;
         call_describe_descriptor(&one, tid, g_array_index(descriptors, int, i));
-        if (one.wait == ACTIVITY_ON_OTHER || one.wait == ACTIVITY_ON_EVENTS) continue;
-        if (found.kind != WAIT_EVENTS && found.kind != kind_of(&one)) return;
+        const WaitKind kind = kind_of(&one, tid, 'S');
+        if (kind == WAIT_OTHER || kind == WAIT_EVENTS) continue;
+        if (found.kind != WAIT_EVENTS && found.kind != kind) return;
         found.target = found.kind == WAIT_EVENTS ? one.target : NULL;
-        found.kind = kind_of(&one);
+        found.kind = kind;
     }
     wait->kind = found.kind;
     wait->target = found.target;
@@ -101,9 +114,9 @@ static unsigned roles_of(Transcript *transcript, const Thread *thread, const Tas
     return roles;
 }
 
-static Wait describe(Connections *connections, Thread *thread, const TaskCall *blocked, unsigned roles) {
+static Wait describe(Connections *connections, Thread *thread, const TaskCall *blocked, char state, unsigned roles) {
     const Call call = call_describe(thread, blocked->number, blocked->arguments, roles);
-    Wait wait = {call.name, call.target, .kind = kind_of(&call)};
+    Wait wait = {call.name, call.target, .kind = kind_of(&call, thread->tid, state)};
     g_autoptr(GArray) descriptors = descriptors_of(&call, thread->tid, blocked->arguments);
     if (!name_peer(&wait, connections, thread, descriptors) && wait.kind == WAIT_EVENTS)
         name_polled(&wait, &call, thread->tid, descriptors);
@@ -135,8 +148,9 @@ GBytes *sight_wait(Transcript *transcript, Connections *connections, Thread *thr
     const Registers registers = call_registers(call);
     Chain chain;
     chain_of_stack(&chain, thread->process->space, &registers, stack, stack_bytes);
-    const Wait wait = call_is_native(call) && kind_by_state(status.state, WAIT_OTHER) != WAIT_STOPPED
-                          ? describe(connections, thread, call, roles_of(transcript, thread, call, &chain))
-                          : (Wait){.kind = kind_by_state(status.state, WAIT_OTHER)};
+    const Wait wait =
+        call_is_native(call) && kind_by_state(status.state, WAIT_OTHER) != WAIT_STOPPED
+            ? describe(connections, thread, call, status.state, roles_of(transcript, thread, call, &chain))
+            : (Wait){.kind = kind_by_state(status.state, WAIT_OTHER)};
     return wait_create(&wait, chain.words + chain.user, chain.count - chain.user);
 }

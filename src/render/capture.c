@@ -28,10 +28,10 @@ static void render_method(const Terminal *terminal, const Capture *capture) {
         terminal_paragraph(terminal, STYLE_DIM, 0, "From ptrace stops: %s.", capture->no_perf);
     else if (capture->no_counters)
         terminal_paragraph(terminal, STYLE_DIM, 0, "From timer samples, in place of cycles: %s.", capture->no_counters);
-    if (!capture->no_perf && !capture->kernel)
-        terminal_paragraph(terminal, STYLE_DIM, 0,
-                           "User space only: samples in the kernel need perf_event_paranoid 1 or less, or CAP_PERFMON, "
-                           "and an event without :u.");
+    if (capture->no_kernel)
+        terminal_paragraph(
+            terminal, STYLE_DIM, 0,
+            "User space only: samples in the kernel need perf_event_paranoid 1 or less, or CAP_PERFMON.");
 }
 
 void render_capture(const Terminal *terminal, const Run *run) {

@@ -138,6 +138,7 @@ static void render_method(const Terminal *terminal, const OffCpu *off_cpu) {
 void render_off_cpu(const Terminal *terminal, const Run *run) {
     const OffCpu *off_cpu = run->off_cpu;
     if (!off_cpu) return;
+    terminal_print(terminal, STYLE_BOLD, "\nTime off the CPU\n");
     render_split(terminal, off_cpu);
     render_waits(terminal, off_cpu);
     render_threads(terminal, off_cpu);
