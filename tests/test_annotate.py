@@ -288,6 +288,13 @@ class Registers(Case):
                           for use in line["accesses"]],
                          [(0, 8, "counters+64", 1, True), (8, 8, "counters+72", 11, False)])
 
+    def test_a_saved_report_is_explained_but_not_annotated(self):
+        saved = self.folder / "report.json"
+        recording = self.threads(self.after("bump", 0), self.after("bump", 8))
+        self.cpuwhy("report", "--c2c", "--save", saved, source=recording)
+        self.assertEqual(subprocess.check_output([CPUWHY, "explain", saved], text=True).count("False sharing"), 1)
+        self.assertIn("is a saved report", self.cpuwhy("annotate", source=saved, status=2))
+
     def test_kinds(self):
         for cpus in (0, 1), None:
             self.assertEqual(self.causes(self.after("bump", 0), self.after("bump", 8), cpus=cpus), ["false-sharing"])

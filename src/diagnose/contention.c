@@ -16,7 +16,7 @@ static bool overlap(const LineAccess *a, const LineAccess *b) {
 }
 
 /* The busiest two accesses, by different threads, that show the line's kind of sharing. */
-static bool find_pair(const ContendedLine *line, const LineAccess **writer, const LineAccess **other) {
+static void find_pair(const ContendedLine *line, const LineAccess **writer, const LineAccess **other) {
     double most = 0;
     FOR_EACH (const LineAccess, first, line->accesses)
         FOR_EACH (const LineAccess, second, line->accesses) {
@@ -25,7 +25,6 @@ static bool find_pair(const ContendedLine *line, const LineAccess **writer, cons
                 overlap(first, second) == (line->sharing != SHARING_FALSE))
                 most = weight, *writer = first, *other = second;
         }
-    return most > 0;
 }
 
 static void describe_line(const ContendedLine *line, Finding *finding) {
@@ -33,7 +32,8 @@ static void describe_line(const ContendedLine *line, Finding *finding) {
     FOR_EACH (const LineAccess, access, line->accesses)
         if (!worst || access->contended > worst->contended) worst = access;
     finding->where = worst ? record_copy(&place_schema, worst->where) : NULL;
-    if (find_pair(line, &writer, &other))
+    find_pair(line, &writer, &other);
+    if (writer && other)
         texts_add(finding->evidence,
                   "In one cache line of %s, thread %" PRId64 " writes at offset %" PRId64 " while thread %" PRId64
                   " %s at offset %" PRId64 ".",

@@ -86,9 +86,12 @@ static Run *annotate_document(const AnnotateRequest *request, GError **error) {
     if (!runs) return NULL;
     g_autoptr(Run) saved = g_ptr_array_steal_index(runs, 0);
     if (saved->annotation && !request->function) return g_steal_pointer(&saved);
-    if (saved->profile && saved->profile->functions->len && !request->event)
+    if (saved->profile && saved->profile->functions->len && !saved->report && !request->event)
         return annotate_profile(request, saved, error);
-    if (request->event)
+    if (saved->report || saved->annotation)
+        fail(error, "%s is a saved %s: give the recording or the Run that it was made from", file_label(request->input),
+             saved->report ? "report" : "listing of one function");
+    else if (request->event)
         fail(error, "-e needs a recording, and %s is a saved Run", file_label(request->input));
     else
         fail(error, "%s holds no samples of code: save one with `cpuwhy --save FILE -- CMD`, or use `cpuwhy record`",

@@ -22,7 +22,7 @@ typedef struct {
 static const CodeTally no_tally;
 
 static Weights gather(const Routine *routine, const CodeTallies *all) {
-    Weights weights = {routine, g_new(const CodeTally *, routine->count), g_new0(double, routine->count)};
+    Weights weights = {routine, g_new0(const CodeTally *, routine->count), g_new0(double, routine->count)};
     for (guint i = 0; i < routine->count; i++) {
         const CodeAddress code = {routine->module, routine_offset(routine, i)};
         const CodeTally *tally = weights.tallies[i] = g_hash_table_lookup(all->tallies, &code) ?: &no_tally;
@@ -121,11 +121,15 @@ static void add_notes(const Weights *weights, double whole, const GPtrArray *ins
     }
 }
 
+static bool is_same_line(const SourceFrame *a, const SourceFrame *b) {
+    return a->line == b->line && g_strcmp0(a->file, b->file) == 0 && g_strcmp0(a->function, b->function) == 0;
+}
+
 static void add_lines(Module *module, const GPtrArray *instructions) {
     const SourceFrame *above = &(SourceFrame){0};
     FOR_EACH (ListedInstruction, listed, instructions) {
         const SourceFrame *frame = module_line(module, listed->offset);
-        if (!frame->file || (frame->line == above->line && g_strcmp0(frame->file, above->file) == 0)) continue;
+        if (!frame->file || is_same_line(frame, above)) continue;
         listed->where = place_of_line((CodeAddress){module, listed->offset});
         above = frame;
     }

@@ -136,10 +136,10 @@ static Style style_of(double share) {
 }
 
 static void print_share(const Page *page, double share, Style style) {
-    if (share > 0)
+    if (share >= 0.0005)
         terminal_print(page->terminal, style, "%5.1f%% ", 100 * share);
     else
-        terminal_print(page->terminal, STYLE_PLAIN, "%7s", "");
+        terminal_print(page->terminal, STYLE_PLAIN, "%6s ", share > 0 ? "<0.1%" : "");
 }
 
 static void print_margin(const Page *page, double share, double sampled_share) {
