@@ -18,6 +18,10 @@ endforeach
 if arch == 'x86_64'
   dependencies += cc.find_library('Zydis')
 else
+  # Capstone's other architectures would bring 6 MB, and 75,000 relocations to every start-up.
+  foreach other : ['ARM', 'EVM', 'M680X', 'M68K', 'Mips', 'PPC', 'Sparc', 'SystemZ', 'TMS320C64x', 'X86', 'XCore']
+    dependencies += declare_dependency(link_args: '-Wl,--defsym=@0@_global_init=0,--defsym=@0@_option=0'.format(other))
+  endforeach
   dependencies += cc.find_library('capstone', static: true)
 endif
 
