@@ -28,8 +28,8 @@ static Bar *bar_create(const Chart *chart, const Series *series, guint index) {
                  .value = real_at(series->y, index),
                  .low = real_at(series->low, index),
                  .high = real_at(series->high, index)};
-    bar->spread = g_strdup_printf(isnan(bar->low) || isnan(bar->high) ? "" : "%s to %s",
-                                  axis_figure(&chart->y, bar->low).text, axis_figure(&chart->y, bar->high).text);
+    const Formatted low = axis_figure(&chart->y, bar->low), high = axis_figure(&chart->y, bar->high);
+    bar->spread = isnan(bar->low) || isnan(bar->high) ? g_strdup("") : g_strdup_printf("%s to %s", low.text, high.text);
     return bar;
 }
 

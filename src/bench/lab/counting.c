@@ -6,7 +6,8 @@
 
 #include <unistd.h>
 
-enum { COUNTED_TRIALS = 3 };
+/* Reading the counters is counted too, so a loop runs for longer than when it is timed. */
+enum { COUNTED_TRIALS = 3, LONGER = 20 };
 
 typedef struct {
     Plan *plan;
@@ -16,9 +17,11 @@ typedef struct {
 
 /* A list of Count, for one unit of work. */
 static GPtrArray *count_trial(const Pass *pass, const LabEntry *entry, int batch) {
+    LabEntry longer = *entry;
+    longer.repeats *= LONGER;
     entry_warm(entry, batch);
     g_autoptr(GArray) before = counters_read(pass->counters);
-    const Effort effort = entry_run(entry, batch);
+    const Effort effort = entry_run(&longer, batch);
     g_autoptr(GArray) readings = counters_read(pass->counters);
     readings_add(readings, before, -1);
     g_autoptr(Ledger) ledger = ledger_create(pass->plan, pass->target);

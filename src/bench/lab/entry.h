@@ -14,7 +14,7 @@ typedef struct {
     Trials *batches[BATCHES];
 } LabEntry;
 
-void entry_destroy(void *entry);
+void entry_destroy(void *pointer);
 
 /* Sets the length of a trial: for a contest, at most `longest_s`. */
 void entry_calibrate(LabEntry *entry, uint64_t training, double longest_s);
