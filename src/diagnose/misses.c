@@ -146,8 +146,9 @@ static void cost_walks(const Inquiry *inquiry, const Loop *loop, const Access *a
         access->page_changes * small_share * fmax(1 - ratio(inquiry->geometry.tlb_entries, misses->pages), 0);
     if (misses->pages <= 0 || misses->pattern == PATTERN_STREAM) misses->walks = 0;
     const Level tables = level_holding(inquiry, misses->pages * sizeof(uint64_t) * 2);
-    const double walk = inquiry->costs->page_walk * (inquiry->in_vm ? NESTED_WALK : 1) +
-                        (tables > LEVEL_L2) * latency_of(inquiry, tables);
+    const bool add_nesting = inquiry->in_vm && !cost_is_calibrated(inquiry->costs, "page_walk");
+    const double walk =
+        inquiry->costs->page_walk * (add_nesting ? NESTED_WALK : 1) + (tables > LEVEL_L2) * latency_of(inquiry, tables);
     misses->walk_cycles =
         misses->walks * walk * (access->chained + (1 - access->chained) / fmin(misses->overlap, PAGE_WALKERS));
     /* Curing a stride, or a wait for each line of well-filled pages, cures the walks too, so they never outweigh that.
@@ -236,6 +237,14 @@ void claim_pattern(Inquiry *inquiry, const Rule *rule, const Loop *loop, Pattern
         const Misses misses = misses_of(inquiry, loop, site);
         if (misses.pattern == pattern) claim_site(inquiry, rule, loop, site, misses.seconds, CONFIDENCE_LIKELY);
     }
+}
+
+void cite_calibrated_latency(const Inquiry *inquiry, Level level, Finding *finding) {
+    static const char *const costs[] = {"load", "l2", "l3", "dram_ns"};
+    const double cycles = latency_of(inquiry, level) + inquiry->costs->load;
+    if (cost_is_calibrated(inquiry->costs, costs[level]))
+        texts_add(finding->evidence, "A load from %s takes %s here, or %.0f cycles, as `cpuwhy mem` measured.",
+                  level_names[level], format_seconds(cycles / inquiry->clock_hz).text, cycles);
 }
 
 char *data_phrase(const Access *access) {

@@ -42,6 +42,9 @@ double loop_miss_seconds(const Inquiry *inquiry, const Loop *loop);
 /* Claims the time of the sites with this pattern. */
 void claim_pattern(Inquiry *inquiry, const Rule *rule, const Loop *loop, Pattern pattern);
 
+/* Adds the level's latency to the evidence, if it was measured on this machine. */
+void cite_calibrated_latency(const Inquiry *inquiry, Level level, Finding *finding);
+
 /* " in the heap", or "". The caller frees it. */
 char *data_phrase(const Access *access);
 

@@ -3,6 +3,7 @@
 #include "count/basic.h"
 #include "count/regions.h"
 #include "diagnose/diagnose.h"
+#include "jobs/mem_cache.h"
 #include "jobs/surroundings.h"
 #include "linux/clock.h"
 #include "linux/relay.h"
@@ -104,6 +105,8 @@ static void close_window(Examination *job, double closed_s) {
     basic_counters_finish(job->counters, job->run);
     surroundings_end(job->surroundings, job->run);
     profiler_finish(job->profiler, &spent, job->run);
+    job->run->calibration = calibration_load(job->run->machine);
+    costs_calibrate(job->run->profile->costs, job->run->calibration, job->run->machine->hypervisor);
     const char *reason = NULL;
     if (counters_probe(&reason) != COUNTERS_WORK) job->run->profile->no_counters = g_strdup(reason);
     job->run->profile->start_s = job->opened_s - job->began_s;

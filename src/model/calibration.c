@@ -19,7 +19,7 @@ SCHEMA(bandwidth_schema, Bandwidth, REQUIRED(Bandwidth, kernel), FIELD(Bandwidth
 
 SCHEMA(calibration_schema, Calibration, FIELD(Calibration, machine_id), FIELD(Calibration, date),
        MAYBE(Calibration, cpu), FIELD(Calibration, cpus), FIELD(Calibration, pages),
-       LIST(Calibration, levels, memory_level_schema), LIST(Calibration, bandwidths, bandwidth_schema),
+       LIST(Calibration, levels, memory_level_schema, FEW), LIST(Calibration, bandwidths, bandwidth_schema, FEW),
        MAYBE(Calibration, load_port_bytes_per_cycle), MEASURED(Calibration, tlb_miss_ns),
        MEASURED(Calibration, tlb_miss_cycles), MEASURED(Calibration, parallelism), MEASURED(Calibration, transfer_ns));
 

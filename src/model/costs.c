@@ -11,7 +11,8 @@ SCHEMA(costs_schema, Costs, COST(name), COST(width), COST(window), COST(integer_
        COST(float_divide), COST(float_divide_interval), COST(atomic), COST(mispredict), COST(failed_forward),
        COST(split_store), COST(page_split_store), COST(page_split_load), COST(alias), COST(denormal_add),
        COST(denormal_multiply), COST(denormal_divide), COST(branch_targets), COST(l2), COST(l3), COST(dram_ns),
-       COST(page_walk), COST(miss_buffers), COST(l3_bytes_per_cycle), COST(dram_bytes_per_ns), COST(transfer_ns));
+       COST(page_walk), COST(miss_buffers), COST(l3_bytes_per_cycle), COST(dram_bytes_per_ns), COST(transfer_ns),
+       MAYBE(Costs, loads_of_32_bytes), MAYBE(Costs, loads_of_64_bytes), FIELD(Costs, calibrated));
 
 /* A row with no vendor, family or models matches whatever they are. */
 static bool row_matches(json_t *row, const Machine *machine) {
@@ -35,6 +36,39 @@ Costs *costs_for(const Machine *machine) {
     json_decref(merged);
     json_decref(rows);
     return costs;
+}
+
+/* No machine is this far from its family; a damaged file or an emulator can be. */
+#define PLAUSIBLE_FACTOR 16
+
+static void calibrate(Costs *costs, const char *name, double *cost, double measured) {
+    if (!(measured >= *cost / PLAUSIBLE_FACTOR && measured <= *cost * PLAUSIBLE_FACTOR)) return;
+    *cost = measured;
+    texts_add(costs->calibrated, "%s", name);
+}
+
+#define CALIBRATE(member, measured) calibrate(costs, #member, &costs->member, measured)
+
+void costs_calibrate(Costs *costs, const Calibration *calibration, bool in_vm) {
+    if (!calibration) return;
+    const MemoryLevel *l2 = calibration_level(calibration, "L2"), *l3 = calibration_level(calibration, "L3");
+    const MemoryLevel *dram = calibration_level(calibration, "DRAM");
+    const Bandwidth *l3_reads = calibration_bandwidth(calibration, "load", "L3", false);
+    const Bandwidth *dram_reads = calibration_bandwidth(calibration, "load", "DRAM", false);
+    if (l2) CALIBRATE(l2, l2->cycles.value);
+    if (l3) CALIBRATE(l3, l3->cycles.value);
+    if (dram) CALIBRATE(dram_ns, dram->ns.value);
+    if (l3_reads) CALIBRATE(l3_bytes_per_cycle, l3_reads->bytes_per_cycle.value);
+    if (dram_reads) CALIBRATE(dram_bytes_per_ns, dram_reads->bytes_per_s.value / 1e9);
+    CALIBRATE(page_walk, calibration->tlb_miss_cycles.value);
+    CALIBRATE(miss_buffers, ceil(calibration->parallelism.value));
+    /* A host moves virtual CPUs about: two that were near each other then may be far apart now. */
+    if (!in_vm || calibration->transfer_ns.value > costs->transfer_ns)
+        CALIBRATE(transfer_ns, calibration->transfer_ns.value);
+}
+
+bool cost_is_calibrated(const Costs *costs, const char *name) {
+    return g_ptr_array_find_with_equal_func(costs->calibrated, name, g_str_equal, NULL);
 }
 
 double costs_of_denormal(const Costs *costs, Operation operation) {

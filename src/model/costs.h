@@ -1,6 +1,7 @@
 /* What things cost on one family of cores, from data/cores.json. Times are in cycles unless the name says otherwise. */
 #pragma once
 
+#include "model/calibration.h"
 #include "model/machine.h"
 #include "model/operation.h"
 
@@ -20,13 +21,20 @@ typedef struct {
     double l2, l3, dram_ns, page_walk;
     double miss_buffers; /* how many lines one core can wait for at once */
     double l3_bytes_per_cycle, dram_bytes_per_ns;
-    double transfer_ns; /* of a modified line to another core */
+    double transfer_ns;                          /* of a modified line to another core */
+    double loads_of_32_bytes, loads_of_64_bytes; /* in a cycle, from L1; NAN when not published */
+    GPtrArray *calibrated;                       /* the names of the costs that were measured on the machine itself */
 } Costs;
 
 extern const Schema costs_schema;
 
 /* Those of the machine's family, or the generic ones. The machine may be NULL. */
 Costs *costs_for(const Machine *machine);
+
+/* Replaces the family's costs of memory by those that were measured. The calibration may be NULL. */
+void costs_calibrate(Costs *costs, const Calibration *calibration, bool in_vm);
+
+bool cost_is_calibrated(const Costs *costs, const char *name);
 
 /* What a denormal operand or result adds to an operation. */
 double costs_of_denormal(const Costs *costs, Operation operation);

@@ -45,6 +45,34 @@ static void claim(Inquiry *inquiry, const Remainder *left) {
     claim_site(inquiry, &memory_bandwidth_rule, loop, streams.main, left->seconds * stall / cycles, CONFIDENCE_LIKELY);
 }
 
+/* What one core can read from a level, in GB/s, if it was measured on this machine; else NAN. */
+static double calibrated_limit(const Inquiry *inquiry, Level level) {
+    const Bandwidth *reads = calibration_bandwidth(inquiry->run->calibration, "load", level_names[level], false);
+    const bool trusted =
+        cost_is_calibrated(inquiry->costs, level == LEVEL_L3 ? "l3_bytes_per_cycle" : "dram_bytes_per_ns");
+    return reads && trusted ? reads->bytes_per_s.value / 1e9 : NAN;
+}
+
+static void describe_limit(const Inquiry *inquiry, Level level, Finding *finding) {
+    if (!isnan(calibrated_limit(inquiry, level)))
+        texts_add(finding->evidence, "One core can get %.0f GB/s from %s here, as `cpuwhy mem` measured.",
+                  calibrated_limit(inquiry, level), level_names[level]);
+}
+
+static void describe_rate(const Inquiry *inquiry, Level level, double rate, Finding *finding) {
+    const double limit = calibrated_limit(inquiry, level);
+    if (isnan(limit)) {
+        texts_add(finding->evidence, "A thread reads %.1f GB/s; from DRAM, one core of this family gets about %.0f.",
+                  rate, inquiry->costs->dram_bytes_per_ns);
+        return;
+    }
+    g_autofree char *share = rate < limit ? g_strdup_printf("%.0f%%", 100 * rate / limit) : g_strdup("all");
+    texts_add(finding->evidence,
+              "A thread reads %.1f GB/s: it uses %s of the %.0f GB/s that one core can get from %s here, as `cpuwhy "
+              "mem` measured.",
+              rate, share, limit, level_names[level]);
+}
+
 static void describe_streams(const Inquiry *inquiry, const Claim *largest, Finding *finding) {
     const Loop *loop = largest->loop;
     const Streams streams = streams_of(inquiry, loop);
@@ -54,8 +82,9 @@ static void describe_streams(const Inquiry *inquiry, const Claim *largest, Findi
               level_names[streams.misses.level],
               format_rounded(loop->model.mispredicts * ratio(LINE_BYTES, streams.bytes)).text);
     if (!isnan(loop->cycles))
-        texts_add(finding->evidence, "A thread reads %.1f GB/s; from DRAM, one core of this family gets about %.0f.",
-                  streams.bytes / loop->cycles * inquiry->clock_hz / 1e9, inquiry->costs->dram_bytes_per_ns);
+        describe_rate(inquiry, streams.misses.level, streams.bytes / loop->cycles * inquiry->clock_hz / 1e9, finding);
+    else
+        describe_limit(inquiry, streams.misses.level, finding);
 }
 
 static void explain(const Inquiry *inquiry, const Claim *largest, Finding *finding) {
@@ -64,6 +93,7 @@ static void explain(const Inquiry *inquiry, const Claim *largest, Finding *findi
     else
         texts_add(finding->evidence, "It fills or copies %s at a stretch, and the caches hold %s.",
                   format_bytes(largest->loop->bulk_bytes).text, format_bytes(inquiry->geometry.l3_bytes).text);
+    if (!largest->site) describe_limit(inquiry, LEVEL_DRAM, finding);
     advise(finding, "move fewer bytes: merge the passes, work in tiles of under %s, or use narrower types.",
            format_bytes(inquiry->geometry.l2_bytes / 2).text);
 }

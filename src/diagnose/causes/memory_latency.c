@@ -23,6 +23,7 @@ static void explain(const Inquiry *inquiry, const Claim *largest, Finding *findi
                   chained              ? "Each address comes from the miss before, so they cannot overlap."
                   : misses.overlap < 3 ? "They are independent, but too far apart for the core to overlap."
                                        : "They are independent, and overlap as far as the core allows.");
+    cite_calibrated_latency(inquiry, misses.level, finding);
     describe_pace(largest->loop, largest->loop->model.mispredicts, finding);
     if (chained)
         advise(finding,

@@ -19,6 +19,9 @@ static void explain(const Inquiry *inquiry, const Claim *largest, Finding *findi
         "It uses %s of data on about %s small pages%s. The TLB holds %s, so %.0f%% of its %s walk the page tables.",
         format_bytes(misses.working_bytes).text, format_rounded(misses.pages).text, data,
         format_count(inquiry->geometry.tlb_entries).text, 100 * misses.walks, access_noun(access));
+    if (cost_is_calibrated(inquiry->costs, "page_walk"))
+        texts_add(finding->evidence, "A walk takes %.0f cycles here, as `cpuwhy mem` measured.",
+                  inquiry->costs->page_walk);
     if (machine && g_strcmp0(machine->huge_pages, "never") == 0)
         advise(finding,
                "pack the data onto fewer pages, or turn on transparent huge pages, which are off on this machine.");
