@@ -1,6 +1,7 @@
 #include "bench/buffer.h"
 
 #include "bench/nodes.h"
+#include "bench/team.h"
 #include "linux/memory.h"
 #include "linux/sysroot.h"
 #include "machine/cgroup.h"
@@ -84,7 +85,7 @@ bool buffer_check_room(double bytes, Pages pages, int node, GError **error) {
 
 static bool bind_to_node(void *start, size_t size, int node) {
     g_autoptr(Nodes) usable = nodes_usable();
-    if (node == ANY_NODE || hwloc_bitmap_weight(usable) == 1) return true; /* containers often forbid mbind */
+    if (node == ANY_NODE || hwloc_bitmap_weight(usable) == 1) return true;
     enum { WORD_BITS = 8 * sizeof(long) };
     g_autofree unsigned long *mask = g_new0(unsigned long, node / WORD_BITS + 2);
     mask[node / WORD_BITS] = 1UL << node % WORD_BITS;
@@ -106,6 +107,21 @@ static bool map_reserved(Buffer *buffer, size_t page_bytes, int node) {
     return true;
 }
 
+static void touch(void *context) {
+    const Buffer *buffer = context;
+    for (size_t at = 0; at < buffer->size; at += SMALL_PAGE_BYTES) ((volatile char *)buffer->bytes)[at] = 0;
+}
+
+/* Where mbind is forbidden, as in most containers, a page still lands on the node of the CPU that first touches it. */
+static bool touch_from_node(Buffer *buffer, int node) {
+    const int reason = errno;
+    g_autoptr(Cpus) usable = team_usable_cpus();
+    g_autoptr(Cpus) local = node_cpus(node, usable);
+    const bool touched = cpus_call_on(hwloc_bitmap_first(local), touch, buffer);
+    errno = reason;
+    return touched;
+}
+
 /* The margins on both sides keep it from merging with a neighbour, so that smaps speaks of it alone. */
 static bool map_ordinary(Buffer *buffer, bool huge, int node, GError **error) {
     const size_t size = round_up(buffer->size, huge ? HUGE_PAGE_BYTES : getpagesize());
@@ -117,7 +133,8 @@ static bool map_ordinary(Buffer *buffer, bool huge, int node, GError **error) {
     if (mprotect(buffer->bytes, size, PROT_READ | PROT_WRITE) != 0)
         return fail_errno(error, "cannot map %s", format_bytes(size).text);
     madvise(buffer->bytes, size, huge ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);
-    return bind_to_node(buffer->bytes, size, node) || fail_errno(error, "cannot place memory on node %d", node);
+    return bind_to_node(buffer->bytes, size, node) || touch_from_node(buffer, node) ||
+           fail_errno(error, "cannot place memory on node %d", node);
 }
 
 Buffer *buffer_create(size_t size, Pages pages, int node, GError **error) {
@@ -127,7 +144,7 @@ Buffer *buffer_create(size_t size, Pages pages, int node, GError **error) {
                           (pages >= PAGES_HUGE && map_reserved(buffer, HUGE_PAGE_BYTES, node));
     if (!reserved && !buffer_check_room(size, PAGES_SMALL, node, error)) return NULL;
     if (!reserved && !map_ordinary(buffer, pages != PAGES_SMALL, node, error)) return NULL;
-    for (size_t at = 0; at < size; at += SMALL_PAGE_BYTES) ((volatile char *)buffer->bytes)[at] = 0;
+    touch(buffer);
     if (!reserved && pages != PAGES_SMALL) {
         g_autofree char *smaps = sysroot_read("/proc/self/smaps");
         buffer->huge_share = memory_huge_share(smaps, (uintptr_t)buffer->bytes);

@@ -2,36 +2,35 @@
 
 #include "arch/probes.h"
 #include "linux/clock.h"
-
-enum { FEWEST_TRIALS = 3 };
+#include "model/reals.h"
 
 struct Trials {
     GArray *ns, *cycles; /* double */
 };
 
-static int rising(const void *a, const void *b) {
-    return larger_first(*(const double *)b, *(const double *)a);
-}
-
-static double percentile(const GArray *sorted, double share) {
-    if (sorted->len == 0) return NAN;
-    const double *values = (const double *)sorted->data, place = share * (sorted->len - 1);
-    const double below = values[(size_t)floor(place)], above = values[(size_t)ceil(place)];
-    return below + (above - below) * (place - floor(place));
-}
-
 Spread spread_of(const double *values, size_t count) {
-    g_autoptr(GArray) sorted = g_array_sized_new(false, false, sizeof(double), count);
-    for (size_t i = 0; i < count; i++)
-        if (!isnan(values[i])) g_array_append_val(sorted, values[i]);
-    g_array_sort(sorted, rising);
-    return (Spread){percentile(sorted, 0), percentile(sorted, 0.1), percentile(sorted, 0.5), percentile(sorted, 0.9),
-                    percentile(sorted, 1)};
+    return (Spread){quantile(values, count, 0), quantile(values, count, 0.1), quantile(values, count, 0.5),
+                    quantile(values, count, 0.9), quantile(values, count, 1)};
+}
+
+Measured measured_cost(Spread spread, Source source) {
+    return (Measured){spread.median, spread.low, spread.high, spread.least, source};
+}
+
+Measured measured_rate(const GArray *rates, Source source) {
+    const Spread spread = spread_of(reals_values(rates), rates->len);
+    return (Measured){spread.median, spread.low, spread.high, spread.most, source};
+}
+
+Measured timing_cycles(const Timing *timing) {
+    Measured cycles = measured_cost(timing->cycles, SOURCE_ESTIMATED);
+    cycles.best = timing->best_cycles;
+    return cycles;
 }
 
 Trials *trials_create(void) {
     Trials *trials = g_new(Trials, 1);
-    *trials = (Trials){g_array_new(false, false, sizeof(double)), g_array_new(false, false, sizeof(double))};
+    *trials = (Trials){reals_create(), reals_create()};
     return trials;
 }
 
@@ -43,9 +42,8 @@ void trials_destroy(Trials *trials) {
 }
 
 void trials_add(Trials *trials, double ns, double clock_hz) {
-    const double cycles = ns * 1e-9 * clock_hz;
-    g_array_append_val(trials->ns, ns);
-    g_array_append_val(trials->cycles, cycles);
+    reals_add(trials->ns, ns);
+    reals_add(trials->cycles, ns * 1e-9 * clock_hz);
 }
 
 double trials_take(Trials *trials, Trial trial, void *context) {
@@ -57,7 +55,7 @@ double trials_take(Trials *trials, Trial trial, void *context) {
 }
 
 Timing trials_timing(const Trials *trials) {
-    const double *ns = (const double *)trials->ns->data, *cycles = (const double *)trials->cycles->data;
+    const double *ns = reals_values(trials->ns), *cycles = reals_values(trials->cycles);
     const guint count = trials->ns->len;
     Timing timing = {spread_of(ns, count), spread_of(cycles, count), NAN, (int)count};
     for (guint i = 0; i < count; i++)

@@ -2,7 +2,9 @@
  * sibling thread or a change of clock meets both alike. */
 #pragma once
 
-#include "model/base.h"
+#include "model/calibration.h"
+
+enum { FEWEST_TRIALS = 3 };
 
 /* All NAN when there are no values. */
 typedef struct {
@@ -40,3 +42,8 @@ Timing trials_timing(const Trials *trials);
 
 /* One trial to warm up, then trials for `seconds`, and at least three. */
 Timing trials_repeat(Trial trial, void *context, double seconds);
+
+/* As the Run keeps them. The best cost is the least, and the best rate the most. */
+Measured measured_cost(Spread spread, Source source);
+Measured measured_rate(const GArray *rates, Source source);
+Measured timing_cycles(const Timing *timing);

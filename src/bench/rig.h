@@ -1,0 +1,52 @@
+/* Threads that make traffic, each in memory of its own, and perhaps one more that measures latency meanwhile. */
+#pragma once
+
+#include "bench/buffer.h"
+#include "bench/chain.h"
+#include "bench/stream.h"
+#include "machine/cpus.h"
+
+typedef struct {
+    const Cpus *cpus;
+    size_t bytes; /* for each thread; at least the extent of any traffic */
+    Pages pages;
+    int node;
+    bool shared;  /* all threads use the same memory */
+    Chain *chain; /* or NULL */
+    int chasing_cpu;
+} RigSetup;
+
+typedef struct Rig Rig;
+
+Rig *rig_create(const RigSetup *setup, GError **error);
+void rig_destroy(Rig *rig);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Rig, rig_destroy)
+
+int rig_threads(const Rig *rig); /* that make traffic */
+
+/* The buffer that got the fewest huge pages. */
+const Buffer *rig_buffer(const Rig *rig);
+
+typedef enum {
+    AS_PROGRAM_SEES, /* a store counts once */
+    AS_MEMORY_SEES,  /* an ordinary store first reads its line; the chasing thread counts too */
+} ByteCounting;
+
+typedef struct {
+    Measured bytes_per_s;     /* of all threads, from the first start to the last end */
+    Measured bytes_per_cycle; /* of one, on average */
+    Measured ns;              /* of the chain */
+} Throughput;
+
+/* Warms up, then takes trials for `seconds`. */
+Throughput rig_measure(Rig *rig, const Traffic *traffic, ByteCounting counting, double seconds);
+
+/* What tuning may change, besides the number of streams and prefetching. */
+typedef struct {
+    bool stores; /* to non-temporal ones */
+    bool width;  /* from AVX-512 to AVX2, which on some cores keeps a higher clock */
+    bool delay;  /* a saturated memory controller can deliver less than one that is nearly so */
+} Freedom;
+
+/* The fastest form of the traffic, from trying each for a part of `seconds`. */
+Traffic rig_tune(Rig *rig, const Traffic *traffic, Freedom freedom, double seconds);
