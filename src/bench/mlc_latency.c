@@ -80,7 +80,7 @@ static void chase_here(const Member *member, void *context) {
     MemoryResult *result = record_append(chase->test->results, &memory_result_schema);
     result->cpu = member->cpu;
     result->node = MAX(memory_node_of_cpu(member->cpu), 0);
-    result->memory_node = chase->node != ANY_NODE ? chase->node : chase->buffer->node;
+    result->memory_node = chase->buffer->node != ANY_NODE ? chase->buffer->node : chase->node;
     result->ns = measured_cost(trials_timing(trials).ns, SOURCE_COUNTED);
     result->clocks = result->ns.value * 1e-9 * base_hz(plan->run->machine);
     chase->done++;
