@@ -2,6 +2,7 @@ environment = environment({
   'CPUWHY': cpuwhy.full_path(),
   'G_TEST_SRCDIR': meson.current_source_dir(),
   'G_TEST_BUILDDIR': meson.current_build_dir(),
+  'XDG_CACHE_HOME': meson.current_build_dir() / 'cache',
   'G_SLICE': 'always-malloc',
   'UBSAN_OPTIONS': 'halt_on_error=1:print_stacktrace=1',
   'PYTHONDONTWRITEBYTECODE': '1',

@@ -1,7 +1,7 @@
 #include "cli/commands.h"
 
 extern const Command record_command, report_command, annotate_command, diff_command, explain_command, stat_command,
-    list_command, machine_command, check_command, tune_command, lab_command;
+    list_command, machine_command, check_command, tune_command, mem_command, lab_command;
 
 // clang-format off
 const Command *const commands[] = {
@@ -9,7 +9,7 @@ const Command *const commands[] = {
     &stat_command, &list_command,
     &record_command, &report_command, &annotate_command,
     &machine_command, &check_command, &tune_command,
-    &lab_command,
+    &mem_command, &lab_command,
     NULL,
 };
 // clang-format on

@@ -11,6 +11,7 @@
 #include "render/findings.h"
 #include "render/lab.h"
 #include "render/machine.h"
+#include "render/mem.h"
 #include "render/report.h"
 #include "render/stat.h"
 
@@ -40,6 +41,7 @@ static const struct {
     {NULL, offsetof(Run, comparison), render_comparison},
     {"lab", offsetof(Run, experiments), render_lab},
     {"check", offsetof(Run, machine), render_check},
+    {"mem", offsetof(Run, memory_tests), render_mem},
     {"tune", offsetof(Run, machine), render_tune},
     {"list", offsetof(Run, counting), render_countables},
     {"stat", offsetof(Run, counting), render_stat_explained, diagnose_from_counts},
