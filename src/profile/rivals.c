@@ -162,8 +162,8 @@ static bool note_sighting(Rivals *rivals, CacheLine *line, const Runner *runner,
     for (guint i = 0; i < line->users->len; i++) {
         const User *other = &g_array_index(line->users, User, i);
         const Runner *rival = other == own ? NULL : g_hash_table_lookup(rivals->runners, &other->tid);
-        const double share =
-            rival && run_together(runner, rival, sighting->atomic) ? missing_share(own, runner, other, rival) : 0;
+        if (!rival || !run_together(runner, rival, sighting->atomic)) continue;
+        const double share = missing_share(own, runner, other, rival);
         if (share < LEAST_MISSING) continue;
         if (is_within(runner, rival, SIMULTANEOUS)) count_encounter(rivals, line, sighting, other, rival);
         missing += share;
