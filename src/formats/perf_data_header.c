@@ -160,13 +160,23 @@ static bool read_rest_of_header(Header *header, GError **error) {
     return true;
 }
 
+/* Whether the table of features starts where the records would, as in a finished file that has none. */
+static bool is_followed_by_features(const Header *header) {
+    const uint64_t table = header->header.data.offset;
+    uint64_t count = 0;
+    for (int feature = 0; feature < PERF_FEATURE_BITS; feature++) count += has_feature(header, feature);
+    PerfSection first;
+    return count && pread(header->descriptor, &first, sizeof first, table) == sizeof first &&
+           first.offset == table + count * sizeof first;
+}
+
 /* A recorder fills in the data's size, and writes the features, only as it ends. */
 static bool read_seekable(Header *header, PerfSection *data, GError **error) {
     if (!read_rest_of_header(header, error) || !read_events(header, error)) return false;
     *data = header->header.data;
     header->file->from_stat = data->size && has_feature(header, PERF_FEATURE_STAT);
     header->file->in_directory = has_feature(header, PERF_FEATURE_DIRECTORY);
-    if (!data->size)
+    if (!data->size && !is_followed_by_features(header))
         data->size = PERF_STREAM_TO_END;
     else if (is_inside(header, *data))
         read_features(header);

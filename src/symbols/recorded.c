@@ -80,7 +80,11 @@ static bool has_generation(const ElfFile *file, uint64_t generation) {
     return !known || (uint32_t)now == (uint32_t)generation;
 }
 
-/* Writing over a file keeps its inode, and `cp -p` its time of modification. Nothing keeps its time of change. */
+static double seconds_of(struct timespec time) {
+    return time.tv_sec + time.tv_nsec * 1e-9;
+}
+
+/* Writing over a file keeps its inode, and `cp -p` its time of modification. Nothing keeps its time of change, though a new link or mode moves that too. */
 static const char *doubt_about(const RecordedOrigin *origin, const ElfFile *file, const Mapping *mapping,
                                uint64_t generation) {
     if (!file->path)
@@ -92,7 +96,8 @@ static const char *doubt_about(const RecordedOrigin *origin, const ElfFile *file
         return origin->same_host ? CHANGED : unproven;
     const double latest_s = origin->latest_s(origin->context);
     if (isnan(latest_s)) return unproven;
-    return file->status.st_ctim.tv_sec + file->status.st_ctim.tv_nsec * 1e-9 > latest_s ? CHANGED : NULL;
+    if (seconds_of(file->status.st_ctim) <= latest_s) return NULL;
+    return seconds_of(file->status.st_mtim) > latest_s ? CHANGED : "may have changed since the recording, which has no build id for it";
 }
 
 static void open_by_inode(Module *module, const RecordedOrigin *origin, const Mapping *mapping, uint64_t generation) {
