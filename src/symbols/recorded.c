@@ -84,7 +84,8 @@ static double seconds_of(struct timespec time) {
     return time.tv_sec + time.tv_nsec * 1e-9;
 }
 
-/* Writing over a file keeps its inode, and `cp -p` its time of modification. Nothing keeps its time of change, though a new link or mode moves that too. */
+/* Writing over a file keeps its inode, and `cp -p` its time of modification. Nothing keeps its time of change, though a
+ * new link or mode moves that too. */
 static const char *doubt_about(const RecordedOrigin *origin, const ElfFile *file, const Mapping *mapping,
                                uint64_t generation) {
     if (!file->path)
@@ -97,7 +98,9 @@ static const char *doubt_about(const RecordedOrigin *origin, const ElfFile *file
     const double latest_s = origin->latest_s(origin->context);
     if (isnan(latest_s)) return unproven;
     if (seconds_of(file->status.st_ctim) <= latest_s) return NULL;
-    return seconds_of(file->status.st_mtim) > latest_s ? CHANGED : "may have changed since the recording, which has no build id for it";
+    return seconds_of(file->status.st_mtim) > latest_s
+               ? CHANGED
+               : "may have changed since the recording, which has no build id for it";
 }
 
 static void open_by_inode(Module *module, const RecordedOrigin *origin, const Mapping *mapping, uint64_t generation) {
@@ -141,12 +144,13 @@ static Module *add_kernel_part(Modules *modules, Space *space, const Mapping *ma
     return module;
 }
 
-void space_map_kernel(Modules *modules, Space *space, const Mapping *mapping, const char *build_id, const char *symbol) {
+void space_map_kernel(Modules *modules, Space *space, const Mapping *mapping, const char *build_id,
+                      const char *symbol) {
     Module *module = add_kernel_part(modules, space, mapping, mapping->path);
     module->build_id = g_intern_string(build_id);
     const bool may_be_running = !modules->origin->other_release && !modules->origin->other_host;
-    kernel_symbols_expect(module->kernel,
-                          (RecordedKernel){module->build_id, g_intern_string(symbol), mapping->file_offset, may_be_running});
+    kernel_symbols_expect(module->kernel, (RecordedKernel){module->build_id, g_intern_string(symbol),
+                                                           mapping->file_offset, may_be_running});
 }
 
 /* /lib/modules/6.1.0/kernel/fs/nfs-acl.ko.xz is [nfs_acl] in the kernel's list of symbols. */
