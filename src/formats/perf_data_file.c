@@ -172,3 +172,23 @@ bool perf_event_is_clock(const PerfEvent *event) {
     return event->attr.type == PERF_TYPE_SOFTWARE && !perf_event_is_off_cpu(event) &&
            (event->attr.config == PERF_COUNT_SW_CPU_CLOCK || event->attr.config == PERF_COUNT_SW_TASK_CLOCK);
 }
+
+bool perf_event_is_named(const PerfEvent *event, const char *name) {
+    const char *bare = strchr(event->name, '/') ? strchr(event->name, '/') + 1 : event->name;
+    return g_str_equal(event->name, name) || (g_str_has_prefix(bare, name) && strchr(":/,", bare[strlen(name)]));
+}
+
+bool perf_event_counts_cycles(const PerfEvent *event) {
+    return (event->attr.type == PERF_TYPE_HARDWARE &&
+            (event->attr.config & PERF_HW_EVENT_MASK) == PERF_COUNT_HW_CPU_CYCLES) ||
+           perf_event_is_named(event, "cycles") || perf_event_is_named(event, "cpu-cycles");
+}
+
+bool perf_events_are_twins(const PerfEvent *one, const PerfEvent *other) {
+    const char *ours = strchr(one->name, '/'), *theirs = strchr(other->name, '/');
+    return one == other || (ours && theirs && g_str_equal(ours, theirs) && !g_str_equal(one->name, other->name));
+}
+
+int perf_event_rank(const PerfEvent *event) {
+    return perf_event_is_off_cpu(event) ? 1 : perf_event_is_clock(event) || perf_event_counts_cycles(event) ? 3 : 2;
+}

@@ -18,7 +18,7 @@ typedef struct {
     GHashTable *build_ids; /* path -> hex; an id of unstated size has 40 digits, and may end in padding */
     char *host, *release, *version, *arch, *cpu_name; /* NULL when not given */
     GPtrArray *command;                               /* the recorder's own words */
-    bool has_kernel_image; /* the recorder found vmlinux */
+    bool has_kernel_image;                            /* the recorder found vmlinux */
     bool piped, from_stat, in_directory;
     double written_s;     /* the file's modification time; NAN for a pipe or a copy of one */
     uint64_t trace_bytes; /* of hardware trace, skipped so far */
@@ -42,3 +42,15 @@ bool perf_event_is_off_cpu(const PerfEvent *event);
 
 /* Whether its periods are nanoseconds of CPU time. */
 bool perf_event_is_clock(const PerfEvent *event);
+
+/* The rest are for events that have names. */
+bool perf_event_counts_cycles(const PerfEvent *event);
+
+/* "cycles" also answers for cycles:u, and for cpu_core/cycles/. */
+bool perf_event_is_named(const PerfEvent *event, const char *name);
+
+/* Whether they are one event, or the same on two kinds of core of a hybrid CPU. */
+bool perf_events_are_twins(const PerfEvent *one, const PerfEvent *other);
+
+/* How fit it is to be a recording's main event, from 1 up: CPU time is best, and time off the CPU worst. */
+int perf_event_rank(const PerfEvent *event);

@@ -3,13 +3,17 @@
 /* Old files and directories mark no rounds. This holds a round of 128 full rings of perf's usual size. */
 #define MOST_WAITING_BYTES (64 * MIB)
 
-enum { BOOKKEEPING_BYTES = 80 }; /* for each record: its entry, a copy of that while sorting, and malloc's header */
+/* Records are copied one after another into blocks, which are used again: malloc for each took a fifth of the time. */
+struct PerfBlock {
+    size_t used, records;
+    uint8_t bytes[256 * KIB];
+};
 
 typedef struct {
     uint64_t time;
     const PerfEvent *event;
-    uint8_t *bytes;
-    size_t size;
+    PerfBlock *block;
+    uint32_t offset, size;
 } Waiting;
 
 static Waiting *waiting_at(const PerfOrder *order, guint index) {
@@ -17,12 +21,39 @@ static Waiting *waiting_at(const PerfOrder *order, guint index) {
 }
 
 void perf_order_init(PerfOrder *order, PerfRecordHandler handle, void *context) {
-    *order = (PerfOrder){.handle = handle, .context = context, .waiting = g_array_new(false, false, sizeof(Waiting))};
+    *order = (PerfOrder){.handle = handle,
+                         .context = context,
+                         .waiting = g_array_new(false, false, sizeof(Waiting)),
+                         .blocks = g_ptr_array_new_with_free_func(g_free),
+                         .spare = g_ptr_array_new()};
 }
 
 void perf_order_deinit(PerfOrder *order) {
-    for (guint i = 0; i < order->waiting->len; i++) g_free(waiting_at(order, i)->bytes);
     g_array_unref(order->waiting);
+    g_ptr_array_unref(order->blocks);
+    g_ptr_array_unref(order->spare);
+}
+
+/* Sorting takes a second copy of each entry. */
+static size_t held_bytes(const PerfOrder *order, size_t records) {
+    return (order->blocks->len - order->spare->len) * sizeof(PerfBlock) + records * 2 * sizeof(Waiting);
+}
+
+static PerfBlock *block_with_room(PerfOrder *order, size_t size) {
+    if (order->filling && size <= sizeof order->filling->bytes - order->filling->used) return order->filling;
+    if (!order->spare->len) {
+        g_ptr_array_add(order->blocks, g_new(PerfBlock, 1));
+        g_ptr_array_add(order->spare, order->blocks->pdata[order->blocks->len - 1]);
+    }
+    order->filling = g_ptr_array_steal_index_fast(order->spare, order->spare->len - 1);
+    order->filling->used = order->filling->records = 0;
+    return order->filling;
+}
+
+static void leave_block(PerfOrder *order, PerfBlock *block) {
+    if (--block->records) return;
+    if (block == order->filling) order->filling = NULL;
+    g_ptr_array_add(order->spare, block);
 }
 
 static int earlier_first(const void *a, const void *b) {
@@ -43,13 +74,14 @@ static bool release(PerfOrder *order, uint64_t up_to, size_t keep_bytes, GError 
     sort(order);
     bool handled = true;
     guint count = 0;
-    for (; handled && order->waiting_bytes > keep_bytes && waiting_at(order, count)->time <= up_to; count++) {
+    for (; handled && count < order->waiting->len; count++) {
         const Waiting *next = waiting_at(order, count);
+        if (next->time > up_to || held_bytes(order, order->waiting->len - count) <= keep_bytes) break;
+        const PerfBytes bytes = {next->block->bytes + next->offset, next->size};
         PerfRecord record;
-        handled = perf_record_decode(&next->event->attr, (PerfBytes){next->bytes, next->size}, &record, error) &&
+        handled = perf_record_decode(&next->event->attr, bytes, &record, error) &&
                   order->handle(order->context, next->event, &record, error);
-        order->waiting_bytes -= next->size + BOOKKEEPING_BYTES;
-        g_free(next->bytes);
+        leave_block(order, next->block);
     }
     if (count) g_array_remove_range(order->waiting, 0, count);
     return handled;
@@ -58,11 +90,14 @@ static bool release(PerfOrder *order, uint64_t up_to, size_t keep_bytes, GError 
 bool perf_order_add(PerfOrder *order, const PerfEvent *event, PerfBytes bytes, const PerfRecord *record,
                     GError **error) {
     if (!record->time) return order->handle(order->context, event, record, error);
-    const Waiting waiting = {record->time, event, g_memdup2(bytes.bytes, bytes.size), bytes.size};
-    g_array_append_val(order->waiting, waiting);
-    order->waiting_bytes += bytes.size + BOOKKEEPING_BYTES;
+    PerfBlock *block = block_with_room(order, bytes.size);
+    g_array_append_vals(order->waiting, &(Waiting){record->time, event, block, block->used, bytes.size}, 1);
+    memcpy(block->bytes + block->used, bytes.bytes, bytes.size);
+    block->used += bytes.size;
+    block->records++;
     order->newest = MAX(order->newest, record->time);
-    return order->waiting_bytes <= MOST_WAITING_BYTES || release(order, UINT64_MAX, MOST_WAITING_BYTES / 2, error);
+    return held_bytes(order, order->waiting->len) <= MOST_WAITING_BYTES ||
+           release(order, UINT64_MAX, MOST_WAITING_BYTES / 2, error);
 }
 
 bool perf_order_end_round(PerfOrder *order, GError **error) {

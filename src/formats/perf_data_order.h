@@ -4,11 +4,14 @@
 
 #include "formats/perf_data_reader.h"
 
+typedef struct PerfBlock PerfBlock;
+
 typedef struct {
     PerfRecordHandler handle;
     void *context;
     GArray *waiting;
-    size_t waiting_bytes;
+    GPtrArray *blocks, *spare;
+    PerfBlock *filling;    /* or NULL */
     uint64_t newest, safe; /* times: the latest seen, and the latest that was seen before this round */
 } PerfOrder;
 

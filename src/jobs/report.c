@@ -90,29 +90,11 @@ static void describe_samples(const Job *job) {
     profile->start_s = (totals.first_ns - MIN(totals.start_ns, totals.first_ns)) * 1e-9;
 }
 
-/* "cycles" also answers for cycles:u, and for cpu_core/cycles/. */
-static bool is_asked_for(const PerfEvent *event, const char *name) {
-    const char *bare = strchr(event->name, '/') ? strchr(event->name, '/') + 1 : event->name;
-    return g_str_equal(event->name, name) || (g_str_has_prefix(bare, name) && strchr(":/,", bare[strlen(name)]));
-}
-
-static bool counts_cycles(const PerfEvent *event) {
-    return (event->attr.type == PERF_TYPE_HARDWARE &&
-            (event->attr.config & PERF_HW_EVENT_MASK) == PERF_COUNT_HW_CPU_CYCLES) ||
-           is_asked_for(event, "cycles") || is_asked_for(event, "cpu-cycles");
-}
-
-/* What stands for CPU time comes first, and time off the CPU last. */
+/* 0 for an event that cannot be the main one. */
 static int fitness(const Job *job, const PerfEvent *event) {
-    if (job->request->event && !is_asked_for(event, job->request->event)) return 0;
+    if (job->request->event && !perf_event_is_named(event, job->request->event)) return 0;
     if (!fold_event(job->fold, event)->weight.samples) return 0;
-    return perf_event_is_off_cpu(event) ? 1 : perf_event_is_clock(event) || counts_cycles(event) ? 3 : 2;
-}
-
-/* A hybrid CPU has one event for each kind of core. */
-static bool is_twin(const PerfEvent *one, const PerfEvent *other) {
-    const char *ours = strchr(one->name, '/'), *theirs = strchr(other->name, '/');
-    return one == other || (ours && theirs && g_str_equal(ours, theirs) && !g_str_equal(one->name, other->name));
+    return perf_event_rank(event);
 }
 
 static bool refuse_event(const Job *job, GError **error) {
@@ -130,7 +112,7 @@ static void weigh_main_events(Job *job) {
     double squares = report->main_period = 0;
     FOR_EACH (const PerfEvent, event, job->file->events) {
         FoldedEvent *folded = fold_event(job->fold, event);
-        if (!(folded->is_main = is_twin(job->main, event) && fitness(job, event))) continue;
+        if (!(folded->is_main = perf_events_are_twins(job->main, event) && fitness(job, event))) continue;
         report->main_period += folded->weight.period;
         squares += folded->squared_periods;
         report->has_stacks |= folded->has_stacks;
@@ -142,7 +124,8 @@ static void weigh_main_events(Job *job) {
     report->seconds_source = perf_event_is_clock(job->main) ? SOURCE_SAMPLED : SOURCE_ESTIMATED;
     if (perf_event_is_clock(job->main))
         job->seconds_each = 1e-9;
-    else if (counts_cycles(job->main) && attr->freq && attr->sample_freq && attr->sample_type & PERF_SAMPLE_PERIOD)
+    else if (perf_event_counts_cycles(job->main) && attr->freq && attr->sample_freq &&
+             attr->sample_type & PERF_SAMPLE_PERIOD)
         job->seconds_each = ratio(report->effective_samples / attr->sample_freq, report->main_period);
     report->has_seconds = !isnan(job->seconds_each);
 }
@@ -190,7 +173,8 @@ static bool tabulate(const Job *job, GError **error) {
     report->least_share = request->least_share;
     g_autoptr(GPtrArray) events = g_ptr_array_new();
     FOR_EACH (PerfEvent, event, job->file->events)
-        if (fitness(job, event) > 1 || event == job->main) g_ptr_array_add(events, event);
+        if ((fitness(job, event) && !perf_event_is_off_cpu(event)) || event == job->main)
+            g_ptr_array_add(events, event);
     const RowsRequest rows = {key_bits(request), wants_children(request), report->children_first,
                               request->every_row ? MOST_ROWS : USUAL_ROWS};
     return fold_tabulate(job->fold, events, &rows, report->tables, error);

@@ -11,6 +11,7 @@ typedef struct {
     RecordedFile recorded;
     Module *module; /* never generated code, which is each process's own */
     bool is_anonymous;
+    uint64_t code_start, code_size, code_offset; /* the segment last looked up: where it is mapped, and its address */
 } Region;
 
 /* A child shares its parent's regions until either changes them: most children go straight on to exec. */
@@ -178,11 +179,17 @@ static const GElf_Phdr *code_segment(const ElfFile *file, uint64_t file_offset, 
 CodeAddress space_code(Space *space, uint64_t address) {
     Region *region = recent_region_holding(space, address);
     if (!region || !(region->mapping.protection & PROT_EXEC)) return (CodeAddress){NULL, address};
+    if (address - region->code_start < region->code_size)
+        return (CodeAddress){region->module, address - region->code_start + region->code_offset};
     Module *module = module_of(space, region);
     if (module->perf_map || module->kernel) return (CodeAddress){module, address};
     const uint64_t file_offset = address - region->mapping.start + region->mapping.file_offset;
     const GElf_Phdr *segment = code_segment(module->file, file_offset, 1);
-    return (CodeAddress){module, segment ? file_offset - segment->p_offset + segment->p_vaddr : file_offset};
+    if (!segment) return (CodeAddress){module, file_offset};
+    region->code_start = address - (file_offset - segment->p_offset);
+    region->code_size = segment->p_filesz;
+    region->code_offset = segment->p_vaddr;
+    return (CodeAddress){module, file_offset - segment->p_offset + segment->p_vaddr};
 }
 
 static CodeAddress data_beside(Space *space, Region *code, uint64_t address) {
