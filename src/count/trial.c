@@ -17,6 +17,8 @@ static int open_as_is(const Event *event, const Opening *opening) {
     attr.enable_on_exec = opening->leader < 0 && opening->from_exec;
     /* At a fork the kernel would look for a probe's name at our address in the program's memory, and fail the fork. */
     attr.inherit = opening->inherit && !event->probed;
+    /* Newer kernels want the right to sample the kernel even for its frames in a chain that will have none. */
+    attr.exclude_callchain_kernel = attr.exclude_kernel && attr.sample_type & PERF_SAMPLE_CALLCHAIN;
     if (opening->leader >= 0) attr.pinned = attr.exclusive = false;
     return perf_kernel->open(&attr, opening->pid, opening->cpu, opening->leader,
                              opening->in_cgroup ? PERF_FLAG_PID_CGROUP : 0);

@@ -100,10 +100,7 @@ static void collect_samples(Profiler *profiler) {
 }
 
 static void keep_out_of_the_way(Profiler *profiler) {
-    cpu_set_t busy;
-    CPU_ZERO(&busy);
-    FOR_EACH_VALUE (const Thread, thread, profiler->ledger.program.threads)
-        if (thread->running && thread->cpu >= 0 && thread->cpu < CPU_SETSIZE) CPU_SET(thread->cpu, &busy);
+    const cpu_set_t busy = program_busy_cpus(&profiler->ledger.program);
     const Watch *watch = &profiler->watch; /* a thread that waits for a lock will want its CPU at any moment */
     profiler->spare_cpu =
         schedule_avoid(&profiler->schedule, &busy) && watch->running + watch->locked_out < watch->cpus;

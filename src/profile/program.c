@@ -135,6 +135,14 @@ void program_forget(Program *program, double unseen_since_s) {
         if (process->seen_s < unseen_since_s && process->live_threads == 0) g_hash_table_iter_remove(&each);
 }
 
+cpu_set_t program_busy_cpus(const Program *program) {
+    cpu_set_t busy;
+    CPU_ZERO(&busy);
+    FOR_EACH_VALUE (const Thread, thread, program->threads)
+        if (thread->running && thread->cpu >= 0 && thread->cpu < CPU_SETSIZE) CPU_SET(thread->cpu, &busy);
+    return busy;
+}
+
 void process_refresh(Process *process, pid_t tid, double max_age_s) {
     const double now = now_s();
     if (now - process->mapped_s <= max_age_s) return;

@@ -5,6 +5,8 @@
 #include "linux/tasks.h"
 #include "symbols/symbols.h"
 
+#include <sched.h>
+
 typedef struct {
     pid_t pid;
     Space *space;
@@ -73,6 +75,9 @@ void program_follow(Program *program, const PerfRecord *record);
 
 /* Drops the threads and processes that have not been seen since then, keeping their times. */
 void program_forget(Program *program, double unseen_since_s);
+
+/* Those on which its threads were running at the last roll call. */
+cpu_set_t program_busy_cpus(const Program *program);
 
 /* Reads the mappings again if they are older than this. */
 void process_refresh(Process *process, pid_t tid, double max_age_s);

@@ -6,6 +6,7 @@
 #include "linux/relay.h"
 #include "profile/ptrace_sampler.h"
 #include "profile/roll_call.h"
+#include "profile/schedule.h"
 
 #define LOOK_COST_SHARE 0.2 /* of one CPU */
 #define LONGEST_PAUSE_S 0.1
@@ -18,6 +19,7 @@ typedef struct {
     PtraceSampler *sampler;
     GHashTable *chosen; /* the threads' ids, if they are the only ones to sample; or NULL */
     double interval_s, next_look_s;
+    Schedule schedule; /* on the program's CPU, cpuwhy would see it mostly where it gives way: in system calls */
 } StopFeed;
 
 static bool is_chosen(const StopFeed *feed, const Thread *thread) {
@@ -43,6 +45,7 @@ static void *feed_open(const FeedSetup *setup, GError **error) {
     *feed = (StopFeed){*setup, &setup->transcript->ledger.program,
                        ptrace_sampler_create(setup->launched, MIN(timer->sample_stack_user, DEEP_STACK_BYTES)),
                        setup->target->inherit ? NULL : g_hash_table_new(NULL, NULL), 1.0 / timer->sample_freq};
+    schedule_init(&feed->schedule, now_s());
     if (setup->launched) program_process(feed->program, setup->launched);
     for (guint i = 0; !setup->launched && i < vantages->len; i++)
         adopt(feed, g_array_index(vantages, Vantage, i).thread);
@@ -119,6 +122,8 @@ static void look(StopFeed *feed) {
         thread->running &= is_chosen(feed, thread);
         if (thread->running && !thread->transcribed_name) introduce(feed, thread, 0);
     }
+    const cpu_set_t busy = program_busy_cpus(feed->program);
+    schedule_avoid(&feed->schedule, &busy);
     if (feed->setup.waits) wait_watch_tally(feed->setup.waits, now);
     feed->next_look_s =
         now + fmax(feed->interval_s, fmin(cost_s / LOOK_COST_SHARE, LONGEST_PAUSE_S)) * g_random_double_range(0.6, 1.4);
@@ -147,6 +152,7 @@ static void feed_close(void *state) {
         relay_await_children(0.001);
     const char *obstacle = ptrace_sampler_obstacle(feed->sampler);
     if (obstacle) texts_add(feed->setup.warnings, "Some threads were not sampled: %s.", obstacle);
+    schedule_deinit(&feed->schedule);
     ptrace_sampler_destroy(feed->sampler);
     g_clear_pointer(&feed->chosen, g_hash_table_unref);
     g_free(feed);

@@ -80,10 +80,6 @@ ThreadState wait_book_state(const WaitBook *book) {
     return book->state;
 }
 
-void wait_book_place(WaitBook *book, const uint64_t *frames, size_t depth) {
-    if (depth) replace(&book->place, wait_create(&(Wait){.kind = WAIT_RUN_QUEUE}, frames, depth));
-}
-
 static void amount_add(Amount *total, Amount part) {
     *total = (Amount){total->blocked_ns + part.blocked_ns, total->estimated_ns + part.estimated_ns,
                       total->queued_ns + part.queued_ns, total->count + part.count};
@@ -95,6 +91,17 @@ static void credit(WaitBook *book, GBytes *wait, Amount amount) {
     Amount *total = g_hash_table_lookup(book->amounts, key);
     if (!total) g_hash_table_insert(book->amounts, g_bytes_ref(key), total = g_new0(Amount, 1));
     amount_add(total, amount);
+}
+
+/* The first place also takes the time in the queue that came before it. */
+void wait_book_place(WaitBook *book, const uint64_t *frames, size_t depth) {
+    if (!depth) return;
+    Amount *placeless =
+        g_bytes_get_size(book->place) == sizeof(Wait) ? g_hash_table_lookup(book->amounts, book->place) : NULL;
+    replace(&book->place, wait_create(&(Wait){.kind = WAIT_RUN_QUEUE}, frames, depth));
+    if (!placeless) return;
+    credit(book, book->place, *placeless);
+    *placeless = (Amount){0};
 }
 
 static void credit_missed(WaitBook *book, LengthClass *class, GBytes *wait) {

@@ -4,31 +4,40 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/epoll.h>
+#include <sys/time.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
-enum { WAIT_US = 300000 };
+enum { WAIT_US = 300000, WORK_US = 200000 };
 
 #define APART __attribute__((noipa))
 
 static pthread_mutex_t door = PTHREAD_MUTEX_INITIALIZER;
 static volatile unsigned long sink;
+static volatile sig_atomic_t spent;
 
-static double seconds(clockid_t clock) {
+static double now(void) {
     struct timespec time;
-    clock_gettime(clock, &time);
+    clock_gettime(CLOCK_MONOTONIC, &time);
     return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
+}
+
+static void on_timer(int number) {
+    spent = number;
 }
 
 /* By CPU time, so that a loaded machine yields as many samples as a quiet one. */
 APART static void grind(void) {
-    for (const double end = seconds(CLOCK_THREAD_CPUTIME_ID) + 0.2; seconds(CLOCK_THREAD_CPUTIME_ID) < end;)
-        for (int i = 0; i < 200000; i++) sink += i;
+    spent = 0;
+    signal(SIGPROF, on_timer);
+    setitimer(ITIMER_PROF, &(struct itimerval){.it_value = {0, WORK_US}}, NULL);
+    while (!spent) sink++;
 }
 
 APART static void work(void) {
@@ -97,9 +106,9 @@ int main(int argc, char **argv) {
         void (*run)(void);
     } ways[] = {{"work", work},       {"nap", nap},           {"lock", lock},      {"pipe", read_pipe},
                 {"receive", receive}, {"epoll", await_event}, {"hang-up", hang_up}};
-    const double start = seconds(CLOCK_MONOTONIC);
+    const double start = now();
     for (int word = 1; word < argc; word++)
         for (size_t i = 0; i < sizeof ways / sizeof *ways; i++)
             if (strcmp(argv[word], ways[i].name) == 0) ways[i].run();
-    printf("%f\n", seconds(CLOCK_MONOTONIC) - start);
+    printf("%f\n", now() - start);
 }
