@@ -138,7 +138,8 @@ class Option(Case):
                 ("run", "true", "true ran for"), ("stat", "true", "true ran for"), ("stat", "-x,", "true", "true ran"),
                 ("diff", "a", "b", "No difference shown"), ("diff", "--markdown", "a", "b", "No difference shown"),
                 ("explain", "--json", "a", "./divider ran for"), ("check", "--duration=0", "for the goal"),
-                ("machine", "Topology"), ("list", "task-clock", "task-clock"), ("tune", "--dry-run", "for the goal")]:
+                ("machine", "Topology"), ("lab", "Experiments"),
+                ("list", "task-clock", "task-clock"), ("tune", "--dry-run", "for the goal")]:
             with self.subTest(command=command, words=words):
                 self.path.unlink(missing_ok=True)
                 self.cpuwhy(command, "--html", self.path, *words, status=(0, 1))
@@ -284,12 +285,21 @@ class CallTree(Case):
         waits = [node for node in nodes if node["function"].startswith("[waiting: ")]
         self.assertAlmostEqual(sum(node["total"] for node in waits), profile["blocked_s"], 2)
 
-    def test_a_wait_is_below_the_functions_that_asked_for_it(self):
-        _, nodes = self.calls(Path(CPUWHY).parent / "tests" / "tail-call")
+    def callers_of_wait(self, program):
+        _, nodes = self.calls(program)
         wait = max((node for node in nodes if node["function"].startswith("[waiting")), key=lambda node: node["total"])
         stack = {node["depth"]: node["function"] for node in nodes[:nodes.index(wait)]}
         callers = [stack[depth] for depth in range(wait["depth"])]
-        self.assertEqual(callers[callers.index("main"):][:3], ["main", "rest", "usleep"])
+        return callers[callers.index("main"):]
+
+    def test_a_wait_is_below_the_functions_that_asked_for_it(self):
+        program = Path(CPUWHY).parent / "tests" / "tail-call"
+        self.assertEqual(self.callers_of_wait(program)[:3], ["main", "rest", "usleep"])
+
+    def test_a_call_into_a_library_leaves_no_stub_on_the_stack(self):
+        subprocess.run(["cc", "-xc", "-", "-o", self.folder / "nap"], check=True,
+                       input=b"int usleep(unsigned); int main(void) { return usleep(300000); }")
+        self.assertEqual(self.callers_of_wait("./nap")[:2], ["main", "usleep"])
 
 
 class InChromium(Case):

@@ -47,6 +47,7 @@ static uint64_t missing_frame(CodeAddress below, CodeAddress caller) {
     Symbol called, callee = {0};
     if (!below.module || !caller.module || module_is_runtime(caller.module) || !called_function(caller, &called))
         return 0;
+    if (called.name && g_str_has_suffix(called.name, "@plt")) return 0; /* a stub is nobody's function */
     module_function(below.module, below.offset, &callee);
     if ((below.module == caller.module && callee.start == called.start) || g_strcmp0(callee.name, called.name) == 0)
         return 0;

@@ -68,14 +68,15 @@ static bool is_in_word(const char *at) {
     return g_ascii_isalnum(*at) || (guchar)*at >= 0x80 || (*at && strchr("_-/", *at));
 }
 
-/* A plain word such as "core" or "waiting" is a term only where it stands alone. */
+/* A plain word counts only where it stands alone and names a cause or a metric: "core" may be the user's library. */
 static Term *longest_term_at(const Terms *terms, const char *at, bool first, size_t *length) {
     for (*length = strnlen(at, LONGEST_NAME); *length > 1; --*length) {
         if (is_in_word(at + *length) || !is_in_word(at + *length - 1)) continue;
-        if (!(first && !at[*length]) && !has_any(at + 1, *length - 1, " -_" G_CSET_A_2_Z G_CSET_DIGITS)) continue;
+        const bool plain = !has_any(at + 1, *length - 1, " -_" G_CSET_A_2_Z G_CSET_DIGITS);
+        if (plain && (!first || at[*length])) continue;
         Term *term = term_named(terms, at, *length);
         if (!term && at[*length - 1] == 's') term = term_named(terms, at, *length - 1);
-        if (term) return term;
+        if (term && !(plain && g_str_equal(term->kind, "term"))) return term;
     }
     return NULL;
 }
