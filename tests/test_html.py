@@ -210,7 +210,7 @@ class Content(Case):
                          ["left:0.00%;width:100.00%", "left:0.00%;width:25.00%"])
         self.assertEqual([value["text"] for value in page.find(kind="value")], ["20 GB/s", "5 GB/s", "not measured"])
         self.assertEqual([(cell.get("style"), cell["text"][:2]) for cell in page.find("td") if "title" in cell],
-                         [(None, "-"), ("--heat:0", "40"), ("--heat:100", "60"), (None, "-")])
+                         [(None, "-"), ("--heat:0", "40"), ("--heat:50", "60"), (None, "-")])
         self.assertIn("estimated A chase.", page.text)
 
     def test_a_diffs_flame_graph_shows_what_only_one_side_ran(self):

@@ -16,6 +16,8 @@ static Scale scale_of_values(const Chart *chart, bool rounded) {
         scale_include_all(&scale, series->high);
     }
     if (chart->kind == CHART_BARS && chart->y.logarithmic) scale_include(&scale, scale.low / 2);
+    /* A heat map of nearly equal figures should look even. */
+    if (chart->kind == CHART_HEAT) scale_include(&scale, 2 * scale.low);
     scale_settle(&scale, rounded);
     return scale;
 }
@@ -145,7 +147,8 @@ void draw_chart(Page *page, const void *subject) {
     page->has_verdict = true;
     flow_heading(page, chart->title);
     g_auto(GStrv) paragraphs = g_strsplit(chart->conclusion ?: "", "\n", -1);
-    for (char **text = paragraphs; *text; text++) terminal_paragraph(&page->terminal, STYLE_PLAIN, 0, "%s", *text);
+    char **next = paragraphs;
+    if (*next) terminal_paragraph(&page->terminal, STYLE_PLAIN, 0, "%s", *next++);
     page_add(page, "<figure>\n");
     if (has_figures(chart)) {
         shapes[chart->kind](page, chart);
@@ -156,4 +159,5 @@ void draw_chart(Page *page, const void *subject) {
     page_add(page, "<figcaption><span class=badge>%s</span> ", source_names[chart->source]);
     page_add_prose(page, chart->method ?: "");
     page_add(page, "</figcaption></figure>\n");
+    while (*next) terminal_paragraph(&page->terminal, STYLE_PLAIN, 0, "%s", *next++);
 }
