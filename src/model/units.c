@@ -6,6 +6,7 @@
 #include <string.h>
 
 static Formatted with_unit(double value, const char *unit) {
+    if (!isfinite(value)) return (Formatted){"?"};
     Formatted result;
     snprintf(result.text, sizeof result.text, fabs(value) < 999.5 ? "%.3g%s" : "%.0f%s", value, unit);
     return result;
