@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <gelf.h>
 #include <linux/hw_breakpoint.h>
 #include <string.h>
@@ -114,7 +115,7 @@ const char *tracepoint_directory(void) {
 static void add_tracepoints(const char *directory, const char *system, const char *pattern, GPtrArray *events) {
     g_autoptr(GPtrArray) names = sysroot_list("%s/%s", directory, system);
     FOR_EACH (const char, name, names) {
-        if (!g_pattern_match_simple(pattern, name)) continue;
+        if (fnmatch(pattern, name, 0) != 0) continue;
         const int64_t id = sysroot_read_integer(UNKNOWN, "%s/%s/%s/id", directory, system, name);
         if (id == UNKNOWN) continue;
         g_autofree char *whole = g_strjoin(":", system, name, NULL);
@@ -139,5 +140,5 @@ void tracepoints_find(const char *pattern, GPtrArray *events) {
     g_auto(GStrv) halves = g_strsplit(pattern, ":", 2);
     g_autoptr(GPtrArray) systems = sysroot_list("%s", directory);
     FOR_EACH (const char, system, systems)
-        if (g_pattern_match_simple(halves[0], system)) add_tracepoints(directory, system, halves[1], events);
+        if (fnmatch(halves[0], system, 0) == 0) add_tracepoints(directory, system, halves[1], events);
 }

@@ -65,7 +65,7 @@ void warn_of_gaps(Run *run) {
 }
 
 static bool is_named(const ModuleUse *module, const char *const *patterns, size_t count) {
-    g_autofree char *name = g_path_get_basename(module->path);
+    g_autofree char *name = g_filename_display_basename(module->path);
     for (size_t i = 0; i < count; i++)
         if (g_pattern_match_simple(patterns[i], name)) return true;
     return false;

@@ -28,6 +28,7 @@ static bool matches_any(const char *patterns, const char *name) {
         g_hash_table_insert(compiled, (void *)patterns, specs = g_ptr_array_new());
         for (char **word = words; *word; word++) g_ptr_array_add(specs, g_pattern_spec_new(*word));
     }
+    if (!g_utf8_validate(name, -1, NULL)) return false; /* a pattern with a suffix reverses it by characters */
     FOR_EACH (GPatternSpec, spec, specs)
         if (g_pattern_spec_match_string(spec, name)) return true;
     return false;
