@@ -125,6 +125,7 @@ class Forms(unittest.TestCase):
         forms = {
             "commas": csv,
             "decimal commas too": csv.replace(".", ","),
+            "a damaged share": csv.replace("100.00,0.9", "n/a,0.9"),
             "a heading": "value,unit,event,time,share\n" + csv,
             "json": "\n".join(line.format(*row) for row in [
                 ("12.500000", "msec", "task-clock"), ("4000.000000", "", "cycles"), ("<not counted>", "", "branches"),

@@ -1,7 +1,40 @@
 #include "formats/json_outline.h"
 
-#include <stdbool.h>
 #include <string.h>
+
+/* Where a line opens an object as cpuwhy opens a Run, or NULL. */
+static const char *start_of_run(const char *text) {
+    g_autoptr(GRegex) opening =
+        g_regex_new("^[ \t]*+{\\s*\"format\"\\s*:\\s*\\d+,\\s*\"version\"", G_REGEX_RAW | G_REGEX_MULTILINE, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    int start;
+    return g_regex_match(opening, text, 0, &match) && g_match_info_fetch_pos(match, 0, &start, NULL) ? text + start
+                                                                                                     : NULL;
+}
+
+static bool opens_object(const char *text) {
+    return text[strspn(text, " \t\r\n")] == '{';
+}
+
+/* perf stat -j starts with a brace too, and so may the measured program's own output. */
+bool json_starts_run(const char *bytes, size_t length) {
+    g_autofree char *text = g_strndup(bytes, length);
+    if (!opens_object(text) && !strstr(text, "\"format\"")) return false;
+    if (opens_object(text) && g_regex_match_simple("\"format\"\\s*:\\s*\\d", text, G_REGEX_RAW, 0)) return true;
+    return (opens_object(text) || start_of_run(text)) &&
+           !g_regex_match_simple("\"(counter|metric)-value\"|counter stats for|seconds time elapsed", text,
+                                 G_REGEX_RAW | G_REGEX_CASELESS, 0);
+}
+
+/* Line breaks stay, so that an error still names the right line. */
+void json_isolate_run(GString *text) {
+    const char *start = opens_object(text->str) ? NULL : start_of_run(text->str);
+    if (!start) return;
+    const char *fence = strstr(start, "\n```");
+    if (fence) g_string_truncate(text, fence - text->str);
+    for (char *at = text->str; at < start; at++)
+        if (*at != '\n') *at = ' ';
+}
 
 /* These two take the opening character, and return the closing one or else the end of the text. */
 static char *end_of_string(char *at) {

@@ -1,6 +1,12 @@
 #pragma once
 
-#include <glib.h>
+#include "model/base.h"
+
+/* Whether a file that starts like this holds a Run, and not the output of perf stat. */
+bool json_starts_run(const char *bytes, size_t length);
+
+/* Blanks what stands around a pasted Run: a title, the program's output, or Markdown's fence. */
+void json_isolate_run(GString *text);
 
 /* Empties, in JSON text, each array whose key is one of `keys`, which ends with NULL. Passing over text is many times
  * faster than parsing it. Text that is not JSON is left for the parser to refuse. */

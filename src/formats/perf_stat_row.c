@@ -254,7 +254,8 @@ static int read_count(const Words *words, int first, int value, Row *row) {
     int at = event + 1;
     const bool tidy = read_tail(words, &at, row);
     const bool quoted = read_prefix(words, first, value, row);
-    if (!tidy && !(row->familiar && aligned)) return 0;
+    const bool in_fields = *row->unit && words->words[event].gap > 1 && is_number_at(words, event + 1);
+    if (!tidy && !(row->familiar && (aligned || in_fields))) return 0;
     if (!quoted && !(named && row->distinct)) return 0;
     if (!(named || aligned || row->status) || !has_plausible_value(words, value, row)) return 0;
     row->kind = ROW_COUNT;

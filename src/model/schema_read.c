@@ -12,10 +12,13 @@ static bool expect(bool holds, const char *what, Reading *reading) {
     return holds || fail(reading->error, " should be %s", what);
 }
 
+/* A script may have written 3 back as 3.0. */
 static bool read_integer(json_t *json, int64_t *integer, Reading *reading) {
-    *integer = json_integer_value(json);
-    return expect(json_is_integer(json), "a whole number", reading) &&
-           expect(*integer >= -JSON_MAX_INTEGER && *integer <= JSON_MAX_INTEGER, "within 2^62 of zero", reading);
+    const double number = json_number_value(json);
+    if (!expect(json_is_number(json) && number == trunc(number), "a whole number", reading)) return false;
+    if (!expect(fabs(number) <= JSON_MAX_INTEGER, "within 2^62 of zero", reading)) return false;
+    *integer = json_is_integer(json) ? json_integer_value(json) : (int64_t)number;
+    return true;
 }
 
 static bool read_address(json_t *json, uint64_t *address, Reading *reading) {
