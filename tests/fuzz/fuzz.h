@@ -16,12 +16,16 @@ void fuzz_cpuid(const GString *input);
 void fuzz_events(const GString *input);
 void fuzz_machine(const GString *input);
 void fuzz_metrics(const GString *input);
+void fuzz_perf_data(const GString *input);
 void fuzz_perf_stat(const GString *input);
 void fuzz_run(const GString *input);
 
 /* Makes one change of the kind that damages text: to a line, a word or a number. */
 void mutate(GString *text, GRand *random);
+
+/* The same for a Run, and for a binary file. */
 void mutate_run(GString *text, GRand *random);
+void mutate_words(GString *bytes, GRand *random);
 
 /* The path of a file that holds the input, until the next call. */
 const char *scratch_file(const GString *input);

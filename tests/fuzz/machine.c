@@ -23,7 +23,7 @@ void fuzz_machine(const GString *input) {
     case 0: INVOKE(machine_command, "--sysroot", root, "-v"); break;
     case 1: INVOKE(check_command, "--sysroot", root, "-v", "--for", goal); break;
     case 2: INVOKE(tune_command, "--sysroot", root, "--dry-run", "--for", goal); break;
-    case 3: INVOKE(machine_command, "--sysroot", root, "--json"); break;
+    case 3: INVOKE(machine_command, "--sysroot", root, "--json", "--html=/dev/null"); break;
     default: INVOKE(tune_command, "--sysroot", root, "--reset"), read_pmus(root); break;
     }
 }

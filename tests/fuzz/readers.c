@@ -6,6 +6,7 @@ const Reader readers[] = {
     {"events", fuzz_events, mutate},
     {"machine", fuzz_machine, mutate},
     {"metrics", fuzz_metrics, mutate},
+    {"perf_data", fuzz_perf_data, mutate_words},
     {"perf_stat", fuzz_perf_stat, mutate},
     {"run", fuzz_run, mutate_run},
     {0},

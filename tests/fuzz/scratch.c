@@ -85,9 +85,10 @@ void explain_or_compare(const GString *input, const char *other) {
     switch (input->len % 8) {
     case 0: INVOKE(explain_command, "--json", path); break;
     case 1: INVOKE(diff_command, "-v", other, path); break;
-    case 2: INVOKE(diff_command, "--markdown", path, other); break;
+    case 2: INVOKE(diff_command, "--markdown", "--html=/dev/null", path, other); break;
     case 3: INVOKE(diff_command, "-v", other, path, other, path); break;
     case 4: INVOKE(explain_command, path); break;
+    case 5: INVOKE(explain_command, "--html=/dev/null", path); break;
     default: INVOKE(explain_command, "-v", path); break;
     }
 }
