@@ -27,7 +27,7 @@ class Formats(MachineTest):
 
     def test_runs(self):
         shown = {"stat": "sleep 0.1", "diff": "slow.txt", "diff-commands": "sleep 0.05", "machine": "Broadwell",
-                 "check": "powersave", "tune": "journal-1.json"}
+                 "check": "powersave", "tune": "powersave"}
         for job, words in shown.items():
             with self.subTest(job):
                 old = saved(f"{job}-1.json")
