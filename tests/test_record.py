@@ -344,6 +344,11 @@ class Waits(Case):
         self.assertEqual({wait["kind"] for wait in waits if (wait["target"] or "").endswith("fifo")}, {"pipe"})
         self.assertIn(("other", "openat"), [(wait["kind"], wait["call"]) for wait in waits])
 
+    def test_a_thread_alone_leaves_out_its_children(self):
+        process = self.start("sh", "-c", "while sleep 0.05; do :; done")
+        self.record("--off-cpu", "-t", str(process.pid), "sleep", "0.5")
+        self.assertEqual([thread["id"] for thread in self.report("--off-cpu")["off_cpu"]["threads"]], [process.pid])
+
     def test_a_process_that_was_already_waiting(self):
         process = self.start("cat")
         if self.record("--off-cpu", "-p", str(process.pid), "sleep", "0.5")["warnings"]:

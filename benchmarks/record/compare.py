@@ -65,7 +65,7 @@ def waits(cpuwhy: str) -> None:
 
 
 def main() -> None:
-    cpuwhy = os.path.abspath(sys.argv[1] if len(sys.argv) > 1 else HERE / "../../build/cpuwhy")
+    cpuwhy = os.path.abspath(sys.argv[1] if len(sys.argv) > 1 else str(HERE / "../../build/cpuwhy"))
     parts = {"start-up": start_up, "slowdown": slowdown, "sizes": sizes, "waits": waits}
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)

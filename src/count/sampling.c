@@ -2,6 +2,7 @@
 
 #include "arch/thread.h"
 #include "count/trial.h"
+#include "formats/perf_data.h"
 #include "linux/perf_rings.h"
 #include "linux/sysroot.h"
 #include "model/units.h"
@@ -34,11 +35,6 @@ typedef struct {
     GPtrArray *warnings;
     int64_t most_hz;
 } Choice;
-
-bool event_is_clock(const Event *event) {
-    return event->attr.type == PERF_TYPE_SOFTWARE &&
-           (event->attr.config == PERF_COUNT_SW_CPU_CLOCK || event->attr.config == PERF_COUNT_SW_TASK_CLOCK);
-}
 
 static const Pmu *device_of(const Event *event) {
     return event->devices->len ? event->devices->pdata[0] : NULL;
@@ -110,7 +106,7 @@ static void shape(const Choice *choice, Event *event) {
     ask_for_stacks(request, event);
     attr->sample_type |= PERF_SAMPLE_PERIOD | (is_traced(event) ? PERF_SAMPLE_RAW : 0);
     if (request->data) attr->sample_type |= PERF_SAMPLE_ADDR | PERF_SAMPLE_DATA_SRC | PERF_SAMPLE_WEIGHT;
-    if (request->data || event_is_clock(event)) attr->sample_type |= PERF_SAMPLE_REGS_USER;
+    if (request->data || perf_attr_is_clock(attr)) attr->sample_type |= PERF_SAMPLE_REGS_USER;
     if (attr->sample_type & PERF_SAMPLE_REGS_USER) attr->sample_regs_user = sampled_register_mask;
 }
 
@@ -236,7 +232,7 @@ static GPtrArray *step_down(Choice *choice, GError **error) {
         replace_cycles(choice->pmus, events, refused);
         refused = try_events(choice, events);
     }
-    if (refused && events->len == 1 && event_is_clock(refused) && !refused->attr.exclude_user) {
+    if (refused && events->len == 1 && perf_attr_is_clock(&refused->attr) && !refused->attr.exclude_user) {
         step_down_to_stops(choice, refused);
     } else if (refused) {
         fail(error, "cannot sample %s: %s", refused->name, refused->reason);

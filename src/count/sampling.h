@@ -23,5 +23,3 @@ int sampling_leader(const GPtrArray *events, guint index);
 
 /* A core type's events, and a shared device's, open on only some CPUs. */
 bool sampling_fits_cpu(const Event *event, int cpu);
-
-bool event_is_clock(const Event *event);

@@ -65,6 +65,8 @@ enum {
     PERF_DATA_COMPRESSED2 = 83,    /* the same, after its u64 size and before padding */
 };
 
+enum { PERF_UPDATE_NAME = 2 }; /* a kind of PERF_DATA_EVENT_UPDATE */
+
 enum { PERF_BUILD_ID_BYTES = 20, PERF_BUILD_ID_HAS_SIZE = 1 << 15 };
 
 typedef struct {
@@ -74,3 +76,8 @@ typedef struct {
     uint8_t size, reserved[3];
     char path[];
 } PerfBuildId;
+
+static inline bool perf_attr_is_clock(const struct perf_event_attr *attr) {
+    return attr->type == PERF_TYPE_SOFTWARE &&
+           (attr->config == PERF_COUNT_SW_CPU_CLOCK || attr->config == PERF_COUNT_SW_TASK_CLOCK);
+}

@@ -3,7 +3,7 @@
 #include "formats/perf_data_cursor.h"
 #include "symbols/elf_file.h"
 
-enum { MOST_IDS = 1 << 21, MOST_BUILD_IDS = 1 << 20, MOST_WORDS = 1 << 12, UPDATE_NAME = 2 };
+enum { MOST_IDS = 1 << 21, MOST_BUILD_IDS = 1 << 20, MOST_WORDS = 1 << 12 };
 
 static void event_destroy(void *item) {
     PerfEvent *event = item;
@@ -148,7 +148,7 @@ static bool add_piped_event(PerfFile *file, PerfCursor *cursor, GError **error) 
 static void take_update(PerfFile *file, PerfCursor *cursor) {
     const uint64_t kind = cursor_u64(cursor, "kind");
     PerfEvent *event = event_with_id(file, cursor_u64(cursor, "event id"));
-    if (event && kind == UPDATE_NAME) set_text(&event->name, cursor_bytes(cursor, cursor->left, "name"));
+    if (event && kind == PERF_UPDATE_NAME) set_text(&event->name, cursor_bytes(cursor, cursor->left, "name"));
 }
 
 bool perf_file_add_record(PerfFile *file, PerfBytes record, GError **error) {
@@ -169,8 +169,7 @@ bool perf_event_is_off_cpu(const PerfEvent *event) {
 }
 
 bool perf_event_is_clock(const PerfEvent *event) {
-    return event->attr.type == PERF_TYPE_SOFTWARE && !perf_event_is_off_cpu(event) &&
-           (event->attr.config == PERF_COUNT_SW_CPU_CLOCK || event->attr.config == PERF_COUNT_SW_TASK_CLOCK);
+    return perf_attr_is_clock(&event->attr) && !perf_event_is_off_cpu(event);
 }
 
 bool perf_event_is_named(const PerfEvent *event, const char *name) {

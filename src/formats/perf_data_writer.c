@@ -5,8 +5,6 @@
 #include <errno.h>
 #include <unistd.h>
 
-enum { UPDATE_OF_NAME = 2 };
-
 typedef struct {
     struct perf_event_attr attr;
     const char *name; /* interned */
@@ -144,7 +142,7 @@ void perf_writer_begin(PerfWriter *writer, const PerfOrigin *origin) {
     /* A file that is never finished has no features, and so only these to name its events. */
     FOR_EACH (const WrittenEvent, event, writer->events) {
         const size_t start = put_record_start(writer->backlog, PERF_DATA_EVENT_UPDATE, 0);
-        put_u64(writer->backlog, UPDATE_OF_NAME);
+        put_u64(writer->backlog, PERF_UPDATE_NAME);
         put_u64(writer->backlog, event->id);
         put_text(writer->backlog, event->name);
         put_record_end(writer->backlog, start);

@@ -6,7 +6,7 @@ const char *const wait_kind_names[] = {"unattributed", "sleep", "lock",     "dis
 SCHEMA(wait_total_schema, WaitTotal, CHOICE(WaitTotal, kind, wait_kind_names), FIELD(WaitTotal, seconds));
 
 SCHEMA(wall_time_schema, WallTime, MAYBE(WallTime, wall_s), MAYBE(WallTime, on_cpu_s),
-       LIST(WallTime, kinds, wait_total_schema));
+       LIST(WallTime, kinds, wait_total_schema, FEW));
 
 SCHEMA(thread_time_schema, ThreadTime, FIELD(ThreadTime, process), FIELD(ThreadTime, id), FIELD(ThreadTime, name),
        RECORD(ThreadTime, time, wall_time_schema));

@@ -166,6 +166,7 @@ static void take_sample(const EventFeed *feed, int event, PerfRecord *record) {
 
 static void take_other(const EventFeed *feed, const PerfRecord *record) {
     Capture *capture = feed->setup.capture;
+    if (record->type == PERF_RECORD_FORK && !feed->setup.target->inherit) return; /* nothing more will be heard of it */
     if (feed->setup.waits) wait_watch_follow(feed->setup.waits, record);
     if (record->type == PERF_RECORD_SWITCH || record->type == PERF_RECORD_SWITCH_CPU_WIDE) return;
     if (record->type == PERF_RECORD_LOST || record->type == PERF_RECORD_LOST_SAMPLES)

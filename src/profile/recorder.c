@@ -4,6 +4,7 @@
 #include "formats/perf_data_write_tracing.h"
 #include "linux/clock.h"
 #include "linux/sysroot.h"
+#include "machine/identity.h"
 #include "model/units.h"
 #include "profile/build_cache.h"
 #include "profile/feed.h"
@@ -31,7 +32,7 @@ static struct perf_event_attr attr_in_file(const Event *event, const RecorderOpt
     struct perf_event_attr attr = event->attr;
     attr.sample_type &= ~PERF_SAMPLE_STACK_USER;
     attr.sample_stack_user = 0;
-    if (!options->sampling.data && !event_is_clock(event)) attr.sample_type &= ~PERF_SAMPLE_REGS_USER;
+    if (!options->sampling.data && !perf_attr_is_clock(&attr)) attr.sample_type &= ~PERF_SAMPLE_REGS_USER;
     if (!(attr.sample_type & PERF_SAMPLE_REGS_USER)) attr.sample_regs_user = 0;
     if (attr.branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK) attr.sample_type &= ~PERF_SAMPLE_BRANCH_STACK;
     if (!(attr.sample_type & PERF_SAMPLE_BRANCH_STACK)) attr.branch_sample_type = 0;
@@ -54,8 +55,11 @@ static GByteArray *describe_tracepoints(const GPtrArray *events) {
 
 static char *cpu_name(void) {
     g_autofree char *info = sysroot_read("/proc/cpuinfo");
-    const char *line = info ? strstr(info, "model name") : NULL, *colon = line ? strchr(line, ':') : NULL;
-    return colon ? g_strstrip(g_strndup(colon + 1, strcspn(colon + 1, "\n"))) : NULL;
+    Machine *machine = record_create(&machine_schema);
+    identity_read_processor(machine, info, 0);
+    char *name = g_steal_pointer(&machine->model_name);
+    record_destroy(&machine_schema, machine);
+    return name;
 }
 
 static void write_header(const Recorder *recorder) {

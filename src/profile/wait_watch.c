@@ -10,6 +10,7 @@
 #define LOOK_INTERVAL_S 0.001
 #define LOOK_COST_SHARE 0.2 /* of one CPU */
 #define LONGEST_PAUSE_S 0.02
+#define LONGEST_LOOK_NS UINT64_C(20000000) /* the rings are not drained meanwhile */
 #define WRITE_INTERVAL_NS UINT64_C(100000000)
 #define WRITE_INTERVAL_NS_A_THREAD \
     UINT64_C(1000000) /* so that idle threads fill the file no faster than one busy one */
@@ -19,6 +20,7 @@ typedef struct {
     pid_t pid, tid;
     WaitBook *book;
     bool gone;            /* from /proc, at the last look */
+    uint64_t turn;        /* the last in which it was looked at */
     TaskSchedule counted; /* without perf events: the kernel's totals so far */
 } Watched;
 
@@ -28,6 +30,8 @@ struct WaitWatch {
     GHashTable *threads; /* Watched, by id */
     Connections *connections;
     uint64_t looked_ns, written_ns;
+    uint64_t turn, look_end_ns; /* with many threads, a turn takes several looks */
+    bool looked_at_any;
     bool refused; /* some thread's call could not be read */
 };
 
@@ -67,9 +71,12 @@ WaitWatch *wait_watch_create(Transcript *transcript) {
                                    .exclude_kernel = true};
     perf_rings_shape(&attr);
     WaitWatch *watch = g_new(WaitWatch, 1);
-    *watch = (WaitWatch){transcript, perf_writer_add_event(transcript->writer, &attr, PERF_OFF_CPU_EVENT),
-                         g_hash_table_new_full(NULL, NULL, NULL, watched_close), connections_create(write_stuck, watch),
-                         .written_ns = now_ns()};
+    *watch = (WaitWatch){transcript,
+                         perf_writer_add_event(transcript->writer, &attr, PERF_OFF_CPU_EVENT),
+                         g_hash_table_new_full(NULL, NULL, NULL, watched_close),
+                         connections_create(write_stuck, watch),
+                         .written_ns = now_ns(),
+                         .turn = 1};
     return watch;
 }
 
@@ -103,7 +110,8 @@ static ThreadState state_now(pid_t pid, pid_t tid) {
 void wait_watch_adopt(WaitWatch *watch, const Thread *thread) {
     const pid_t pid = thread->process->pid;
     const ThreadState state = state_now(pid, thread->tid);
-    if (pid == getpid() || state == THREAD_UNKNOWN) return;
+    const bool is_the_kernels = !thread->process->transcribed; /* it has no mappings */
+    if (pid == getpid() || is_the_kernels || state == THREAD_UNKNOWN) return;
     task_schedule(pid, thread->tid, &add(watch, pid, thread->tid, state, now_ns())->counted);
 }
 
@@ -138,6 +146,11 @@ static void follow_switch(const Watched *watched, const PerfRecord *record) {
     if (watched) wait_book_switch(watched->book, state, record->time);
 }
 
+static void follow_fork(WaitWatch *watch, const PerfRecord *record) {
+    if (!find(watch, record->task.parent_tid)) return;
+    wait_book_queue_total(add(watch, record->task.pid, record->task.tid, THREAD_QUEUED, record->time)->book, 0, 0);
+}
+
 static void follow_exit(WaitWatch *watch, pid_t tid) {
     Watched *watched = find(watch, tid);
     if (watched) read_queue_total(watched); /* a leader's is there until it is reaped */
@@ -149,9 +162,7 @@ void wait_watch_follow(WaitWatch *watch, const PerfRecord *record) {
     switch (record->type) {
     case PERF_RECORD_SWITCH:
     case PERF_RECORD_SWITCH_CPU_WIDE: follow_switch(find(watch, record->tid), record); break;
-    case PERF_RECORD_FORK:
-        wait_book_queue_total(add(watch, record->task.pid, record->task.tid, THREAD_QUEUED, record->time)->book, 0, 0);
-        break;
+    case PERF_RECORD_FORK: follow_fork(watch, record); break;
     case PERF_RECORD_EXIT: follow_exit(watch, record->task.tid); break;
     case PERF_RECORD_COMM:
         if (record->name.by_exec) wait_watch_before_exec(watch, record->name.pid);
@@ -170,6 +181,9 @@ static void see(Watched *watched, Thread *thread, const TaskCall *call, char sta
 }
 
 static void look_for_wait(WaitWatch *watch, Watched *watched) {
+    if (watched->turn == watch->turn || now_ns() > watch->look_end_ns) return;
+    watched->turn = watch->turn;
+    watch->looked_at_any = true;
     TaskCall call = {0};
     const bool readable = task_call(watched->pid, watched->tid, &call);
     if (call.running || (!readable && state_now(watched->pid, watched->tid) != THREAD_BLOCKED)) return;
@@ -209,7 +223,10 @@ static void write_if_due(WaitWatch *watch, uint64_t until_ns) {
 double wait_watch_look(WaitWatch *watch) {
     const double spent_s = clock_seconds(CLOCK_THREAD_CPUTIME_ID);
     const uint64_t time_ns = now_ns();
+    watch->look_end_ns = time_ns + LONGEST_LOOK_NS;
     g_hash_table_foreach_remove(watch->threads, look_at, watch);
+    watch->turn += now_ns() <= watch->look_end_ns || !watch->looked_at_any;
+    watch->looked_at_any = false;
     write_if_due(watch, watch->looked_ns);
     watch->looked_ns = time_ns;
     const double cost_s = clock_seconds(CLOCK_THREAD_CPUTIME_ID) - spent_s;
