@@ -238,7 +238,7 @@ class Hardware(Case):
         line = self.document("report", "--mem", source=recording)["access_profile"]["lines"][0]
         self.assertEqual((line["where"]["function"], line["data"]), ("scale", "counters"))
         self.assertEqual((line["loads"], line["share"], line["latency_cycles"]), (40, 0.75, 300))
-        self.assertEqual({use["level"] for use in line["levels"]}, {"l1", "ram"})
+        self.assertEqual({use["level"] for use in line["levels"]}, {"l1", "dram"})
 
     def test_contended_loads(self):
         peek, bump, store = ("peek", "mov"), ("bump", "lock"), ("maybe", "mov")
@@ -292,7 +292,7 @@ class Registers(Case):
         saved = self.folder / "report.json"
         recording = self.threads(self.after("bump", 0), self.after("bump", 8))
         self.cpuwhy("report", "--c2c", "--save", saved, source=recording)
-        self.assertEqual(subprocess.check_output([CPUWHY, "explain", saved], text=True).count("False sharing"), 1)
+        self.assertIn("in counters: false sharing", subprocess.check_output([CPUWHY, "explain", saved], text=True))
         self.assertIn("is a saved report", self.cpuwhy("annotate", source=saved, status=2))
 
     def test_kinds(self):

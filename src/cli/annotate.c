@@ -40,7 +40,7 @@ const Command annotate_command = {
             {"input", 'i', "FILE", option_text, offsetof(AnnotateRequest, input),
              "a recording or a saved Run; perf.data by default"},
             {"event", 'e', "EVENT", option_text, offsetof(AnnotateRequest, event),
-             "which of a recording's events; the first by default"},
+             "which of a recording's events; by default the one that stands for CPU time"},
             {"disassembler-style", 'M', "intel|att", option_syntax, offsetof(AnnotateRequest, att),
              "the syntax of x86-64; intel by default"},
             {0},

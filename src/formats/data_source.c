@@ -13,7 +13,7 @@ static const ServedBy by_number[16] = {
     [PERF_MEM_LVLNUM_ANY_CACHE] = SERVED_L3,
     [PERF_MEM_LVLNUM_L4] = SERVED_L4,
     [LEVEL_MEMORY_SIDE_CACHE] = SERVED_L4,
-    [PERF_MEM_LVLNUM_RAM] = SERVED_RAM,
+    [PERF_MEM_LVLNUM_RAM] = SERVED_DRAM,
     [PERF_MEM_LVLNUM_PMEM] = SERVED_FAR_MEMORY,
     [PERF_MEM_LVLNUM_CXL] = SERVED_FAR_MEMORY,
     [PERF_MEM_LVLNUM_IO] = SERVED_UNCACHED,
@@ -29,8 +29,8 @@ static const struct {
     {PERF_MEM_LVL_LFB, SERVED_FILL_BUFFER},
     {PERF_MEM_LVL_L2, SERVED_L2},
     {PERF_MEM_LVL_L3, SERVED_L3},
-    {PERF_MEM_LVL_LOC_RAM, SERVED_RAM},
-    {PERF_MEM_LVL_REM_RAM1 | PERF_MEM_LVL_REM_RAM2, SERVED_REMOTE_RAM},
+    {PERF_MEM_LVL_LOC_RAM, SERVED_DRAM},
+    {PERF_MEM_LVL_REM_RAM1 | PERF_MEM_LVL_REM_RAM2, SERVED_REMOTE_DRAM},
     {PERF_MEM_LVL_REM_CCE1 | PERF_MEM_LVL_REM_CCE2, SERVED_REMOTE_CACHE},
     {PERF_MEM_LVL_IO | PERF_MEM_LVL_UNC, SERVED_UNCACHED},
 };
@@ -43,7 +43,7 @@ static ServedBy level_of(union perf_mem_data_src source, bool contended) {
     if (contended) return remote ? SERVED_REMOTE_CACHE : SERVED_OTHER_CORE;
     if ((source.mem_lvl & (PERF_MEM_LVL_HIT | PERF_MEM_LVL_MISS)) == PERF_MEM_LVL_MISS && level <= SERVED_L4)
         return level >= SERVED_L3 ? SERVED_PAST_L3 : SERVED_PAST_L1;
-    if (level == SERVED_RAM) return remote ? SERVED_REMOTE_RAM : SERVED_RAM;
+    if (level == SERVED_DRAM) return remote ? SERVED_REMOTE_DRAM : SERVED_DRAM;
     if (source.mem_remote && level >= SERVED_L2 && level <= SERVED_L4)
         return remote ? SERVED_REMOTE_CACHE : SERVED_OTHER_CORE;
     return level;

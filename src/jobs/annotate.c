@@ -29,15 +29,10 @@ static void take_sample(void *state, const RecordedSample *sample) {
     code_tallies_add_sample(events->by_event->pdata[index], events->recording, sample);
 }
 
-/* "cycles" is also cycles:u and cpu_core/cycles/. */
-static bool event_is_named(const char *name, const char *wanted) {
-    g_auto(GStrv) parts = g_strsplit_set(name, ":/,", -1);
-    return g_str_equal(name, wanted) || g_strv_contains((const char *const *)parts, wanted);
-}
-
-/* A hybrid CPU has an event for each kind of core, with the kind in the upper half of its number. */
-static bool is_same_event(const PerfEvent *a, const PerfEvent *b) {
-    return a->attr.type == b->attr.type && (uint32_t)a->attr.config == (uint32_t)b->attr.config;
+/* Of a hybrid CPU's twin events, the one whose kind of core did more. */
+static bool is_fitter(const PerfEvent *event, const PerfEvent *than, CodeTallies *const *tallies) {
+    if (perf_events_are_twins(event, than)) return tallies[event->index]->total > tallies[than->index]->total;
+    return perf_event_rank(event) > perf_event_rank(than);
 }
 
 static const CodeTallies *choose_event(const Events *events, const char *wanted, GString *others) {
@@ -46,8 +41,7 @@ static const CodeTallies *choose_event(const Events *events, const char *wanted,
     FOR_EACH (const PerfEvent, event, recording_file(events->recording)->events) {
         if (event_index >= events->by_event->len || !tallies[event_index]) continue;
         const PerfEvent *other = event;
-        if ((!wanted || event_is_named(event->name, wanted)) &&
-            (!chosen || (is_same_event(chosen, event) && tallies[event_index]->total > tallies[chosen->index]->total)))
+        if ((!wanted || perf_event_is_named(event, wanted)) && (!chosen || is_fitter(event, chosen, tallies)))
             other = chosen, chosen = event;
         if (other) g_string_append_printf(others, "%s%s", others->len ? ", " : "", other->name);
     }

@@ -6,7 +6,7 @@
 typedef struct {
     const char *input;    /* "-" is a recording on standard input */
     const char *function; /* NULL for the hottest */
-    const char *event;    /* of a recording; NULL for the first that has samples */
+    const char *event;    /* of a recording; NULL for its main one */
     bool att;
 } AnnotateRequest;
 

@@ -1,11 +1,11 @@
 #include "model/access_profile.h"
 
 const char *const served_names[] = {"unknown",    "l1",         "fill-buffer",  "l2",      "l3",
-                                    "l4",         "other-core", "remote-cache", "ram",     "remote-ram",
+                                    "l4",         "other-core", "remote-cache", "dram",    "remote-dram",
                                     "far-memory", "uncached",   "past-l1",      "past-l3", NULL};
 
 const char *const served_titles[] = {"unknown",    "L1",         "fill buffer",  "L2",      "L3",
-                                     "L4",         "other core", "remote cache", "RAM",     "remote RAM",
+                                     "L4",         "other core", "remote cache", "DRAM",    "remote DRAM",
                                      "far memory", "uncached",   "past L1",      "past L3", NULL};
 
 SCHEMA(level_use_schema, LevelUse, CHOICE(LevelUse, level, served_names), FIELD(LevelUse, samples),

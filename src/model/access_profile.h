@@ -12,8 +12,8 @@ typedef enum {
     SERVED_L4,
     SERVED_OTHER_CORE,
     SERVED_REMOTE_CACHE,
-    SERVED_RAM,
-    SERVED_REMOTE_RAM,
+    SERVED_DRAM,
+    SERVED_REMOTE_DRAM,
     SERVED_FAR_MEMORY, /* CXL or persistent */
     SERVED_UNCACHED,
     SERVED_PAST_L1, /* this and the next say only where it was not */
