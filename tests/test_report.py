@@ -48,7 +48,8 @@ class Views(WithProgram):
 
     def test_callers_and_callees(self):
         report = self.report("perf.data", "--callers", "hot", "--callees", "parse")["report"]
-        self.assertEqual(outline(report["callers"]), [(0, "hot", .7), (1, "main", .2), (1, "parse", .5), (2, "main", .5)])
+        self.assertEqual(outline(report["callers"]),
+                         [(0, "hot", .7), (1, "main", .2), (1, "parse", .5), (2, "main", .5)])
         self.assertEqual(outline(report["callees"]), [(0, "parse", .8), (1, "cold", .2), (1, "hot", .5)])
         self.assertRegex(self.text("report", "--callers", "hot"), r"70.00%  app +hot\n +50.00%  app +parse\n")
         self.assertRegex(self.text("report", "--tree"), r"100.00%  app +main\n +80.00%  app +parse\n")
@@ -58,6 +59,14 @@ class Views(WithProgram):
     def test_folded(self):
         self.assertEqual(self.text("report", "--folded").splitlines(), [
             "app;main;parse;hot 500", "app;main;hot 200", "app;main;parse;parse;cold 200", "app;main;parse 100"])
+
+    def test_folded_by_period_where_periods_vary(self):
+        recording = self.program.recording((2, "hot"))
+        recording.sample(self.program.at["cold"], period=7, time=10**12)
+        self.assertEqual(self.text("report", "--folded", self.save(recording)), "app;hot 2000000\napp;cold 7\n")
+
+    def test_a_pipe_that_is_passed_over(self):
+        self.assertIn("-i - reads that", self.cpuwhy("report", piped=b"PERFILE2").stderr)
 
     def test_names_stay_text(self):
         recording = self.program.recording((1, "hot"))
@@ -119,8 +128,8 @@ class Judging(WithProgram):
         for kind in "functions", "lines":
             self.assertEqual([(shift["where"]["function"], shift["a_s"], shift["b_s"])
                               for shift in run["comparison"][kind]], [("hot", .5, 1.5)])
-        self.assertIn({"function": "hot", "before": .5, "total": 1.5},
-                      [{key: node[key] for key in ("function", "before", "total")} for node in run["call_tree"]["nodes"]])
+        self.assertIn(("hot", .5, 1.5),
+                      [(node["function"], node["before"], node["total"]) for node in run["call_tree"]["nodes"]])
 
     def test_diff_shows_shifts_when_the_totals_agree(self):
         run = self.diff(self.program.recording((800, "hot"), (200, "cold")),

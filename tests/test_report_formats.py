@@ -73,7 +73,8 @@ class Forms(Case):
     def test_event_names(self):
         named = Recording(Event(name="sched:sched_switch"), Event(name="cpu_core/cycles/u"))
         for data in named.whole(), named.piped():
-            self.assertEqual(self.text("report", "--events", self.save(data)), "sched:sched_switch\ncpu_core/cycles/u\n")
+            self.assertEqual(self.text("report", "--events", self.save(data)),
+                             "sched:sched_switch\ncpu_core/cycles/u\n")
         nameless = Recording(Event(HARDWARE, 8 << 32 | 5, precise=2), Event(RAW, 0xc4), Event(3, 0x10002))
         self.assertEqual(self.text("report", "--events", self.save(nameless)).split(),
                          ["branch-misses:pp", "rc4", "LLC-load-misses"])

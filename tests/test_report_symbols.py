@@ -68,7 +68,8 @@ class Binaries(Case):
         event.attr[92] = time.CLOCK_MONOTONIC
         recording = Recording(event)
         recording.features[HOST] = text(host)
-        recording.map(1, BASE, 1 << 20, self.program.path, inode=self.program.path.stat().st_ino if inode is None else inode)
+        inode = self.program.path.stat().st_ino if inode is None else inode
+        recording.map(1, BASE, 1 << 20, self.program.path, inode=inode)
         recording.sample(self.program.at["hot"], time=time.monotonic_ns())
         time.sleep(0.05)  # files are stamped by the kernel's tick
         return recording.whole()
@@ -91,7 +92,9 @@ class Binaries(Case):
             self.assertWarns(run, "may not be the file that was recorded")
 
     def test_overloads_are_told_apart(self):
-        source = "int f(int x) { return x + 1; }\nlong f(long x) { return x * 3; }\nnamespace n { int g(int x) { return -x; } }"
+        source = """int f(int x) { return x + 1; }
+        long f(long x) { return x * 3; }
+        namespace n { int g(int x) { return -x; } }"""
         program = Program(self.folder / "overloads", source, compiler="g++")
         run = self.report(program.recording((3, "_Z1fi"), (2, "_Z1fl"), (1, "_ZN1n1gEi")))
         self.assertEqual(rows(run), {"f(int)": 3, "f(long)": 2, "n::g": 1})
@@ -107,6 +110,8 @@ class Others(Case):
         names.write_text("5000 20 LazyCompile:*fib app.js:3\n")
         self.addCleanup(names.unlink)
         self.assertEqual(rows(self.report(recording)), {"LazyCompile:*fib app.js:3": 1})
+        recording.features[HOST] = text("elsewhere")
+        self.assertWarns(self.report(recording), "only if that file came with it")
 
     def test_vdso_only_of_this_kernel(self):
         for release, usable in (platform.release(), True), ("2.6.32", False):

@@ -25,10 +25,10 @@ def program() -> str:
     for layer in reversed(range(LAYERS)):
         for i in range(WIDTH):
             left, right = (f"f{layer + 1}_{callee}(path >> 1);" for callee in choose.sample(range(WIDTH), 2))
+            calls = f"    if (path & 1) {left}\n    else {right}" if layer + 1 < LAYERS else "    free(malloc(path));"
             lines += [f"void f{layer}_{i}(unsigned long path) {{",
                       f"    for (int n = 0; n < {choose.randrange(5, 200)}; n++) sink += n * {layer * WIDTH + i};",
-                      f"    if (path & 1) {left}\n    else {right}" if layer + 1 < LAYERS else "    free(malloc(path));",
-                      "    sink ^= path;", "}"]
+                      calls, "    sink ^= path;", "}"]
     return "\n".join([*lines, "int main(int count, char **words) {",
                       "    while (clock() < atof(words[1]) * CLOCKS_PER_SEC)",
                       "        for (int i = 0; i < 100; i++) f0_0(rand() % 65536);", "}"])
@@ -37,13 +37,13 @@ def program() -> str:
 def record(folder: Path, name: str, samples: int, hertz: int, stacks: str) -> str:
     path = folder / name
     if not path.exists():
-        subprocess.run(["perf", "record", "-q", "-e", "cpu-clock", "-F", str(hertz), "--call-graph", stacks, "-m", "16M",
-                        "-o", path, folder / "work", str(samples / hertz)], check=True)
+        subprocess.run(["perf", "record", "-q", "-e", "cpu-clock", "-F", str(hertz), "--call-graph", stacks,
+                        "-m", "16M", "-o", path, folder / "work", str(samples / hertz)], check=True)
     return str(path)
 
 
 def cost(command: list[str]) -> tuple[float, float, bool]:
-    """Seconds, peak MiB, and whether it finished. `time` measures, since a child of Python starts with Python's peak."""
+    """Seconds, peak MiB, and whether it finished. By `time`, since a child of Python starts with Python's peak."""
     with tempfile.NamedTemporaryFile("r") as peak:
         started = time.perf_counter()
         child = subprocess.Popen(["time", "-f", "%M", "-o", peak.name, *command], stdout=subprocess.DEVNULL,
@@ -62,9 +62,9 @@ def compare(name: str, ours: list[str], theirs: list[str], rounds: int = ROUNDS)
     pairs = [(cost(ours), cost(theirs)) for _ in range(rounds)]
     seconds, their_seconds = (statistics.median(pair[side][0] for pair in pairs) for side in (0, 1))
     (_, peak, _), (_, their_peak, finished) = pairs[0]
-    print(f"{name:34} {seconds:7.3f} s {their_seconds:7.3f} s {seconds / their_seconds:6.3f} "
-          + (f"{peak:5.0f} MiB {their_peak:5.0f} MiB {peak / their_peak:5.2f}" if finished else "at most: perf was stopped"),
-          flush=True)
+    memory = f"{peak:5.0f} MiB {their_peak:5.0f} MiB {peak / their_peak:5.2f}"
+    print(f"{name:34} {seconds:7.3f} s {their_seconds:7.3f} s {seconds / their_seconds:6.3f}",
+          memory if finished else "at most: perf was stopped", flush=True)
 
 
 def document(cpuwhy: str, path: str) -> tuple[int, dict[str, float]]:
@@ -91,8 +91,9 @@ def measure(cpuwhy: str, folder: Path) -> None:
     ours = [cpuwhy, "report", "-i"]
     counts = {path: document(cpuwhy, path)[0] for path in (large, small, dwarf)}
     print(f"{'':34} {'cpuwhy':>9} {'perf':>9} {'ratio':>6} {'cpuwhy':>9} {'perf':>9} {'ratio':>5}")
-    compare(f"{counts[large]:,} call chains", [*ours, large], [*PERF, large])
-    compare("  perf's leanest: no children", [*ours, large, "--no-children"], [*PERF, large, "--no-children", "-g", "none"])
+    compare(f"{counts[large]:,} call chains", [*ours, large], [*PERF, large], 1)
+    compare("  perf's leanest: no children", [*ours, large, "--no-children"],
+            [*PERF, large, "--no-children", "-g", "none"])
     compare(f"{counts[dwarf]:,} DWARF stacks", [*ours, dwarf], [*PERF, dwarf], 1)
     compare("  perf's leanest: no inlines", [*ours, dwarf], [*PERF, dwarf, "--no-inline", "-g", "none"], 1)
     compare("the call chains by source line", [*ours, large, "-s", "srcline"], [*PERF, large, "-s", "srcline"], 1)

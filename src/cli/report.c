@@ -5,6 +5,7 @@
 #include "render/findings.h"
 #include "render/overview.h"
 
+#include <poll.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -121,9 +122,13 @@ static bool complete_request(Invocation *invocation, GError **error) {
 
 /* A script's standard input is often a pipe that has nothing to do with this, so a file that is there comes first. */
 static const char *usual_input(void) {
-    struct stat input;
-    const bool is_piped = fstat(STDIN_FILENO, &input) == 0 && S_ISFIFO(input.st_mode);
-    return is_piped && !g_file_test("perf.data", G_FILE_TEST_EXISTS) ? "-" : "perf.data";
+    struct stat status;
+    if (fstat(STDIN_FILENO, &status) != 0 || !S_ISFIFO(status.st_mode)) return "perf.data";
+    if (!g_file_test("perf.data", G_FILE_TEST_EXISTS)) return "-";
+    struct pollfd input = {STDIN_FILENO, POLLIN};
+    const bool is_spent = poll(&input, 1, 0) == 1 && input.revents == POLLHUP;
+    if (!is_spent) terminal_complain("reading the file perf.data, and not standard input; -i - reads that");
+    return "perf.data";
 }
 
 static int report_main(Invocation *invocation) {

@@ -1,5 +1,6 @@
 #include "diagnose/again.h"
 
+#include "diagnose/contention.h"
 #include "diagnose/diagnose.h"
 #include "diagnose/judged.h"
 #include "model/overview.h"
@@ -35,7 +36,9 @@ void diagnose_saved(Run *run) {
 void diagnose_recording(Run *run) {
     const Overview *report = run->report;
     if (!run->profile) return;
-    if (report->has_seconds) diagnose(run);
+    g_ptr_array_set_size(run->findings, 0);
+    if (report->has_seconds && !run->contention) diagnose(run);
+    if (run->contention) diagnose_contention(run);
     g_ptr_array_set_size(run->warnings, 0);
     FOR_EACH (const char, note, report->notes) texts_add(run->warnings, "%s", note);
 }

@@ -69,7 +69,7 @@ static uint32_t type_of(PerfBytes record) {
 static bool open_part(PerfReader *reader, Part *part, PerfSection extent, GError **error) {
     part->stream = perf_stream_open(part->descriptor, extent, &reader->intake);
     while (advance(part, error)) {
-        if (type_of(part->next) < PERF_DATA_FIRST_RECORD) return true;
+        if (part->ended || type_of(part->next) < PERF_DATA_FIRST_RECORD) return true;
         if (!perf_file_add_record(&reader->file, part->next, error)) return perf_stream_blame(part->stream, error);
     }
     return false;

@@ -14,6 +14,7 @@ typedef struct {
     Run *run;
     const PerfEvent *main; /* NULL when there are no samples */
     double seconds_each;   /* that a period of 1 of the main event stands for, or NAN */
+    bool periods_are_equal;
 } Job;
 
 static ReportKeys keys_of(const ReportRequest *request) {
@@ -109,17 +110,19 @@ static bool refuse_event(const Job *job, GError **error) {
  * starts from 1, and the effective number of samples gives that first burst no weight. */
 static void weigh_main_events(Job *job) {
     Overview *report = job->run->report;
-    double squares = report->main_period = 0;
+    double samples = 0, squares = report->main_period = 0;
     FOR_EACH (const PerfEvent, event, job->file->events) {
         FoldedEvent *folded = fold_event(job->fold, event);
         if (!(folded->is_main = perf_events_are_twins(job->main, event) && fitness(job, event))) continue;
         report->main_period += folded->weight.period;
+        samples += folded->weight.samples;
         squares += folded->squared_periods;
         report->has_stacks |= folded->has_stacks;
     }
     const struct perf_event_attr *attr = &job->main->attr;
     report->main_event = g_strdup(job->main->name);
     report->effective_samples = ratio(report->main_period * report->main_period, squares);
+    job->periods_are_equal = report->effective_samples > samples * (1 - 1e-7);
     report->has_kernel = !attr->exclude_kernel;
     report->seconds_source = perf_event_is_clock(job->main) ? SOURCE_SAMPLED : SOURCE_ESTIMATED;
     if (perf_event_is_clock(job->main))
@@ -192,9 +195,8 @@ static bool trace_calls(const Job *job, GError **error) {
         return false;
     if (request->whole || request->tree) job->run->call_tree = calls_from_roots(stacks, measure);
     report->shows_tree = request->tree;
-    const bool by_samples =
-        perf_event_is_clock(job->main) || !(job->main->attr.sample_type & (PERF_SAMPLE_PERIOD | PERF_SAMPLE_READ));
-    if (request->print_folded) calls_print_folded(stacks, by_samples, request->print_folded, request->context);
+    if (request->print_folded)
+        calls_print_folded(stacks, job->periods_are_equal, request->print_folded, request->context);
     return true;
 }
 

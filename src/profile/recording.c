@@ -13,7 +13,7 @@
 
 /* What a walk may hold, beside the records that wait for their turn. */
 #define FREE_BYTES (128 * MIB)
-enum { BYTES_A_BYTE_READ = 32, BYTES_A_TASK = 512, BYTES_A_READING = 64 };
+enum { BYTES_A_BYTE_READ = 32, BYTES_A_TASK = 512, BYTES_A_READING = 64, BYTES_A_NAME = 64 };
 
 /* The scheduler's clock is not steered as the wall's is. This is twice the error of a poor crystal. */
 #define CLOCK_DRIFT 2e-4
@@ -128,8 +128,8 @@ const char *recording_label(const Recording *recording) {
     return recording->label;
 }
 
-bool recording_is_native(const Recording *recording) {
-    return recording->is_native;
+bool recording_is_from_elsewhere(const Recording *recording) {
+    return recording->origin.other_host;
 }
 
 void recording_set_range(Recording *recording, TimeRange range) {
@@ -138,6 +138,11 @@ void recording_set_range(Recording *recording, TimeRange range) {
 
 void recording_spend(Recording *recording, size_t bytes) {
     recording->spent_bytes += bytes;
+}
+
+const char *recording_intern(Recording *recording, const char *text) {
+    if (text && !g_quark_try_string(text)) recording_spend(recording, strlen(text) + BYTES_A_NAME);
+    return g_intern_string(text);
 }
 
 bool recording_is_within_limit(const Recording *recording, GError **error) {
@@ -153,8 +158,9 @@ bool recording_is_within_limit(const Recording *recording, GError **error) {
 
 static void hand_over(Recording *recording, const RecordedSample *sample) {
     recording->totals.samples++;
-    for (const RecordingVisit *visit = recording->visits; visit < recording->visits + recording->visit_count; visit++)
-        if (visit->visitor->sample) visit->visitor->sample(visit->state, sample);
+    const RecordingVisit *visits = recording->visits;
+    for (size_t i = 0; i < recording->visit_count; i++)
+        if (visits[i].visitor->sample) visits[i].visitor->sample(visits[i].state, sample);
 }
 
 /* An inherited counter has one id, and a value for each thread. */
@@ -217,8 +223,9 @@ static void take_sample(Recording *recording, const PerfEvent *event, const Perf
 static void take_other(Recording *recording, const PerfEvent *event, const PerfRecord *record) {
     recording_apply(recording, record);
     Thread *thread = record->tid > 0 ? program_thread(&recording->program, record->pid, record->tid) : NULL;
-    for (const RecordingVisit *visit = recording->visits; visit < recording->visits + recording->visit_count; visit++)
-        if (visit->visitor->other) visit->visitor->other(visit->state, event, record, thread);
+    const RecordingVisit *visits = recording->visits;
+    for (size_t i = 0; i < recording->visit_count; i++)
+        if (visits[i].visitor->other) visits[i].visitor->other(visits[i].state, event, record, thread);
 }
 
 static bool take_record(void *context, const PerfEvent *event, const PerfRecord *record, GError **error) {

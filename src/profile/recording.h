@@ -70,6 +70,9 @@ bool recording_walk(Recording *recording, const RecordingVisit *visits, size_t c
 void recording_spend(Recording *recording, size_t bytes);
 bool recording_is_within_limit(const Recording *recording, GError **error);
 
+/* As g_intern_string, for text from the file: what is new counts against that limit. */
+const char *recording_intern(Recording *recording, const char *text);
+
 /* During the walk: any address of the kernel's or of that thread's, such as one end of a branch. */
 CodeAddress recording_code(Recording *recording, const Thread *thread, uint64_t address);
 
@@ -80,8 +83,8 @@ const CodeAddress *recording_stack(Recording *recording, const RecordedSample *s
 /* During the walk: the user's registers, if the sample has them and is from this architecture. */
 bool recording_registers(const Recording *recording, const RecordedSample *sample, Registers *registers);
 
-/* Whether the recorded code is of this machine's architecture, so that it can be decoded. */
-bool recording_is_native(const Recording *recording);
+/* Whether it names another machine than this one. */
+bool recording_is_from_elsewhere(const Recording *recording);
 
 typedef struct {
     uint64_t first_ns, last_ns; /* of the samples handed over; 0 if they carry no time */

@@ -122,7 +122,7 @@ static FoldedThread *thread_of(Fold *fold, const RecordedSample *sample) {
         fold->last_thread = intern(fold, fold->threads, &wanted, sizeof wanted, BYTES_A_STACK);
     FoldedThread *thread = fold->last_thread;
     const char *name = *sample->thread->name ? sample->thread->name : "[unknown]";
-    if (!thread->name || strcmp(thread->name, name) != 0) thread->name = g_intern_string(name);
+    if (!thread->name || strcmp(thread->name, name) != 0) thread->name = recording_intern(fold->recording, name);
     return thread;
 }
 

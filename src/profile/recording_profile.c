@@ -154,6 +154,16 @@ static double warn_of_missing_names(const Fold *fold, GPtrArray *warnings) {
     return ratio(unnamed, whole);
 }
 
+/* Nothing ties a JIT's map to its process but the id. The user may well have brought the map along. */
+static void warn_of_foreign_maps(const Fold *fold, GPtrArray *warnings) {
+    bool used = false;
+    FOR_EACH_VALUE (const FoldedFunction, function, fold->functions)
+        used |= function->symbol.name && module_is_generated(function->code->address.module);
+    if (used && recording_is_from_elsewhere(fold->recording))
+        texts_add(warnings, "Generated code is named from this machine's /tmp/perf-PID.map, though the recording is of "
+                            "another. The names are right only if that file came with it.");
+}
+
 void fold_summarise(const Fold *fold, double seconds_each, Run *run) {
     Profile *profile = run->profile;
     double periods[2] = {0};
@@ -166,6 +176,7 @@ void fold_summarise(const Fold *fold, double seconds_each, Run *run) {
     summarise_modules(fold, seconds_each, profile);
     summarise_threads(fold, seconds_each, profile);
     run->report->unnamed_share = warn_of_missing_names(fold, run->warnings);
+    warn_of_foreign_maps(fold, run->warnings);
 }
 
 /* What an address tells, worked out once. */

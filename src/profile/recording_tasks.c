@@ -21,11 +21,6 @@ static uint64_t end_of(uint64_t start, uint64_t length) {
     return start + MIN(length, UINT64_MAX - start);
 }
 
-/* Names are kept for good, so each new one counts against the limit. */
-static void pay_for_name(Recording *recording, const char *name) {
-    if (name && !g_quark_try_string(name)) recording_spend(recording, strlen(name) + 64);
-}
-
 static void apply_mapping(Recording *recording, const PerfRecord *record) {
     const PerfMapping *mapped = &record->mapping;
     const int mode = record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
@@ -35,11 +30,10 @@ static void apply_mapping(Recording *recording, const PerfRecord *record) {
                        .inode = mapped->inode,
                        .protection = mapped->protection,
                        .shared = mapped->flags & MAP_SHARED,
-                       .path = mapped->path};
+                       .path = recording_intern(recording, mapped->path)};
     g_autofree char *build_id =
         mapped->build_id.size ? build_id_in_hex(mapped->build_id.bytes, mapped->build_id.size) : NULL;
-    pay_for_name(recording, mapped->path);
-    pay_for_name(recording, build_id);
+    recording_intern(recording, build_id);
     if (mode == PERF_RECORD_MISC_KERNEL) return map_in_kernel(recording, &mapping, build_id);
     if (mode >= PERF_RECORD_MISC_HYPERVISOR) return;
     const RecordedFile file = {build_id ?: g_hash_table_lookup(recording->file->build_ids, mapped->path),
@@ -54,7 +48,7 @@ static void apply_kernel_symbol(Recording *recording, const PerfRecord *record) 
     const uint16_t flags = cursor_u32(&cursor, "flags") >> 16;
     mapping.path = cursor_text(&cursor, "name");
     if (cursor.overrun || flags & PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER) return;
-    pay_for_name(recording, mapping.path);
+    mapping.path = recording_intern(recording, mapping.path);
     space_map_kernel_function(recording->program.modules, recording->kernel, &mapping);
 }
 
