@@ -1,27 +1,12 @@
+#include "render/chart.h"
+
 #include "render/chart_parts.h"
-#include "render/table.h"
 
 enum { CHART_WIDTH = 80 };
 
-static void add_figures(Table *table, const Chart *chart, const Series *series) {
-    for (guint i = 0; i < series->y->len; i++) {
-        const Formatted x = axis_figure(&chart->x, real_at(series->x, i));
-        table_cell(table, STYLE_PLAIN, "%s", i == 0 ? series->name : "");
-        table_cell(table, STYLE_PLAIN, "%s", chart->kind == CHART_LINES ? x.text : chart_label(chart, i));
-        table_cell(table, STYLE_PLAIN, "%s", axis_figure(&chart->y, real_at(series->y, i)).text);
-        table_cell(table, STYLE_PLAIN, "%s", axis_figure(&chart->y, real_at(series->low, i)).text);
-        table_cell(table, STYLE_PLAIN, "%s", axis_figure(&chart->y, real_at(series->high, i)).text);
-    }
-}
-
 static void render_figures(const Terminal *terminal, const Chart *chart) {
-    g_autofree char *x = axis_caption(&chart->x), *y = axis_caption(&chart->y);
-    g_autofree char *headings =
-        g_strdup_printf("|>%s|>%s|>low|>high", g_strdelimit(x, "|\n", ' '), g_strdelimit(y, "|\n", ' '));
-    Table *table = table_create(headings);
-    FOR_EACH (const Series, series, chart->series) add_figures(table, chart, series);
     terminal_print(terminal, STYLE_PLAIN, "\n");
-    table_finish(table, terminal, CHART_INDENT);
+    table_finish(chart_figures(chart), terminal, CHART_INDENT);
     terminal_paragraph(terminal, STYLE_DIM, CHART_INDENT, "Source: %s. %s", source_names[chart->source],
                        chart->method ?: "");
 }

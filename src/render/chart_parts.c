@@ -25,13 +25,13 @@ int extent_cell(const Extent *extent, double value, int count) {
     return (int)lround(fmin(fmax(share, 0), 1) * (count - 1));
 }
 
-static bool in_bytes(const Axis *axis) {
+bool axis_in_bytes(const Axis *axis) {
     return g_strcmp0(axis->unit, "bytes") == 0;
 }
 
 Formatted axis_figure(const Axis *axis, double value) {
     if (isnan(value)) return (Formatted){"-"};
-    if (!in_bytes(axis))
+    if (!axis_in_bytes(axis))
         return value == round(value) && fabs(value) < 1e6 ? format_count(value) : format_rounded(value);
     Formatted result = format_bytes(value);
     if (fabs(value) < KIB) g_snprintf(result.text, sizeof result.text, "%.4g B", value);
@@ -39,7 +39,7 @@ Formatted axis_figure(const Axis *axis, double value) {
 }
 
 char *axis_caption(const Axis *axis) {
-    const char *unit = in_bytes(axis) ? NULL : axis->unit;
+    const char *unit = axis_in_bytes(axis) ? NULL : axis->unit;
     return g_strconcat(axis->name ?: "", axis->name && unit ? ", " : "", unit, NULL);
 }
 
@@ -58,4 +58,24 @@ guint chart_longest_series(const Chart *chart) {
     guint longest = 0;
     FOR_EACH (const Series, series, chart->series) longest = MAX(longest, series->y->len);
     return longest;
+}
+
+static void add_figures(Table *table, const Chart *chart, const Series *series) {
+    for (guint i = 0; i < series->y->len; i++) {
+        const Formatted x = axis_figure(&chart->x, real_at(series->x, i));
+        table_cell(table, STYLE_PLAIN, "%s", i == 0 ? series->name : "");
+        table_cell(table, STYLE_PLAIN, "%s", chart->kind == CHART_LINES ? x.text : chart_label(chart, i));
+        table_cell(table, STYLE_PLAIN, "%s", axis_figure(&chart->y, real_at(series->y, i)).text);
+        table_cell(table, STYLE_PLAIN, "%s", axis_figure(&chart->y, real_at(series->low, i)).text);
+        table_cell(table, STYLE_PLAIN, "%s", axis_figure(&chart->y, real_at(series->high, i)).text);
+    }
+}
+
+Table *chart_figures(const Chart *chart) {
+    g_autofree char *x = axis_caption(&chart->x), *y = axis_caption(&chart->y);
+    g_autofree char *headings =
+        g_strdup_printf("|>%s|>%s|>low|>high", g_strdelimit(x, "|\n", ' '), g_strdelimit(y, "|\n", ' '));
+    Table *table = table_create(headings);
+    FOR_EACH (const Series, series, chart->series) add_figures(table, chart, series);
+    return table;
 }

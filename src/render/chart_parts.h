@@ -1,8 +1,9 @@
-/* What the three kinds of chart share. */
+/* What the three kinds of chart share, in text and on a page. */
 #pragma once
 
+#include "model/chart.h"
 #include "model/units.h"
-#include "render/chart.h"
+#include "render/table.h"
 
 enum { CHART_INDENT = 2 };
 
@@ -23,6 +24,8 @@ void extent_cover(Extent *extent, const GArray *values);
 /* Which of `count` cells the value falls in, from 0; one beyond an end falls in that end. */
 int extent_cell(const Extent *extent, double value, int count);
 
+bool axis_in_bytes(const Axis *axis);
+
 /* Without its unit, unless that is bytes; "-" for NAN. */
 Formatted axis_figure(const Axis *axis, double value);
 
@@ -37,6 +40,9 @@ const char *chart_label(const Chart *chart, guint index);
 
 /* The most figures in any series. */
 guint chart_longest_series(const Chart *chart);
+
+/* Every figure, with its spread. */
+Table *chart_figures(const Chart *chart);
 
 /* Each is given a chart with a figure that its y axis admits, and the extent of those. */
 void draw_lines(const Terminal *terminal, const Chart *chart, Extent values);

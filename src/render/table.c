@@ -1,7 +1,5 @@
 #include "render/table.h"
 
-#include "render/surface.h"
-
 #include <libsmartcols.h>
 #include <stdlib.h>
 #include <string.h>

@@ -8,12 +8,12 @@ typedef struct {
     Style style;
 } TableCell;
 
-typedef struct {
+struct Table {
     char **headings; /* each with its '>' */
     guint columns;
     bool headed;
     GArray *cells; /* TableCell, row by row */
-} Table;
+};
 
 /* Headings are separated by '|'; one that starts with '>' is right-aligned. With all of them empty there is no heading
  * row. */

@@ -1,7 +1,5 @@
 #include "render/terminal.h"
 
-#include "render/surface.h"
-
 #include <string.h>
 #include <sys/ioctl.h>
 #include <unistd.h>

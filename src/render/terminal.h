@@ -10,6 +10,7 @@
 typedef enum { STYLE_PLAIN, STYLE_BOLD, STYLE_DIM, STYLE_GOOD, STYLE_WARN, STYLE_BAD } Style;
 
 typedef struct Surface Surface;
+typedef struct Table Table;
 
 typedef struct {
     FILE *stream;
@@ -42,6 +43,16 @@ typedef enum {
     PICTURE_TOPOLOGY,   /* Machine */
     PICTURE_COUNT,
 } Picture;
+
+/* What takes a report in place of a terminal's stream, so that each renderer serves the HTML page too. Text arrives
+ * printable, and nothing that is passed outlives the call. */
+struct Surface {
+    void (*print)(Surface *surface, Style style, const char *text);
+    void (*paragraph)(Surface *surface, Style style, const char *text);
+    void (*fact)(Surface *surface, const char *label, const char *text);
+    void (*table)(Surface *surface, const Table *table);
+    bool (*draw)(Surface *surface, Picture picture, const void *subject);
+};
 
 /* Draws the picture here, and says whether it did: in text it never does. A Run's charts, timeline and flame graph go
  * at the end of its page if no renderer places them. */

@@ -3,10 +3,6 @@
 
 enum { MOST_BARS_IN_GROUP = 64, MOST_NUMBERED_COLUMNS = 24, MOST_LABELS_ALONG = 16, LANDMARK_ROWS = 2 };
 
-static const char *label_at(const Chart *chart, guint index) {
-    return index < chart->labels->len ? chart->labels->pdata[index] : "?";
-}
-
 static Scale scale_of_values(const Chart *chart, bool rounded) {
     Scale scale = scale_for(&chart->y, chart->kind != CHART_HEAT);
     FOR_EACH (const Series, series, chart->series) {
@@ -40,7 +36,7 @@ static void add_landmarks(Page *page, const Chart *chart, const Scale *x) {
     }
 }
 
-static void draw_lines(Page *page, const Chart *chart) {
+static void add_lines(Page *page, const Chart *chart) {
     const Scale y = scale_of_values(chart, true);
     Scale x = scale_for(&chart->x, false);
     FOR_EACH (const Series, series, chart->series) scale_include_all(&x, series->x);
@@ -64,7 +60,7 @@ static void add_bar(Page *page, const Scale *scale, const Series *series, guint 
              isnan(value) ? "not measured" : format_on_axis(scale->axis, value).text);
 }
 
-static void draw_bars(Page *page, const Chart *chart) {
+static void add_bars(Page *page, const Chart *chart) {
     const Scale scale = scale_of_values(chart, false);
     const bool grouped = chart->series->len > 1;
     page_add(page, "<p class=axis>%s%s</p><div class=bars>\n", chart->y.name ?: "",
@@ -88,13 +84,13 @@ static void add_heat_row(Page *page, const Chart *chart, const Scale *scale, con
             page_add(page, "<td class=missing title=\"not measured\">");
         else
             page_add(page, "<td style=\"--heat:%.0f\"%s title=\"%s, %s: %s\">", heat, heat > 50 ? " class=hot" : "",
-                     series->name, label_at(chart, i), format_on_axis(&chart->y, value).text);
+                     series->name, chart_label(chart, i), format_on_axis(&chart->y, value).text);
         if (chart->labels->len <= MOST_NUMBERED_COLUMNS)
             page_add(page, "%s", isnan(value) ? "-" : format_rounded(value).text);
     }
 }
 
-static void draw_heat(Page *page, const Chart *chart) {
+static void add_heat(Page *page, const Chart *chart) {
     const Scale scale = scale_of_values(chart, false);
     const guint columns = chart->labels->len;
     const bool dense = columns > MOST_NUMBERED_COLUMNS;
@@ -102,7 +98,7 @@ static void draw_heat(Page *page, const Chart *chart) {
     page_add(page, "<p class=axis>%s</p><div class=\"heat%s\" style=\"--columns:%u\"><table><tr><td>",
              chart->x.name ?: "", dense ? " dense" : "", columns);
     for (guint i = 0; i < columns; i += stride)
-        page_add(page, "<th colspan=%u>%s", MIN(stride, columns - i), label_at(chart, i));
+        page_add(page, "<th colspan=%u>%s", MIN(stride, columns - i), chart_label(chart, i));
     FOR_EACH (const Series, series, chart->series) {
         page_add(page, "\n<tr>");
         if (series_index % stride == 0) page_add(page, "<th rowspan=%u><span>%s</span>", stride, series->name);
@@ -113,23 +109,8 @@ static void draw_heat(Page *page, const Chart *chart) {
 }
 
 static void add_figures(Page *page, const Chart *chart) {
-    g_autofree char *x = g_strdelimit(g_strdup(chart->x.name ?: ""), "|", '/'),
-                    *y = g_strdelimit(g_strdup(chart->y.name ?: ""), "|", '/');
-    g_autofree char *headings = g_strdup_printf("|>%s|>%s|>low|>high", x, y);
-    Table *table = table_create(headings);
-    FOR_EACH (const Series, series, chart->series) {
-        for (guint i = 0; i < series->y->len; i++) {
-            table_cell(table, STYLE_PLAIN, "%s", chart->series->len > 1 ? series->name : "");
-            table_cell(table, STYLE_PLAIN, "%s",
-                       chart->kind == CHART_LINES ? format_on_axis(&chart->x, real_at(series->x, i)).text
-                                                  : label_at(chart, i));
-            const GArray *const columns[] = {series->y, series->low, series->high};
-            for (size_t column = 0; column < G_N_ELEMENTS(columns); column++)
-                table_cell(table, STYLE_PLAIN, "%s", format_on_axis(&chart->y, real_at(columns[column], i)).text);
-        }
-    }
     page_add(page, "<details><summary>The figures</summary>");
-    table_finish(table, &page->terminal, 0);
+    table_finish(chart_figures(chart), &page->terminal, 0);
     page_add(page, "</details>\n");
 }
 
@@ -142,7 +123,7 @@ static bool has_figures(const Chart *chart) {
 
 void draw_chart(Page *page, const void *subject) {
     static void (*const shapes[])(Page *, const Chart *) = {
-        [CHART_LINES] = draw_lines, [CHART_BARS] = draw_bars, [CHART_HEAT] = draw_heat};
+        [CHART_LINES] = add_lines, [CHART_BARS] = add_bars, [CHART_HEAT] = add_heat};
     const Chart *chart = subject;
     page->has_verdict = true;
     flow_heading(page, chart->title);

@@ -1,6 +1,7 @@
 #include "render/html/html.h"
 
 #include "model/data.h"
+#include "render/chart_parts.h"
 #include "render/html/page.h"
 #include "render/machine.h"
 
@@ -68,14 +69,6 @@ static void add_appendices(Page *page) {
     page_add(page, "<p class=dim>Measured by cpuwhy %s.</p></footer>\n", run->version ?: "of an unknown version");
 }
 
-/* The caller frees it. */
-static char *shortened(const char *text, long letters) {
-    g_autofree char *valid = terminal_printable(text);
-    if (g_utf8_strlen(valid, -1) <= letters) return g_steal_pointer(&valid);
-    *g_utf8_offset_to_pointer(valid, letters - 1) = '\0';
-    return g_strconcat(valid, "…", NULL);
-}
-
 /* As a shell would need it. The caller frees it. */
 static char *command_line(const Run *run) {
     GString *line = g_string_new(NULL);
@@ -103,7 +96,8 @@ static void add_links(Page *page) {
     if (page->headings->len < 2) return;
     page_add(page, "<nav aria-label=Sections>");
     FOR_EACH (const char, heading, page->headings) {
-        g_autofree char *words = g_strndup(heading, strcspn(heading, ":(")), *label = shortened(words, LINK_LETTERS);
+        g_autofree char *words = g_strndup(heading, strcspn(heading, ":(")),
+                        *label = chart_shortened(words, LINK_LETTERS);
         if (heading_index < MOST_LINKS) page_add(page, "<a href=\"#section-%u\">%s</a>", heading_index, label);
     }
     page_add(page, "</nav>");
@@ -114,7 +108,7 @@ static void enclose(Page *page) {
     g_autoptr(GString) body = page->out;
     page->out = g_string_new(NULL);
     const char *job = page->run->job ?: "", *script = data_text("page/script.js");
-    g_autofree char *command = command_line(page->run), *title = shortened(command, TITLE_LETTERS);
+    g_autofree char *command = command_line(page->run), *title = chart_shortened(command, TITLE_LETTERS);
     page_add(page, "<!DOCTYPE html>\n<html lang=en>\n<head>\n<meta charset=utf-8>\n");
     add_policy(page, script);
     page_add(page, "<meta name=viewport content=\"width=device-width, initial-scale=1\">\n");

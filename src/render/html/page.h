@@ -2,7 +2,7 @@
 #pragma once
 
 #include "model/run.h"
-#include "render/surface.h"
+#include "render/table.h"
 
 typedef struct Terms Terms;
 

@@ -4,10 +4,6 @@
 
 enum { MOST_TICKS = 9, MOST_MARKED_POINTS = 80 };
 
-static bool is_in_bytes(const Axis *axis) {
-    return g_strcmp0(axis->unit, "bytes") == 0;
-}
-
 Scale scale_for(const Axis *axis, bool from_zero) {
     const double start = from_zero && !axis->logarithmic ? 0 : NAN;
     return (Scale){axis, start, start};
@@ -25,7 +21,7 @@ void scale_include_all(Scale *scale, const GArray *values) {
 
 /* The least of 1, 2, 5, 10, 20 ... that is no less; for bytes, the least power of two. */
 static double round_up(const Axis *axis, double value) {
-    if (is_in_bytes(axis)) return exp2(ceil(log2(value)));
+    if (axis_in_bytes(axis)) return exp2(ceil(log2(value)));
     const double decade = pow(10, floor(log10(value))), rest = value / decade / (1 + 1e-9);
     return decade * (rest <= 1 ? 1 : rest <= 2 ? 2 : rest <= 5 ? 5 : 10);
 }
@@ -51,14 +47,10 @@ double scale_percent(const Scale *scale, double value) {
     return share > -1e-6 && share < 1 + 1e-6 ? percent_within(share) : NAN;
 }
 
-static Formatted format_bare(const Axis *axis, double value) {
-    return is_in_bytes(axis) ? format_bytes(value) : format_rounded(value);
-}
-
 Formatted format_on_axis(const Axis *axis, double value) {
     if (isnan(value)) return (Formatted){"-"};
-    Formatted result = format_bare(axis, value);
-    if (!axis->unit || is_in_bytes(axis)) return result;
+    Formatted result = axis_figure(axis, value);
+    if (!axis->unit || axis_in_bytes(axis)) return result;
     g_strlcat(result.text, " ", sizeof result.text);
     g_strlcat(result.text, axis->unit, sizeof result.text);
     return result;
@@ -67,7 +59,7 @@ Formatted format_on_axis(const Axis *axis, double value) {
 /* The first round figure at or after `value`. On a wide logarithmic scale, only some powers are round. */
 static double tick_from(const Scale *scale, double value) {
     if (!scale->axis->logarithmic) return linear_step(scale) * ceil(value / linear_step(scale) - 1e-6) + 0.0;
-    const double base = is_in_bytes(scale->axis) ? 2 : 10, powers = log(scale->high / scale->low) / log(base);
+    const double base = axis_in_bytes(scale->axis) ? 2 : 10, powers = log(scale->high / scale->low) / log(base);
     if (base == 10 && powers < 3) return round_up(scale->axis, value);
     const double stride = ceil(powers / MOST_TICKS);
     return pow(base, stride * ceil(log(value) / log(base) / stride - 1e-6));
@@ -81,18 +73,17 @@ static void add_ticks(Page *page, const Scale *scale, bool upright) {
         if (upright)
             page_add(page,
                      "<line class=grid x2=100%% y1=%.2f%% y2=%.2f%% /><text class=y x=-6 y=%.2f%% dy=4>%s</text>\n",
-                     100 - at, 100 - at, 100 - at, format_bare(scale->axis, tick).text);
+                     100 - at, 100 - at, 100 - at, axis_figure(scale->axis, tick).text);
         else
             page_add(page, "<text class=\"x%s\" x=%.2f%% y=100%% dy=18>%s</text>\n", i % 2 ? " odd" : "", at,
-                     format_bare(scale->axis, tick).text);
+                     axis_figure(scale->axis, tick).text);
         tick = tick_from(scale, scale->axis->logarithmic ? tick * 1.01 : tick + linear_step(scale) / 2);
     }
 }
 
 static void add_axis_name(Page *page, const Axis *axis, const char *side) {
-    const bool has_unit = axis->unit && !is_in_bytes(axis);
-    page_add(page, "<p class=\"axis %s\">%s%s%s%s</p>\n", side, axis->name ?: "", axis->name && has_unit ? ", " : "",
-             has_unit ? axis->unit : "", axis->logarithmic ? " (log scale)" : "");
+    g_autofree char *caption = axis_caption(axis);
+    page_add(page, "<p class=\"axis %s\">%s%s</p>\n", side, caption, axis->logarithmic ? " (log scale)" : "");
 }
 
 void plot_open(Page *page, const Scale *x, const Scale *y) {

@@ -1,7 +1,7 @@
 /* Axes, and the frame that they make. Lengths are percentages, so a plot fits any width and its text keeps its size. */
 #pragma once
 
-#include "model/units.h"
+#include "render/chart_parts.h"
 #include "render/html/page.h"
 
 typedef struct {
