@@ -47,12 +47,17 @@ static void render_verdict(const Terminal *terminal, const Run *run) {
     terminal_paragraph(terminal, STYLE_BOLD, 0, "%s.", text->str);
 }
 
+static const Chart *chart_named(const Run *run, const char *name) {
+    FOR_EACH (const Chart, chart, run->charts)
+        if (g_str_equal(chart->name, name)) return chart;
+    return NULL;
+}
+
 static void render_chart_named(const Terminal *terminal, const Run *run, const char *name) {
-    FOR_EACH (const Chart, chart, run->charts) {
-        if (!g_str_equal(chart->name, name)) continue;
-        terminal_print(terminal, STYLE_PLAIN, "\n");
-        render_chart(terminal, chart);
-    }
+    const Chart *chart = chart_named(run, name);
+    if (!chart) return;
+    terminal_print(terminal, STYLE_PLAIN, "\n");
+    render_chart(terminal, chart);
 }
 
 static void render_levels(const Terminal *terminal, const Calibration *calibration) {
@@ -73,7 +78,10 @@ static void render_levels(const Terminal *terminal, const Calibration *calibrati
     table_finish(table, terminal, 2);
 }
 
-static void render_level_bandwidths(const Terminal *terminal, const Calibration *calibration, bool all_threads) {
+static void render_level_bandwidths(const Terminal *terminal, const Run *run, bool all_threads) {
+    const Calibration *calibration = run->calibration;
+    const Chart *chart = chart_named(run, all_threads ? "bandwidth_all_threads" : "bandwidth_one_thread");
+    if (chart && terminal_draw(terminal, PICTURE_CHART, chart)) return;
     static const char *const kernels[] = {"load", "store", "copy", "triad"};
     Table *table = table_create("|>Load|>Store|>Copy|>Triad");
     int64_t threads = 0;
@@ -155,9 +163,9 @@ static void render_survey(const Terminal *terminal, const Run *run) {
     render_verdict(terminal, run);
     render_chart_named(terminal, run, "latency_by_size");
     render_levels(terminal, calibration);
-    render_level_bandwidths(terminal, calibration, false);
+    render_level_bandwidths(terminal, run, false);
     render_port_share(terminal, calibration);
-    render_level_bandwidths(terminal, calibration, true);
+    render_level_bandwidths(terminal, run, true);
     if (terminal->verbose) {
         render_heading(terminal, "Kernels");
         render_kernels(terminal, calibration->bandwidths);

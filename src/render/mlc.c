@@ -3,7 +3,21 @@
 
 #include <string.h>
 
-#define say(...) terminal_print(terminal, STYLE_PLAIN, __VA_ARGS__)
+/* terminal_print turns a tab into a space, like any control character. */
+G_GNUC_PRINTF(2, 3) static void print_with_tabs(const Terminal *terminal, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    g_auto(GStrv) fields = g_strsplit(text, "\t", -1);
+    for (char **field = fields; *field; field++) {
+        terminal_print(terminal, STYLE_PLAIN, "%s", *field);
+        if (field[1] && terminal->stream) fputc('\t', terminal->stream);
+        if (field[1] && !terminal->stream) terminal_print(terminal, STYLE_PLAIN, "  ");
+    }
+}
+
+#define say(...) print_with_tabs(terminal, __VA_ARGS__)
 
 static double megabytes_per_s(const MemoryResult *result) {
     return result->bytes_per_s.value / 1e6;
