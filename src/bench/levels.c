@@ -59,20 +59,30 @@ static int64_t advertised_bytes(const Machine *machine, guint level) {
     return cache ? cache->bytes : UNKNOWN;
 }
 
+/* A cache that showed no plateau must not lend its name to the next. */
+static guint number_of_level(const Machine *machine, guint least, int64_t first_bytes) {
+    while (advertised_bytes(machine, least) > 0 && advertised_bytes(machine, least) < first_bytes) least++;
+    return least;
+}
+
 void levels_find(const CurvePoint *points, int count, bool ends_in_dram, const Machine *machine, GPtrArray *levels) {
     g_autofree double *ns = envelope_of(points, count);
     g_autoptr(GArray) found = plateaus_of(points, ns, count, ends_in_dram);
     const Plateau *plateaus = (const Plateau *)found->data;
-    for (guint i = 0; i < found->len; i++) {
+    for (guint i = 0, number = 0; i < found->len; i++) {
+        number = number_of_level(machine, number + 1, points[plateaus[i].first].bytes);
         const bool is_last = i + 1 == found->len, is_dram = is_last && ends_in_dram;
         const int middle = i ? middle_of(plateaus[i]) : least_disturbed(points, plateaus[i]);
         MemoryLevel *level = record_append(levels, &memory_level_schema);
-        level->name = is_dram ? g_strdup("DRAM") : g_strdup_printf("L%u", i + 1);
+        level->name = is_dram ? g_strdup("DRAM") : g_strdup_printf("L%u", number);
         level->ns = measured_cost(points[middle].timing.ns, SOURCE_COUNTED);
         level->cycles = timing_cycles(&points[middle].timing);
-        if (!is_dram) level->advertised_bytes = advertised_bytes(machine, i + 1);
+        if (!is_dram) level->advertised_bytes = advertised_bytes(machine, number);
         if (is_last) break;
-        const double limit = ns[middle] + HELD_MISSES * (ns[middle_of(plateaus[i + 1])] - ns[middle]);
+        /* Where the next level showed no plateau, its latency is known only to be a new level's. */
+        const bool skips = number_of_level(machine, number + 1, points[plateaus[i + 1].first].bytes) > number + 1;
+        const double limit =
+            skips ? NEW_LEVEL * ns[middle] : ns[middle] + HELD_MISSES * (ns[middle_of(plateaus[i + 1])] - ns[middle]);
         int held = plateaus[i].last;
         while (ns[held + 1] <= limit) held++;
         level->bytes = points[held].bytes;
@@ -93,12 +103,14 @@ static void describe_size(GString *text, const MemoryLevel *level, const Machine
 
 char *levels_discrepancies(const GPtrArray *levels, const Machine *machine) {
     GString *text = g_string_new(NULL);
+    guint next = 1;
     FOR_EACH (const MemoryLevel, level, levels) {
-        describe_size(text, level, machine);
-        const int64_t unseen = g_str_equal(level->name, "DRAM") ? advertised_bytes(machine, level_index + 1) : UNKNOWN;
-        if (unseen > 0)
+        const guint number = level->name[0] == 'L' ? (guint)g_ascii_digit_value(level->name[1]) : G_MAXUINT;
+        for (; next < number && advertised_bytes(machine, next) > 0; next++)
             g_string_append_printf(text, "The %s of L%u that is advertised shows no plateau. ",
-                                   format_bytes(unseen).text, level_index + 1);
+                                   format_bytes(advertised_bytes(machine, next)).text, next);
+        next++;
+        describe_size(text, level, machine);
     }
     g_strchomp(text->str);
     return g_string_free(text, text->len == 0);

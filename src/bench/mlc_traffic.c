@@ -15,7 +15,7 @@ static const int64_t default_delays[] = {0,   2,    8,    15,   50,   100,  200,
 static size_t bytes_for_each(const MemPlan *plan) {
     if (plan->request->bytes) return plan->request->bytes;
     const int threads = plan->request->shared ? 1 : hwloc_bitmap_weight(plan->cpus);
-    const double affordable = floor(buffer_room(plan->node) / 3 / threads / MIB) * MIB;
+    const double affordable = floor(plan->room / 3 / threads / MIB) * MIB;
     return (size_t)fmax(plan_dram_bytes(plan, threads), fmin(MLC_BYTES, affordable));
 }
 

@@ -53,6 +53,7 @@ static bool choose_node(MemPlan *plan, GError **error) {
     plan->node = request->node.given           ? (int)request->node.value
                  : request->touching_cpu.given ? MAX(memory_node_of_cpu((int)request->touching_cpu.value), 0)
                                                : ANY_NODE;
+    plan->room = buffer_room(plan->node);
     return plan->node == ANY_NODE || node_check(plan->node, error);
 }
 
@@ -93,14 +94,18 @@ double plan_all_caches_bytes(const MemPlan *plan) {
            geometry_of(plan->run->machine).l2_bytes * threads;
 }
 
-size_t plan_dram_bytes(const MemPlan *plan, int threads) {
-    const double caches = threads > 1 ? plan_all_caches_bytes(plan) : plan_last_cache_bytes(plan);
-    const double total = fmax(CLAMP(DRAM_MULTIPLE * caches, 256.0 * MIB, 2048.0 * MIB), 4 * caches);
-    return (size_t)fmax(fmin(total, buffer_room(plan->node) / 3) / threads / MIB, 1) * MIB;
+static double caches_of(const MemPlan *plan, int threads) {
+    return threads > 1 ? plan_all_caches_bytes(plan) : plan_last_cache_bytes(plan);
 }
 
-bool plan_reaches_dram(const MemPlan *plan, double bytes) {
-    return bytes >= LEAST_DRAM_MULTIPLE * plan_last_cache_bytes(plan);
+size_t plan_dram_bytes(const MemPlan *plan, int threads) {
+    const double caches = caches_of(plan, threads);
+    const double total = fmax(CLAMP(DRAM_MULTIPLE * caches, 256.0 * MIB, 2048.0 * MIB), 4 * caches);
+    return (size_t)fmax(fmin(total, plan->room / 3) / threads / MIB, 1) * MIB;
+}
+
+bool plan_reaches_dram(const MemPlan *plan, double bytes, int threads) {
+    return bytes * threads >= LEAST_DRAM_MULTIPLE * caches_of(plan, threads);
 }
 
 int cpu_on_another_core(int cpu, const Cpus *among) {

@@ -4,6 +4,7 @@
 #include "bench/buffer.h"
 #include "bench/mixes.h"
 #include "machine/cpus.h"
+#include "model/calibration.h"
 #include "model/run.h"
 
 typedef struct {
@@ -39,6 +40,7 @@ typedef struct {
     Cpus *cpus;   /* for traffic */
     int cpu;      /* for latency */
     int node;
+    double room; /* free memory before anything was taken */
     Pages pages;
     int vector_bytes; /* 0 when the test may choose */
     GArray *delays;   /* int64_t; NULL for the default ones */
@@ -60,8 +62,8 @@ double plan_all_caches_bytes(const MemPlan *plan);
 /* A size for each of so many threads at which the caches hardly help, as far as free memory allows. */
 size_t plan_dram_bytes(const MemPlan *plan, int threads);
 
-/* Whether a working set is well past the caches. */
-bool plan_reaches_dram(const MemPlan *plan, double bytes);
+/* Whether so many threads, with this many bytes each, are well past the caches. */
+bool plan_reaches_dram(const MemPlan *plan, double bytes, int threads);
 
 /* The first of the CPUs that is on another core than `cpu`, preferring its own socket; -1 when there is none. */
 int cpu_on_another_core(int cpu, const Cpus *among);

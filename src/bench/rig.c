@@ -11,7 +11,14 @@
 #define CHANGE_MARGIN 1.01        /* that a form must gain over a plainer one */
 #define SECONDS_PER_THREAD 100e-6 /* of a trial, so that threads that start a little apart still overlap */
 
-enum { WANTED_TRIALS = 100, TUNING_ROUNDS = 4, CHASED_LINKS = 256, STREAMED_BYTES = MIB };
+enum {
+    WANTED_TRIALS = 100,
+    FEWEST_ROUNDS = 4,
+    MOST_ROUNDS = 32,
+    CHASED_LINKS = 256,
+    PREFETCHED_BYTES = 48 * KIB,
+    STREAMED_BYTES = MIB
+};
 
 typedef struct {
     Buffer *buffer;
@@ -162,27 +169,30 @@ Throughput rig_measure(Rig *rig, const Traffic *traffic, ByteCounting counting, 
 /* The forms take turns, so that a busy sibling thread meets all alike, and each is judged by its better
  * trials. The plainer ones come first. */
 static Traffic fastest_of(Rig *rig, const GArray *forms, double seconds) {
-    g_autofree double *rates = g_new(double, (size_t)forms->len *TUNING_ROUNDS);
-    const double trial_s = seconds / forms->len / TUNING_ROUNDS;
-    for (int round = 0; round < TUNING_ROUNDS; round++)
+    if (forms->len == 1) return g_array_index(forms, Traffic, 0);
+    const int rounds = (int)CLAMP(seconds / forms->len / SHORTEST_TRIAL_S, FEWEST_ROUNDS, MOST_ROUNDS);
+    g_autofree double *rates = g_new(double, (size_t)rounds * forms->len);
+    const double trial_s = seconds / forms->len / rounds;
+    for (int round = 0; round < rounds; round++)
         for (guint i = 0; i < forms->len; i++) {
             set_traffic(rig, &g_array_index(forms, Traffic, i));
-            rates[i * TUNING_ROUNDS + round] = take_trial(rig, AS_PROGRAM_SEES, trial_s).bytes_per_s;
+            rates[i * rounds + round] = take_trial(rig, AS_PROGRAM_SEES, trial_s).bytes_per_s;
         }
     guint fastest = 0;
     double best = 0;
     for (guint i = 0; i < forms->len; i++) {
-        const double rate = quantile(rates + i * TUNING_ROUNDS, TUNING_ROUNDS, 0.75);
+        const double rate = quantile(rates + i * rounds, rounds, 0.75);
         if (rate > best * CHANGE_MARGIN) best = rate, fastest = i;
     }
     return g_array_index(forms, Traffic, fastest);
 }
 
+/* In L1 a prefetch only takes a load port, and within L2 one stream is enough. */
 static void add_orders(GArray *forms, Traffic form) {
     const bool in_order = !form.random && form.stride == LINE_BYTES;
     const int most_streams = in_order && form.array_bytes >= STREAMED_BYTES ? 8 : 1;
     for (form.streams = 1; form.streams <= most_streams; form.streams *= 2)
-        for (int prefetch = 0; prefetch <= in_order; prefetch++) {
+        for (int prefetch = 0; prefetch <= (in_order && traffic_extent(&form) > PREFETCHED_BYTES); prefetch++) {
             form.prefetch = prefetch;
             g_array_append_val(forms, form);
         }
@@ -210,5 +220,5 @@ Traffic rig_tune(Rig *rig, const Traffic *traffic, Freedom freedom, double secon
     form = fastest_of(rig, forms, seconds);
     g_array_set_size(forms, 0);
     add_refinements(forms, form, freedom);
-    return forms->len > 1 ? fastest_of(rig, forms, seconds * forms->len / 8) : form;
+    return fastest_of(rig, forms, seconds * forms->len / 8);
 }

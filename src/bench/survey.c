@@ -28,7 +28,7 @@ static bool allocate(Survey *survey, GError **error) {
     survey->buffer = buffer_create(largest_bytes(plan), plan->pages, plan->node, error);
     if (!survey->buffer) return false;
     survey->calibration->pages = buffer_describe_pages(survey->buffer);
-    survey->reaches_dram = plan_reaches_dram(plan, survey->buffer->size);
+    survey->reaches_dram = plan_reaches_dram(plan, survey->buffer->size, 1);
     if (!survey->reaches_dram)
         texts_add(plan->run->warnings, "DRAM was not measured: the largest buffer, of %s, is too near the caches' %s.",
                   format_bytes(survey->buffer->size).text, format_bytes(plan_last_cache_bytes(plan)).text);

@@ -143,9 +143,18 @@ static void time_ring(char *memory, int64_t links, size_t stride, Trials *trials
     chain_time(&chain, trials, seconds / 2, INFINITY);
 }
 
+static double extra_ns(const Cases *spread, const Cases *packed, int index) {
+    return trials_timing(spread->trials[index]).ns.median - trials_timing(packed->trials[index]).ns.median;
+}
+
+/* Both of the largest cases overflow the TLB. Where the larger costs far more, its page tables have left the caches
+ * too. */
 static void conclude_tlb(const Survey *survey, const Cases *spread, const Cases *packed) {
-    const Timing far = trials_timing(spread->trials[spread->count - 1]);
-    const Timing near = trials_timing(packed->trials[packed->count - 1]);
+    const int last = spread->count - 1;
+    const double smaller = extra_ns(spread, packed, last - 1), larger = extra_ns(spread, packed, last);
+    const int chosen =
+        larger > 2 * smaller && smaller > trials_timing(packed->trials[last]).ns.median ? last - 1 : last;
+    const Timing far = trials_timing(spread->trials[chosen]), near = trials_timing(packed->trials[chosen]);
     survey->calibration->tlb_miss_ns = less(measured_cost(far.ns, SOURCE_COUNTED), near.ns.median);
     survey->calibration->tlb_miss_cycles = less(timing_cycles(&far), near.cycles.median);
     Chart *chart = chart_add(survey->charts, CHART_LINES, "tlb", "Latency of a load, by the pages that the data is on");

@@ -12,10 +12,9 @@
 enum { MOST_PAIRED_CPUS = 24 };
 
 /* How many of the threads share one instance of a level. */
-static int sharers_of(const Survey *survey, guint level, int threads) {
-    g_autofree char *name = g_strdup_printf(level ? "L%u" : "L%ud", level + 1);
-    const Cache *cache = machine_cache(survey->plan->run->machine, name);
-    if (!cache) return level < 2 ? 1 : threads;
+static int sharers_of(const Survey *survey, const char *level, int threads) {
+    const Cache *cache = machine_cache(survey->plan->run->machine, g_str_equal(level, "L1") ? "L1d" : level);
+    if (!cache) return g_str_equal(level, "L1") || g_str_equal(level, "L2") ? 1 : threads;
     g_autoptr(Cpus) sharers = cpus_from_list(cache->cpus);
     const int all = hwloc_bitmap_weight(sharers);
     hwloc_bitmap_and(sharers, sharers, survey->plan->cpus);
@@ -26,18 +25,18 @@ static double share_of_level(const Survey *survey, guint index, int threads) {
     const MemoryLevel *level = survey->calibration->levels->pdata[index];
     const int64_t bytes = level->bytes != UNKNOWN ? level->bytes : (int64_t)survey->buffer->size;
     return (double)(level->advertised_bytes > 0 ? MIN(bytes, level->advertised_bytes) : bytes) /
-           sharers_of(survey, index, threads);
+           sharers_of(survey, level->name, threads);
 }
 
 /* For each thread: half of its share of the level, well clear of the level before. 0 where there is no such size. */
 static size_t bytes_in_level(const Survey *survey, guint index, int threads) {
     const MemoryLevel *level = survey->calibration->levels->pdata[index];
-    if (g_str_equal(level->name, "DRAM")) return survey_bytes_for_each(survey, threads);
+    const size_t most = survey_bytes_for_each(survey, threads);
+    if (g_str_equal(level->name, "DRAM")) return plan_reaches_dram(survey->plan, most, threads) ? most : 0;
     const double own = share_of_level(survey, index, threads),
                  inner = index ? share_of_level(survey, index - 1, threads) : 0;
     const double bytes = fmax(index ? fmin(own / 2, 8 * inner) : own / 2, CLEAR_OF_LEVEL * inner);
-    return bytes <= 0.8 * (own + inner) && bytes >= 2 * KIB ? MIN((size_t)bytes, survey_bytes_for_each(survey, threads))
-                                                            : 0;
+    return bytes <= 0.8 * (own + inner) && bytes >= 2 * KIB ? MIN((size_t)bytes, most) : 0;
 }
 
 static void note_inseparable(const Survey *survey, const NamedMix *kernel, const MemoryLevel *level, int threads) {

@@ -119,12 +119,6 @@ Team *team_create(const int *cpus, int count, GError **error) {
     return g_steal_pointer(&team);
 }
 
-Team *team_create_on(const Cpus *cpus, GError **error) {
-    g_autoptr(GArray) list = g_array_new(false, false, sizeof(int));
-    for (EACH_CPU(cpu, cpus)) g_array_append_val(list, cpu);
-    return team_create((const int *)list->data, (int)list->len, error);
-}
-
 static void wake_all(Team *team, TeamWork work, void *context) {
     team->work = work;
     team->context = context;

@@ -27,9 +27,6 @@ Cpus *team_one_per_core(const Cpus *cpus);
 /* Member i runs on cpus[i]; a CPU may appear twice. NULL when one may not be used. */
 Team *team_create(const int *cpus, int count, GError **error);
 
-/* The same, in rising order. */
-Team *team_create_on(const Cpus *cpus, GError **error);
-
 void team_destroy(Team *team);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Team, team_destroy)
 

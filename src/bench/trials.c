@@ -62,11 +62,3 @@ Timing trials_timing(const Trials *trials) {
         if (ns[i] == timing.ns.least) timing.best_cycles = cycles[i];
     return timing;
 }
-
-Timing trials_repeat(Trial trial, void *context, double seconds) {
-    g_autoptr(Trials) trials = trials_create();
-    trial(context);
-    const double end = now_s() + seconds;
-    while (trials->ns->len < FEWEST_TRIALS || now_s() < end) trials_take(trials, trial, context);
-    return trials_timing(trials);
-}

@@ -40,9 +40,6 @@ void trials_add(Trials *trials, double ns, double clock_hz);
 
 Timing trials_timing(const Trials *trials);
 
-/* One trial to warm up, then trials for `seconds`, and at least three. */
-Timing trials_repeat(Trial trial, void *context, double seconds);
-
 /* As the Run keeps them. The best cost is the least, and the best rate the most. */
 Measured measured_cost(Spread spread, Source source);
 Measured measured_rate(const GArray *rates, Source source);

@@ -5,6 +5,7 @@
 #include "jobs/mem_cache.h"
 #include "jobs/mem_delays.h"
 #include "machine/describe.h"
+#include "model/units.h"
 
 #include <string.h>
 
@@ -61,10 +62,19 @@ static bool run_test(const MemPlan *plan, MemoryMode mode, GError **error) {
     return true;
 }
 
+static void warn_of_small_defaults(const MemPlan *plan) {
+    const int threads = hwloc_bitmap_weight(plan->cpus);
+    if (!plan->request->bytes && !plan_reaches_dram(plan, plan_dram_bytes(plan, threads), threads))
+        texts_add(plan->run->warnings,
+                  "Only %s of memory is free, so the buffers are small, and the caches may show in these figures.",
+                  format_bytes(plan->room).text);
+}
+
 static bool run_tests(MemPlan *plan, int count, GError **error) {
     const bool *wanted = plan->request->modes;
     for (MemoryMode mode = 0; mode < TEST_COUNT; mode++)
         if (wanted[mode] && !tests[mode]->check(plan, error)) return false;
+    warn_of_small_defaults(plan);
     plan->to = 0;
     for (MemoryMode mode = 0; mode < TEST_COUNT; mode++) {
         if (!wanted[mode]) continue;
@@ -75,12 +85,16 @@ static bool run_tests(MemPlan *plan, int count, GError **error) {
     return true;
 }
 
+static bool is_rationed(const MemPlan *plan) {
+    return plan->run->machine->cpu_quota < hwloc_bitmap_weight(plan->cpus);
+}
+
 /* Figures from a chosen corner of the machine, or from a hurried look, would mislead every later diagnosis. */
 static bool stands_for_machine(const MemPlan *plan) {
     const MemRequest *request = plan->request;
     const bool restricted = request->cpu.given || request->cpu_list || request->cpu_mask || request->bytes ||
                             plan->node != ANY_NODE || plan->vector_bytes || request->seconds > 0;
-    return !restricted && calibration_level(plan->run->calibration, "DRAM");
+    return !restricted && !is_rationed(plan) && calibration_level(plan->run->calibration, "DRAM");
 }
 
 static bool run_survey(MemPlan *plan, GError **error) {
@@ -98,7 +112,7 @@ static bool run_survey(MemPlan *plan, GError **error) {
 
 static void warn_of_quota(const MemPlan *plan) {
     const double quota = plan->run->machine->cpu_quota;
-    if (quota < hwloc_bitmap_weight(plan->cpus))
+    if (is_rationed(plan))
         texts_add(plan->run->warnings,
                   "The cgroup allows only %.2g CPUs' worth of time, so threads that run together may be held back.",
                   quota);
