@@ -90,7 +90,8 @@ def main() -> None:
     parser.add_argument("--threads", type=int, default=1)
     parser.add_argument("--no-survey", action="store_true", help="compare bandwidth only")
     options = parser.parse_args()
-    caches = {cache["name"]: cache["bytes"] for cache in reversed(mem("--idle_latency", "-b4", "-x0")["machine"]["caches"])}
+    machine = mem("--idle_latency", "-b4", "-x0")["machine"]
+    caches = {cache["name"]: cache["bytes"] for cache in reversed(machine["caches"])}
     l3 = caches.get("L3", 16 * MIB)
     sizes = {"L1": caches["L1d"] * 3 // 8, "L2": caches["L2"] * 3 // 8, "L3": min(6 * caches["L2"], l3 // 2),
              "DRAM": min(max(12 * l3, 384 * MIB), 1536 * MIB)}
