@@ -16,6 +16,12 @@ static Offer a_cause(void) {
     return one_of((const char *const *)ids);
 }
 
+/* Such as "fp|dwarf|lbr". */
+static Offer choices_in(const char *word) {
+    g_auto(GStrv) choices = g_strsplit(word, "|", -1);
+    return strchr(word, '|') ? one_of((const char *const *)choices) : (Offer){OFFER_NOTHING};
+}
+
 Offer offer_for_option(const Option *option) {
     const char *value = option->value ?: "";
     if (g_str_equal(value, "FILE")) return (Offer){OFFER_FILES};
@@ -23,12 +29,11 @@ Offer offer_for_option(const Option *option) {
     if (g_str_has_prefix(value, "PID")) return (Offer){OFFER_PROCESSES};
     if (g_str_has_prefix(value, "CAUSE")) return a_cause();
     if (g_str_equal(value, "GOAL")) return one_of(goal_names);
-    if (!strchr(value, '|')) return (Offer){OFFER_NOTHING};
-    g_autofree char *choices = g_strdelimit(g_strdup(value), "|", ' ');
-    return (Offer){OFFER_WORDS, g_intern_string(choices)};
+    return choices_in(value);
 }
 
 Offer offer_for_operands(const Command *command) {
     if (command->wraps_program) return (Offer){OFFER_PROGRAMS};
-    return (Offer){strstr(command->usage, "FILE") ? OFFER_FILES : OFFER_NOTHING};
+    if (strstr(command->usage, "FILE")) return (Offer){OFFER_FILES};
+    return choices_in(strrchr(command->usage, ' ') + 1);
 }

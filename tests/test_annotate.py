@@ -292,7 +292,9 @@ class Registers(Case):
         saved = self.folder / "report.json"
         recording = self.threads(self.after("bump", 0), self.after("bump", 8))
         self.cpuwhy("report", "--c2c", "--save", saved, source=recording)
-        self.assertIn("in counters: false sharing", subprocess.check_output([CPUWHY, "explain", saved], text=True))
+        explained = subprocess.check_output([CPUWHY, "explain", saved], text=True)
+        self.assertIn("in counters: false sharing", explained)
+        self.assertIn("1. False sharing", explained)
         self.assertIn("is a saved report", self.cpuwhy("annotate", source=saved, status=2))
 
     def test_kinds(self):

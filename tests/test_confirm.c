@@ -97,7 +97,7 @@ static void test_unexplained_costs_are_added(void) {
     const Finding *finding = first_after_confirming(run);
     g_assert_cmpstr(finding->cause, ==, "cache-miss");
     g_assert_cmpfloat_with_epsilon(finding->share, 1.6e7 * 100 / 3e9, 1e-9);
-    g_assert_cmpfloat_with_epsilon(suspect_find(run->findings, "branch-mispredict")->share, 4e7 * 16 / 3e9, 1e-9);
+    g_assert_cmpfloat_with_epsilon(finding_find(run->findings, "branch-mispredict")->share, 4e7 * 16 / 3e9, 1e-9);
     g_assert_cmpuint(run->findings->len, ==, 2);
 }
 

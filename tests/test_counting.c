@@ -1,7 +1,8 @@
 /* Planning, counting and scaling, against a kernel that has counters. */
 #include "support/fake_pmu.h"
 
-#include "count/ledger.h"
+#include "count/basic.h"
+#include "count/sheet.h"
 #include "count/trial.h"
 #include "metrics/metrics.h"
 
@@ -28,16 +29,16 @@ static Run *count_with(const char *events, const char *metrics, bool multiplex) 
     passes_used = plan->passes;
     g_autoptr(Target) target = target_create(BY_NOTHING, true);
     target_add_thread(target, PROGRAM);
-    g_autoptr(Ledger) ledger = ledger_create(plan, target);
+    g_autoptr(CountSheet) sheet = sheet_create(plan, target);
     for (int pass = 0; pass < plan->passes; pass++) {
         g_autoptr(Counters) counters = counters_open(plan, target, pass, true, NULL);
         counters_start(counters);
         fake_pmu_run(1);
         g_autoptr(GArray) readings = counters_read(counters);
-        ledger_add(ledger, readings, (Times){1, NAN, NAN});
+        sheet_add(sheet, readings, (Times){1, NAN, NAN});
     }
     Run *run = run_create("stat");
-    ledger_report(ledger, run);
+    sheet_report(sheet, run);
     return run;
 }
 

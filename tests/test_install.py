@@ -73,6 +73,7 @@ class Installed(unittest.TestCase):
         for command in self.commands:
             self.assertEqual(set(self.bash(f"cpuwhy {command} --")), self.options_of(command))
         for line, offered in {"cpuwhy --fail-on false": "false-sharing", "cpuwhy --fail-on=false": "false-sharing",
+                              "cpuwhy lab str": "stride", "cpuwhy record --call-graph d": "dwarf",
                               "cpuwhy machine --sysroot ": "folder", "cpuwhy explain sa": "saved.json",
                               "cpuwhy stat -r 3 --save sa": "saved.json", "cpuwhy -- measured i": "its-own-word",
                               "cpuwhy stat --repeat=3 -e cs measured -v i": "its-own-word"}.items():

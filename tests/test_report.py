@@ -31,6 +31,14 @@ class Views(WithProgram):
         self.assertRegex(self.text("report", "--children"), r"function\n +0.00% +100.00% +0 +app +main\n")
         self.assertNotIn("cold", self.text("report", "--percent-limit", "25"))
 
+    def test_a_recording_is_never_saved_over(self):
+        before = (self.folder / "perf.data").read_bytes()
+        for words in ["report", "--save"], ["annotate", "--html"], ["explain", "perf.data", "--save"]:
+            done = self.cpuwhy(*words, "./perf.data")
+            self.assertEqual(done.returncode, 2)
+            self.assertIn("would overwrite", done.stderr)
+        self.assertEqual((self.folder / "perf.data").read_bytes(), before)
+
     def test_lines(self):
         run = self.report("perf.data", "--sort", "srcline")
         self.assertEqual(rows(run, "line"), {3: 700, 4: 200, 5: 100})

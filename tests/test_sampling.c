@@ -5,7 +5,7 @@
 #include "formats/perf_data_write_record.h"
 #include "linux/perf_rings.h"
 #include "model/run.h"
-#include "profile/chain.h"
+#include "profile/record/chain.h"
 
 #include <errno.h>
 

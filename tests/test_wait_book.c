@@ -1,5 +1,5 @@
 /* A thread's wall time, from made-up records and looks. */
-#include "profile/wait_book.h"
+#include "profile/record/wait_book.h"
 
 #define US INT64_C(1000)
 #define MS INT64_C(1000000)

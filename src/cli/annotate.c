@@ -1,7 +1,7 @@
 #include "jobs/annotate.h"
 
 #include "cli/command.h"
-#include "profile/recording.h"
+#include "profile/report/recording.h"
 #include "render/annotation.h"
 
 static bool option_syntax(const char *value, void *member, GError **error) {

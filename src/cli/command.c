@@ -1,15 +1,10 @@
 #include "cli/command.h"
 
-#include "cli/help.h"
 #include "linux/files.h"
 #include "render/html/html.h"
 
-#include <getopt.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
-
-enum { FIRST_LONG_CODE = 256 };
 
 const Option common_options[] = {
     {"save", 0, "FILE", option_text, offsetof(Invocation, save),
@@ -22,80 +17,6 @@ const Option common_options[] = {
     {0},
 };
 
-/* The tables in the form that getopt_long wants. */
-typedef struct {
-    GString *letters;
-    GArray *longs;      /* struct option */
-    GPtrArray *options; /* by code, less FIRST_LONG_CODE */
-    guint own;          /* how many of them are the command's own */
-} Grammar;
-
-static void grammar_add(Grammar *grammar, const Option *options) {
-    for (const Option *option = options; option && option->name; option++) {
-        const struct option entry = {option->name, option->value ? required_argument : no_argument, NULL,
-                                     FIRST_LONG_CODE + (int)grammar->options->len};
-        g_array_append_val(grammar->longs, entry);
-        g_ptr_array_add(grammar->options, (void *)option);
-        if (option->letter) g_string_append_printf(grammar->letters, "%c%s", option->letter, option->value ? ":" : "");
-    }
-}
-
-static bool apply_option(const Grammar *grammar, int code, Invocation *invocation, GError **error) {
-    FOR_EACH (const Option, option, grammar->options) {
-        if (code != option->letter && code != FIRST_LONG_CODE + (int)option_index) continue;
-        char *base = option_index < grammar->own ? invocation->settings : (void *)invocation;
-        if (option->parse(optarg, base + option->offset, error)) return true;
-        g_prefix_error(error, "--%s: ", option->name);
-        return false;
-    }
-    g_assert_not_reached();
-}
-
-static bool refuse(const Command *command, const char *option, GError **error) {
-    const char *reason = command->why_not_offered ? command->why_not_offered(option) : NULL;
-    return reason ? fail(error, "%s: %s", option, reason) : fail(error, "unknown option %s", option);
-}
-
-static bool parse_options(const Grammar *grammar, int argc, char **argv, Invocation *invocation, GError **error) {
-    optind = opterr = 0;
-    for (int code; (code = getopt_long(argc, argv, grammar->letters->str, (void *)grammar->longs->data, NULL)) != -1;) {
-        if (code == ':') return fail(error, "%s needs a value", argv[optind - 1]);
-        if (code == '?' && optopt >= FIRST_LONG_CODE) return fail(error, "%s takes no value", argv[optind - 1]);
-        if (code == '?' && optopt) return refuse(invocation->command, (char[]){'-', optopt, '\0'}, error);
-        if (code == '?') return refuse(invocation->command, argv[optind - 1], error);
-        if (!apply_option(grammar, code, invocation, error)) return false;
-    }
-    invocation->words = argv + optind;
-    invocation->word_count = argc - optind;
-    return true;
-}
-
-static bool parse(int argc, char **argv, Invocation *invocation, GError **error) {
-    g_autoptr(GString) letters = g_string_new(invocation->command->wraps_program ? "+:" : ":");
-    g_autoptr(GArray) longs = g_array_new(true, true, sizeof(struct option));
-    g_autoptr(GPtrArray) options = g_ptr_array_new();
-    Grammar grammar = {letters, longs, options};
-    grammar_add(&grammar, invocation->command->options);
-    grammar.own = options->len;
-    grammar_add(&grammar, common_options);
-    return parse_options(&grammar, argc, argv, invocation, error);
-}
-
-static char *expand_name(const char *pattern) {
-    if (!pattern) return NULL;
-    GString *name = g_string_new(NULL);
-    for (const char *at = pattern; *at; at++) {
-        const char escape = *at == '%' && at[1] && strchr("hp%", at[1]) ? *++at : '\0';
-        if (escape == 'h')
-            g_string_append(name, g_get_host_name());
-        else if (escape == 'p')
-            g_string_append_printf(name, "%d", getpid());
-        else
-            g_string_append_c(name, *at);
-    }
-    return g_string_free(name, false);
-}
-
 /* With no links or dots, whether or not the file exists yet. */
 static char *true_name(const char *path) {
     g_autofree char *folder = g_path_get_dirname(path), *name = g_path_get_basename(path);
@@ -103,35 +24,14 @@ static char *true_name(const char *path) {
     return realpath(path, NULL) ?: g_build_filename(true_folder ?: folder, name, NULL);
 }
 
+bool is_same_file(const char *one, const char *other) {
+    g_autofree char *first = one ? true_name(one) : NULL, *second = other ? true_name(other) : NULL;
+    return first && second && g_str_equal(first, second);
+}
+
 bool command_spares(const Invocation *invocation, const char *path, GError **error) {
-    if (!invocation->html || !path) return true;
-    g_autofree char *page = true_name(invocation->html), *other = true_name(path);
-    return !g_str_equal(page, other) || fail(error, "--html would overwrite %s: give the page its own file", path);
-}
-
-static bool check_outputs(const Invocation *invocation, GError **error) {
-    for (char **word = invocation->words; *word && !invocation->command->wraps_program; word++)
-        if (g_file_test(*word, G_FILE_TEST_IS_REGULAR) && !command_spares(invocation, *word, error)) return false;
-    return (!invocation->save || file_check_writable(invocation->save, error)) &&
-           (!invocation->html || file_check_writable(invocation->html, error)) &&
-           command_spares(invocation, invocation->save, error);
-}
-
-int command_invoke(const Command *command, int argc, char **argv) {
-    g_autofree void *settings = g_malloc0(command->settings_size);
-    Invocation invocation = {.command = command, .arguments = argv + 1, .settings = settings};
-    g_autoptr(GError) error = NULL;
-    if (!parse(argc, argv, &invocation, &error)) return command_misuse(&invocation, "%s", error->message);
-    if (invocation.help) {
-        help_for_command(command);
-        return 0;
-    }
-    g_autofree char *save = expand_name(invocation.save), *html = expand_name(invocation.html);
-    invocation.save = save;
-    invocation.html = html;
-    if (!check_outputs(&invocation, &error)) return command_fail(&invocation, error);
-    invocation.terminal = terminal_open(command->wraps_program ? stderr : stdout, invocation.verbose);
-    return command->main(&invocation);
+    return !is_same_file(invocation->html, path) ||
+           fail(error, "--html would overwrite %s: give the page its own file", path);
 }
 
 static int failure_code(const Invocation *invocation) {

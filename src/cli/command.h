@@ -59,8 +59,8 @@ struct Command {
 
 extern const Option common_options[];
 
-/* Parses the arguments, which start with the command's name, and runs it. Returns the exit code. */
-int command_invoke(const Command *command, int argc, char **argv);
+/* Whether two names lead to one file, which need not exist yet. Either may be NULL. */
+bool is_same_file(const char *one, const char *other);
 
 /* Fails if --html names this file, which the command reads or writes for another purpose. */
 bool command_spares(const Invocation *invocation, const char *path, GError **error);

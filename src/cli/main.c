@@ -1,5 +1,6 @@
 #include "cli/commands.h"
 #include "cli/help.h"
+#include "cli/invoke.h"
 
 #include <locale.h>
 

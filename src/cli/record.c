@@ -78,13 +78,6 @@ static const char *conflict_in(const RecordRequest *request) {
     return NULL;
 }
 
-static bool saves_over_output(const Invocation *invocation, const char *output) {
-    if (!invocation->save || file_is_written_in_place(output)) return false;
-    g_autofree char *document = g_canonicalize_filename(invocation->save, NULL),
-                    *file = g_canonicalize_filename(output, NULL);
-    return g_str_equal(document, file);
-}
-
 static int record_main(Invocation *invocation) {
     Settings *settings = invocation->settings;
     RecordRequest *request = &settings->request;
@@ -93,7 +86,7 @@ static int record_main(Invocation *invocation) {
     if (!request->sampling.stacks && (settings->stacks || request->off_cpu)) request->sampling.stacks = STACKS_DWARF;
     const char *conflict = conflict_in(request);
     if (conflict) return command_misuse(invocation, "%s", conflict);
-    if (saves_over_output(invocation, request->output))
+    if (is_same_file(invocation->save, request->output) && !file_is_written_in_place(request->output))
         return command_misuse(invocation, "--save would overwrite the recording");
     g_autoptr(GError) error = NULL;
     int status;

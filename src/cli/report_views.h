@@ -3,10 +3,10 @@
 #pragma once
 
 #include "jobs/c2c.h"
-#include "profile/branch_stacks.h"
-#include "profile/memory_samples.h"
-#include "profile/off_cpu_view.h"
-#include "profile/recording.h"
+#include "profile/report/branch_stacks.h"
+#include "profile/report/memory_samples.h"
+#include "profile/report/off_cpu_view.h"
+#include "profile/report/recording.h"
 #include "render/hardware_views.h"
 #include "render/off_cpu.h"
 

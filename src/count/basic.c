@@ -1,6 +1,6 @@
 #include "count/basic.h"
 
-#include "count/ledger.h"
+#include "count/sheet.h"
 #include "count/trial.h"
 
 struct BasicCounters {
@@ -60,9 +60,9 @@ void basic_counters_start(BasicCounters *counters) {
 void basic_counters_finish(BasicCounters *counters, Run *run) {
     if (!counters) return;
     g_autoptr(GArray) readings = counters_read(counters->counters);
-    Ledger *ledger = ledger_create(counters->plan, counters->target);
-    ledger_add(ledger, readings, (Times){run->elapsed_s, run->user_s, run->kernel_s});
-    ledger_total(ledger, run->counts, run->metrics);
-    ledger_destroy(ledger);
+    CountSheet *sheet = sheet_create(counters->plan, counters->target);
+    sheet_add(sheet, readings, (Times){run->elapsed_s, run->user_s, run->kernel_s});
+    sheet_total(sheet, run->counts, run->metrics);
+    sheet_destroy(sheet);
     basic_counters_destroy(counters);
 }

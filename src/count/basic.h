@@ -1,18 +1,12 @@
 /* The main job's counters: cycles, instructions, and branch and cache misses, where the machine has them. */
 #pragma once
 
+#include "count/trial.h"
 #include "model/run.h"
 
 #include <sys/types.h>
 
 typedef struct BasicCounters BasicCounters;
-
-typedef enum {
-    COUNTERS_WORK,
-    COUNTERS_ABSENT,  /* no PMU */
-    COUNTERS_REFUSED, /* no permission */
-    COUNTERS_DEAD,    /* they open, and read zero */
-} CounterAccess;
 
 /* Probes once. Unless they work, `reason` is set to a static phrase such as "this VM exposes no hardware counters",
  * which names the setting to change where there is one. */

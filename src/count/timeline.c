@@ -66,9 +66,9 @@ static void sum_steps(const Timeline *timeline, int first, int last, const char 
         }
         previous = step;
     }
-    g_autoptr(Ledger) ledger = ledger_create(timeline->plan, timeline->target);
-    ledger_add(ledger, sum, (Times){phase->seconds, NAN, NAN});
-    ledger_total(ledger, phase->counts, phase->metrics);
+    g_autoptr(CountSheet) sheet = sheet_create(timeline->plan, timeline->target);
+    sheet_add(sheet, sum, (Times){phase->seconds, NAN, NAN});
+    sheet_total(sheet, phase->counts, phase->metrics);
 }
 
 /* NULL when too few steps have the metric. */

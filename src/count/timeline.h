@@ -1,7 +1,7 @@
 /* Readings through a run, kept to a fixed number by doubling the step, and the phases that they show. */
 #pragma once
 
-#include "count/ledger.h"
+#include "count/sheet.h"
 
 typedef struct Timeline Timeline;
 

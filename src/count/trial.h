@@ -2,7 +2,6 @@
  * NMI watchdog's, those that other programs have pinned, and whatever a hypervisor keeps back. */
 #pragma once
 
-#include "count/basic.h"
 #include "count/event.h"
 
 /* What the kernel returns for an event. */
@@ -24,6 +23,13 @@ int event_open(Event *event, const Opening *opening);
 
 /* Notes in the event why it could not be opened. */
 void event_explain(Event *event, int cause, const Opening *opening);
+
+typedef enum {
+    COUNTERS_WORK,
+    COUNTERS_ABSENT,  /* no PMU */
+    COUNTERS_REFUSED, /* no permission */
+    COUNTERS_DEAD,    /* they open, and read zero */
+} CounterAccess;
 
 typedef struct {
     CounterAccess access;

@@ -186,7 +186,7 @@ static void add_unexplained(const Audit *audit, Witness witness, PenaltyKind kin
     Run *run = audit->run;
     const double rate = audit->events[kind] / audit->cycles, explained = share_claimed(run, witness);
     const double least = rate * penalties[kind].least - explained - audit->kernel_share;
-    if (!(least >= WORTH_NAMING / MARGIN) || (witness == BY_LINES && suspect_find(run->findings, "cache-miss"))) return;
+    if (!(least >= WORTH_NAMING / MARGIN) || (witness == BY_LINES && finding_find(run->findings, "cache-miss"))) return;
     const double working = fmax(audit->instructions / audit->costs->width / audit->cycles, 0);
     const double room =
         fmin(run->profile->own_s / judged_seconds(run) - working, 1 - share_claimed(run, BY_NOTHING_COUNTED));

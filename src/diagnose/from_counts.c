@@ -59,7 +59,7 @@ static void find_kernel_time(Run *run, const Figures *figures) {
 
 /* Several events may speak for one cause, and the dearest stands. */
 static Finding *offer(Run *run, const char *cause, double share, Confidence confidence) {
-    Finding *finding = suspect_find(run->findings, cause);
+    Finding *finding = finding_find(run->findings, cause);
     if (!(share >= WORTH_NAMING)) return NULL;
     if (!finding) return suspect_add(run->findings, run, cause, share, confidence);
     finding->share = fmax(finding->share, share);
@@ -94,7 +94,7 @@ static void read_topdown(Run *run, const Figures *figures) {
         const double share = figures_metric(figures, nodes[i].metric);
         if (!(share >= nodes[i].high)) continue;
         /* After each mispredict the front end starts again from nothing. */
-        const bool echo = i > 0 && suspect_find(run->findings, "branch-mispredict");
+        const bool echo = i > 0 && finding_find(run->findings, "branch-mispredict");
         Finding *finding =
             offer(run, nodes[i].cause, share * counted_share(figures), echo ? CONFIDENCE_POSSIBLE : CONFIDENCE_LIKELY);
         if (finding) texts_add(finding->evidence, "%.0f%% of the core's slots %s.", 100 * share, nodes[i].verb);

@@ -28,7 +28,7 @@ static double extra_events(const Gap *gap, PenaltyKind kind) {
 }
 
 static Finding *blame(const Gap *gap, const char *cause, double share, Confidence confidence) {
-    Finding *finding = suspect_find(gap->result->findings, cause);
+    Finding *finding = finding_find(gap->result->findings, cause);
     if (finding) return finding;
     share = fmin(share, gap_left(gap));
     return share >= WORTH_NAMING ? suspect_add(gap->result->findings, gap->slow->run, cause, share, confidence) : NULL;
@@ -89,7 +89,7 @@ static void charge_usual(const Gap *gap, const Bill *bill) {
 
 /* Up to the top of its price an event takes what is still unexplained, if it can cover most of that. */
 static void charge_most(const Gap *gap, const Bill *bill) {
-    Finding *finding = suspect_find(gap->result->findings, penalties[bill->kind].cause);
+    Finding *finding = finding_find(gap->result->findings, penalties[bill->kind].cause);
     if (finding && finding->share > 0) {
         finding->share = fmax(finding->share, fmin(bill->most, finding->share + gap_left(gap)));
     } else if (!finding && bill->most >= fmax(UNEXPLAINED, gap_left(gap) / 2)) {
@@ -100,7 +100,7 @@ static void charge_most(const Gap *gap, const Bill *bill) {
 
 /* To the counters, a line that moves between cores is one more miss. It never goes to memory, though. */
 static void suspect_sharing(const Gap *gap) {
-    Finding *misses = suspect_find(gap->result->findings, "cache-miss");
+    Finding *misses = finding_find(gap->result->findings, "cache-miss");
     if (!misses || !figures_parallel(gap->slow) || bill_for(gap, PENALTY_LLC).usual >= UNEXPLAINED) return;
     misses->confidence = CONFIDENCE_POSSIBLE;
     suspects_add(gap->result->findings, gap->slow->run, (const char *[]){"false-sharing", "true-sharing", NULL},
@@ -129,7 +129,7 @@ static void blame_topdown(const Gap *gap) {
 
 static bool is_named(const Gap *gap, const char *const *causes) {
     for (; *causes; causes++)
-        if (suspect_find(gap->result->findings, *causes)) return true;
+        if (finding_find(gap->result->findings, *causes)) return true;
     return false;
 }
 

@@ -73,7 +73,7 @@ void explain_by_findings(const Gap *gap) {
     if (!gap_was_examined(gap->slow)) return;
     GPtrArray *findings = gap->result->findings;
     const guint first = findings->len;
-    const bool sibling = suspect_find(findings, "smt-contention");
+    const bool sibling = finding_find(findings, "smt-contention");
     FOR_EACH (const Finding, finding, gap->slow->run->findings)
         if (!sibling || !g_str_equal(finding->cause, "smt-contention")) carry(gap, finding, false);
     const bool one_sided = findings->len > first;

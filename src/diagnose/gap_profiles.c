@@ -154,7 +154,7 @@ void explain_by_profiles(const Gap *gap) {
     const Comparison *comparison = gap->result->comparison;
     gap_find_shifts(gap);
     list_uncounted(gap);
-    Finding *work = suspect_find(gap->result->findings, "more-instructions");
+    Finding *work = finding_find(gap->result->findings, "more-instructions");
     const Shift *most = comparison->functions->len ? comparison->functions->pdata[0] : NULL;
     if (!work || work->where || !most || growth_of(gap, most) <= 0) return;
     const Shift *line = comparison->lines->len ? comparison->lines->pdata[0] : NULL;

@@ -27,16 +27,10 @@ Finding *suspect_add(GPtrArray *findings, const Run *run, const char *cause, dou
     return finding;
 }
 
-Finding *suspect_find(const GPtrArray *findings, const char *cause) {
-    FOR_EACH (Finding, finding, findings)
-        if (g_str_equal(finding->cause, cause)) return finding;
-    return NULL;
-}
-
 void suspects_add(GPtrArray *findings, const Run *run, const char *const *causes, double share,
                   const char *observation) {
     for (; *causes; causes++) {
-        if (suspect_find(findings, *causes)) continue;
+        if (finding_find(findings, *causes)) continue;
         Finding *finding = suspect_add(findings, run, *causes, -share, CONFIDENCE_POSSIBLE);
         if (observation) texts_add(finding->evidence, "%s", g_steal_pointer(&observation));
         g_ptr_array_add(finding->evidence, stock_text(*causes, "text", run));

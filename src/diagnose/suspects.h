@@ -18,7 +18,5 @@ void suspects_add(GPtrArray *findings, const Run *run, const char *const *causes
  * most `room` causes, the last of them NULL. */
 void suspects_for_stall(const Figures *figures, const char **causes, size_t room);
 
-Finding *suspect_find(const GPtrArray *findings, const char *cause);
-
 /* Puts the costliest first. Rival readings then lose their share, since they cannot all have it. */
 void suspects_rank(GPtrArray *findings);

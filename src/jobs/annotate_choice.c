@@ -1,6 +1,6 @@
 #include "jobs/annotate_choice.h"
 
-#include "profile/ranking.h"
+#include "profile/report/ranking.h"
 #include "profile/roles.h"
 #include "profile/spot.h"
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "profile/code_tallies.h"
-#include "profile/routine.h"
+#include "profile/report/code_tallies.h"
+#include "profile/report/routine.h"
 
 /* The sampled function that `wanted` names: by its name, the end of it, that of something inlined into it, or as
  * MODULE+0xOFFSET. For NULL, the hottest that has code in a file. */

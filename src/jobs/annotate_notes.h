@@ -1,7 +1,7 @@
 /* What was seen of one instruction, in a few words. */
 #pragma once
 
-#include "profile/code_tallies.h"
+#include "profile/report/code_tallies.h"
 
 /* These add phrases to a list of strings. `whole_s` is the function's time. */
 void note_traced(const Site *site, double whole_s, GPtrArray *notes);

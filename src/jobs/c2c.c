@@ -2,9 +2,9 @@
 
 #include "diagnose/contention.h"
 #include "formats/data_source.h"
-#include "profile/code_tallies.h"
-#include "profile/memory_samples.h"
-#include "profile/rivals.h"
+#include "profile/report/code_tallies.h"
+#include "profile/report/memory_samples.h"
+#include "profile/report/rivals.h"
 
 #define WORTH_A_WARNING 0.1 /* of the samples */
 

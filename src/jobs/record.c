@@ -3,7 +3,7 @@
 #include "linux/child.h"
 #include "linux/clock.h"
 #include "linux/relay.h"
-#include "profile/recorder.h"
+#include "profile/record/recorder.h"
 
 #include <errno.h>
 #include <signal.h>

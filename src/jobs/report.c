@@ -1,8 +1,8 @@
 #include "jobs/report.h"
 
 #include "formats/perf_data_attr.h"
-#include "profile/recording_profile.h"
-#include "profile/recording_rows.h"
+#include "profile/report/recording_profile.h"
+#include "profile/report/recording_rows.h"
 
 enum { USUAL_ROWS = 2000, MOST_ROWS = 100000 };
 

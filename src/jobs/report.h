@@ -2,7 +2,7 @@
 #pragma once
 
 #include "jobs/report_time.h"
-#include "profile/recording_calls.h"
+#include "profile/report/recording_calls.h"
 
 typedef struct {
     OverviewKey keys[BY_COUNT];

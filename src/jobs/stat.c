@@ -22,7 +22,7 @@ typedef struct {
     Run *run;
     Plan *plan;
     Target *target;
-    Ledger *ledger;
+    CountSheet *sheet;
     Timeline *timeline;       /* or NULL */
     struct rlimit open_files; /* as inherited, for the program */
     int status;
@@ -60,11 +60,11 @@ static void report_interval(Watch *watch, GArray *totals, double at_s) {
     const Job *job = watch->job;
     g_autoptr(GArray) change = g_array_copy(totals);
     if (watch->interval_start) readings_add(change, watch->interval_start, -1);
-    g_autoptr(Ledger) ledger = ledger_create(job->plan, job->target);
-    ledger_add(ledger, change, (Times){at_s - watch->interval_start_s, NAN, NAN});
+    g_autoptr(CountSheet) sheet = sheet_create(job->plan, job->target);
+    sheet_add(sheet, change, (Times){at_s - watch->interval_start_s, NAN, NAN});
     g_autoptr(Run) interval = run_create("stat");
     interval->counting = record_copy(&counting_schema, job->run->counting);
-    ledger_report(ledger, interval);
+    sheet_report(sheet, interval);
     job->request->on_interval(job->request->context, interval, at_s);
     if (watch->interval_start) g_array_unref(watch->interval_start);
     watch->interval_start = g_array_ref(totals);
@@ -109,7 +109,7 @@ static void settle(Watch *watch) {
     const Times times = times_of(watch);
     if (!stat_counts_command(job->request) || watch->cut_short) counters_stop(watch->counters);
     g_autoptr(GArray) totals = counters_read(watch->counters);
-    ledger_add(job->ledger, totals, times);
+    sheet_add(job->sheet, totals, times);
     if (job->timeline) timeline_add(job->timeline, totals, times.elapsed_s);
     if (job->request->interval_ms && (!watch->intervals || watch->intervals != job->request->interval_count))
         report_interval(watch, totals, times.elapsed_s);
@@ -208,7 +208,7 @@ static bool run_all(Job *job, GError **error) {
         texts_add(job->run->warnings,
                   "Run %d of %" G_GINT64_FORMAT " was interrupted, and is in the means as far as it got.", (int)done,
                   wanted);
-    ledger_report(job->ledger, job->run);
+    sheet_report(job->sheet, job->run);
     if (job->timeline) timeline_report(job->timeline, job->run->counting);
     warn_of_limits(job);
     return true;
@@ -224,8 +224,8 @@ Run *stat_job(const StatRequest *request, int *status, GError **error) {
     g_autoptr(Plan) plan = target ? stat_plan(request, pmus, run, error) : NULL;
     Simulator simulator;
     if (!plan || (request->simulate && !simulator_prepare(&simulator, error))) return NULL;
-    g_autoptr(Ledger) ledger = ledger_create(plan, target);
-    Job job = {request, run, plan, target, ledger};
+    g_autoptr(CountSheet) sheet = sheet_create(plan, target);
+    Job job = {request, run, plan, target, sheet};
     getrlimit(RLIMIT_NOFILE, &job.open_files);
     /* Counters of the regions' own would make the others take turns. */
     Regions *regions = request->no_multiplex ? regions_open_counting(NULL, 0) : regions_open();

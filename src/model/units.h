@@ -1,6 +1,6 @@
 /* Figures as people read them. The text is returned by value, so it can be an argument and needs no freeing:
  *
- *     printf("%s", format_bytes(size).text); */
+ *     texts_add(notes, "It holds %s.", format_bytes(size).text); */
 #pragma once
 
 typedef struct {

@@ -2,11 +2,9 @@
 #pragma once
 
 #include "profile/program.h"
+#include "profile/roles.h"
 #include "profile/sample.h"
 #include "profile/spot.h"
-
-/* What the functions on a stack say that it is doing. */
-enum { ROLE_ALLOCATOR = 1, ROLE_LOCK = 2, ROLE_JOIN = 4, ROLE_FOCUS = 8, ROLE_KNOWN = 16 };
 
 enum { KEPT_DEPTH = 24 }; /* of a stack, from its innermost frame */
 

@@ -4,6 +4,7 @@
 #include "arch/stepper.h"
 #include "linux/clock.h"
 #include "linux/perf.h"
+#include "model/reals.h"
 #include "profile/accounts.h"
 #include "profile/fold.h"
 #include "profile/kernel_locks.h"
@@ -48,7 +49,7 @@ Profiler *profiler_create(const ProfilerOptions *options, const Machine *machine
     Profiler *profiler = g_new0(Profiler, 1);
     profiler->options = *options;
     profiler->costs = costs_for(machine);
-    profiler->clocks = g_array_new(false, false, sizeof(double));
+    profiler->clocks = reals_create();
     ledger_init(&profiler->ledger, options->focus);
     Process *root = program_process(&profiler->ledger.program, options->pid);
     if (!options->launched) process_refresh(root, options->pid, 0);
@@ -187,10 +188,6 @@ bool profiler_release(Profiler *profiler) {
     return profiler->holding;
 }
 
-static int faster_first(const void *a, const void *b) {
-    return larger_first(*(const double *)a, *(const double *)b);
-}
-
 static void describe_method(Profiler *profiler, Profile *profile) {
     const ReplayResults *replays = replayer_results(profiler->replayer);
     const Ledger *ledger = &profiler->ledger;
@@ -204,8 +201,7 @@ static void describe_method(Profiler *profiler, Profile *profile) {
     profile->focus = g_strdup(profiler->options.focus);
     profile->costs = record_copy(&costs_schema, profiler->costs);
     profile->observer_s = observer_seconds(profiler) - profiler->observer_start_s;
-    g_array_sort(profiler->clocks, faster_first);
-    if (profiler->clocks->len) profile->clock_hz = g_array_index(profiler->clocks, double, profiler->clocks->len / 3);
+    profile->clock_hz = reals_quantile(profiler->clocks, 2.0 / 3);
     if (profile->method == METHOD_NONE) return;
     SampledEvent *event = record_append(profile->events, &sampled_event_schema);
     *event = (SampledEvent){g_strdup(profiler->perf ? "cpu-clock" : "ptrace-stop"), ledger->samples,

@@ -1,8 +1,6 @@
 /* Allocators and locks are known by the names of their interfaces. */
 #include "profile/roles.h"
 
-#include "profile/ledger.h"
-
 #include <string.h>
 
 static const struct {

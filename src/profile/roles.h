@@ -2,7 +2,10 @@
 
 #include "symbols/symbols.h"
 
-/* The ROLE_ bits of profile/ledger.h that the function at this address has. `focus` may be NULL. */
+/* What the functions on a stack say that it is doing. */
+enum { ROLE_ALLOCATOR = 1, ROLE_LOCK = 2, ROLE_JOIN = 4, ROLE_FOCUS = 8, ROLE_KNOWN = 16 };
+
+/* The ROLE_ bits that the function at this address has. `focus` may be NULL. */
 unsigned roles_of_code(CodeAddress code, const char *focus);
 
 /* "parse" is also json::parse, and json::parse<...>. `function` may be NULL. */

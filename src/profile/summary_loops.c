@@ -1,3 +1,4 @@
+#include "model/reals.h"
 #include "profile/blame.h"
 #include "profile/nests.h"
 #include "profile/sampled_access.h"
@@ -33,21 +34,17 @@ static void share_out_pace(const Pace *pace) {
     }
 }
 
-static int faster_first(const void *a, const void *b) {
-    return larger_first(*(const double *)a, *(const double *)b);
-}
-
 /* No core retires much more than it renames, so a faster pace came from something that was no counter. */
 static void set_measured_cycles(Nest *nest, const Profile *profile, Loop *loop) {
-    g_array_sort(nest->paces, faster_first);
-    const double *paces = (const double *)nest->paces->data;
+    double *paces = reals_values(nest->paces);
     size_t count = nest->paces->len;
-    for (; count && *paces > 1.4 * profile->costs->width * profile->clock_hz; count--) paces++;
-    if (!count || 2 * count < nest->paces->len || paces[count / 2] <= 0 ||
-        paces[count / 4] > MOST_SPREAD * paces[count - 1 - count / 4])
-        return;
-    loop->cycles = loop->instructions * profile->clock_hz / paces[count / 2];
-    loop->fewest_cycles = loop->instructions * profile->clock_hz / paces[count / 8];
+    sort_values(paces, count);
+    while (count && paces[count - 1] > 1.4 * profile->costs->width * profile->clock_hz) count--;
+    if (!count || 2 * count < nest->paces->len) return;
+    const double *fastest = paces + count - 1, usual = *(fastest - count / 2);
+    if (usual <= 0 || *(fastest - count / 4) > MOST_SPREAD * paces[count / 4]) return;
+    loop->cycles = loop->instructions * profile->clock_hz / usual;
+    loop->fewest_cycles = loop->instructions * profile->clock_hz / *(fastest - count / 8);
 }
 
 static bool is_scattered(const Spot *spot) {

@@ -2,22 +2,13 @@
 
 #include "diagnose/diagnose.h"
 #include "model/units.h"
-#include "render/table.h"
+#include "render/cells.h"
 
 #include <inttypes.h>
 
 #define LEAST_SHARE 0.005
 
 enum { ROWS = 12, INDENT = 3 };
-
-static void add_place(Table *table, const Place *place) {
-    g_autofree char *label = place ? place_label(place) : NULL;
-    table_cell(table, STYLE_PLAIN, "%s", label ?: "");
-}
-
-static void add_figure(Table *table, double value) {
-    table_cell(table, STYLE_PLAIN, "%s", isnan(value) ? "-" : format_rounded(value).text);
-}
 
 static void render_hot(const Terminal *terminal, const char *title, const GPtrArray *places, double total_s,
                        guint most) {
@@ -26,7 +17,7 @@ static void render_hot(const Terminal *terminal, const char *title, const GPtrAr
     FOR_EACH (const HotPlace, hot, places) {
         if (hot_index >= most || (hot_index > 0 && hot->seconds < LEAST_SHARE * total_s)) break;
         table_cell(table, STYLE_PLAIN, "%.1f%%", 100 * hot->seconds / total_s);
-        add_place(table, hot->where);
+        table_place(table, hot->where);
         table_cell(table, STYLE_PLAIN, "%s", hot->where && hot->where->text ? hot->where->text : "");
     }
     table_finish(table, terminal, INDENT);
@@ -52,8 +43,8 @@ static void render_loops(const Terminal *terminal, const Profile *profile, doubl
         const double figures[] = {loop->instructions, model->issue,       model->chain, model->divider,
                                   model->hazards,     model->mispredicts, loop->cycles};
         table_cell(table, STYLE_PLAIN, "%.1f%%", 100 * loop->seconds / total_s);
-        for (size_t i = 0; i < G_N_ELEMENTS(figures); i++) add_figure(table, figures[i]);
-        add_place(table, loop->where);
+        for (size_t i = 0; i < G_N_ELEMENTS(figures); i++) table_figure(table, figures[i]);
+        table_place(table, loop->where);
     }
     table_finish(table, terminal, INDENT);
 }
@@ -67,7 +58,7 @@ static void render_activities(const Terminal *terminal, const Profile *profile, 
         table_cell(table, STYLE_PLAIN, "%s", activity_names[activity->kind]);
         table_cell(table, STYLE_PLAIN, "%s", activity->name ?: "");
         table_cell(table, STYLE_PLAIN, "%s", activity->target ?: "");
-        add_place(table, activity->where);
+        table_place(table, activity->where);
     }
     table_finish(table, terminal, INDENT);
 }

@@ -2,7 +2,7 @@
  * test suite from test_readers.c. */
 #pragma once
 
-#include "cli/command.h"
+#include "cli/invoke.h"
 
 typedef struct {
     const char *name; /* of its seeds' directory too */

@@ -1,7 +1,7 @@
 /* Counts are taken after the times, so that counting cannot disturb them, and in as many passes as the counters need:
  * a trial is too short to be multiplexed. */
 #include "bench/lab/entry.h"
-#include "count/ledger.h"
+#include "count/sheet.h"
 #include "linux/perf.h"
 
 #include <unistd.h>
@@ -24,11 +24,11 @@ static GPtrArray *count_trial(const Pass *pass, const LabEntry *entry, int batch
     const Effort effort = entry_run(&longer, batch);
     g_autoptr(GArray) readings = counters_read(pass->counters);
     readings_add(readings, before, -1);
-    g_autoptr(Ledger) ledger = ledger_create(pass->plan, pass->target);
-    ledger_add(ledger, readings, (Times){effort.seconds, NAN, NAN});
+    g_autoptr(CountSheet) sheet = sheet_create(pass->plan, pass->target);
+    sheet_add(sheet, readings, (Times){effort.seconds, NAN, NAN});
     GPtrArray *counts = g_ptr_array_new_with_free_func(count_schema.destroy);
     g_autoptr(GPtrArray) metrics = g_ptr_array_new_with_free_func(metric_schema.destroy);
-    ledger_total(ledger, counts, metrics);
+    sheet_total(sheet, counts, metrics);
     FOR_EACH (Count, count, counts) count->value = effort.units > 0 ? count->value / effort.units : NAN;
     return counts;
 }

@@ -1,0 +1,45 @@
+"""The shape that docs/architecture.md describes."""
+import graphlib
+import re
+import unittest
+from pathlib import Path
+
+SOURCE = Path(__file__).resolve().parents[1] / "src"
+LAYERS = ["model", "linux", "arch", "symbols", "metrics", "formats", "machine", "count", "bench", "profile", "diagnose",
+          "jobs", "render", "cli"]
+FILES = {str(path.relative_to(SOURCE)): path.read_text() for path in SOURCE.rglob("*.[chS]")}
+INCLUDES = {name: [header for header in re.findall(r'#include "(.*)"', text) if header in FILES]
+            for name, text in FILES.items()}
+
+
+def layer(name):
+    return name.split("/")[0]
+
+
+def files_matching(pattern, outside):
+    return [name for name, text in FILES.items() if layer(name) not in outside and re.search(pattern, text)]
+
+
+class Layers(unittest.TestCase):
+    def test_a_layer_includes_only_those_below_it(self):
+        self.assertEqual([(name, header) for name in FILES for header in INCLUDES[name]
+                          if LAYERS.index(layer(header)) > LAYERS.index(layer(name))], [])
+
+    def test_no_include_cycle(self):
+        order = list(graphlib.TopologicalSorter(INCLUDES).static_order())
+        self.assertLess(order.index("model/base.h"), order.index("cli/main.c"))
+
+    def test_diagnosis_is_pure(self):
+        self.assertLessEqual({layer(header) for name in FILES if layer(name) == "diagnose"
+                              for header in INCLUDES[name]}, {"diagnose", "metrics", "model"})
+
+    def test_only_arch_tests_the_architecture(self):
+        self.assertEqual(files_matching(r"__(x86_64|aarch64|i386|arm)__", ["arch"]), [])
+
+    def test_only_the_top_layers_print(self):
+        self.assertEqual(files_matching(r"\b(printf|puts|perror|g_print|g_printerr)\(|\bstd(out|err)\b",
+                                        ["render", "cli"]), [])
+
+
+if __name__ == "__main__":
+    unittest.main()
