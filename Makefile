@@ -6,7 +6,7 @@ OPTIONS_build-sanitized := -Db_sanitize=address,undefined -Doptimization=1
 OPTIONS_build-fuzz := $(OPTIONS_build-sanitized) -Db_lundef=false -Dc_args='-fsanitize=fuzzer-no-link -fno-sanitize-recover=all'
 FUZZ_SECONDS ?= 600
 
-.PHONY: all run install deb test-pmu test test-plain test-sanitized lint clean build build-sanitized build-fuzz fuzz
+.PHONY: all run bench install deb test-pmu test test-plain test-sanitized lint clean build build-sanitized build-fuzz fuzz
 all: build
 
 build build-sanitized build-fuzz:
@@ -38,6 +38,10 @@ build-fuzz: PACKAGES = fuzz
 build-fuzz: NINJA_TARGET = tests/fuzzer
 fuzz: build-fuzz
 	tests/fuzz/run $(FUZZ_SECONDS) $(READERS)
+
+bench: build
+	@tools/install-packages test bench
+	benchmarks/run $(ONLY)
 
 test-pmu:
 	tests/pmu/run
