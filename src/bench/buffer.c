@@ -126,7 +126,7 @@ static bool touch_from_node(Buffer *buffer, int node) {
 static bool map_ordinary(Buffer *buffer, bool huge, int node, GError **error) {
     const size_t size = round_up(buffer->size, huge ? HUGE_PAGE_BYTES : getpagesize());
     void *mapping = mmap(NULL, size + 2 * HUGE_PAGE_BYTES, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (mapping == MAP_FAILED) return fail_errno(error, "cannot map %s", format_bytes(size).text);
+    if (mapping == MAP_FAILED) return fail_errno(error, "cannot map %s", format_bytes(size).text), false;
     buffer->mapping = mapping;
     buffer->mapped = size + 2 * HUGE_PAGE_BYTES;
     buffer->bytes = (char *)round_up((uintptr_t)mapping + 1, HUGE_PAGE_BYTES);

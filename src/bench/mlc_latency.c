@@ -73,9 +73,11 @@ static void chase_here(const Member *member, void *context) {
     const double links = !loads->given ? INFINITY : loads->value ? loads->value * 1e6 : chain.links;
     const double seconds = loads->given ? INFINITY : test_seconds(plan), start_s = now_s();
     g_autoptr(Trials) trials = trials_create();
-    for (double followed = 0, share = 0; share < 1; share = fmax(followed / links, (now_s() - start_s) / seconds)) {
+    double followed = 0, share = 0;
+    while (share < 1) {
         plan_report(plan, (chase->done + share) / chase->total, "idle latency");
         followed += chain_time(&chain, trials, start_s + seconds - now_s(), fmin(links - followed, LINKS_IN_A_STEP));
+        share = fmax(followed / links, (now_s() - start_s) / seconds);
     }
     MemoryResult *result = record_append(chase->test->results, &memory_result_schema);
     result->cpu = member->cpu;

@@ -106,7 +106,7 @@ static char *array_at(const Stream *stream, int64_t array) {
 
 static int64_t rows_in_a_piece(const Stream *stream) {
     const Traffic *traffic = &stream->traffic;
-    const int arrays = traffic->mix.loads + traffic->mix.stores;
+    const int arrays = MAX(traffic->mix.loads + traffic->mix.stores, 1);
     const int64_t piece = stream->rows * stream->row.lines * arrays <= L1_LINES ? 10 * PIECE_LINES : PIECE_LINES;
     const int64_t lines = MIN(piece / arrays, PIECE_CYCLES * BURST_LINES / MAX(traffic->delay, 1));
     return MAX(lines / stream->row.lines, 1);

@@ -67,7 +67,8 @@ bool survey_latency(Survey *survey, GError **error G_GNUC_UNUSED) {
     g_auto(Cases) sizes = {0};
     choose_sizes(&sizes, survey);
     const double start_s = now_s(), slice_s = survey->seconds / ROUNDS / sizes.count;
-    for (double round_s = 0; now_s() + round_s / 2 < start_s + survey->seconds || !round_s;) {
+    double round_s = 0;
+    while (round_s == 0 || now_s() + round_s / 2 < start_s + survey->seconds) {
         const double began_s = now_s();
         for (int i = 0; i < sizes.count; i++) {
             plan_report(survey->plan, (now_s() - start_s) / survey->seconds, "latency by size");

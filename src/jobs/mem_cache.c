@@ -39,6 +39,7 @@ bool calibration_store(const Calibration *calibration, GError **error) {
     g_autoptr(Run) run = run_create("mem");
     run->calibration = record_copy(&calibration_schema, calibration);
     g_autofree char *text = run_to_text(run);
+    HOLD_SIGNALS();
     return g_file_set_contents(path, text, -1, error); /* by renaming, so that it replaces even a pipe */
 }
 
