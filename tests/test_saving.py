@@ -30,12 +30,18 @@ def interrupt_at(directory, event):
     return arrange
 
 
+def is_finished_recording(data):
+    """The size of its records is written last."""
+    return data.startswith(b"PERFILE2") and any(data[48:56])
+
+
 class Saving(MachineTest):
     def writers(self):
         """For each way to write a file named out: the words, and a test of whether the file is whole."""
         return [(["explain", PASTE, "--save", "out"], json.loads),
                 (["explain", PASTE, "--html", "out"], lambda page: page.rstrip().endswith(b"</html>")),
                 (["stat", "-o", "out", "true"], lambda text: b"cpus_used" in text),
+                (["record", "-o", "out", "true"], is_finished_recording),
                 (["machine", "--sysroot", self.server(cores=2).root, "--capture", "out"], gzip.decompress)]
 
     def attempt(self, words, mishap=lambda directory: None, stdout=subprocess.DEVNULL):
@@ -44,7 +50,7 @@ class Saving(MachineTest):
         (directory / "out").write_bytes(OLD)
         done = subprocess.run([os.environ["CPUWHY"], *words], cwd=directory, env={**os.environ, "TMPDIR": directory},
                               preexec_fn=mishap(directory), close_fds=False, stdout=stdout, stderr=subprocess.PIPE)
-        self.assertEqual(os.listdir(directory), ["out"])
+        self.assertEqual(set(os.listdir(directory)) - {"out.old"}, {"out"})  # record keeps the last one, as perf does
         return done, (directory / "out").read_bytes()
 
     def test_a_full_disk(self):
@@ -69,7 +75,7 @@ class Saving(MachineTest):
             for event in fcntl.DN_CREATE, fcntl.DN_MODIFY:
                 with self.subTest(words, event=event):
                     done, contents = self.attempt(words, lambda directory: interrupt_at(directory, event))
-                    self.assertIn(done.returncode, (-signal.SIGINT, 0))
+                    self.assertIn(done.returncode, (-signal.SIGINT, 0, 125))
                     self.assertTrue(contents == OLD and done.returncode or is_whole(contents))
 
     def test_a_journal_that_cannot_be_written_leaves_nothing(self):

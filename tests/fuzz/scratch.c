@@ -49,7 +49,8 @@ static void add_file(char *entry) {
 
 const char *scratch_tree(const GString *input) {
     if (!tree) {
-        g_assert_nonnull(tree = g_dir_make_tmp("cpuwhy-fuzz-XXXXXX", NULL));
+        static char in_memory[] = "/dev/shm/cpuwhy-fuzz-XXXXXX"; /* ten times as fast as a disk */
+        g_assert_nonnull(tree = g_mkdtemp(in_memory) ?: g_dir_make_tmp("cpuwhy-fuzz-XXXXXX", NULL));
         atexit(remove_tree);
     }
     empty_tree();
