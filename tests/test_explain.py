@@ -287,6 +287,12 @@ class Diagnosis(unittest.TestCase):
         again = read(json.dumps({**run, "findings": [{"cause": "divider"}]}))
         self.assertEqual(*([finding["cause"] for finding in each["findings"]] for each in (again, run)))
 
+    def test_a_pasted_document_may_have_text_around_it(self):
+        saved = explain("-", "--json", text=PASTE)[1]
+        for text in f"My run:\n```json\n{saved}```\nWhy?\n", saved.replace('"repeats": 0', '"repeats": 0.0'):
+            self.assertNotEqual(text, saved)
+            self.assertEqual(read(text), json.loads(saved))
+
     def test_a_saved_explanation_explains_the_same(self):
         run = read(rows(cycles=3e9, instructions=2e9, branch_misses=1e8))
         self.assertEqual(read(json.dumps(run)), run)

@@ -20,21 +20,12 @@ typedef struct {
     int recording; /* a copy of one that comes through a pipe, or -1 */
 } Input;
 
-/* perf stat -j starts with a brace too, and so may the measured program's own output. */
-static bool starts_document(const char *bytes, size_t length) {
-    g_autofree char *text = g_strndup(bytes, length);
-    if (text[strspn(text, "\ufeff \t\r\n")] != '{') return false;
-    return g_regex_match_simple("\"format\"\\s*:\\s*\\d", text, G_REGEX_RAW, 0) ||
-           !g_regex_match_simple("\"(counter|metric)-value\"|counter stats for|seconds time elapsed", text,
-                                 G_REGEX_RAW | G_REGEX_CASELESS, 0);
-}
-
 static bool take_piece(void *context, const char *bytes, size_t length, GError **error) {
     Input *input = context;
     const bool is_first = !input->document && !input->paste && input->recording < 0;
     if (is_first && perf_data_starts(bytes, length) && (input->recording = spool_open(error)) < 0) return false;
     if (input->recording >= 0) return spool_add(input->recording, bytes, length, error);
-    if (is_first && starts_document(bytes, length)) input->document = g_string_new(NULL);
+    if (is_first && json_starts_run(bytes, length)) input->document = g_string_new(NULL);
     if (input->document) return file_gather_document(input->document, bytes, length, error);
     if (!input->paste) input->paste = perf_stat_reader_create();
     return perf_stat_feed(input->paste, bytes, length, error);
@@ -108,6 +99,7 @@ static GPtrArray *load(const char *path, const char *const *unwanted, const Reco
     }
     Input input = {.recording = -1};
     const bool read = file_read_pieces(path, take_piece, &input, error);
+    if (read && input.document) json_isolate_run(input.document);
     if (read && input.document && unwanted) json_empty_arrays(input.document, unwanted);
     GPtrArray *runs = read ? runs_of(&input, file_label(path), &request, error) : NULL;
     if (input.document) g_string_free(input.document, true);
