@@ -10,7 +10,7 @@ typedef struct {
 } PerfCursor;
 
 static inline PerfCursor cursor_over(PerfBytes bytes) {
-    return (PerfCursor){bytes.bytes, bytes.size};
+    return (PerfCursor){bytes.bytes ?: (const uint8_t *)"", bytes.size};
 }
 
 static inline PerfBytes cursor_bytes(PerfCursor *cursor, uint64_t size, const char *field) {

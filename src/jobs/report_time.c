@@ -59,6 +59,6 @@ bool report_time_range(const ReportTime *time, const char *path, TimeRange *rang
     const RecordingTotals totals = recording_totals(recording);
     const long double span = totals.last_ns - totals.first_ns;
     range->start = totals.first_ns + ceill(span * time->start);
-    range->end = time->end >= 1 ? totals.last_ns : totals.first_ns + ceill(span * time->end) - 1;
+    range->end = time->end >= 1 ? totals.last_ns : fmaxl(totals.first_ns + ceill(span * time->end) - 1, 0);
     return true;
 }

@@ -26,8 +26,9 @@ typedef struct {
     bool loads, stores, named;
 } Touch;
 
-#define FOR_EACH_TOUCH(touch, line) \
-    for (Touch *touch = (Touch *)(line)->touches->data, *end = touch + (line)->touches->len; touch < end; touch++)
+#define FOR_EACH_TOUCH(touch, line)                                                                         \
+    for (Touch *touch = (Touch *)(line)->touches->data, *end = touch ? touch + (line)->touches->len : NULL; \
+         touch != end; touch++)
 
 static guint line_hash(const void *item) {
     const CacheLine *line = item;
