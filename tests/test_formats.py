@@ -44,7 +44,8 @@ class Formats(MachineTest):
 
     def test_journal(self):
         changes = saved("journal-1.json")["changes"]
-        machine = FakeMachine(self.scratch(), cores=2).write({change["path"][1:]: change["after"] for change in changes})
+        machine = FakeMachine(self.scratch(), cores=2)
+        machine.write({change["path"][1:]: change["after"] for change in changes})
         machine.write({"run/cpuwhy/tune.json": (FORMATS / "journal-1.json").read_bytes()})
         (machine.root / "run/cpuwhy").chmod(0o700)
         self.assertEqual(cpuwhy("tune", "--reset", "--sysroot", machine.root).returncode, 0)

@@ -10,7 +10,7 @@ from pathlib import Path
 from fake_machine import CPU, MachineTest
 
 CPUWHY = os.environ["CPUWHY"]
-SANITIZED = b"__asan_init" in Path(CPUWHY).read_bytes()  # its shadow memory alone is past the limit
+SANITIZED = b"libasan" in subprocess.check_output(["readelf", "-d", CPUWHY])  # its shadow memory is past the limit
 MIB = 1 << 20
 TITLE = "Performance counter stats for 'a':\n"
 
@@ -21,7 +21,7 @@ def confine():
 
 
 def shell(line):
-    done = subprocess.run(line.replace("cpuwhy", shlex.quote(CPUWHY), 1), shell=True, preexec_fn=confine, text=True,
+    done = subprocess.run(f'cpuwhy() {{ "$CPUWHY" "$@"; }}; {line}', shell=True, preexec_fn=confine, text=True,
                           stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
     return done.returncode, done.stderr
 
@@ -53,9 +53,14 @@ class Limits(MachineTest):
                               ("yes '{\"format\": 1,' | cpuwhy explain -", "64 MiB"),
                               ("cpuwhy machine --cpuid /dev/zero", "64 MiB"),
                               ("yes | cpuwhy machine --cpuid -", "64 MiB"),
+                              ("cpuwhy report /dev/zero", "not a perf.data file"),
                               ("cpuwhy list --tables /dev/zero", "regular file")]:
             with self.subTest(line):
                 self.assert_refused(line, message)
+
+    def test_a_recording_that_goes_on_in_zeroes_ends(self):
+        recording = Path(__file__).resolve().parent / "fuzz/seeds/perf_data/group.data"
+        self.assertEqual(shell(f"cat {shlex.quote(str(recording))} /dev/zero | cpuwhy report -"), (0, ""))
 
     def test_past_a_limit(self):
         for text, message in [(document('"a": ' + many("0", 30 * MIB)), "3000000 values"),

@@ -98,13 +98,14 @@ static bool reach_end(PerfStream *stream, bool inside_record, GError **error) {
     return true;
 }
 
-/* After a crash, what was never written reads as zeroes. */
+/* After a crash, what was never written reads as zeroes. A pipe may give them without end. */
 static bool rest_is_blank(PerfStream *stream) {
     Buffer *plain = &stream->plain;
+    const uint64_t enough = stream->intake->read_bytes + 64 * MIB;
     do {
         for (; held(plain); plain->start++)
             if (plain->bytes[plain->start]) return false;
-    } while (read_more(stream, NULL) > 0);
+    } while (stream->intake->read_bytes < enough && read_more(stream, NULL) > 0);
     return true;
 }
 

@@ -50,7 +50,8 @@ def sample(event, fields, step):
 
 
 def life(events):
-    yield side(1, halves(-1, 0) + words(KERNEL_CODE, 1 << 24, KERNEL_CODE) + padded("[kernel.kallsyms]_text"), 0, KERNEL)
+    kernel = words(KERNEL_CODE, 1 << 24, KERNEL_CODE) + padded("[kernel.kallsyms]_text")
+    yield side(1, halves(-1, 0) + kernel, 0, KERNEL)
     yield side(17, words(KERNEL_CODE) + halves(128, 1) + padded("__x64_sys_futex"), 0)
     yield side(3, halves(10, 10) + padded("app"), 1, USER | 1 << 13)
     for start, protection, path in (CODE, 5, "/usr/bin/true"), (0x700000, 3, "[heap]"), (0x900000, 7, "//anon"):

@@ -26,9 +26,8 @@ typedef struct {
     bool loads, stores, named;
 } Touch;
 
-#define FOR_EACH_TOUCH(touch, line)                                                                         \
-    for (Touch *touch = (Touch *)(line)->touches->data, *end = touch ? touch + (line)->touches->len : NULL; \
-         touch != end; touch++)
+#define FOR_EACH_TOUCH(touch, line) \
+    for (Touch *touch = (Touch *)(line)->touches->data, *end = touch + (line)->touches->len; touch < end; touch++)
 
 static guint line_hash(const void *item) {
     const CacheLine *line = item;
@@ -81,7 +80,7 @@ CacheLine *cache_line_at(CacheLines *table, const Process *process, uint64_t add
     if (table->entries > MOST_ENTRIES) make_room(table), line = g_hash_table_lookup(table->lines, &key);
     if (line) return line;
     key.address = address / LINE_BYTES * LINE_BYTES;
-    key.touches = g_array_new(false, false, sizeof(Touch));
+    key.touches = g_array_sized_new(false, false, sizeof(Touch), 1);
     g_hash_table_add(table->lines, line = g_memdup2(&key, sizeof key));
     table->entries++;
     return line;
