@@ -11,6 +11,7 @@ from fake_machine import CPU, MachineTest
 
 CPUWHY = os.environ["CPUWHY"]
 SANITIZED = b"libasan" in subprocess.check_output(["readelf", "-d", CPUWHY])  # its shadow memory is past the limit
+os.environ["ASAN_OPTIONS"] = "detect_leaks=0"  # past 2,048 interned names, GLib abandons a table on purpose
 MIB = 1 << 20
 TITLE = "Performance counter stats for 'a':\n"
 

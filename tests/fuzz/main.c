@@ -2,6 +2,7 @@
 #include "fuzz.h"
 
 #include <locale.h>
+#include <sanitizer/lsan_interface.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/time.h>
@@ -13,6 +14,20 @@ int LLVMFuzzerInitialize(int *argc, char ***argv);
 int LLVMFuzzerTestOneInput(const char *bytes, size_t length);
 size_t LLVMFuzzerCustomMutator(char *bytes, size_t length, size_t room, unsigned seed);
 size_t LLVMFuzzerMutate(char *bytes, size_t length, size_t room);
+
+/* GLib's own abandons its table on purpose whenever that grows, which would pass for a leak. */
+const char *g_intern_string(const char *text) {
+    __lsan_disable();
+    const char *interned = g_quark_to_string(g_quark_from_string(text));
+    __lsan_enable();
+    return interned;
+}
+
+/* libFuzzer soon gives up looking for leaks where there are caches, and this way out skips the look at exit. */
+static void finish(void) {
+    __lsan_do_leak_check();
+    raise(SIGUSR1);
+}
 
 static void report_hang(int signal G_GNUC_UNUSED) {
     abort();
@@ -35,7 +50,7 @@ int LLVMFuzzerTestOneInput(const char *bytes, size_t length) {
     setitimer(ITIMER_PROF, &(struct itimerval){.it_value.tv_sec = SLOWEST_S}, NULL);
     reader->read(input);
     setitimer(ITIMER_PROF, &(struct itimerval){0}, NULL);
-    if (clock() / CLOCKS_PER_SEC >= atoi(g_getenv("CPU_SECONDS") ?: "600")) raise(SIGUSR1);
+    if (clock() / CLOCKS_PER_SEC >= atoi(g_getenv("CPU_SECONDS") ?: "600")) finish();
     return 0;
 }
 
