@@ -88,6 +88,17 @@ static void test_footprint(void) {
     g_assert_true(isnan(quantity_named(unknown->figures, "sets").value));
 }
 
+static void test_two_causes_that_fit_are_both_named(void) {
+    for (int crowded = 0; crowded <= 1; crowded++) {
+        begin("stride", 1.01);
+        add_curve(STRIDE_SHIFTED, CURVE(4, 4, 4, 4, 4, 4, 4, 4, 4, 4));
+        add_curve(STRIDE_PADDED, crowded ? flat : CURVE(4, 4, 4, 4, 4, 4, 4, 4, 4, 4));
+        add_other_curves(CURVE(4, 4, 4, 4, 4, 4, 4, 4, 4, 8));
+        says("Shifting a buffer removes it");
+        expect(crowded, "Padding the stride removes it too");
+    }
+}
+
 static void test_like_zen2(void) {
     begin("stride", 1.01);
     add_curve(STRIDE_LOADS, CURVE(0.5, 0.5, 0.5, 0.5, 0.5, 0.5, 0.5, 2, 2, 2));
@@ -250,6 +261,7 @@ int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/lab/stride/footprint", test_footprint);
     g_test_add_func("/lab/stride/like-zen2", test_like_zen2);
+    g_test_add_func("/lab/stride/two-causes", test_two_causes_that_fit_are_both_named);
     g_test_add_func("/lab/stride/flat-and-noisy", test_flat_and_noisy);
     g_test_add_func("/lab/stride/aliasing", test_aliasing);
     g_test_add_func("/lab/stride/tlb-above-conflicts", test_tlb_above_conflicts);

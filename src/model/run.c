@@ -3,12 +3,12 @@
 #include "model/access_profile.h"
 #include "model/annotation.h"
 #include "model/branch_profile.h"
-#include "model/overview.h"
 #include "model/calibration.h"
 #include "model/capture.h"
 #include "model/contention.h"
-#include "model/off_cpu.h"
 #include "model/experiment.h"
+#include "model/off_cpu.h"
+#include "model/overview.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

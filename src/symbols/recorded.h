@@ -24,7 +24,8 @@ typedef struct {
 
 void space_map_recorded(Space *space, const Mapping *mapping, RecordedFile recorded);
 
-/* The kernel itself, whose path is [kernel.SOMETHING]. The file offset is `symbol`'s address, which tells where that boot put it. */
+/* The kernel itself, whose path is [kernel.SOMETHING]. The file offset is `symbol`'s address, which tells where that
+ * boot put it. */
 void space_map_kernel(Modules *modules, Space *space, const Mapping *mapping, const char *build_id, const char *symbol);
 
 /* Something that the kernel loaded, by its file's path or as [name]. */

@@ -126,11 +126,19 @@ static bool say_throughput(GString *text, const Step *step) {
     return true;
 }
 
+/* Padding cures aliasing too, but then gains no more than shifting does. */
+static bool conflicts_fit_too(const Step *step) {
+    const double shifted = ns_of(step->experiment, STRIDE_SHIFTED, step->to).value;
+    return effect_of(step, STRIDE_PADDED) == EFFECT_REMOVES &&
+           ns_of(step->experiment, STRIDE_PADDED, step->to).value < shifted / 2;
+}
+
 static void say_cause(GString *text, const Step *step) {
     const int removes = first_with(step, EFFECT_REMOVES), lessens = first_with(step, EFFECT_LESSENS);
     const int noisy = first_with(step, EFFECT_NOISY);
     if (lessens < removes) say_control(text, step, lessens, "removes part of it");
     if (removes < CONTROLS) say_control(text, step, removes, lessens < removes ? "removes it all" : "removes it");
+    if (removes == 0 && conflicts_fit_too(step)) say_control(text, step, 1, "removes it too");
     const int named = MIN(removes, lessens);
     if (named < CONTROLS && noisy < named)
         g_string_append_printf(text, " That is not certain: the control with %s is too noisy to tell.",
