@@ -20,6 +20,7 @@ build/examples/%: examples/%.c examples/example.h | build
 	@mkdir -p $(@D)
 	$(CC) -std=gnu17 -D_GNU_SOURCE -O2 -g -fno-tree-vectorize -pthread $< -o $@ -lm
 
+run: NINJA_TARGET = cpuwhy
 run: build $(filter build/examples/%,$(firstword $(value CMD)))
 	build/cpuwhy -- $(if $(NEEDS_SHELL),sh -c '$(subst ','\'',$(value CMD))',$(value CMD))
 

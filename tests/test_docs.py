@@ -31,7 +31,7 @@ class Manual(unittest.TestCase):
     def test_flags(self):
         commands = re.findall(r"^  (\w+)  ", subprocess.check_output([CPUWHY, "--help"], text=True), re.M)
         helps = {name: subprocess.check_output([CPUWHY, name, "--help"], text=True) for name in commands}
-        uses = [use for text in PAGES.values() for use in re.findall(r"\bcpuwhy ([^`|#\n]*)", text)]
+        uses = [use for text in PAGES.values() for use in re.findall(r"(?<![\w/])cpuwhy ([^`|#\n]*)", text)]
         self.assertGreater(len(uses), 50)
         for use in uses:
             words = use.split(" -- ")[0].split()

@@ -99,7 +99,7 @@ static bool check_outputs(const Invocation *invocation, GError **error) {
 
 int command_invoke(const Command *command, int argc, char **argv) {
     g_autofree void *settings = g_malloc0(command->settings_size);
-    Invocation invocation = {.command = command, .arguments = argv + 1, .settings = settings};
+    Invocation invocation = {.command = command, .arguments = argv + 1, .words = argv + argc, .settings = settings};
     g_autoptr(GError) error = NULL;
     if (!parse(argc, argv, &invocation, &error)) return command_misuse(&invocation, "%s", error->message);
     if (invocation.help) {
