@@ -27,7 +27,8 @@ class Formats(MachineTest):
 
     def test_runs(self):
         shown = {"stat": "sleep 0.1", "diff": "slow.txt", "diff-commands": "sleep 0.05", "machine": "Broadwell",
-                 "check": "powersave", "tune": "powersave"}
+                 "check": "powersave", "tune": "powersave", "lab": "sharing", "mem": "Each iteration took",
+                 "report": "futex on door"}
         for job, words in shown.items():
             with self.subTest(job):
                 old = saved(f"{job}-1.json")

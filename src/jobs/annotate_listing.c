@@ -114,6 +114,7 @@ static void add_notes(const Weights *weights, double whole, const GPtrArray *ins
     FOR_EACH (ListedInstruction, listed, instructions) {
         const CodeTally *tally = weights->tallies[listed_index];
         const Operation operation = routine_instruction(weights->routine, listed_index).operation;
+        g_assert(tally);
         runs += tally->entered;
         if (tally->site && tally->site->operation == operation) note_traced(tally->site, whole, listed->notes);
         note_recorded(tally, operation == OP_BRANCH, runs, listed->notes);

@@ -114,8 +114,7 @@ static void warn_of_quota(const MemPlan *plan) {
     const double quota = plan->run->machine->cpu_quota;
     if (is_rationed(plan))
         texts_add(plan->run->warnings,
-                  "The cgroup allows only %.2g CPUs' worth of time, so threads that run together may be held back.",
-                  quota);
+                  "The cgroup allows only %g CPUs' worth of time, so threads were stopped now and then.", quota);
 }
 
 Run *mem_job(const MemRequest *request, Progress progress, GError **error) {

@@ -32,7 +32,7 @@ static bool samples_command(const RecordRequest *request) {
 static Target *choose_target(const Job *job, GError **error) {
     const RecordRequest *request = job->request;
     g_autoptr(Target) target = target_create(BY_NOTHING, request->processes || !request->threads);
-    if (samples_command(request)) target_add_thread(target, job->child->pid);
+    if (job->child && samples_command(request)) target_add_thread(target, job->child->pid);
     g_autoptr(Cpus) cpus = samples_cpus(request) ? cpus_chosen(request->cpus, error) : NULL;
     const bool found = samples_cpus(request) ? cpus && target_add_cpus(target, cpus, NULL, error)
                                              : target_add_tasks(target, request->processes, true, error) &&

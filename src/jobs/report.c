@@ -232,9 +232,9 @@ Run *report_recording(Recording *recording, const ReportRequest *request, GError
     g_autoptr(Run) run = run_create("report");
     Job job = {request, recording, recording_file(recording), .run = run, .seconds_each = NAN};
     if (request->events && !request->whole) return describe_file(&job), g_steal_pointer(&run);
-    g_autoptr(Fold) fold = job.fold =
-        fold_create(recording, key_bits(request) | (request->print_folded ? 1 << BY_COMMAND : 0),
-                    wants_children(request) || wants_call_stacks(request));
+    g_autoptr(Fold) fold = fold_create(recording, key_bits(request) | (request->print_folded ? 1 << BY_COMMAND : 0),
+                                       wants_children(request) || wants_call_stacks(request));
+    job.fold = fold;
     g_autoptr(GArray) all = begin_visits(&job);
     const RecordingVisit *visits = (RecordingVisit *)all->data;
     bool done = recording_walk(recording, visits, all->len, error) && sum_up(&job, error);

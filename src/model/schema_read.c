@@ -101,6 +101,7 @@ static bool read_record(const Schema *schema, json_t *json, void *record, Readin
         json_t *value = json_object_get(json, field->name);
         const bool absent = !value || json_is_null(value);
         if (absent && field->required) return fail(reading->error, ".%s is missing", field->name);
+        if (json_is_null(value) && field->kind == FIELD_REAL) G_STRUCT_MEMBER(double, record, field->offset) = NAN;
         if (absent || read_field(field, value, (char *)record + field->offset, reading)) continue;
         g_prefix_error(reading->error, ".%s", field->name);
         return false;
