@@ -155,11 +155,12 @@ static Space *space_of(const EventFeed *feed, const PerfRecord *record) {
     return process ? process->space : NULL;
 }
 
-static void take_sample(const EventFeed *feed, int event, PerfRecord *record) {
+static void take_sample(const EventFeed *feed, int event, const PerfRecord *record) {
     Chain chain;
     chain_of_sample(&chain, space_of(feed, record), &event_at(feed, event)->attr, &record->sample);
-    record->sample.chain = chain_words(&chain);
-    transcript_add_sample(feed->setup.transcript, event - 1, record);
+    PerfRecord unwound = *record;
+    unwound.sample.chain = chain_words(&chain);
+    transcript_add_sample(feed->setup.transcript, event - 1, &unwound);
     ((CapturedEvent *)feed->setup.capture->events->pdata[event - 1])->samples++;
     if (feed->setup.waits) wait_watch_sampled(feed->setup.waits, record->tid, &chain);
 }

@@ -23,7 +23,7 @@ void wait_watch_follow(WaitWatch *watch, const PerfRecord *record);
 double wait_watch_look(WaitWatch *watch);
 
 /* Without them: the BlockedHandler of a roll call, and then the call for the roll call as a whole. */
-void wait_watch_blocked(void *watch, Thread *thread, const TaskCall *call, char state);
+void wait_watch_blocked(void *context, Thread *thread, const TaskCall *call, char state);
 void wait_watch_tally(WaitWatch *watch, double called_s);
 
 /* Writes what is owed to a process's stacks, before an exec takes its mappings away. */
