@@ -65,7 +65,7 @@ static SampleKey sample_key(const RowsRequest *request, const FoldedStack *stack
     return (SampleKey){.event = stack->event,
                        .command = has_key(request, BY_COMMAND) ? stack->command : NULL,
                        .process = stack->thread ? stack->thread->pid : UNKNOWN,
-                       .thread = has_key(request, BY_THREAD) ? stack->thread->tid : UNKNOWN,
+                       .thread = stack->thread && has_key(request, BY_THREAD) ? stack->thread->tid : UNKNOWN,
                        .cpu = stack->cpu};
 }
 

@@ -57,7 +57,7 @@ void page_add_glossary(Page *page);
 void page_add_table(Surface *surface, const Table *table);
 
 /* Each takes the subject of its Picture, and draws nothing where that has nothing to show. */
-void draw_finding(Page *page, const void *ranked);
+void draw_finding(Page *page, const void *subject); /* a RankedFinding */
 void draw_chart(Page *page, const void *chart);
 void draw_time_split(Page *page, const void *run);
 void draw_sides(Page *page, const void *comparison);
