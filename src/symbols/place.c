@@ -40,7 +40,7 @@ static Place *place_at(CodeAddress code, const SourceFrame *frame) {
     place->module = code.module ? g_strdup(module_path(code.module)) : NULL;
     place->offset = code.offset;
     place->function = g_strdup(frame->function);
-    if (frame->file) {
+    if (code.module && frame->file) {
         place->file = g_strdup(frame->file);
         place->line = frame->line;
         place->text = line_text(frame, code.module->file);

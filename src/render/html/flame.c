@@ -141,8 +141,10 @@ void draw_flame(Page *page, const void *run) {
     Flame flame = {((const Run *)run)->call_tree, .all = {.function = "all"}};
     if (flame.tree) add_up_roots(&flame);
     if (!(weight(&flame.all) > 0)) return;
-    g_autoptr(GArray) frames = flame.frames = g_array_new(false, false, sizeof(Frame));
-    g_autoptr(GPtrArray) modules = flame.modules = g_ptr_array_new();
+    g_autoptr(GArray) frames = g_array_new(false, false, sizeof(Frame));
+    g_autoptr(GPtrArray) modules = g_ptr_array_new();
+    flame.frames = frames;
+    flame.modules = modules;
     lay_out(&flame);
     if (!flame.compares) choose_modules(&flame);
     flow_heading(page, flame.compares ? "Flame graph: b against a" : "Flame graph");

@@ -57,14 +57,14 @@ void page_add_glossary(Page *page);
 void page_add_table(Surface *surface, const Table *table);
 
 /* Each takes the subject of its Picture, and draws nothing where that has nothing to show. */
-void draw_finding(Page *page, const void *subject); /* a RankedFinding */
-void draw_chart(Page *page, const void *chart);
-void draw_time_split(Page *page, const void *run);
-void draw_sides(Page *page, const void *comparison);
-void draw_timeline(Page *page, const void *run);
+void draw_finding(Page *page, const void *subject);    /* a RankedFinding */
+void draw_chart(Page *page, const void *subject);      /* a Chart */
+void draw_time_split(Page *page, const void *subject); /* a Run */
+void draw_sides(Page *page, const void *subject);      /* a Comparison */
+void draw_timeline(Page *page, const void *subject);   /* a Run */
 void draw_flame(Page *page, const void *run);
-void draw_top_down(Page *page, const void *metrics);
-void draw_topology(Page *page, const void *machine);
+void draw_top_down(Page *page, const void *subject); /* an array of Metric */
+void draw_topology(Page *page, const void *subject); /* a Machine */
 
 /* How many series can be told apart: the stylesheet has s0 to s7, and `rest` for all others. */
 enum { COLOURS = 8 };
