@@ -1,11 +1,13 @@
 /* Merging stacks into a tree. */
 #include "model/call_tree.h"
 
+static GStringChunk *kept_names;
+
 static void add(CallTreeBuilder *builder, const char *stack, double amount) {
     g_auto(GStrv) names = g_strsplit(stack, ";", -1);
     CallName frames[8];
     size_t depth = 0;
-    for (; names[depth]; depth++) frames[depth] = (CallName){g_intern_string(names[depth])};
+    for (; names[depth]; depth++) frames[depth] = (CallName){g_string_chunk_insert(kept_names, names[depth])};
     call_tree_add(builder, frames, depth, amount);
 }
 
@@ -48,6 +50,7 @@ static void test_the_largest_are_kept(void) {
 
 int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
+    kept_names = g_string_chunk_new(4096);
     g_test_add_func("/call-tree/merging-and-comparing", test_merging_and_comparing);
     g_test_add_func("/call-tree/the-largest-are-kept", test_the_largest_are_kept);
     return g_test_run();

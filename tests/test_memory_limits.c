@@ -70,6 +70,11 @@ static void test_levels(void) {
     }
 }
 
+static void use_empty_sysroot(void) {
+    g_autofree char *root = g_build_filename(g_get_user_cache_dir(), "root-XXXXXX", NULL);
+    sysroot_set(g_mkdtemp(root));
+}
+
 static void put(const char *path, const char *text) {
     g_autofree char *file = sysroot_path("%s", path), *directory = g_path_get_dirname(file);
     g_mkdir_with_parents(directory, 0700);
@@ -84,7 +89,7 @@ static void put(const char *path, const char *text) {
     } while (0)
 
 static void test_cpus(void) {
-    sysroot_set(g_get_user_data_dir());
+    use_empty_sysroot();
     put("/sys/devices/system/cpu/present", "0-7");
     put("/sys/devices/system/cpu/online", "0-5");
     put("/proc/self/status", "Cpus_allowed_list:\t2-3\n");
@@ -96,7 +101,7 @@ static void test_cpus(void) {
 }
 
 static void test_nodes(void) {
-    sysroot_set(g_get_user_data_dir());
+    use_empty_sysroot();
     put("/sys/devices/system/node/possible", "0-3");
     put("/sys/devices/system/node/online", "0-2");
     put("/sys/devices/system/node/has_memory", "0-1");
@@ -114,7 +119,7 @@ static void test_nodes(void) {
 }
 
 static void test_room(void) {
-    sysroot_set(g_get_user_data_dir());
+    use_empty_sysroot();
     put("/proc/meminfo", "MemAvailable: 1024000 kB\n");
     assert_refused(buffer_create(2048 * MIB, PAGES_HUGE, ANY_NODE, &error),
                    "2 GiB of memory is needed, and only 970 MiB is free");
@@ -178,12 +183,18 @@ static void test_costs(void) {
 }
 
 int main(int argc, char **argv) {
-    g_test_init(&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
+    /* G_TEST_OPTION_ISOLATE_DIRS would do, but it leaks. */
+    g_autofree char *scratch = g_dir_make_tmp(NULL, NULL);
+    g_setenv("XDG_CACHE_HOME", scratch, true);
+    g_test_init(&argc, &argv, NULL);
     g_test_add_func("/levels/plateaus", test_levels);
     g_test_add_func("/refusals/cpus", test_cpus);
     g_test_add_func("/refusals/nodes", test_nodes);
     g_test_add_func("/refusals/memory", test_room);
     g_test_add_func("/calibration/cache", test_cache);
     g_test_add_func("/calibration/costs", test_costs);
-    return g_test_run();
+    const int status = g_test_run();
+    g_spawn_sync(NULL, (char *[]){"rm", "-r", scratch, NULL}, NULL, G_SPAWN_SEARCH_PATH, NULL, NULL, NULL, NULL, NULL,
+                 NULL);
+    return status;
 }

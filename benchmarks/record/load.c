@@ -12,7 +12,7 @@ static double now(void) {
 }
 
 /* A chain of multiplications, whose speed does not depend on what shares the core. */
-__attribute__((noipa)) static unsigned long multiply(unsigned long seed) {
+__attribute__((noinline)) static unsigned long multiply(unsigned long seed) {
     for (long i = 0; i < 100000000; i++) seed = seed * seed + 1;
     return seed;
 }

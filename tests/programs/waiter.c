@@ -16,7 +16,11 @@
 
 enum { WAIT_US = 300000, WORK_US = 200000 };
 
+#if __has_attribute(noipa)
 #define APART __attribute__((noipa))
+#else
+#define APART __attribute__((noinline))
+#endif
 
 static pthread_mutex_t door = PTHREAD_MUTEX_INITIALIZER;
 static volatile unsigned long sink;
