@@ -76,7 +76,7 @@ static bool record(Job *job, GError **error) {
     signal(SIGXFSZ, SIG_IGN); /* a limit on the file's size is then a failed write; the child has been forked */
     g_autoptr(Target) target = choose_target(job, error);
     const RecorderOptions options = {request->sampling, request->off_cpu, !request->no_cache && !job->output->in_place,
-                                     target, samples_command(request) ? job->child->pid : 0};
+                                     target, job->child && samples_command(request) ? job->child->pid : 0};
     Recorder *recorder =
         target && output_begin(job->output, error) ? recorder_create(&options, job->output, job->run, error) : NULL;
     if (recorder && launch(job, error)) return follow(job, recorder, error);
