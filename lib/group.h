@@ -1,7 +1,7 @@
 /* One thread's counters, for user space only, in one group. */
 #pragma once
 
-#include "board.h"
+#include "shared_table.h"
 
 #include <linux/perf_event.h>
 #include <stdbool.h>

@@ -1,5 +1,5 @@
 # Never sanitized: it goes into programs that are not. It stays loaded, because threads call it as they end.
-libcpuwhy = both_libraries('cpuwhy', 'board.c', 'group.c', 'region.c', include_directories: arch, version: '1.0.0',
+libcpuwhy = both_libraries('cpuwhy', 'shared_table.c', 'group.c', 'region.c', include_directories: arch, version: '1.0.0',
                            dependencies: dependency('threads'), link_args: '-Wl,-z,nodelete',
                            override_options: ['b_sanitize=none'], install: true)
 install_headers('cpuwhy.h')

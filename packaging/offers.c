@@ -1,6 +1,6 @@
 #include "describe.h"
 
-#include "model/data.h"
+#include "base/data.h"
 #include "model/setting_rules.h"
 
 #include <string.h>

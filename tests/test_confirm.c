@@ -1,6 +1,6 @@
 /* Findings weighed against counts. Each Run is one second of 3 billion cycles, at an IPC of 1, on a generic core. */
-#include "diagnose/confirm.h"
-#include "diagnose/suspects.h"
+#include "diagnose/counts/candidates.h"
+#include "diagnose/counts/confirm.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
 #include "support/fake_pmu.h"
 
 #include "count/basic.h"
-#include "count/sheet.h"
+#include "count/count_aggregator.h"
 #include "count/trial.h"
 #include "metrics/metrics.h"
 

@@ -1,5 +1,5 @@
 /* Where a memory sample's data came from, as each vendor's driver encodes it. */
-#include "formats/data_source.h"
+#include "formats/perf_data/data_source.h"
 
 #include <linux/perf_event.h>
 

@@ -1,6 +1,6 @@
 /* The Run's JSON form. */
+#include "base/units.h"
 #include "model/run.h"
-#include "model/units.h"
 
 #include <string.h>
 

@@ -1,8 +1,8 @@
 /* From perf's syntax to encodings, and the built-in knowledge of each CPU family. */
 #include "support/fake_pmu.h"
 
+#include "base/data.h"
 #include "count/plan.h"
-#include "model/data.h"
 
 #include <string.h>
 

@@ -5,15 +5,17 @@ import unittest
 from pathlib import Path
 
 SOURCE = Path(__file__).resolve().parents[1] / "src"
-LAYERS = ["model", "linux", "arch", "symbols", "metrics", "formats", "machine", "count", "bench", "profile", "diagnose",
-          "jobs", "render", "cli"]
+LAYERS = ["base", "model", "linux", "arch", "symbols", "metrics", "formats", "machine", "count", "bench", "profile",
+          "diagnose", "jobs", "render", "cli"]
+PROFILER = {"process", "sampling", "offcpu", "sim", "replay", "record", "report"}
 FILES = {str(path.relative_to(SOURCE)): path.read_text() for path in SOURCE.rglob("*.[chS]")}
 INCLUDES = {name: [header for header in re.findall(r'#include "(.*)"', text) if header in FILES]
             for name, text in FILES.items()}
 
 
 def layer(name):
-    return name.split("/")[0]
+    folder = name.split("/")[0]
+    return "profile" if folder in PROFILER else folder
 
 
 def files_matching(pattern, outside):
@@ -27,11 +29,11 @@ class Layers(unittest.TestCase):
 
     def test_no_include_cycle(self):
         order = list(graphlib.TopologicalSorter(INCLUDES).static_order())
-        self.assertLess(order.index("model/base.h"), order.index("cli/main.c"))
+        self.assertLess(order.index("base/base.h"), order.index("cli/main.c"))
 
     def test_diagnosis_is_pure(self):
         self.assertLessEqual({layer(header) for name in FILES if layer(name) == "diagnose"
-                              for header in INCLUDES[name]}, {"diagnose", "metrics", "model"})
+                              for header in INCLUDES[name]}, {"base", "diagnose", "metrics", "model"})
 
     def test_only_arch_tests_the_architecture(self):
         self.assertEqual(files_matching(r"__(x86_64|aarch64|i386|arm)__", ["arch"]), [])

@@ -1,5 +1,5 @@
 /* The decoder, on records built word by word in the order that linux/perf_event.h gives. */
-#include "formats/perf_data_record.h"
+#include "formats/perf_data/record.h"
 
 #define ALL_FIELDS ((PERF_SAMPLE_WEIGHT_STRUCT * 2 - 1) & ~PERF_SAMPLE_WEIGHT)
 #define PAIR(low, high) ((uint64_t)(high) << 32 | (low))

@@ -1,11 +1,11 @@
 /* What `record` asks of machines with PEBS, IBS, SPE, LBR or two kinds of core, and how it steps down. */
 #include "support/fake_pmu.h"
 
-#include "count/sampling.h"
-#include "formats/perf_data_write_record.h"
+#include "formats/perf_data/write_record.h"
 #include "linux/perf_rings.h"
 #include "model/run.h"
-#include "profile/record/chain.h"
+#include "sampling/callchain.h"
+#include "sampling/event_choice.h"
 
 #include <errno.h>
 

@@ -1,5 +1,5 @@
 /* The stopping rule and its interval, on synthetic timings. */
-#include "diagnose/statistics.h"
+#include "base/statistics.h"
 
 enum { TRIALS = 1000, MOST_PAIRS = 400 };
 

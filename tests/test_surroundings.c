@@ -1,7 +1,7 @@
 /* The readings around a run, and what is made of them and of a pinned trial. */
-#include "diagnose/surroundings.h"
+#include "diagnose/machine/surroundings.h"
 
-#include "diagnose/settings.h"
+#include "diagnose/machine/settings.h"
 #include "jobs/surroundings.h"
 #include "linux/sysroot.h"
 #include "machine/cpus.h"

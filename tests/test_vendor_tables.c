@@ -1,7 +1,7 @@
 /* Each vendor's dialect, in small tables written for the test. */
 #include "support/fake_pmu.h"
 
-#include "formats/vendor_tables.h"
+#include "formats/vendor/tables.h"
 #include "linux/sysroot.h"
 #include "metrics/metrics.h"
 

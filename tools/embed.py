@@ -6,7 +6,7 @@ from pathlib import Path
 
 def main() -> None:
     output, root, *files = (Path(word).resolve() for word in sys.argv[1:])
-    lines = ['#include "model/data.h"', "const DataFile data_files[] = {"]
+    lines = ['#include "base/data.h"', "const DataFile data_files[] = {"]
     for file in files:
         text = "".join(f"\\{byte:03o}" for byte in file.read_bytes())
         lines.append(f'{{"{file.relative_to(root)}", "{text}"}},')

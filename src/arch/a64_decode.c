@@ -1,7 +1,7 @@
 /* Instructions that touch no memory, by the encoding groups of Arm's reference manual. */
 #include "arch/a64.h"
 
-#include "model/base.h"
+#include "base/base.h"
 
 /* The manual's fields d, n, m and a, as general (X) or vector (V) registers. */
 enum {

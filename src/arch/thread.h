@@ -2,7 +2,7 @@
 #pragma once
 
 #include "arch/registers.h"
-#include "model/base.h"
+#include "base/base.h"
 
 #include <sys/types.h>
 

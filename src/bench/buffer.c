@@ -1,11 +1,11 @@
 #include "bench/buffer.h"
 
+#include "base/units.h"
 #include "bench/nodes.h"
 #include "bench/team.h"
 #include "linux/memory.h"
 #include "linux/sysroot.h"
 #include "machine/cgroup.h"
-#include "model/units.h"
 
 #include <errno.h>
 #include <linux/mempolicy.h>

@@ -1,7 +1,7 @@
 /* Memory to measure with: of a chosen page size, on a chosen NUMA node, and all of it faulted in. */
 #pragma once
 
-#include "model/base.h"
+#include "base/base.h"
 
 enum { ANY_NODE = -1 };
 

@@ -1,6 +1,6 @@
 #include "bench/levels.h"
 
-#include "model/units.h"
+#include "base/units.h"
 
 #define FLAT 1.2         /* latency rises by less along a plateau */
 #define PLATEAU_SPAN 1.9 /* of sizes */

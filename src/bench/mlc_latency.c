@@ -1,14 +1,14 @@
 /* The tests in which one thread waits for one line at a time. */
 #include "arch/identify.h"
 #include "arch/probes.h"
-#include "bench/handover.h"
+#include "base/units.h"
+#include "bench/core_latency.h"
 #include "bench/modes.h"
 #include "bench/nodes.h"
 #include "bench/team.h"
 #include "linux/clock.h"
 #include "linux/memory.h"
 #include "model/costs.h"
-#include "model/units.h"
 
 #include <string.h>
 

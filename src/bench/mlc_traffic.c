@@ -1,9 +1,9 @@
 /* The tests in which threads stream through memory. */
+#include "base/units.h"
 #include "bench/modes.h"
 #include "bench/nodes.h"
 #include "linux/memory.h"
 #include "model/costs.h"
-#include "model/units.h"
 
 #define MLC_BYTES (100 * MIB) /* for each thread */
 #define TUNING_SHARE 0.35

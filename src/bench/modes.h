@@ -1,8 +1,8 @@
 /* The single tests: MLC's modes, and the tuned kernels. */
 #pragma once
 
+#include "bench/load_generator.h"
 #include "bench/plan.h"
-#include "bench/rig.h"
 
 typedef struct {
     bool (*check)(const MemPlan *plan, GError **error); /* for what it needs; measures nothing */

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "arch/kernels.h"
-#include "model/base.h"
+#include "base/base.h"
 
 typedef struct {
     Mix mix;

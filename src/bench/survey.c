@@ -1,7 +1,7 @@
 #include "bench/survey.h"
 
+#include "base/units.h"
 #include "model/costs.h"
-#include "model/units.h"
 
 #define SMALLEST_BYTES (64 * KIB)
 

@@ -1,10 +1,10 @@
 /* The parts of the survey in which one thread follows chains. Each goes over its cases several times, so that a
  * neighbour's burst of work spoils some trials of every case, and not all the trials of some. */
+#include "base/units.h"
 #include "bench/levels.h"
 #include "bench/survey.h"
 #include "linux/clock.h"
 #include "model/costs.h"
-#include "model/units.h"
 
 #include <unistd.h>
 

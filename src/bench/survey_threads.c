@@ -1,10 +1,10 @@
 /* The parts of the survey that need threads of their own. */
-#include "bench/handover.h"
+#include "base/reals.h"
+#include "bench/core_latency.h"
 #include "bench/modes.h"
 #include "bench/survey.h"
 #include "bench/team.h"
 #include "model/costs.h"
-#include "model/reals.h"
 
 #define ONE_CORE "this process may use only one core"
 #define CLEAR_OF_LEVEL 1.5 /* times a level's size, at which a sweep no longer finds its data there */

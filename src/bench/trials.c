@@ -1,8 +1,8 @@
 #include "bench/trials.h"
 
 #include "arch/probes.h"
+#include "base/reals.h"
 #include "linux/clock.h"
-#include "model/reals.h"
 
 struct Trials {
     GArray *ns, *cycles; /* double */

@@ -1,8 +1,8 @@
 #include "jobs/annotate.h"
 
 #include "cli/command.h"
-#include "profile/report/recording.h"
 #include "render/annotation.h"
+#include "report/reader.h"
 
 static bool option_syntax(const char *value, void *member, GError **error) {
     *(bool *)member = g_ascii_strcasecmp(value, "att") == 0;

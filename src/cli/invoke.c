@@ -2,7 +2,7 @@
 
 #include "cli/help.h"
 #include "linux/files.h"
-#include "profile/report/recording.h"
+#include "report/reader.h"
 
 #include <getopt.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 /* The values of `cpuwhy mem`'s options, as MLC writes them. */
 #pragma once
 
-#include "model/base.h"
+#include "base/base.h"
 
 bool option_buffer(const char *value, void *member, GError **error);         /* int64_t, bytes; a bare number is KiB */
 bool option_index(const char *value, void *member, GError **error);          /* Number, 0 or more */

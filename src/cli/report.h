@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/command.h"
-#include "profile/report/recording.h"
+#include "report/reader.h"
 
 /* Those of cli/report_views.h, ended by NULL. */
 extern const RecordingVisitor *const report_visitors[];

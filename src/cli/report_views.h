@@ -3,12 +3,12 @@
 #pragma once
 
 #include "jobs/c2c.h"
-#include "profile/report/branch_stacks.h"
-#include "profile/report/memory_samples.h"
-#include "profile/report/off_cpu_view.h"
-#include "profile/report/recording.h"
 #include "render/hardware_views.h"
 #include "render/off_cpu.h"
+#include "report/branches.h"
+#include "report/memory.h"
+#include "report/off_cpu.h"
+#include "report/reader.h"
 
 // clang-format off
 #define REPORT_VIEWS(ROW) \

@@ -1,6 +1,6 @@
+#include "jobs/run.h"
 #include "cli/command.h"
-#include "diagnose/diagnose.h"
-#include "jobs/examine.h"
+#include "diagnose/run/diagnose.h"
 #include "jobs/try.h"
 #include "render/comparison.h"
 #include "render/findings.h"

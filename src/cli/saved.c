@@ -1,8 +1,8 @@
 #include "cli/saved.h"
 
 #include "cli/report.h"
-#include "diagnose/again.h"
-#include "diagnose/from_counts.h"
+#include "diagnose/counts/from_counts.h"
+#include "diagnose/run/saved.h"
 #include "render/annotation.h"
 #include "render/capture.h"
 #include "render/chart.h"

@@ -1,6 +1,6 @@
 #include "count/basic.h"
 
-#include "count/sheet.h"
+#include "count/count_aggregator.h"
 #include "count/trial.h"
 
 struct BasicCounters {

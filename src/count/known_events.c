@@ -1,10 +1,10 @@
 #include "count/known_events.h"
 
+#include "base/nearness.h"
 #include "count/generic_events.h"
 #include "count/pfm.h"
 #include "count/trace_events.h"
 #include "linux/sysroot.h"
-#include "model/nearness.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 #include "count/pmu.h"
 
 #include "count/cpu_identity.h"
-#include "formats/vendor_tables.h"
+#include "formats/vendor/tables.h"
 #include "linux/sysroot.h"
 
 #include <inttypes.h>

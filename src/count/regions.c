@@ -1,6 +1,6 @@
 #include "count/regions.h"
 
-#include "../../lib/board.h"
+#include "../../lib/shared_table.h"
 #include "metrics/metrics.h"
 
 #include <fcntl.h>

@@ -1,4 +1,4 @@
-/* The regions that a program marks with libcpuwhy. lib/board.h says how their totals get here. */
+/* The regions that a program marks with libcpuwhy. lib/shared_table.h says how their totals get here. */
 #pragma once
 
 #include "model/run.h"

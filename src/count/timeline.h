@@ -1,7 +1,7 @@
 /* Readings through a run, kept to a fixed number by doubling the step, and the phases that they show. */
 #pragma once
 
-#include "count/sheet.h"
+#include "count/count_aggregator.h"
 
 typedef struct Timeline Timeline;
 

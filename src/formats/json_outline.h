@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/base.h"
+#include "base/base.h"
 
 /* Whether a file that starts like this holds a Run, and not the output of perf stat. */
 bool json_starts_run(const char *bytes, size_t length);

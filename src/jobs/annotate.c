@@ -1,9 +1,9 @@
 #include "jobs/annotate.h"
 
-#include "jobs/annotate_choice.h"
-#include "jobs/annotate_listing.h"
 #include "jobs/load.h"
 #include "linux/files.h"
+#include "report/annotate/choice.h"
+#include "report/annotate/listing.h"
 
 typedef struct {
     Recording *recording;

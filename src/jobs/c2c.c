@@ -1,10 +1,10 @@
 #include "jobs/c2c.h"
 
-#include "diagnose/contention.h"
-#include "formats/data_source.h"
-#include "profile/report/code_tallies.h"
-#include "profile/report/memory_samples.h"
-#include "profile/report/rivals.h"
+#include "diagnose/run/contention.h"
+#include "formats/perf_data/data_source.h"
+#include "report/annotate/code_tallies.h"
+#include "report/c2c/detector.h"
+#include "report/memory.h"
 
 #define WORTH_A_WARNING 0.1 /* of the samples */
 

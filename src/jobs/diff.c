@@ -1,11 +1,11 @@
 #include "jobs/diff.h"
 
-#include "diagnose/compare.h"
-#include "diagnose/fleet.h"
-#include "jobs/examine.h"
+#include "diagnose/diff/compare.h"
+#include "diagnose/diff/fleet.h"
 #include "jobs/load.h"
+#include "jobs/run.h"
 #include "linux/files.h"
-#include "linux/relay.h"
+#include "linux/signal_forwarding.h"
 
 #include <errno.h>
 #include <fcntl.h>

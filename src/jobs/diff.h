@@ -1,7 +1,7 @@
 /* cpuwhy diff: of saved Runs, of pastes, or of commands. */
 #pragma once
 
-#include "jobs/duel.h"
+#include "jobs/paired_timing.h"
 
 typedef struct {
     DuelRules rules;

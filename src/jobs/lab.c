@@ -2,7 +2,7 @@
 
 #include "bench/lab/entry.h"
 #include "bench/lab/protocol.h"
-#include "diagnose/settings.h"
+#include "diagnose/machine/settings.h"
 #include "machine/describe.h"
 
 /* Left to itself it keeps to the fastest kind of core, so that the conditions are comparable. */

@@ -1,9 +1,9 @@
 #include "jobs/load.h"
 
-#include "diagnose/again.h"
-#include "diagnose/count_checks.h"
+#include "diagnose/counts/checks.h"
+#include "diagnose/run/saved.h"
 #include "formats/json_outline.h"
-#include "formats/perf_stat.h"
+#include "formats/perf_stat/reader.h"
 #include "jobs/report.h"
 #include "linux/files.h"
 #include "linux/spool.h"

@@ -1,7 +1,7 @@
 /* Files that hold Runs: cpuwhy's own documents, the text of perf stat, and recordings. */
 #pragma once
 
-#include "profile/report/recording.h"
+#include "report/reader.h"
 
 /* The file's Runs, at least one, with their metrics worked out; or NULL. "-" is standard input. Errors name the file.
  */

@@ -1,6 +1,6 @@
 #include "jobs/machine.h"
 
-#include "diagnose/settings.h"
+#include "diagnose/machine/settings.h"
 #include "linux/files.h"
 #include "linux/sysroot.h"
 #include "machine/cpuid.h"

@@ -1,11 +1,11 @@
 #include "jobs/mem.h"
 
+#include "base/units.h"
 #include "bench/modes.h"
 #include "bench/survey.h"
 #include "jobs/mem_cache.h"
 #include "jobs/mem_delays.h"
 #include "machine/describe.h"
-#include "model/units.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* The file of delays that -g names. */
 #pragma once
 
-#include "model/base.h"
+#include "base/base.h"
 
 enum { MOST_DELAYS = 1000, LONGEST_DELAY = 1000000 };
 

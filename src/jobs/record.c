@@ -2,8 +2,8 @@
 
 #include "linux/child.h"
 #include "linux/clock.h"
-#include "linux/relay.h"
-#include "profile/record/recorder.h"
+#include "linux/signal_forwarding.h"
+#include "record/recorder.h"
 
 #include <errno.h>
 #include <signal.h>

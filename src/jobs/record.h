@@ -1,8 +1,8 @@
 /* cpuwhy record: sample a command, running processes or whole CPUs into perf.data. */
 #pragma once
 
-#include "count/sampling.h"
 #include "model/run.h"
+#include "sampling/event_choice.h"
 
 /* Lists are separated by commas. With a command and one of the other targets, the command only says for how long. */
 typedef struct {

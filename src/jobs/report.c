@@ -1,8 +1,8 @@
 #include "jobs/report.h"
 
-#include "formats/perf_data_attr.h"
-#include "profile/report/recording_profile.h"
-#include "profile/report/recording_rows.h"
+#include "formats/perf_data/attr.h"
+#include "report/fold_profile.h"
+#include "report/table.h"
 
 enum { USUAL_ROWS = 2000, MOST_ROWS = 100000 };
 

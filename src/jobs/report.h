@@ -2,7 +2,7 @@
 #pragma once
 
 #include "jobs/report_time.h"
-#include "profile/report/recording_calls.h"
+#include "report/callers.h"
 
 typedef struct {
     OverviewKey keys[BY_COUNT];

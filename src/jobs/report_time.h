@@ -1,7 +1,7 @@
 /* The stretch of a recording that is to be reported. */
 #pragma once
 
-#include "profile/report/recording.h"
+#include "report/reader.h"
 
 typedef struct {
     bool given;

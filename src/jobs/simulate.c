@@ -1,13 +1,13 @@
 #include "jobs/simulate.h"
 
 #include "arch/probes.h"
+#include "base/units.h"
 #include "count/cachegrind.h"
 #include "linux/child.h"
-#include "linux/relay.h"
+#include "linux/signal_forwarding.h"
 #include "machine/describe.h"
 #include "metrics/metrics.h"
 #include "metrics/spelling.h"
-#include "model/units.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -7,7 +7,7 @@
 #include "linux/child.h"
 #include "linux/clock.h"
 #include "linux/perf.h"
-#include "linux/relay.h"
+#include "linux/signal_forwarding.h"
 
 #include <errno.h>
 #include <signal.h>

@@ -1,7 +1,7 @@
 #include "jobs/try.h"
 
-#include "diagnose/compare.h"
-#include "diagnose/suspects.h"
+#include "diagnose/counts/candidates.h"
+#include "diagnose/diff/compare.h"
 
 #define TUNABLES "GLIBC_TUNABLES"
 #define ADVICE_START "run the command with "

@@ -1,7 +1,7 @@
 /* --try: tests a diagnosis by running the command again with a remedy that needs no recompiling. */
 #pragma once
 
-#include "jobs/duel.h"
+#include "jobs/paired_timing.h"
 
 /* Runs each experiment that the Run's findings suggest, as a duel of run->command against itself with the remedy. The
  * outcome goes into those findings' evidence, and a gain makes them shown. When there is nothing to try, or the command

@@ -1,10 +1,10 @@
 #include "jobs/tune.h"
 
-#include "diagnose/settings.h"
-#include "diagnose/surroundings.h"
+#include "diagnose/machine/settings.h"
+#include "diagnose/machine/surroundings.h"
 #include "jobs/surroundings.h"
 #include "linux/child.h"
-#include "linux/relay.h"
+#include "linux/signal_forwarding.h"
 #include "linux/sysroot.h"
 #include "machine/describe.h"
 #include "machine/invoker.h"

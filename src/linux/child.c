@@ -1,7 +1,7 @@
 #include "linux/child.h"
 
 #include "linux/clock.h"
-#include "linux/relay.h"
+#include "linux/signal_forwarding.h"
 
 #include <errno.h>
 #include <signal.h>

@@ -20,8 +20,8 @@ typedef struct {
 /* Runs in the child just before the exec; returns 0 or an errno. */
 typedef int (*ChildSetup)(void *context);
 
-/* Forks. From now until it ends, signals meant for the program no longer end cpuwhy (see linux/relay.h). `setup` may be
- * NULL. */
+/* Forks. From now until it ends, signals meant for the program no longer end cpuwhy (see linux/signal_forwarding.h).
+ * `setup` may be NULL. */
 bool child_prepare(Child *child, char *const *words, ChildSetup setup, void *context, GError **error);
 
 /* Lets it exec. If that fails the child is gone, the message is the shell's, and `status` says exit 127 or 126. */

@@ -1,7 +1,7 @@
 /* A process's memory mappings. */
 #pragma once
 
-#include "model/base.h"
+#include "base/base.h"
 
 #include <sys/types.h>
 

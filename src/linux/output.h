@@ -1,7 +1,7 @@
 /* A file that is written as the program runs. What it replaces stays untouched until it is committed. */
 #pragma once
 
-#include "model/base.h"
+#include "base/base.h"
 
 typedef struct {
     int descriptor;

@@ -1,7 +1,7 @@
 /* The one door to the kernel's perf events. Tests put their own behind it. */
 #pragma once
 
-#include "model/base.h"
+#include "base/base.h"
 
 #include <linux/perf_event.h>
 #include <sys/types.h>

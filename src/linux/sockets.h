@@ -1,7 +1,7 @@
 /* A process's TCP sockets, from /proc. */
 #pragma once
 
-#include "model/base.h"
+#include "base/base.h"
 
 #include <sys/types.h>
 

@@ -1,7 +1,7 @@
 /* Input that comes through a pipe, kept for a reader that has to seek. */
 #pragma once
 
-#include "model/base.h"
+#include "base/base.h"
 
 /* The descriptor of a temporary file without a name, or -1. */
 int spool_open(GError **error);

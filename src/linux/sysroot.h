@@ -2,7 +2,7 @@
  * Paths are printf formats, absolute as that machine sees them. */
 #pragma once
 
-#include "model/base.h"
+#include "base/base.h"
 
 /* NULL or "/" means this machine. */
 void sysroot_set(const char *directory);

@@ -1,7 +1,7 @@
 /* What /proc says of a thread, with no privilege and without stopping it. Each fails when the thread is gone. */
 #pragma once
 
-#include "model/base.h"
+#include "base/base.h"
 
 #include <sys/types.h>
 

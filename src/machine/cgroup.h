@@ -1,7 +1,7 @@
 /* The limits that a process's control groups, of version 1 or 2, put on it. Process 0 is this one. */
 #pragma once
 
-#include "model/base.h"
+#include "base/base.h"
 
 #include <sys/types.h>
 

@@ -1,7 +1,7 @@
 /* The user who ran cpuwhy through sudo, doas or pkexec. Tuning needs root; the program does not. */
 #pragma once
 
-#include "model/base.h"
+#include "base/base.h"
 
 typedef struct Invoker Invoker;
 

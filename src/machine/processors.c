@@ -1,7 +1,7 @@
 #include "machine/processors.h"
 
+#include "base/data.h"
 #include "machine/text.h"
-#include "model/data.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,5 +1,6 @@
 #include "machine/snapshot.h"
 
+#include "base/data.h"
 #include "linux/files.h"
 #include "linux/sysroot.h"
 #include "machine/cpuid.h"
@@ -7,7 +8,6 @@
 #include "machine/paths.h"
 #include "machine/settings.h"
 #include "machine/text.h"
-#include "model/data.h"
 
 #include <ftw.h>
 #include <inttypes.h>

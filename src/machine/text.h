@@ -1,7 +1,7 @@
 /* Picking values out of the text of /proc and /sys. Any text may be NULL, and the caller frees what is returned. */
 #pragma once
 
-#include "model/base.h"
+#include "base/base.h"
 
 /* The value on the first line of the form "key : value" or "key=value"; NULL when there is none, or it is empty. */
 char *text_field(const char *text, const char *key);

@@ -1,12 +1,12 @@
 #include "machine/trial.h"
 
 #include "arch/probes.h"
+#include "base/reals.h"
 #include "linux/clock.h"
 #include "linux/sysroot.h"
 #include "machine/activity.h"
 #include "machine/settings.h"
 #include "machine/text.h"
-#include "model/reals.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 #include "metrics/entries.h"
 
-#include "model/data.h"
+#include "base/data.h"
 
 #include <stdbool.h>
 #include <string.h>

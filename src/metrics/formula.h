@@ -7,7 +7,7 @@
  *     a ?? b              the addition: a, or b where a lacks an input */
 #pragma once
 
-#include "model/base.h"
+#include "base/base.h"
 
 typedef struct Formula Formula;
 

@@ -1,7 +1,7 @@
 /* Steps are clustered by level, not cut at changes, so a run that alternates twenty times still has two phases. */
 #include "metrics/phases.h"
 
-#include "model/reals.h"
+#include "base/reals.h"
 
 #define MIN_SEPARATION \
     5.0 /* standard deviations between levels; slicing an even drift gives 3.5, and plain noise less */

@@ -1,7 +1,7 @@
 /* Telling apart the levels that a figure moves between. */
 #pragma once
 
-#include "model/base.h"
+#include "base/base.h"
 
 enum { MAX_PHASES = 4 };
 

@@ -1,7 +1,7 @@
 /* One event has many spellings: cycles, cpu-cycles:u, cpu_core/cycles/, CPU_CLK_UNHALTED.THREAD. */
 #pragma once
 
-#include "model/base.h"
+#include "base/base.h"
 
 #define EVENT_MODIFIERS "ukhpPDGHISWe"
 

@@ -1,7 +1,7 @@
 /* What `cpuwhy mem` measured: the limits of a machine's memory system, and the results of its single tests. */
 #pragma once
 
-#include "model/schema.h"
+#include "base/schema.h"
 #include "model/source.h"
 
 /* Of many trials. The numbers are NAN when it could not be measured. */

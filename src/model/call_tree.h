@@ -1,7 +1,7 @@
 /* Stacks merged from the root down: what a flame graph shows. */
 #pragma once
 
-#include "model/schema.h"
+#include "base/schema.h"
 
 enum { CALL_TREE_MOST_NODES = 2000 };
 

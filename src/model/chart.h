@@ -1,7 +1,7 @@
 /* Measured figures with a shape. Whoever measures says what the chart holds; the terminal and the page each draw it. */
 #pragma once
 
-#include "model/schema.h"
+#include "base/schema.h"
 #include "model/source.h"
 
 typedef enum {

@@ -1,6 +1,6 @@
 #include "model/costs.h"
 
-#include "model/data.h"
+#include "base/data.h"
 
 #define COST(member) REQUIRED(Costs, member)
 

@@ -1,7 +1,7 @@
 /* Event counts, and the metrics worked out from them. */
 #pragma once
 
-#include "model/schema.h"
+#include "base/schema.h"
 #include "model/source.h"
 
 typedef enum {

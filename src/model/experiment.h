@@ -1,7 +1,7 @@
 /* What `lab` measured: one piece of work under several conditions. */
 #pragma once
 
-#include "model/schema.h"
+#include "base/schema.h"
 #include "model/source.h"
 
 /* A value and its spread, all NAN when it could not be had. */

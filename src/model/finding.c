@@ -1,6 +1,6 @@
 #include "model/finding.h"
 
-#include "model/data.h"
+#include "base/data.h"
 
 #include <inttypes.h>
 

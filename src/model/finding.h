@@ -1,7 +1,7 @@
 /* A verdict: the cause, its cost, the place, the evidence and the fix. */
 #pragma once
 
-#include "model/schema.h"
+#include "base/schema.h"
 #include "model/source.h"
 
 typedef enum {

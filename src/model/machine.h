@@ -1,7 +1,7 @@
 /* The machine that a Run was made on. Sets of CPUs are lists as the kernel writes them: "0-3,8". */
 #pragma once
 
-#include "model/schema.h"
+#include "base/schema.h"
 
 typedef struct {
     char *name;    /* L1d, L1i, L2, L3 */

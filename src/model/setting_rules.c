@@ -1,6 +1,6 @@
 #include "model/setting_rules.h"
 
-#include "model/data.h"
+#include "base/data.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 #include "profile/sampled_access.h"
 
-#include "profile/blame.h"
+#include "profile/skid.h"
 
 #define RANDOM_TURNS 0.45   /* random addresses change direction two times in three, and a sweep seldom */
 #define RANGE_OVER_JUMP 4.5 /* for the geometric mean of the jumps between random addresses */

@@ -2,7 +2,7 @@
  * astray by memory that has moved on, and they are drawn from the slow executions, over the whole run. */
 #pragma once
 
-#include "profile/spot.h"
+#include "sim/instruction_stats.h"
 
 void note_sampled_access(Spot *spot, const Registers *registers);
 

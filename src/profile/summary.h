@@ -1,7 +1,7 @@
 /* Turns the ledger into the Run's profile, keeping what matters and naming it. */
 #pragma once
 
-#include "profile/replay.h"
+#include "replay/replay.h"
 
 /* Samples are scaled so that they add up to the kernel's accounting. */
 typedef struct {

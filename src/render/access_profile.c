@@ -1,6 +1,6 @@
 #include "model/access_profile.h"
 
-#include "model/units.h"
+#include "base/units.h"
 #include "render/cells.h"
 #include "render/hardware_views.h"
 

@@ -1,8 +1,8 @@
 #include "render/annotation.h"
 
+#include "base/reals.h"
+#include "base/units.h"
 #include "model/annotation.h"
-#include "model/reals.h"
-#include "model/units.h"
 #include "render/findings.h"
 
 #include <inttypes.h>

@@ -1,7 +1,7 @@
 #include "render/capture.h"
 
+#include "base/units.h"
 #include "model/capture.h"
-#include "model/units.h"
 #include "render/findings.h"
 
 static void append_event(GString *text, const CapturedEvent *event) {

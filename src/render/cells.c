@@ -1,6 +1,6 @@
 #include "render/cells.h"
 
-#include "model/units.h"
+#include "base/units.h"
 
 void table_place(Table *table, const Place *place) {
     g_autofree char *label = place ? place_label(place) : NULL;

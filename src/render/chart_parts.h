@@ -1,8 +1,8 @@
 /* What the three kinds of chart share, in text and on a page. */
 #pragma once
 
+#include "base/units.h"
 #include "model/chart.h"
-#include "model/units.h"
 #include "render/table.h"
 
 enum { CHART_INDENT = 2 };

@@ -1,6 +1,6 @@
 #include "render/comparison.h"
 
-#include "model/units.h"
+#include "base/units.h"
 #include "render/findings.h"
 #include "render/progress.h"
 #include "render/table.h"

@@ -1,8 +1,8 @@
 /* Counts and metrics, for people. */
 #pragma once
 
+#include "base/units.h"
 #include "model/run.h"
-#include "model/units.h"
 #include "render/terminal.h"
 
 /* Each prints an empty line and a table, or nothing when it has nothing to show. What has no value is listed below the

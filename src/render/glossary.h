@@ -1,6 +1,6 @@
 #pragma once
 
-#include "jobs/glossary.h"
+#include "metrics/glossary.h"
 #include "render/terminal.h"
 
 /* These take an array of Term. */

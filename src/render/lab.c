@@ -1,7 +1,7 @@
 #include "render/lab.h"
 
+#include "base/units.h"
 #include "model/experiment.h"
-#include "model/units.h"
 #include "render/chart.h"
 #include "render/findings.h"
 #include "render/table.h"

@@ -1,6 +1,6 @@
 #include "render/machine.h"
 
-#include "model/units.h"
+#include "base/units.h"
 #include "render/table.h"
 
 #include <inttypes.h>

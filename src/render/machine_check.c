@@ -1,5 +1,5 @@
+#include "base/units.h"
 #include "model/setting_rules.h"
-#include "model/units.h"
 #include "render/findings.h"
 #include "render/machine.h"
 #include "render/table.h"

@@ -1,6 +1,6 @@
 #include "render/mem.h"
 
-#include "model/units.h"
+#include "base/units.h"
 #include "render/chart.h"
 #include "render/findings.h"
 #include "render/table.h"

@@ -1,7 +1,7 @@
 #include "render/off_cpu.h"
 
+#include "base/units.h"
 #include "model/off_cpu.h"
-#include "model/units.h"
 #include "render/table.h"
 
 #include <inttypes.h>

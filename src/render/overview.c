@@ -1,8 +1,8 @@
 #include "render/overview.h"
 
-#include "diagnose/judged.h"
+#include "base/units.h"
 #include "model/overview.h"
-#include "model/units.h"
+#include "model/time_base.h"
 #include "render/findings.h"
 #include "render/profile_tables.h"
 #include "render/table.h"

@@ -1,7 +1,7 @@
 #include "render/profile_tables.h"
 
-#include "diagnose/diagnose.h"
-#include "model/units.h"
+#include "base/units.h"
+#include "model/time_base.h"
 #include "render/cells.h"
 
 #include <inttypes.h>

@@ -1,7 +1,7 @@
 #include "render/report.h"
 
-#include "diagnose/diagnose.h"
-#include "model/units.h"
+#include "base/units.h"
+#include "model/time_base.h"
 #include "render/findings.h"
 #include "render/profile_tables.h"
 #include "render/regions.h"

@@ -3,7 +3,7 @@
  * is the verdict and a line that is bold throughout is a heading. */
 #pragma once
 
-#include "model/base.h"
+#include "base/base.h"
 
 #include <stdio.h>
 

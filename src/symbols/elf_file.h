@@ -1,7 +1,7 @@
 /* An ELF file, mapped so that it outlasts its name and uses no descriptor. */
 #pragma once
 
-#include "model/base.h"
+#include "base/base.h"
 
 #include <gelf.h>
 #include <sys/stat.h>

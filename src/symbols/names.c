@@ -1,6 +1,6 @@
 #include "symbols/names.h"
 
-#include "model/base.h"
+#include "base/base.h"
 
 #include <libiberty/demangle.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 /* Which code is the user's to change, going by its path or name. */
 #pragma once
 
-#include "model/base.h"
+#include "base/base.h"
 
 /* The loader and the libraries of the C runtime. */
 bool library_is_c_runtime(const char *path);

@@ -1,7 +1,7 @@
 /* Sorted arrays of records that each begin with a Range. */
 #pragma once
 
-#include "model/base.h"
+#include "base/base.h"
 
 typedef struct {
     uint64_t start, end;

@@ -1,7 +1,7 @@
 /* Formulas, by themselves and in the vendors' tables: parsed, expanded and evaluated. */
 #include "fuzz.h"
 
-#include "formats/vendor_tables.h"
+#include "formats/vendor/tables.h"
 #include "metrics/metrics.h"
 
 static void evaluate_all(Catalog *catalog, Run *run) {

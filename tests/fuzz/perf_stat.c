@@ -1,7 +1,7 @@
 /* perf stat text: read, diagnosed, compared and printed. */
 #include "fuzz.h"
 
-#include "formats/perf_stat.h"
+#include "formats/perf_stat/reader.h"
 
 static char *first_run_in_pieces(const GString *input, size_t piece) {
     g_autoptr(PerfStatReader) reader = perf_stat_reader_create();

@@ -1,7 +1,7 @@
 /* Which kind of operation an instruction is. */
 #include "arch/x86_64/decode.h"
 
-#include "model/base.h"
+#include "base/base.h"
 
 /* Vector and x87 mnemonics, less any leading v, by how they start. The first match counts. */
 static const struct {

@@ -2,7 +2,7 @@
 #include "arch/x86_64/decode.h"
 
 #include "arch/x86_64/names.h"
-#include "model/base.h"
+#include "base/base.h"
 
 #include <string.h>
 

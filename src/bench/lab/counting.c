@@ -1,7 +1,7 @@
 /* Counts are taken after the times, so that counting cannot disturb them, and in as many passes as the counters need:
  * a trial is too short to be multiplexed. */
 #include "bench/lab/entry.h"
-#include "count/sheet.h"
+#include "count/count_aggregator.h"
 #include "linux/perf.h"
 
 #include <unistd.h>

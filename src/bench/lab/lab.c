@@ -1,9 +1,9 @@
 #include "bench/lab/entry.h"
 
 #include "arch/probes.h"
+#include "base/reals.h"
 #include "count/basic.h"
 #include "linux/clock.h"
-#include "model/reals.h"
 
 #define AGREEMENT 1.05       /* between the ends of every spread, to finish early */
 #define EARLIEST_END 0.4     /* of the budget: a sibling may be steadily busy for a second or two */

@@ -1,9 +1,9 @@
 /* Four locks, with from one thread to twice as many as there are CPUs. */
+#include "base/reals.h"
 #include "bench/lab/lock_kinds.h"
 #include "bench/lab/protocol.h"
 #include "bench/lab/reasoning.h"
 #include "bench/trials.h"
-#include "model/reals.h"
 
 #define THROUGHPUT "millions_per_s"
 #define FAIRNESS "fairness"

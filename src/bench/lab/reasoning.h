@@ -1,9 +1,9 @@
 /* From figures to charts and words. Nothing here measures. */
 #pragma once
 
+#include "base/units.h"
 #include "model/experiment.h"
 #include "model/run.h"
-#include "model/units.h"
 
 typedef enum {
     CONTRAST_UNCLEAR, /* the spreads allow both an effect and none, or a figure is missing */

@@ -1,5 +1,5 @@
 /* The call tree, with callers above their callees. The script zooms by changing two variables of the stylesheet's. */
-#include "model/units.h"
+#include "base/units.h"
 #include "render/html/page.h"
 
 #define LEAST_CHANGE 0.1 /* of the larger side, for a frame of a diff to be coloured */

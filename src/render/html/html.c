@@ -1,6 +1,6 @@
 #include "render/html/html.h"
 
-#include "model/data.h"
+#include "base/data.h"
 #include "render/chart_parts.h"
 #include "render/html/page.h"
 #include "render/machine.h"

@@ -1,5 +1,5 @@
 /* Small pictures of a whole and its parts. */
-#include "diagnose/judged.h"
+#include "model/time_base.h"
 #include "render/html/plot.h"
 
 enum { TOP_DOWN_ROOTS = 4 };

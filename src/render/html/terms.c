@@ -1,4 +1,4 @@
-#include "jobs/glossary.h"
+#include "metrics/glossary.h"
 #include "render/html/page.h"
 
 #include <string.h>

@@ -1,5 +1,5 @@
 /* One socket: a row for each cache from the outermost in, then the cores and their threads. */
-#include "model/units.h"
+#include "base/units.h"
 #include "render/html/page.h"
 
 #include <inttypes.h>

@@ -1,0 +1,76 @@
+#include "diagnose/counts/candidates.h"
+
+#include <string.h>
+
+/* A pasted command is put into advice only if a shell would take it as plain words. */
+static char *command_of(const Run *run) {
+    GString *text = g_string_new(NULL);
+    FOR_EACH (const char, word, run->command) g_string_append_printf(text, "%s%s", word_index ? " " : "", word);
+    const bool split = run->command->len == 1 || g_strstr_len(text->str, -1, " -c ") == NULL;
+    if (!split || !g_regex_match_simple("^[\\w./][\\w./=:,+@% -]{0,59}\\z", text->str, G_REGEX_RAW, 0))
+        g_string_assign(text, "CMD");
+    return g_string_free(text, false);
+}
+
+static char *stock_text(const char *cause, const char *key, const Run *run) {
+    g_autofree char *command = command_of(run);
+    g_autofree char *ending = g_strconcat(command, "`", NULL);
+    GString *text = g_string_new(cause_text(cause, key));
+    g_string_replace(text, "CMD`", ending, 0);
+    return g_string_free(text, false);
+}
+
+Finding *suspect_add(GPtrArray *findings, const Run *run, const char *cause, double share, Confidence confidence) {
+    Finding *finding = finding_add(findings, cause, CLAMP(share, -1, 1), confidence);
+    finding->advice = stock_text(cause, "advice", run);
+    if (confidence != CONFIDENCE_SHOWN) finding->settle = stock_text(cause, "settle", run);
+    return finding;
+}
+
+void suspects_add(GPtrArray *findings, const Run *run, const char *const *causes, double share,
+                  const char *observation) {
+    for (; *causes; causes++) {
+        if (finding_find(findings, *causes)) continue;
+        Finding *finding = suspect_add(findings, run, *causes, -share, CONFIDENCE_POSSIBLE);
+        if (observation) texts_add(finding->evidence, "%s", g_steal_pointer(&observation));
+        g_ptr_array_add(finding->evidence, stock_text(*causes, "text", run));
+    }
+}
+
+void suspects_for_stall(const Figures *figures, const char **causes, size_t room) {
+    const double *events = figures->events;
+    const double memory = figures_metric(figures, "memory_bound"), core = figures_metric(figures, "core_bound");
+    const bool in_core = core > 2 * memory, in_memory = memory > 2 * core;
+    /* A line that moves between cores misses L1 and no other level, and an L3 hit is no last-level miss. */
+    const bool may_miss = isnan(events[PENALTY_L1D]) && !in_core;
+    const bool may_share = figures_parallel(figures) && !in_core && !(events[PENALTY_L1D] < 1e-3 * figures->cycles);
+    const struct {
+        const char *cause;
+        bool fits;
+    } suspects[] = {
+        {"false-sharing", may_share},
+        {"cache-miss", may_miss},
+        {"branch-mispredict", isnan(events[PENALTY_BRANCH]) && isnan(figures_backend_share(figures))},
+        {"true-sharing", may_share},
+        {"store-forwarding", !in_core && !may_miss},
+        {"4k-aliasing", !in_core && !may_miss},
+        {"store-throughput", !in_core && !may_miss},
+        {"dependency-chain", !in_memory},
+        {"tlb-miss", may_miss && isnan(events[PENALTY_DTLB])},
+        {"divider", !in_memory},
+        {"split-access", !in_core && !may_miss},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(suspects) && room > 1; i++)
+        if (suspects[i].fits) *causes++ = suspects[i].cause, room--;
+    *causes = NULL;
+}
+
+static int costliest_first(const void *a, const void *b) {
+    return larger_first(fmax(fabs((*(Finding *const *)a)->share), 0), fmax(fabs((*(Finding *const *)b)->share), 0));
+}
+
+void suspects_rank(GPtrArray *findings) {
+    g_ptr_array_sort(findings, costliest_first);
+    FOR_EACH (Finding, finding, findings)
+        if (finding->share < 0) finding->share = NAN;
+}

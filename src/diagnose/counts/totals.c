@@ -1,0 +1,89 @@
+#include "diagnose/counts/totals.h"
+
+#include "metrics/spelling.h"
+
+#include <string.h>
+
+const Penalty penalties[PENALTY_KINDS] = {
+    /* The pipeline's depth, and more when the branch waited for a load. */
+    [PENALTY_BRANCH] = {MEANS_BRANCH_MISSES, "branch mispredicts", "branch-mispredict", 10, 16, 40},
+    /* From ten misses in flight to one alone. */
+    [PENALTY_LLC] = {MEANS_LLC_MISSES, "last-level cache misses", "cache-miss", 20, 100, 400},
+    [PENALTY_CACHE] = {MEANS_CACHE_MISSES, "cache misses", "cache-miss", 8, 50, 400},
+    [PENALTY_L2] = {MEANS_L2_MISSES, "L2 misses", "cache-miss", 5, 30, 400},
+    /* Most hit L2 and are hidden, but nothing says how far the rest went. */
+    [PENALTY_L1D] = {MEANS_L1D_MISSES, "L1d misses", "cache-miss", 1.5, 6, 200},
+    [PENALTY_DTLB] = {MEANS_DTLB_MISSES, "dTLB misses", "tlb-miss", 7, 25, 150},
+    [PENALTY_L1I] = {MEANS_L1I_MISSES, "instruction cache misses", "frontend", 3, 10, 50},
+    [PENALTY_ITLB] = {MEANS_ITLB_MISSES, "iTLB misses", "frontend", 7, 30, 150},
+    /* From mapping a page that is at hand to zeroing a huge one. */
+    [PENALTY_PAGE_FAULT] = {MEANS_PAGE_FAULTS, "page faults", "page-faults", 1000, 4000, 150000},
+    [PENALTY_SWITCH] = {MEANS_CONTEXT_SWITCHES, "context switches", "syscalls", 3000, 9000, 60000},
+};
+
+static double value_of(const Run *run, CountMeaning meaning) {
+    const Count *count = count_meaning(run->counts, meaning);
+    /* Cachegrind has no prefetcher, so its misses say nothing about time. */
+    return count && count->value >= 0 && count->source != SOURCE_SIMULATED ? count->value : NAN;
+}
+
+static double positive(double value) {
+    return value > 0 ? value : NAN;
+}
+
+/* For one program cpu-clock is task-clock under another name. */
+static double cpu_seconds(const Run *run) {
+    double clock_ms = value_of(run, MEANS_TASK_CLOCK);
+    FOR_EACH (const Count, count, run->counts)
+        if (isnan(clock_ms) && g_str_equal(spelling_of(count->name).key, "cpu-clock")) clock_ms = count->value;
+    return positive(clock_ms > 0 ? clock_ms / 1000 : run->user_s + run->kernel_s);
+}
+
+Figures figures_of(const Run *run) {
+    const char *target = run->counting ? run->counting->target : NULL;
+    const Count *work = count_meaning(run->counts, MEANS_CYCLES) ?: count_meaning(run->counts, MEANS_INSTRUCTIONS);
+    Figures figures = {.run = run,
+                       .elapsed_s = positive(run->elapsed_s),
+                       .variation = run->counting ? run->counting->elapsed_variation : NAN,
+                       .cycles = positive(value_of(run, MEANS_CYCLES)),
+                       .instructions = positive(value_of(run, MEANS_INSTRUCTIONS)),
+                       .user_only = work && *spelling_of(work->name).privilege == 'u',
+                       .system_wide = target && (strcasestr(target, "system") || strcasestr(target, "CPU"))};
+    figures.cpu_s = figures.system_wide ? NAN : cpu_seconds(run);
+    /* The kernel splits CPU time by sampling, so its two parts are trusted for the proportion alone. */
+    figures.kernel_s = figures.cpu_s * run->kernel_s / (run->user_s + run->kernel_s);
+    figures.user_s = figures.cpu_s - figures.kernel_s;
+    for (PenaltyKind kind = 0; kind < PENALTY_KINDS; kind++)
+        figures.events[kind] = value_of(run, penalties[kind].meaning);
+    return figures;
+}
+
+double figures_counted_s(const Figures *figures) {
+    return figures->user_only && figures->user_s > 0 ? figures->user_s : figures->cpu_s;
+}
+
+double figures_hz(const Figures *figures) {
+    const double hz = figures->cycles / figures_counted_s(figures);
+    return hz > 0 ? hz : USUAL_HZ;
+}
+
+void figures_scale(Figures *figures, double factor) {
+    double *amounts[] = {&figures->elapsed_s, &figures->cpu_s,  &figures->user_s,
+                         &figures->kernel_s,  &figures->cycles, &figures->instructions};
+    for (size_t i = 0; i < G_N_ELEMENTS(amounts); i++) *amounts[i] *= factor;
+    for (PenaltyKind kind = 0; kind < PENALTY_KINDS; kind++) figures->events[kind] *= factor;
+}
+
+double figures_metric(const Figures *figures, const char *name) {
+    const Metric *metric = metric_principal(figures->run->metrics, name);
+    return metric ? metric->value : NAN;
+}
+
+double figures_backend_share(const Figures *figures) {
+    const double bound = figures_metric(figures, "backend_bound");
+    return isnan(bound) ? figures_metric(figures, "backend_stall_share") : bound;
+}
+
+bool figures_parallel(const Figures *figures) {
+    return figures->cpu_s > 1.3 * figures->elapsed_s;
+}

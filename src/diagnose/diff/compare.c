@@ -1,0 +1,180 @@
+#include "diagnose/diff/compare.h"
+
+#include "base/statistics.h"
+#include "base/units.h"
+#include "diagnose/counts/candidates.h"
+#include "diagnose/diff/gap.h"
+#include "model/overview.h"
+
+#include <string.h>
+
+#define LONE_RUN_NOISE 0.03 /* two single runs that are this close show nothing */
+#define LONE_RUN_DOUBT 0.15 /* and up to here a busy machine could be all there is to it */
+#define ERRORS_IN_95 2.3    /* Student's t for the ten or so repeats that people make */
+#define FEW_SAMPLES 400     /* with fewer, a share is uncertain by 5 points */
+#define MUCH_UNNAMED 0.25
+
+Run *comparison_create(const char *name_a, const char *name_b) {
+    Run *result = run_create("diff");
+    result->comparison = record_create(&comparison_schema);
+    result->comparison->a.name = g_strdup(name_a);
+    result->comparison->b.name = g_strdup(name_b);
+    return result;
+}
+
+static int weightiest_first(const void *a, const void *b) {
+    const Difference *first = *(Difference *const *)a, *second = *(Difference *const *)b;
+    return (int)first->bearing - (int)second->bearing ?: larger_first(fmax(first->share, 0), fmax(second->share, 0));
+}
+
+static Gap gap_between(Run *result, const Figures *a, const Figures *b, double time_a) {
+    const double time_b = time_a * result->comparison->ratio;
+    result->call_tree = call_tree_compare(a->run->call_tree, b->run->call_tree);
+    return (Gap){.result = result,
+                 .a = a,
+                 .b = b,
+                 .slow = time_a > time_b ? a : b,
+                 .fast = time_a > time_b ? b : a,
+                 .slow_time = fmax(time_a, time_b),
+                 .fast_time = fmin(time_a, time_b),
+                 .shown = result->slower != NULL};
+}
+
+static void explain(Run *result, const Figures *a, const Figures *b, double time_a, bool same_machine) {
+    Gap gap = gap_between(result, a, b, time_a);
+    gap.same_machine = same_machine;
+    if (!isnan(time_a * result->comparison->ratio)) gap_split(&gap);
+    explain_by_machines(&gap);
+    if (gap.shown || same_machine) explain_by_findings(&gap);
+    explain_by_counts(&gap);
+    if (gap.shown) explain_by_elimination(&gap);
+    if (gap.shown) explain_by_profiles(&gap);
+    suspects_rank(result->findings);
+    g_ptr_array_sort(result->comparison->differences, weightiest_first);
+}
+
+static bool choose_measure(Comparison *comparison, const char *name, double a, double b) {
+    if (isnan(a + b)) return false;
+    comparison->measure = g_strdup(name);
+    comparison->a.value = a;
+    comparison->b.value = b;
+    comparison->ratio = b / a;
+    return true;
+}
+
+static void decide(Run *result, const Figures *a, const Figures *b) {
+    Comparison *comparison = result->comparison;
+    const double margin = ERRORS_IN_95 * hypot(a->variation, b->variation), distance = fabs(log(comparison->ratio));
+    const double doubt = isnan(margin) ? LONE_RUN_NOISE : margin;
+    const Estimate estimate = {comparison->ratio, comparison->ratio / exp(doubt), comparison->ratio * exp(doubt)};
+    result->slower = g_strdup(estimate_larger(estimate));
+    if (!isnan(margin)) {
+        comparison->low = estimate.low;
+        comparison->high = estimate.high;
+    } else if (result->slower && distance < LONE_RUN_DOUBT) {
+        texts_add(result->warnings, "Each side is a single run, so a gap this small may be noise. "
+                                    "`cpuwhy diff 'CMD A' 'CMD B'` or `perf stat -r 10` would tell.");
+    }
+}
+
+static void carry_warnings(Run *result, const Figures *a, const Figures *b) {
+    FOR_EACH (const char, warning, a->run->warnings) {
+        const bool both = g_ptr_array_find_with_equal_func(b->run->warnings, warning, g_str_equal, NULL);
+        texts_add(result->warnings, "%s: %s", both ? "a and b" : "a", warning);
+    }
+    FOR_EACH (const char, warning, b->run->warnings)
+        if (!g_ptr_array_find_with_equal_func(a->run->warnings, warning, g_str_equal, NULL))
+            texts_add(result->warnings, "b: %s", warning);
+    if (a->user_only != b->user_only && !isnan(a->instructions + b->instructions))
+        texts_add(result->warnings, "Only %s counts the kernel's work too, so its counts are higher for that alone.",
+                  a->user_only ? "b" : "a");
+    if (a->system_wide || b->system_wide)
+        texts_add(result->warnings, "Whole CPUs were counted, so the figures include whatever else ran on them.");
+    if (a->run->exit_code > 0 || b->run->exit_code > 0 || a->run->signal > 0 || b->run->signal > 0)
+        texts_add(result->warnings, "A run ended in failure, so it may not have done all of its work.");
+}
+
+/* A recording shows only time on a CPU, so that is all that is compared with one. */
+static Figures on_cpu_figures(const Run *run) {
+    Figures figures = figures_of(run);
+    figures.elapsed_s = figures.cycles = figures.instructions = NAN;
+    if (!run->report) return figures;
+    const double cpu_s = run->profile && run->report->has_seconds ? run->profile->own_s + run->profile->kernel_s : NAN;
+    figures.cpu_s = cpu_s > 0 ? cpu_s : NAN;
+    return figures;
+}
+
+/* "cycles", of cycles:P or cpu_core/cycles/u; NULL for a timer. The caller frees it. */
+static char *counter_of(const Run *run) {
+    const Overview *report = run->report;
+    if (!report || !report->main_event || !(report->main_period > 0)) return NULL;
+    if (report->has_seconds && report->seconds_source == SOURCE_SAMPLED) return NULL;
+    const char *slash = strchr(report->main_event, '/'), *name = slash ? slash + 1 : report->main_event;
+    const char *colon = strrchr(name, ':');
+    const bool has_modifiers = colon && !colon[1 + strspn(colon + 1, "ukhIGHpPSDWeb")];
+    return g_strndup(name, slash ? strcspn(name, "/") : has_modifiers ? (size_t)(colon - name) : strlen(name));
+}
+
+static void warn_of_recording(Run *result, const char *side, const Run *run, const Run *other) {
+    const Overview *report = run->report;
+    if (!report) return;
+    if (report->effective_samples < FEW_SAMPLES)
+        texts_add(result->warnings,
+                  "%s has too few samples (about %s) to show small changes. Record for longer, or "
+                  "with a higher -F.",
+                  side, format_count(round(report->effective_samples)).text);
+    if (report->unnamed_share >= MUCH_UNNAMED)
+        texts_add(result->warnings,
+                  "%s has no symbols for %.0f%% of its samples, so that code cannot be matched by "
+                  "function.",
+                  side, 100 * report->unnamed_share);
+    if (!report->has_kernel && (!other->report || other->report->has_kernel))
+        texts_add(result->warnings, "Only %s leaves out the kernel's work, so it is lower for that alone.", side);
+}
+
+static const char *content_of(const Run *run) {
+    return run->report ? run->report->main_event ?: "no samples" : "no recording";
+}
+
+static bool compare_recordings(Run *result, const Run *run_a, const Run *run_b, GError **error) {
+    const Figures a = on_cpu_figures(run_a), b = on_cpu_figures(run_b);
+    Comparison *comparison = result->comparison;
+    g_autofree char *counter = counter_of(run_a), *other_counter = counter_of(run_b);
+    const bool by_events = counter && g_strcmp0(counter, other_counter) == 0 &&
+                           choose_measure(comparison, counter, run_a->report->main_period, run_b->report->main_period);
+    if (!by_events && !choose_measure(comparison, "CPU time", a.cpu_s, b.cpu_s))
+        return fail(error, "%s (%s) and %s (%s) have no event or CPU time in common to compare", comparison->a.name,
+                    content_of(run_a), comparison->b.name, content_of(run_b));
+    decide(result, &a, &b);
+    Gap gap = gap_between(result, &a, &b, comparison->a.value);
+    gap.by_events = by_events;
+    if (!by_events) gap_split(&gap);
+    if (!by_events && gap.shown && run_a->report && run_b->report) explain_by_findings(&gap);
+    gap_find_shifts(&gap);
+    suspects_rank(result->findings);
+    warn_of_recording(result, "a", run_a, run_b);
+    warn_of_recording(result, "b", run_b, run_a);
+    carry_warnings(result, &a, &b);
+    return true;
+}
+
+bool compare_runs(Run *result, const Run *run_a, const Run *run_b, GError **error) {
+    if (run_a->report || run_b->report) return compare_recordings(result, run_a, run_b, error);
+    const Figures a = figures_of(run_a), b = figures_of(run_b);
+    Comparison *comparison = result->comparison;
+    if (choose_measure(comparison, "elapsed time", a.elapsed_s, b.elapsed_s) ||
+        choose_measure(comparison, "CPU time", a.cpu_s, b.cpu_s) ||
+        choose_measure(comparison, "cycles", a.cycles, b.cycles))
+        decide(result, &a, &b);
+    else if (!run_a->machine || !run_b->machine)
+        return fail(error, "%s and %s have no elapsed time, CPU time, cycles or machine in common to compare",
+                    comparison->a.name, comparison->b.name);
+    explain(result, &a, &b, comparison->a.value, false);
+    carry_warnings(result, &a, &b);
+    return true;
+}
+
+void compare_timed(Run *result, const Figures *a, const Figures *b) {
+    explain(result, a, b, a->elapsed_s, true);
+    carry_warnings(result, a, b);
+}

@@ -1,6 +1,0 @@
-#pragma once
-
-#include "diagnose/inquiry.h"
-
-/* Splits the run where its main cause changes. A run with one cause throughout gets no phases. */
-void find_phases(const Inquiry *inquiry, Profile *profile);

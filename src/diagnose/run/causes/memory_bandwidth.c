@@ -1,0 +1,102 @@
+/* Prefetchers hide a stream's latency, so it stalls a loop only when lines come more slowly than the loop could use
+ * them. */
+#include "diagnose/run/misses.h"
+
+extern const Rule memory_bandwidth_rule;
+
+#define DEFAULT_IS_OPTIMISTIC 1.4 /* the family's bandwidth is that of an idle machine */
+#define BULK_STALL 0.7            /* string instructions run about three times as fast within the caches */
+#define L3_MARGIN 1.5             /* L3 keeps up with most loops, and a busy sibling thread looks the same */
+
+typedef struct {
+    double cycles, bytes; /* in an iteration */
+    const Site *main;
+    Misses misses;
+} Streams;
+
+static Streams streams_of(const Inquiry *inquiry, const Loop *loop) {
+    Streams streams = {0};
+    FOR_EACH (const Site, site, loop->sites) {
+        const Misses misses = misses_of(inquiry, loop, site);
+        if (misses.pattern != PATTERN_STREAM || misses.level < LEVEL_L3) continue;
+        streams.cycles += site->per_iteration * misses.cycles;
+        streams.bytes += site->per_iteration * (site->access->first_touches + site->access->repeats) * LINE_BYTES;
+        if (!streams.main || site->held_s > streams.main->held_s) streams.main = site, streams.misses = misses;
+    }
+    return streams;
+}
+
+static bool sweeps_in_bulk(const Inquiry *inquiry, const Loop *loop) {
+    return loop->bulk_bytes > inquiry->geometry.l3_bytes && loop->bulk_s > loop->seconds / 2;
+}
+
+static void claim(Inquiry *inquiry, const Remainder *left) {
+    const Loop *loop = left->loop;
+    if (sweeps_in_bulk(inquiry, loop)) {
+        claim_site(inquiry, &memory_bandwidth_rule, loop, NULL, loop->bulk_s * BULK_STALL, CONFIDENCE_LIKELY);
+        return;
+    }
+    const Streams streams = streams_of(inquiry, loop);
+    const double work = loop->model.mispredicts, other = loop_miss_cycles(inquiry, loop) - streams.cycles;
+    if (!streams.main || streams.cycles < work * (streams.misses.level == LEVEL_L3 ? L3_MARGIN : 0.5)) return;
+    const double expected = DEFAULT_IS_OPTIMISTIC * streams.cycles;
+    const double cycles = left->measured ? loop->fewest_cycles : fmax(expected, work) + other;
+    const double stall = fmin(cycles - work - other, 3 * expected);
+    claim_site(inquiry, &memory_bandwidth_rule, loop, streams.main, left->seconds * stall / cycles, CONFIDENCE_LIKELY);
+}
+
+/* What one core can read from a level, in GB/s, if it was measured on this machine; else NAN. */
+static double calibrated_limit(const Inquiry *inquiry, Level level) {
+    const Bandwidth *reads = calibration_bandwidth(inquiry->run->calibration, "load", level_names[level], false);
+    const bool trusted =
+        cost_is_calibrated(inquiry->costs, level == LEVEL_L3 ? "l3_bytes_per_cycle" : "dram_bytes_per_ns");
+    return reads && trusted ? reads->bytes_per_s.value / 1e9 : NAN;
+}
+
+static void describe_limit(const Inquiry *inquiry, Level level, Finding *finding) {
+    if (!isnan(calibrated_limit(inquiry, level)))
+        texts_add(finding->evidence, "One core can get %.0f GB/s from %s here, as `cpuwhy mem` measured.",
+                  calibrated_limit(inquiry, level), level_names[level]);
+}
+
+static void describe_rate(const Inquiry *inquiry, Level level, double rate, Finding *finding) {
+    const double limit = calibrated_limit(inquiry, level);
+    if (isnan(limit)) {
+        texts_add(finding->evidence, "A thread reads %.1f GB/s; from DRAM, one core of this family gets about %.0f.",
+                  rate, inquiry->costs->dram_bytes_per_ns);
+        return;
+    }
+    g_autofree char *share = rate < limit ? g_strdup_printf("%.0f%%", 100 * rate / limit) : g_strdup("all");
+    texts_add(finding->evidence,
+              "A thread reads %.1f GB/s: it uses %s of the %.0f GB/s that one core can get from %s here, as `cpuwhy "
+              "mem` measured.",
+              rate, share, limit, level_names[level]);
+}
+
+static void describe_streams(const Inquiry *inquiry, const Claim *largest, Finding *finding) {
+    const Loop *loop = largest->loop;
+    const Streams streams = streams_of(inquiry, loop);
+    g_autofree char *data = data_phrase(largest->site->access);
+    texts_add(finding->evidence, "It streams through %s%s from %s, with work for only %s cycles on each 64-byte line.",
+              format_bytes(fmax(streams.misses.working_bytes, largest->site->access->reuse_bytes)).text, data,
+              level_names[streams.misses.level],
+              format_rounded(loop->model.mispredicts * ratio(LINE_BYTES, streams.bytes)).text);
+    if (!isnan(loop->cycles))
+        describe_rate(inquiry, streams.misses.level, streams.bytes / loop->cycles * inquiry->clock_hz / 1e9, finding);
+    else
+        describe_limit(inquiry, streams.misses.level, finding);
+}
+
+static void explain(const Inquiry *inquiry, const Claim *largest, Finding *finding) {
+    if (largest->site)
+        describe_streams(inquiry, largest, finding);
+    else
+        texts_add(finding->evidence, "It fills or copies %s at a stretch, and the caches hold %s.",
+                  format_bytes(largest->loop->bulk_bytes).text, format_bytes(inquiry->geometry.l3_bytes).text);
+    if (!largest->site) describe_limit(inquiry, LEVEL_DRAM, finding);
+    advise(finding, "move fewer bytes: merge the passes, work in tiles of under %s, or use narrower types.",
+           format_bytes(inquiry->geometry.l2_bytes / 2).text);
+}
+
+const Rule memory_bandwidth_rule = {
+    .cause = "memory-bandwidth", .stage = STAGE_WAITS, .claim_loop = claim, .explain = explain};

@@ -1,0 +1,43 @@
+/* Loads that no prefetcher can foresee wait for a far level of the cache, or for DRAM. */
+#include "diagnose/run/misses.h"
+
+extern const Rule memory_latency_rule;
+
+static void claim(Inquiry *inquiry, const Remainder *left) {
+    claim_pattern(inquiry, &memory_latency_rule, left->loop, PATTERN_IRREGULAR);
+}
+
+static void explain(const Inquiry *inquiry, const Claim *largest, Finding *finding) {
+    const Access *access = largest->site->access;
+    const Misses misses = misses_of(inquiry, largest->loop, largest->site);
+    const bool chained = access->chained > 0.5;
+    g_autofree char *data = data_phrase(access);
+    if (misses.from_samples)
+        texts_add(finding->evidence, "Its slow %s jump about %s or more of data%s, and wait for %s.",
+                  access_noun(access), format_bytes(misses.working_bytes).text, data,
+                  misses.level == LEVEL_L3 ? "L3 or DRAM" : "DRAM");
+    else
+        texts_add(finding->evidence, "Its %s jump about %s of data%s, so %.0f%% miss L1 and wait mostly for %s. %s",
+                  access_noun(access), format_bytes(fmax(access->footprint_bytes, access->reuse_bytes)).text, data,
+                  100 * (access->first_touches + access->repeats), level_names[misses.level],
+                  chained              ? "Each address comes from the miss before, so they cannot overlap."
+                  : misses.overlap < 3 ? "They are independent, but too far apart for the core to overlap."
+                                       : "They are independent, and overlap as far as the core allows.");
+    cite_calibrated_latency(inquiry, misses.level, finding);
+    describe_pace(largest->loop, largest->loop->model.mispredicts, finding);
+    if (chained)
+        advise(finding,
+               "store the nodes in the order in which they are visited, use a flatter or smaller structure (an "
+               "array, a B-tree, open addressing), or walk several chains at once.");
+    else if (misses.overlap >= inquiry->costs->miss_buffers)
+        advise(finding, "make fewer misses, since prefetching cannot overlap more: sort or partition the accesses by "
+                        "address, or shrink the data.");
+    else
+        advise(finding,
+               "prefetch the address that is needed some iterations later, sort or batch the accesses by address, "
+               "or shrink the data towards the %s of L2.",
+               format_bytes(inquiry->geometry.l2_bytes).text);
+}
+
+const Rule memory_latency_rule = {
+    .cause = "memory-latency", .stage = STAGE_WAITS, .claim_loop = claim, .explain = explain};

@@ -1,0 +1,74 @@
+/* A line can be written by one core at a time, so threads that use it together pass it back and forth, whether they use
+ * the same bytes of it or not. */
+#include "diagnose/run/context.h"
+
+#include <inttypes.h>
+
+#define OFTEN_SHARED 0.3 /* a thread's first replay has no other to be held against */
+
+extern const Rule false_sharing_rule, true_sharing_rule;
+
+static double shared_part(const Site *site) {
+    const Sharing *sharing = site->access ? site->access->sharing : NULL;
+    return sharing ? fmin(sharing->share / OFTEN_SHARED, 1) : 0;
+}
+
+/* A store that waits for its line holds up nothing until the store buffer is full, and then the samples fall anywhere
+ * in the loop. So where the loop's time was measured, that decides. */
+static void claim_shared(Inquiry *inquiry, const Rule *rule, const Remainder *left, bool same_bytes) {
+    const Loop *loop = left->loop;
+    double held_s = 0, accesses = 0;
+    FOR_EACH (const Site, site, loop->sites) {
+        held_s += site->held_s * shared_part(site);
+        accesses += site->per_iteration * shared_part(site);
+    }
+    const double possible = accesses * inquiry->costs->transfer_ns * 1e-9 * inquiry->clock_hz;
+    const double stall = left->measured ? fmin(loop->cycles - loop->model.mispredicts, possible) : 0;
+    const double seconds =
+        fmax(held_s * ratio(possible, possible + loop->model.mispredicts), left->seconds * ratio(stall, loop->cycles));
+    FOR_EACH (const Site, site, loop->sites) {
+        if (!shared_part(site) || site->in_lock || site->access->sharing->same_bytes != same_bytes) continue;
+        const double part = held_s > 0 ? site->held_s / held_s : site->per_iteration / accesses;
+        claim_site(inquiry, rule, loop, site, seconds * part * shared_part(site), CONFIDENCE_LIKELY);
+    }
+}
+
+static void claim_false(Inquiry *inquiry, const Remainder *left) {
+    claim_shared(inquiry, &false_sharing_rule, left, false);
+}
+
+static void claim_true(Inquiry *inquiry, const Remainder *left) {
+    claim_shared(inquiry, &true_sharing_rule, left, true);
+}
+
+static void describe_line(const Claim *largest, Finding *finding) {
+    const Sharing *line = largest->site->access->sharing;
+    texts_add(finding->evidence,
+              "In one cache line of %s, thread %" PRId64 " writes %" PRId64 " bytes at offset %" PRId64
+              " while thread %" PRId64 " %s %" PRId64 " at offset %" PRId64 ".",
+              line->data ?: "memory", line->thread, line->bytes, line->offset, line->other_thread,
+              line->other_writes ? "writes" : "reads", line->other_bytes, line->other_offset);
+    describe_pace(largest->loop, largest->loop->model.mispredicts, finding);
+}
+
+static void explain_false(const Inquiry *inquiry G_GNUC_UNUSED, const Claim *largest, Finding *finding) {
+    describe_line(largest, finding);
+    if (largest->site->access->sharing->other_writes)
+        advise(finding,
+               "give each thread's data a line of its own (alignas(%d)), or keep it in a local and store it once.",
+               LINE_BYTES);
+    else
+        advise(finding, "move the field that is written onto another line (alignas(%d)) than those that are only read.",
+               LINE_BYTES);
+}
+
+static void explain_true(const Inquiry *inquiry G_GNUC_UNUSED, const Claim *largest, Finding *finding) {
+    describe_line(largest, finding);
+    advise(finding, "write it less often: keep a copy in each thread and merge them in batches; for a reference count, "
+                    "borrow the pointer instead of copying it.");
+}
+
+const Rule false_sharing_rule = {
+    .cause = "false-sharing", .stage = STAGE_WAITS, .claim_loop = claim_false, .explain = explain_false};
+const Rule true_sharing_rule = {
+    .cause = "true-sharing", .stage = STAGE_WAITS, .claim_loop = claim_true, .explain = explain_true};

@@ -1,0 +1,21 @@
+/* An access that crosses a line is done as two, and one that crosses a page needs two translations as well. */
+#include "diagnose/run/hazards.h"
+#include "diagnose/run/misses.h"
+
+extern const Rule split_access_rule;
+
+static void claim(Inquiry *inquiry, const Remainder *left) {
+    claim_hazard(inquiry, &split_access_rule, left, HAZARD_SPLIT);
+}
+
+static void explain(const Inquiry *inquiry G_GNUC_UNUSED, const Claim *largest, Finding *finding) {
+    const Access *access = largest->site->access;
+    g_autofree char *data = data_phrase(access);
+    texts_add(finding->evidence, "Of these %s of %s%s, %.0f%% cross a page and %.0f%% more cross a cache line.",
+              access_noun(access), format_bytes(access->bytes).text, data, 100 * access->page_splits,
+              100 * access->line_splits);
+    describe_pace(largest->loop, largest->loop->model.divider, finding);
+    advise(finding, "align the data to %s: drop the packing, or use aligned_alloc.", format_bytes(access->bytes).text);
+}
+
+const Rule split_access_rule = {.cause = "split-access", .stage = STAGE_CORE, .claim_loop = claim, .explain = explain};

@@ -1,0 +1,50 @@
+/* Time in the kernel on the program's behalf: the fixed cost of each call, or the work that it asks for. */
+#include "diagnose/run/context.h"
+
+extern const Rule syscalls_rule;
+
+#define SMALL_BYTES 2048.0 /* below this, entering the kernel costs more than the copy */
+
+static void claim(Inquiry *inquiry) {
+    claim_activities(inquiry, &syscalls_rule, ACTIVITY_CALLING);
+}
+
+static bool is_one_of(const ActivityUse *call, const char *const *names) {
+    return call->name && g_strv_contains(names, call->name);
+}
+
+static void advise_on(const ActivityUse *call, double bytes, Finding *finding) {
+    if (is_one_of(call, (const char *[]){"mmap", "munmap", "madvise", "brk", "mremap", "mprotect", NULL}))
+        advise(finding, "keep memory for reuse instead of mapping and unmapping it.");
+    else if (is_one_of(call, (const char *[]){"futex", "sched_yield", NULL}))
+        advise(finding, "hand work between threads in larger batches, so that they wake each other less often.");
+    else if (is_one_of(call, (const char *[]){"clone", "clone3", "fork", "vfork", "execve", NULL}))
+        advise(finding, "start fewer processes and threads: keep a pool, or do more in each.");
+    else if (bytes < SMALL_BYTES)
+        advise(finding, "buffer the data and move 64 KiB or more in each call; do not flush after each item.");
+    else if (!isnan(bytes))
+        advise(finding, "the calls are large already, so the time is the kernel's copying: move less, or use mmap, "
+                        "sendfile or splice.");
+    else
+        advise(finding, "make the call less often: keep its result, or batch the work.");
+}
+
+static void explain(const Inquiry *inquiry, const Claim *largest, Finding *finding) {
+    const Profile *profile = inquiry->profile;
+    const ActivityUse *call = largest->activity;
+    g_autoptr(GString) text = g_string_new(NULL);
+    g_string_printf(text, "%s go to %s", format_seconds(call->seconds).text,
+                    call->name ?: "calls that could not be named");
+    if (call->target) g_string_append_printf(text, " on %s", call->target);
+    if (!isnan(call->bytes)) g_string_append_printf(text, ", for %s at a time", format_bytes(call->bytes).text);
+    texts_add(finding->evidence, "%s.", text->str);
+    const double transfers = profile->reads + profile->writes,
+                 average = (profile->read_bytes + profile->written_bytes) / transfers;
+    if (transfers >= 100 && (!isnan(call->bytes) || !call->name))
+        texts_add(finding->evidence, "In all it made %s calls to read and %s to write, moving %s in each on average.",
+                  format_rounded(profile->reads).text, format_rounded(profile->writes).text,
+                  format_bytes(average).text);
+    advise_on(call, call->name || transfers < 100 ? call->bytes : average, finding);
+}
+
+const Rule syscalls_rule = {.cause = "syscalls", .claim_run = claim, .explain = explain};

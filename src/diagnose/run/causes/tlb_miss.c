@@ -1,0 +1,34 @@
+/* An access to a page that the TLB does not hold waits for a walk of the page tables, even if its data is in cache. */
+#include "diagnose/run/misses.h"
+
+extern const Rule tlb_miss_rule;
+
+static void claim(Inquiry *inquiry, const Remainder *left) {
+    FOR_EACH (const Site, site, left->loop->sites)
+        claim_site(inquiry, &tlb_miss_rule, left->loop, site, misses_of(inquiry, left->loop, site).walk_s,
+                   CONFIDENCE_LIKELY);
+}
+
+static void explain(const Inquiry *inquiry, const Claim *largest, Finding *finding) {
+    const Access *access = largest->site->access;
+    const Misses misses = misses_of(inquiry, largest->loop, largest->site);
+    const Machine *machine = inquiry->run->machine;
+    g_autofree char *data = data_phrase(access);
+    texts_add(
+        finding->evidence,
+        "It uses %s of data on about %s small pages%s. The TLB holds %s, so %.0f%% of its %s walk the page tables.",
+        format_bytes(misses.working_bytes).text, format_rounded(misses.pages).text, data,
+        format_count(inquiry->geometry.tlb_entries).text, 100 * misses.walks, access_noun(access));
+    if (cost_is_calibrated(inquiry->costs, "page_walk"))
+        texts_add(finding->evidence, "A walk takes %.0f cycles here, as `cpuwhy mem` measured.",
+                  inquiry->costs->page_walk);
+    if (machine && g_strcmp0(machine->huge_pages, "never") == 0)
+        advise(finding,
+               "pack the data onto fewer pages, or turn on transparent huge pages, which are off on this machine.");
+    else
+        advise(finding,
+               "use huge pages (madvise(MADV_HUGEPAGE), or for malloc GLIBC_TUNABLES=glibc.malloc.hugetlb=1), or "
+               "pack the data onto fewer pages.");
+}
+
+const Rule tlb_miss_rule = {.cause = "tlb-miss", .stage = STAGE_WAITS, .claim_loop = claim, .explain = explain};

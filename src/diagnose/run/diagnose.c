@@ -1,0 +1,170 @@
+#include "diagnose/run/diagnose.h"
+
+#include "diagnose/counts/candidates.h"
+#include "diagnose/counts/confirm.h"
+#include "diagnose/machine/surroundings.h"
+#include "diagnose/run/context.h"
+#include "diagnose/run/phases.h"
+#include "diagnose/run/remarks.h"
+
+#define LEAST_SHARE 0.02      /* below this a finding is within the noise of the samples */
+#define NOTABLE_STALL 0.2     /* of a loop's time */
+#define BEST_FIX_REMOVES 0.95 /* of a cause's time */
+#define PLAIN_FIX_REMOVES 0.5
+
+enum { MAX_PLACES = 8 };
+
+static Claim *claim_at(const Inquiry *inquiry, guint index) {
+    return &g_array_index(inquiry->claims, Claim, index);
+}
+
+/* Scales down the claims from `first` on if they come to more than there is, and returns their sum. */
+static double fit_claims(Inquiry *inquiry, guint first, double most_s) {
+    double sum = 0;
+    for (guint i = first; i < inquiry->claims->len; i++) sum += claim_at(inquiry, i)->seconds;
+    for (guint i = first; sum > most_s && i < inquiry->claims->len; i++) claim_at(inquiry, i)->seconds *= most_s / sum;
+    return fmin(sum, most_s);
+}
+
+static double largest_cause_s(const Inquiry *inquiry, guint first) {
+    double largest = 0;
+    for (guint i = first; i < inquiry->claims->len; i++) {
+        double sum = 0;
+        for (guint j = first; j < inquiry->claims->len; j++)
+            sum += claim_at(inquiry, j)->rule == claim_at(inquiry, i)->rule ? claim_at(inquiry, j)->seconds : 0;
+        largest = fmax(largest, sum);
+    }
+    return largest;
+}
+
+/* Where a loop's pace was measured, waits can explain only what it takes beyond its own work. */
+static double room_for(Stage stage, const Remainder *left) {
+    const Loop *loop = left->loop;
+    if (stage != STAGE_WAITS || !left->measured) return left->seconds + loop->seconds - loop->traced_s;
+    return left->seconds * fmax(1 - loop->model.hazards / loop->cycles, 0);
+}
+
+static void judge_loop(Inquiry *inquiry, const Loop *loop) {
+    const guint first = inquiry->claims->len;
+    const bool measured = loop->cycles > 0;
+    Remainder left = {loop, loop->traced_s, measured ? loop->cycles : loop->model.hazards, measured, INFINITY};
+    for (Stage stage = 0; stage < STAGE_COUNT; stage++) {
+        const guint stage_first = inquiry->claims->len;
+        for (const Rule *const *rule = rules; *rule; rule++)
+            if ((*rule)->claim_loop && (*rule)->stage == stage) (*rule)->claim_loop(inquiry, &left);
+        const double rest_s = fmax(left.seconds - fit_claims(inquiry, stage_first, room_for(stage, &left)), 0);
+        if (rest_s <= 0 || !(loop->model.issue > 0)) return;
+        if (measured) left.cycles *= rest_s / left.seconds;
+        left.seconds = rest_s;
+        const double stall_s = largest_cause_s(inquiry, first);
+        if (stall_s > NOTABLE_STALL * loop->traced_s) left.ceiling_s = 0.9 * stall_s;
+    }
+}
+
+typedef struct {
+    double seconds;
+    const Claim *largest;
+} Total;
+
+static int costlier_first(const void *a, const void *b) {
+    return larger_first(((const Total *)a)->seconds, ((const Total *)b)->seconds);
+}
+
+/* The rule's claims, added up by place. */
+static GArray *gather(const Inquiry *inquiry, const Rule *rule) {
+    GArray *totals = g_array_new(false, true, sizeof(Total));
+    g_autoptr(GHashTable) known = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (guint i = 0; i < inquiry->claims->len; i++) {
+        const Claim *claim = claim_at(inquiry, i);
+        if (claim->rule != rule) continue;
+        char *key = place_key(claim->where);
+        const guint number =
+            GPOINTER_TO_UINT(g_hash_table_lookup(known, key)) ?: g_array_set_size(totals, totals->len + 1)->len;
+        g_hash_table_insert(known, key, GUINT_TO_POINTER(number));
+        Total *total = &g_array_index(totals, Total, number - 1);
+        total->seconds += claim->seconds;
+        if (!total->largest || claim->seconds > total->largest->seconds) total->largest = claim;
+    }
+    g_array_sort(totals, costlier_first);
+    return totals;
+}
+
+static void list_places(const Inquiry *inquiry, const GArray *totals, Finding *finding) {
+    const Total *total = (const Total *)totals->data;
+    if (total->seconds > 0.9 * finding->share * inquiry->total_s) return;
+    for (guint i = 0; i < MIN(totals->len, MAX_PLACES) && total[i].seconds >= 0.005 * inquiry->total_s; i++) {
+        Contribution *part = record_append(finding->places, &contribution_schema);
+        part->share = total[i].seconds / inquiry->total_s;
+        part->where = record_copy(&place_schema, total[i].largest->where);
+    }
+}
+
+static void add_finding(const Inquiry *inquiry, const Rule *rule, Run *run) {
+    g_autoptr(GArray) totals = gather(inquiry, rule);
+    double seconds = 0;
+    for (guint i = 0; i < totals->len; i++) seconds += g_array_index(totals, Total, i).seconds;
+    const double share = fmin(seconds / inquiry->total_s, 1);
+    if (!(share >= LEAST_SHARE)) return;
+    const Claim *largest = g_array_index(totals, Total, 0).largest;
+    Finding *finding = finding_add(run->findings, rule->cause, share, largest->confidence);
+    finding->source = largest->activity ? largest->activity->source : SOURCE_ESTIMATED;
+    finding->where = record_copy(&place_schema, largest->where);
+    finding->gain_low = 1 / (1 - PLAIN_FIX_REMOVES * share);
+    finding->gain_high = 1 / (1 - BEST_FIX_REMOVES * share);
+    list_places(inquiry, totals, finding);
+    const Place *library = largest->site ? largest->site->library : NULL;
+    g_autofree char *label = library && !place_equal(library, largest->where) ? place_label(library) : NULL;
+    if (label) texts_add(finding->evidence, "The instruction is in a library that is called from there: %s.", label);
+    rule->explain(inquiry, largest, finding);
+}
+
+static void find_causes(Run *run) {
+    g_autoptr(GArray) claims = g_array_new(false, false, sizeof(Claim));
+    Profile *profile = run->profile;
+    if (!profile->costs) profile->costs = costs_for(run->machine);
+    Inquiry inquiry = {.run = run,
+                       .profile = profile,
+                       .costs = profile->costs,
+                       .geometry = geometry_of(run->machine),
+                       .clock_hz = profile->clock_hz > 0 ? profile->clock_hz : USUAL_HZ,
+                       .in_vm = run->machine && run->machine->hypervisor,
+                       .total_s = judged_seconds(run),
+                       .claims = claims};
+    FOR_EACH (const Loop, loop, profile->loops) judge_loop(&inquiry, loop);
+    for (const Rule *const *rule = rules; *rule; rule++)
+        if ((*rule)->claim_run) (*rule)->claim_run(&inquiry);
+    for (const Rule *const *rule = rules; *rule; rule++) add_finding(&inquiry, *rule, run);
+    suspects_rank(run->findings);
+    find_phases(&inquiry, profile);
+}
+
+/* From the loops whose pace was measured. A counted figure takes its place. */
+static void estimate_ipc(Run *run) {
+    const Profile *profile = run->profile;
+    Metric *known = metric_find(run->metrics, "ipc");
+    if (known && known->source != SOURCE_ESTIMATED && !isnan(known->value)) return;
+    g_ptr_array_remove(run->metrics, known);
+    double seconds = 0, weighted = 0;
+    FOR_EACH (const Loop, loop, profile->loops) {
+        if (!(loop->cycles > 0)) continue;
+        seconds += loop->seconds;
+        weighted += loop->seconds * loop->instructions / loop->cycles;
+    }
+    Metric *ipc = metric_add(run->metrics, "ipc", seconds > 0 ? weighted / seconds : NAN, SOURCE_ESTIMATED);
+    if (seconds > 0) ipc->coverage = fmin(ratio(seconds, profile->own_s + profile->kernel_s), 1);
+    if (seconds <= 0)
+        ipc->reason = g_strdup("there are no hardware counters, and no hot loop was seen to count its own work");
+}
+
+void diagnose(Run *run) {
+    Profile *profile = run->profile;
+    GPtrArray *const conclusions[] = {run->findings, run->warnings, profile->phases, profile->observations};
+    for (size_t i = 0; i < G_N_ELEMENTS(conclusions); i++) g_ptr_array_set_size(conclusions[i], 0);
+    estimate_ipc(run);
+    warn_of_gaps(run);
+    if (is_too_short(run)) return;
+    find_causes(run);
+    confirm_by_counters(run);
+    observe_program(run);
+    warn_of_surroundings(run);
+}

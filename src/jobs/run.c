@@ -1,0 +1,198 @@
+#include "jobs/run.h"
+
+#include "count/basic.h"
+#include "count/regions.h"
+#include "diagnose/run/diagnose.h"
+#include "jobs/mem_cache.h"
+#include "jobs/profiler.h"
+#include "jobs/surroundings.h"
+#include "linux/clock.h"
+#include "linux/signal_forwarding.h"
+#include "linux/sysroot.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#define RELEASE_PATIENCE_S 1.0 /* for a thread that was asked to stop; cpuwhy's exit releases it too */
+#define ACCOUNTS_INTERVAL_S 0.1
+
+typedef struct {
+    const ExamineOptions *options;
+    pid_t pid;
+    Child *child; /* NULL for a process that was already running */
+    Run *run;
+    Surroundings *surroundings;
+    Profiler *profiler;
+    BasicCounters *counters;
+    double began_s, opened_s;
+    Accounts before, after; /* the window */
+} Examination;
+
+static void prepare(Examination *job) {
+    const ExamineOptions *options = job->options;
+    const bool from_exec = job->child && options->delay_s <= 0;
+    job->surroundings = surroundings_begin(job->run, job->pid);
+    const ProfilerOptions wanted = {.pid = job->pid,
+                                    .launched = job->child,
+                                    .delayed = !from_exec,
+                                    .no_stop = options->no_stop,
+                                    .no_call_tree = options->no_call_tree,
+                                    .focus = options->focus};
+    job->profiler = profiler_create(&wanted, job->run->machine);
+    g_autoptr(GArray) threads = process_tree_threads(job->pid);
+    job->counters = basic_counters_open((const pid_t *)threads->data, threads->len, from_exec);
+}
+
+static bool has_ended(const Examination *job) {
+    if (job->child) return child_wait(job->child, 0);
+    TaskStatus status;
+    if (relay_interrupted() || !process_status(job->pid, &status)) return true;
+    g_autoptr(GArray) threads = status.state == 'Z' ? process_threads(job->pid) : NULL;
+    return threads && threads->len <= 1;
+}
+
+/* Returns whether the program outlasted the time. A process that is not cpuwhy's child takes its totals with it when it
+ * ends, so they are read as it goes. */
+static bool work_until(Examination *job, double end_s) {
+    for (double next_accounts_s = 0; now_s() < end_s;) {
+        if (has_ended(job)) return false;
+        const double wait_s = profiler_work(job->profiler);
+        if (!job->child && now_s() >= next_accounts_s && !profiler_holds_threads(job->profiler)) {
+            const Accounts latest = accounts_read(job->pid);
+            if (!isnan(latest.user_s)) job->after = latest;
+            next_accounts_s = now_s() + ACCOUNTS_INTERVAL_S;
+        }
+        relay_await_children(fmin(wait_s, end_s - now_s()));
+    }
+    return true;
+}
+
+static void open_window(Examination *job) {
+    if (!job->child || job->options->delay_s > 0) {
+        job->before = job->after = accounts_read(job->pid);
+        if (job->counters) basic_counters_start(job->counters);
+    }
+    job->opened_s = job->child && job->options->delay_s <= 0 ? job->began_s : now_s();
+    profiler_start(job->profiler);
+}
+
+/* The kernel adds a child's transfers to its parent's process, but not to the parent's thread. */
+static Transfers transfers_of_children(void) {
+    Transfers own, all = {NAN, NAN, NAN, NAN};
+    if (task_transfers(getpid(), gettid(), &own) && process_transfers(getpid(), &all)) transfers_add(&all, &own, -1);
+    return all;
+}
+
+static Accounts accounts_of_child(const Child *child, const Run *run, const Transfers *earlier_children) {
+    Accounts accounts = {.user_s = run->user_s,
+                         .kernel_s = run->kernel_s,
+                         .faults = child->usage.ru_minflt + child->usage.ru_majflt,
+                         .transfers = transfers_of_children()};
+    transfers_add(&accounts.transfers, earlier_children, -1);
+    return accounts;
+}
+
+static void close_window(Examination *job, double closed_s) {
+    for (const double end_s = now_s() + RELEASE_PATIENCE_S; profiler_release(job->profiler) && now_s() < end_s;)
+        relay_await_children(0.001);
+    Accounts spent = {.window_s = closed_s - job->opened_s,
+                      .user_s = job->after.user_s - job->before.user_s,
+                      .kernel_s = job->after.kernel_s - job->before.kernel_s,
+                      .faults = job->after.faults - job->before.faults,
+                      .transfers = job->after.transfers};
+    transfers_add(&spent.transfers, &job->before.transfers, -1);
+    if (!job->child) job->run->elapsed_s = spent.window_s;
+    basic_counters_finish(job->counters, job->run);
+    surroundings_end(job->surroundings, job->run);
+    profiler_finish(job->profiler, &spent, job->run);
+    job->run->calibration = calibration_load(job->run->machine);
+    costs_calibrate(job->run->profile->costs, job->run->calibration, job->run->machine->hypervisor);
+    const char *reason = NULL;
+    if (counters_probe(&reason) != COUNTERS_WORK) job->run->profile->no_counters = g_strdup(reason);
+    job->run->profile->start_s = job->opened_s - job->began_s;
+}
+
+/* Returns whether the program is still running. If it ends during the delay, the window is empty. */
+static bool watch_window(Examination *job) {
+    const bool outlasted_delay = job->options->delay_s <= 0 || work_until(job, job->began_s + job->options->delay_s);
+    open_window(job);
+    const double duration_s = job->options->duration_s > 0 ? job->options->duration_s : INFINITY;
+    const bool running = outlasted_delay && work_until(job, job->opened_s + duration_s);
+    const Accounts latest = running ? accounts_read(job->pid) : job->after;
+    if (!isnan(latest.user_s)) job->after = latest;
+    if (!outlasted_delay) job->before = job->after = (Accounts){0};
+    return running;
+}
+
+static void watch_child(Examination *job, const Transfers *earlier_children) {
+    Child *child = job->child;
+    job->began_s = child->started_s;
+    if (watch_window(job)) {
+        close_window(job, now_s());
+        child_wait(child, INFINITY);
+        child_account(child, job->run);
+        return;
+    }
+    child_account(child, job->run);
+    const double ended_s = child->started_s + child->elapsed_s;
+    if (ended_s > job->opened_s) job->after = accounts_of_child(child, job->run, earlier_children);
+    close_window(job, fmax(ended_s, job->opened_s));
+}
+
+Run *examine_command(char *const *words, const ExamineOptions *options, int *wait_status, GError **error) {
+    Child child;
+    *wait_status = -1;
+    if (!child_prepare(&child, words, options->setup, options->setup_context, error)) return NULL;
+    g_autoptr(Run) run = run_create("run");
+    run_set_command(run, words);
+    Examination job = {.options = options, .pid = child.pid, .child = &child, .run = run};
+    Regions *regions = regions_open();
+    prepare(&job);
+    const Transfers earlier_children = transfers_of_children();
+    const bool started = child_release(&child, error);
+    if (started)
+        watch_child(&job, &earlier_children);
+    else
+        close_window(&job, job.opened_s);
+    regions_finish(regions, run);
+    *wait_status = child.status;
+    if (!started) return NULL;
+    diagnose(run);
+    return g_steal_pointer(&run);
+}
+
+static void note_command_of(pid_t pid, Run *run) {
+    g_autofree char *path = sysroot_path("/proc/%d/cmdline", pid), *words = NULL;
+    size_t length = 0;
+    g_file_get_contents(path, &words, &length, NULL);
+    for (size_t at = 0; at < length; at += strlen(words + at) + 1) g_ptr_array_add(run->command, g_strdup(words + at));
+    if (!run->command->len) texts_add(run->command, "process %d", pid);
+}
+
+Run *examine_process(pid_t pid, const ExamineOptions *options, GError **error) {
+    g_autofree char *status = sysroot_read("/proc/%d/status", pid);
+    const int64_t process = keyed_integer(status, "Tgid");
+    if (process == UNKNOWN || process == getpid()) {
+        fail(error, "there is no process %d", pid);
+        return NULL;
+    }
+    if (has_ended(&(Examination){.pid = process})) {
+        fail(error, "process %d has ended", pid);
+        return NULL;
+    }
+    Run *run = run_create("run");
+    note_command_of(process, run);
+    relay_start(0);
+    Examination job = {.options = options, .pid = process, .run = run};
+    prepare(&job);
+    job.began_s = now_s();
+    watch_window(&job);
+    close_window(&job, now_s());
+    relay_stop();
+
+    run->user_s = run->profile->own_s;
+    run->kernel_s = run->profile->kernel_s;
+    run->profile->attached = process;
+    diagnose(run);
+    return run;
+}

@@ -1,0 +1,155 @@
+#include "offcpu/blocked_sample.h"
+
+#include "linux/clock.h"
+#include "linux/memory.h"
+#include "linux/sysroot.h"
+#include "offcpu/wait_timeline.h"
+#include "process/syscall_decode.h"
+#include "sampling/callchain.h"
+
+#include <fcntl.h>
+#include <netinet/tcp.h>
+#include <poll.h>
+#include <sys/select.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+
+enum { MOST_DESCRIPTORS = 32, FRAMES_WITH_ROLES = 8 };
+
+/* A path may also be a named pipe's or a device's. An open that waits for the other end of one can be interrupted,
+ * which an open that waits for a disk cannot. */
+static WaitKind kind_of_file(const Call *call, pid_t tid, char state) {
+    if (call->descriptor < 0) return state == 'S' && g_str_has_prefix(call->name, "open") ? WAIT_OTHER : WAIT_DISK;
+    g_autofree char *path = sysroot_path("/proc/%d/fd/%d", tid, call->descriptor);
+    struct statx file = {0};
+    statx(AT_FDCWD, path, AT_STATX_DONT_SYNC, STATX_TYPE, &file);
+    return S_ISFIFO(file.stx_mode) ? WAIT_PIPE : S_ISCHR(file.stx_mode) ? WAIT_OTHER : WAIT_DISK;
+}
+
+static WaitKind kind_of(const Call *call, pid_t tid, char state) {
+    static const WaitKind kinds[] = {[ACTIVITY_SLEEPING] = WAIT_SLEEP,   [ACTIVITY_ON_PIPE] = WAIT_PIPE,
+                                     [ACTIVITY_ON_SOCKET] = WAIT_SOCKET, [ACTIVITY_ON_TERMINAL] = WAIT_TERMINAL,
+                                     [ACTIVITY_ON_EVENTS] = WAIT_EVENTS, [ACTIVITY_ON_THREAD] = WAIT_CONDITION,
+                                     [ACTIVITY_ON_OTHER] = WAIT_OTHER};
+    if (call->for_child) return WAIT_CHILD;
+    if (call->for_lock || !g_strcmp0(call->name, "flock") || !g_strcmp0(call->name, "fcntl")) return WAIT_LOCK;
+    return call->wait == ACTIVITY_ON_DISK ? kind_of_file(call, tid, state) : kinds[call->wait];
+}
+
+static void add_selected(GArray *descriptors, pid_t tid, const uint64_t *arguments) {
+    const int count = CLAMP((int)arguments[0], 0, FD_SETSIZE);
+    fd_set reading = {0}, writing = {0};
+    memory_read(tid, arguments[1], &reading, (count + 7) / 8);
+    memory_read(tid, arguments[2], &writing, (count + 7) / 8);
+    for (int descriptor = 0; descriptor < count; descriptor++)
+        if (FD_ISSET(descriptor, &reading) || FD_ISSET(descriptor, &writing))
+            g_array_append_val(descriptors, descriptor);
+}
+
+static void add_polled(GArray *descriptors, pid_t tid, const uint64_t *arguments) {
+    struct pollfd polled[MOST_DESCRIPTORS];
+    const size_t bytes = memory_read(tid, arguments[0], polled, MIN(arguments[1], MOST_DESCRIPTORS) * sizeof *polled);
+    for (size_t i = 0; i < bytes / sizeof *polled; i++)
+        if (polled[i].fd >= 0) g_array_append_val(descriptors, polled[i].fd);
+}
+
+static void add_registered(GArray *descriptors, pid_t tid, int epoll) {
+    g_autofree char *text = sysroot_read("/proc/%d/fdinfo/%d", tid, epoll);
+    for (const char *at = text; at && descriptors->len < MOST_DESCRIPTORS && (at = strstr(at, "tfd:")); at++) {
+        const int descriptor = (int)g_ascii_strtoll(at + strlen("tfd:"), NULL, 10);
+        g_array_append_val(descriptors, descriptor);
+    }
+}
+
+/* The first few of those that the call waits on. */
+static GArray *descriptors_of(const Call *call, pid_t tid, const uint64_t *arguments) {
+    GArray *descriptors = g_array_new(false, false, sizeof(int));
+    if (call->descriptor >= 0) g_array_append_val(descriptors, call->descriptor);
+    if (call->wait != ACTIVITY_ON_EVENTS) return descriptors;
+    if (strstr(call->name, "select")) add_selected(descriptors, tid, arguments);
+    if (g_str_has_suffix(call->name, "poll")) add_polled(descriptors, tid, arguments);
+    if (g_str_has_prefix(call->name, "epoll")) add_registered(descriptors, tid, (int)arguments[0]);
+    return g_array_set_size(descriptors, MIN(descriptors->len, MOST_DESCRIPTORS));
+}
+
+/* An event loop also watches a pipe or an eventfd by which it is woken, so TCP sockets come before those. */
+static bool name_peer(Wait *wait, Connections *connections, const Thread *thread, const GArray *descriptors) {
+    uint64_t inode = 0;
+    int count = 0;
+    for (guint i = 0; i < descriptors->len; i++) {
+        const uint64_t found = tcp_socket_inode(thread->tid, g_array_index(descriptors, int, i));
+        if (found && found != inode) inode = found, count++;
+    }
+    if (!count) return false;
+    const TcpSocket *socket = count == 1 ? connections_find(connections, thread->process->pid, inode) : NULL;
+    wait->kind = WAIT_SOCKET;
+    wait->target = g_intern_string(socket      ? socket->state == TCP_LISTEN ? socket->local : socket->peer
+                                   : count > 1 ? "several TCP sockets"
+                                               : "a TCP socket");
+    wait->state = socket ? tcp_state_name(socket->state) : NULL;
+    return true;
+}
+
+/* A poll on descriptors of one kind is a wait of that kind. Timers and eventfds are of none. */
+static void name_polled(Wait *wait, const Call *poll, pid_t tid, const GArray *descriptors) {
+    Wait found = {.kind = WAIT_EVENTS};
+    for (guint i = 0; i < descriptors->len; i++) {
+        Call one = *poll;
+        call_describe_descriptor(&one, tid, g_array_index(descriptors, int, i));
+        const WaitKind kind = kind_of(&one, tid, 'S');
+        if (kind == WAIT_OTHER || kind == WAIT_EVENTS) continue;
+        if (found.kind != WAIT_EVENTS && found.kind != kind) return;
+        found.target = found.kind == WAIT_EVENTS ? one.target : NULL;
+        found.kind = kind;
+    }
+    wait->kind = found.kind;
+    wait->target = found.target;
+}
+
+/* Names are looked up only for a futex, which may be a lock, a join or neither. */
+static unsigned roles_of(Transcript *transcript, const Thread *thread, const TaskCall *call, const Chain *chain) {
+    unsigned roles = 0;
+    for (size_t i = chain->user; call->number == SYS_futex && i < MIN(chain->count, FRAMES_WITH_ROLES); i++)
+        roles |= ledger_roles(&transcript->ledger, space_code(thread->process->space, chain->words[i] - 1));
+    return roles;
+}
+
+static void describe(Wait *wait, Connections *connections, Thread *thread, const TaskCall *blocked, char state,
+                     unsigned roles) {
+    const Call call = call_describe(thread, blocked->number, blocked->arguments, roles);
+    *wait = (Wait){call.name, call.target, .kind = kind_of(&call, thread->tid, state)};
+    g_autoptr(GArray) descriptors = descriptors_of(&call, thread->tid, blocked->arguments);
+    if (!name_peer(wait, connections, thread, descriptors) && wait->kind == WAIT_EVENTS)
+        name_polled(wait, &call, thread->tid, descriptors);
+}
+
+static bool is_still_in(const Thread *thread, const TaskCall *call) {
+    TaskCall again;
+    return task_call(thread->process->pid, thread->tid, &again) && again.number == call->number &&
+           again.pc == call->pc && again.stack_pointer == call->stack_pointer &&
+           memcmp(again.arguments, call->arguments, sizeof again.arguments) == 0;
+}
+
+/* Outside a system call, a thread that cannot be interrupted is waiting for a page. */
+static WaitKind kind_by_state(char state, WaitKind otherwise) {
+    return g_ascii_tolower(state) == 't' ? WAIT_STOPPED : state == 'D' ? WAIT_DISK : otherwise;
+}
+
+GBytes *sight_wait(Transcript *transcript, Connections *connections, Thread *thread, const TaskCall *call, char state,
+                   uint64_t *time_ns) {
+    uint8_t stack[DEEP_STACK_BYTES];
+    const size_t stack_bytes = call->pc ? memory_read(thread->tid, call->stack_pointer, stack, sizeof stack) : 0;
+    *time_ns = now_ns();
+    if (call->pc && !is_still_in(thread, call)) return NULL;
+    TaskStatus status = {.state = state};
+    if (!state) task_status(thread->process->pid, thread->tid, &status);
+    if (!call->pc) return wait_create(&(Wait){.kind = kind_by_state(status.state, WAIT_UNATTRIBUTED)}, NULL, 0);
+    transcript_cover(transcript, thread, call->pc);
+    const Registers registers = call_registers(call);
+    Chain chain;
+    chain_of_stack(&chain, thread->process->space, &registers, stack, stack_bytes);
+    Wait wait = {.kind = kind_by_state(status.state, WAIT_OTHER)};
+    if (call_is_native(call) && wait.kind != WAIT_STOPPED)
+        describe(&wait, connections, thread, call, status.state, roles_of(transcript, thread, call, &chain));
+    return wait_create(&wait, chain.words + chain.user, chain.count - chain.user);
+}

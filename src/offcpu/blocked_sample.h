@@ -1,0 +1,10 @@
+/* What a blocked thread is waiting for, and where, without stopping it. */
+#pragma once
+
+#include "process/tcp_peers.h"
+#include "record/perf_data_sink.h"
+
+/* A Wait (see offcpu/wait_timeline.h), and the moment at which it was seen; or NULL if the thread moved on
+ * meanwhile. For a call with no pc, which may not be read, only the thread's `state` is left to go by. */
+GBytes *sight_wait(Transcript *transcript, Connections *connections, Thread *thread, const TaskCall *call, char state,
+                   uint64_t *time_ns);

@@ -1,0 +1,111 @@
+#include "offcpu/wait_attribution.h"
+
+#include "linux/clock.h"
+#include "linux/memory.h"
+#include "process/syscall_decode.h"
+#include "process/thread_scan.h"
+
+#define CONTENDING_S 0.025
+
+static Chore *wait_of(Ledger *ledger, Thread *thread, const TaskCall *call, char state) {
+    if (!call->pc) /* it may not be read */
+        return ledger->focus ? NULL
+                             : ledger_chore(ledger,
+                                            state == 'T'   ? ACTIVITY_STOPPED
+                                            : state == 'D' ? ACTIVITY_ON_DISK
+                                                           : ACTIVITY_ON_OTHER,
+                                            NULL, NULL, NULL);
+    Process *process = thread->process;
+    const Registers registers = call_registers(call);
+    uint8_t bytes[DEEP_STACK_BYTES];
+    const size_t count =
+        memory_read(thread->tid, call->stack_pointer, bytes, ledger->focus ? sizeof bytes : SAMPLED_STACK_BYTES);
+    if (!space_mapping(process->space, call->pc)) process_refresh(process, thread->tid, 0.002);
+    Stack *stack = ledger_stack(ledger, process, &registers, bytes, count);
+    if (!stack) return NULL;
+    if (state == 'T') return ledger_chore(ledger, ACTIVITY_STOPPED, NULL, NULL, stack);
+    if (!call_is_native(call))
+        return ledger_chore(ledger, state == 'D' ? ACTIVITY_ON_DISK : ACTIVITY_ON_OTHER, NULL, NULL, stack);
+    const Call described = call_describe(thread, call->number, call->arguments, stack->roles);
+    if (described.for_child) return NULL;
+    return ledger_chore(ledger, described.for_lock ? ACTIVITY_LOCKED_OUT : described.wait, described.name,
+                        described.target, stack);
+}
+
+static void note_wait(void *ledger, Thread *thread, const TaskCall *call, char state) {
+    thread->wait = wait_of(ledger, thread, call, state);
+}
+
+/* When nothing runs, the thread to blame is the one waiting for the outside world: the others wait for it. Among equals
+ * it is a main thread, and then the last to have run. */
+static double blame_rank(const Thread *thread, bool several_processes) {
+    const ActivityKind kind = thread->wait->kind;
+    const bool on_each_other = kind == ACTIVITY_LOCKED_OUT || kind == ACTIVITY_ON_THREAD ||
+                               (several_processes && (kind == ACTIVITY_ON_PIPE || kind == ACTIVITY_ON_EVENTS));
+    return (on_each_other ? 0 : 4) + 2 * (thread->tid == thread->process->pid) - 1 / (1 + thread->blocked_s);
+}
+
+static void blame_idle_time(Watch *watch, Ledger *ledger, double now, double seconds) {
+    const bool several_processes = g_hash_table_size(ledger->program.processes) > 1;
+    const Thread *culprit = NULL;
+    FOR_EACH_VALUE (const Thread, thread, ledger->program.threads)
+        if (thread->wait &&
+            (!culprit || blame_rank(thread, several_processes) > blame_rank(culprit, several_processes)))
+            culprit = thread;
+    if (!culprit) return;
+    chore_add(ledger, culprit->wait, culprit->tid, now, seconds);
+    watch->blocked_s += seconds;
+}
+
+/* A thread that contends for a lock is woken and put back to sleep so often that a look seldom finds it asleep. So all
+ * its time off the CPU counts, for as long as it is seen to wait now and then. The kernel updates a running thread's
+ * time only at its tick, which the balance evens out. */
+static bool contends(Thread *thread, double now, double seconds) {
+    const bool locked_out = thread->wait && thread->wait->kind == ACTIVITY_LOCKED_OUT;
+    if (locked_out) thread->lock = thread->wait, thread->lock_seen_s = now;
+    if (!locked_out && (!thread->running || now - thread->lock_seen_s > CONTENDING_S)) thread->lock = NULL;
+    thread->locked_out_s = thread->lock ? thread->locked_out_s + seconds - thread->gained.running_s : 0;
+    if (thread->lock) thread->first.ready_s += thread->gained.ready_s;
+    return thread->lock;
+}
+
+/* It costs time only if there was a CPU for it. */
+static void blame_locks(Watch *watch, Ledger *ledger, double now, double seconds) {
+    int others = 0;
+    double owed_s = 0;
+    FOR_EACH_VALUE (Thread, thread, ledger->program.threads) {
+        const bool contending = contends(thread, now, seconds);
+        watch->locked_out += contending && !thread->running;
+        others += !contending && thread->running;
+        owed_s += fmax(thread->locked_out_s, 0);
+    }
+    const double part = fmin(ratio((watch->cpus - MAX(others, 1)) * seconds, owed_s), 1);
+    FOR_EACH_VALUE (Thread, thread, ledger->program.threads) {
+        if (thread->locked_out_s <= 0) continue;
+        if (part > 0) chore_add(ledger, thread->lock, thread->tid, now, part * thread->locked_out_s);
+        thread->locked_out_s = 0;
+    }
+    watch->blocked_s += fmax(part, 0) * owed_s;
+}
+
+void watch_look(Watch *watch, Ledger *ledger) {
+    const double now = now_s(), seconds = now - watch->looked_s;
+    watch->looked_s = now;
+    roll_call(&ledger->program, now, note_wait, ledger);
+    watch->running = watch->locked_out = 0;
+    FOR_EACH_VALUE (const Thread, thread, ledger->program.threads) watch->running += thread->running;
+    ledger->serial = watch->running == 1;
+    if (watch->running == 1) watch->serial_s += seconds;
+    if (watch->running > 1) watch->parallel_s += seconds;
+    if (watch->running == 0)
+        blame_idle_time(watch, ledger, now, seconds);
+    else
+        blame_locks(watch, ledger, now, seconds);
+}
+
+void watch_begin(Watch *watch, Ledger *ledger, bool from_birth) {
+    watch->looked_s = now_s();
+    if (from_birth) return;
+    roll_call(&ledger->program, watch->looked_s, note_wait, ledger);
+    FOR_EACH_VALUE (Thread, thread, ledger->program.threads) thread->first = thread->last;
+}

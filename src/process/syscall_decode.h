@@ -1,0 +1,26 @@
+/* What a system call is for, from its name and arguments. */
+#pragma once
+
+#include "profile/aggregator.h"
+
+typedef struct {
+    const char *name;   /* interned, or NULL */
+    const char *target; /* what its descriptor is open on, or the lock; interned, or NULL */
+    int descriptor;     /* or -1 */
+    double bytes;       /* that it asks to move, or NAN */
+    bool for_lock;
+    bool for_child;    /* or for a thread to end: the time is theirs */
+    ActivityKind wait; /* what blocking in it is */
+} Call;
+
+/* `arguments` may be NULL, and `number` -1. `roles` are those of the thread's stack. */
+Call call_describe(Thread *thread, int64_t number, const uint64_t *arguments, unsigned roles);
+
+/* Makes it a wait on this descriptor. */
+void call_describe_descriptor(Call *call, pid_t tid, int descriptor);
+
+/* Whether a blocked thread is in a system call that call_describe can read. */
+bool call_is_native(const TaskCall *call);
+
+/* The two registers that a blocked thread shows. */
+Registers call_registers(const TaskCall *call);

@@ -1,0 +1,62 @@
+/* The running totals that samples fold into. Every table has a limit, so memory does not grow with the run. */
+#pragma once
+
+#include "process/process_table.h"
+#include "sampling/sample.h"
+#include "sim/instruction_stats.h"
+#include "symbols/function_roles.h"
+
+enum { KEPT_DEPTH = 24 }; /* of a stack, from its innermost frame */
+
+struct Stack {
+    double seconds;  /* on a CPU */
+    double serial_s; /* of that, while no other thread ran */
+    unsigned roles;
+    const char *entry; /* the outermost of the allocator's or the lock's functions */
+    size_t depth;
+    CodeAddress frames[];
+};
+
+/* The makings of an ActivityUse. */
+struct Chore {
+    ActivityKind kind;
+    const char *name, *target; /* interned */
+    Stack *stack;
+    double seconds;
+    double sightings; /* that stand for no time: all there is to go by when the kernel cannot be sampled */
+    double bytes, transfers;
+    pid_t threads[4];
+    Buckets timeline;
+};
+
+typedef struct {
+    Program program;
+    const char *focus;
+    double start_s;                      /* of the window, on the monotonic clock */
+    bool serial;                         /* one thread was running, at the last look */
+    GHashTable *spots, *stacks, *chores; /* sets */
+    GHashTable *roles;                   /* of functions, by CodeAddress */
+    GHashTable *call_numbers;            /* by the CodeAddress after a system call whose code does not show it */
+    size_t stack_bytes;
+    int64_t samples;
+    double user_s, kernel_s; /* that samples stand for */
+    double unfocused_s;      /* and that they would have, but for the focus */
+    double crossing_s;       /* of the kernel's, on the way in and out: its accounting calls that user time */
+    double sightings, unfocused_sightings;
+} Ledger;
+
+void ledger_init(Ledger *ledger, const char *focus);
+void ledger_deinit(Ledger *ledger);
+
+Spot *ledger_find_spot(const Ledger *ledger, CodeAddress code);
+
+/* Adds the spot if need be; NULL when the table is full. Samples may fill it further than replays. */
+Spot *ledger_spot(Ledger *ledger, CodeAddress code, bool sampled);
+
+unsigned ledger_roles(Ledger *ledger, CodeAddress code);
+
+/* NULL when the stack is outside the focus. */
+Stack *ledger_stack(Ledger *ledger, Process *process, const Registers *registers, const uint8_t *bytes, size_t count);
+
+Chore *ledger_chore(Ledger *ledger, ActivityKind kind, const char *name, const char *target, Stack *stack);
+void chore_add(const Ledger *ledger, Chore *chore, pid_t tid, double time_s, double seconds);

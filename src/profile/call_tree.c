@@ -1,0 +1,87 @@
+/* The ledger's stacks, merged into a call tree. */
+#include "profile/call_tree.h"
+
+#include "profile/activity_time.h"
+#include "symbols/tail_calls.h"
+
+enum { MOST_INLINED = 8 }; /* frames kept of each address */
+
+typedef struct {
+    CallTreeBuilder *builder;
+    GHashTable *names; /* a GArray of CallName, outermost first, by CodeAddress */
+    GStringChunk *texts;
+    GArray *frames; /* CallName: the stack at hand */
+} Merger;
+
+/* The runtime's debug information is large and seldom there, so only the user's own code shows what was inlined. */
+static GArray *name_code(Merger *merger, CodeAddress code) {
+    GArray *names = g_array_new(false, false, sizeof(CallName));
+    Symbol function = {0};
+    if (code.module) module_function(code.module, code.offset, &function);
+    g_autofree char *module = code.module ? g_path_get_basename(module_path(code.module)) : NULL;
+    g_autofree char *unnamed = g_strdup_printf(module && *module == '[' ? "%s" : "[%s]", module ?: "unknown");
+    CallName name = {function.name ?: g_string_chunk_insert_const(merger->texts, unnamed),
+                     module ? g_string_chunk_insert_const(merger->texts, module) : NULL};
+    g_array_append_val(names, name);
+    if (!code.module || module_is_runtime(code.module)) return names;
+    const GArray *inlined = module_frames(code.module, code.offset);
+    for (guint i = inlined->len - 1; i-- > 0 && names->len < MOST_INLINED;) {
+        name.function = g_array_index(inlined, SourceFrame, i).function;
+        if (name.function) g_array_append_val(names, name);
+    }
+    return names;
+}
+
+static void push_code(Merger *merger, CodeAddress code) {
+    GArray *names = g_hash_table_lookup(merger->names, &code);
+    if (!names) g_hash_table_insert(merger->names, g_memdup2(&code, sizeof code), names = name_code(merger, code));
+    g_array_append_vals(merger->frames, names->data, names->len);
+}
+
+static void push_stack(Merger *merger, const Stack *stack) {
+    if (stack->depth == KEPT_DEPTH) g_array_append_vals(merger->frames, &(CallName){"[deep stacks, cut short]"}, 1);
+    g_autoptr(GArray) frames = frames_with_tail_calls(stack->frames, stack->depth);
+    for (guint i = frames->len; i-- > 0;) push_code(merger, g_array_index(frames, CodeAddress, i));
+}
+
+static void add_stack(Merger *merger, const Stack *stack, const CallName *leaf, double seconds) {
+    if (!(seconds > 0)) return;
+    g_array_set_size(merger->frames, 0);
+    if (stack) push_stack(merger, stack);
+    if (leaf) g_array_append_val(merger->frames, *leaf);
+    call_tree_add(merger->builder, (const CallName *)merger->frames->data, merger->frames->len, seconds);
+}
+
+static void add_chore(Merger *merger, const Chore *chore, const Scales *scales) {
+    const char *where = chore_is_in_kernel(chore) ? "kernel" : "waiting";
+    const char *what = chore->kind == ACTIVITY_FAULTING ? "page faults" : chore->name ?: activity_names[chore->kind];
+    g_autofree char *name =
+        g_strdup_printf("[%s: %s%s]", where, what, chore_is_estimated(chore, scales) ? ", estimated" : "");
+    const CallName leaf = {g_string_chunk_insert_const(merger->texts, name), where};
+    add_stack(merger, chore->stack, &leaf, chore->seconds * chore_scale(chore, scales));
+}
+
+/* A stack's time includes its samples in the kernel, which its chores now stand for. */
+static void add_all(Merger *merger, const Ledger *ledger, const Scales *scales) {
+    g_autoptr(GHashTable) kernel_s = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    FOR_EACH_VALUE (const Chore, chore, ledger->chores) {
+        if (chore->kind != ACTIVITY_ALLOCATING) add_chore(merger, chore, scales);
+        if (!chore_is_in_kernel(chore)) continue;
+        double *sum = g_hash_table_lookup(kernel_s, chore->stack);
+        if (!sum) g_hash_table_insert(kernel_s, chore->stack, sum = g_new0(double, 1));
+        *sum += chore_sampled_s(chore);
+    }
+    FOR_EACH_VALUE (const Stack, stack, ledger->stacks) {
+        const double *sum = g_hash_table_lookup(kernel_s, stack);
+        add_stack(merger, stack, NULL, (stack->seconds - (sum ? *sum : 0)) * scales->user);
+    }
+}
+
+CallTree *summarise_calls(Ledger *ledger, const Scales *scales) {
+    g_autoptr(GHashTable) names = g_hash_table_new_full(code_hash, code_equal, g_free, (GDestroyNotify)g_array_unref);
+    g_autoptr(GStringChunk) texts = g_string_chunk_new(SMALL_PAGE_BYTES);
+    g_autoptr(GArray) frames = g_array_new(false, false, sizeof(CallName));
+    Merger merger = {call_tree_begin(), names, texts, frames};
+    add_all(&merger, ledger, scales);
+    return call_tree_finish(merger.builder, "s");
+}

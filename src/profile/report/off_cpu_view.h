@@ -1,6 +1,0 @@
-#pragma once
-
-#include "profile/report/recording.h"
-
-/* Fills run->off_cpu from a recording made with --off-cpu. */
-extern const RecordingVisitor off_cpu_visitor;

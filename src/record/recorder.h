@@ -1,0 +1,29 @@
+/* Writes perf.data, by the best means that the machine allows. */
+#pragma once
+
+#include "count/target.h"
+#include "linux/output.h"
+#include "model/run.h"
+#include "sampling/event_choice.h"
+
+typedef struct {
+    SamplingRequest sampling;
+    bool off_cpu;
+    bool keep_binaries; /* see record/build_id_cache.h */
+    const Target *target;
+    pid_t launched; /* the target, if it is cpuwhy's child and held before its exec; or 0 */
+} RecorderOptions;
+
+typedef struct Recorder Recorder;
+
+/* Starts sampling and writes the header, or gives NULL. From now until it finishes it fills in run->capture. */
+Recorder *recorder_create(const RecorderOptions *options, const Output *output, Run *run, GError **error);
+
+/* Does what is due. Returns false once nothing more can be written. */
+bool recorder_work(Recorder *recorder);
+
+/* Sleeps until more is due, a child changes state or a signal comes. */
+void recorder_await(Recorder *recorder);
+
+/* Frees the recorder. Fails if any write did; the file then holds what was whole before that. */
+bool recorder_finish(Recorder *recorder, GError **error);

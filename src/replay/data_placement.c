@@ -1,0 +1,55 @@
+#include "replay/data_placement.h"
+
+#include "linux/clock.h"
+#include "linux/memory.h"
+#include "linux/sysroot.h"
+
+#define DESCRIPTION_LASTS_S 0.25
+
+enum { MANY_PAGES = 64, NODE_LOOKUPS = 16 };
+
+/* Reading smaps walks the program's page tables under a lock that its mmap calls need, so it is done sparingly. */
+static const char *smaps_of(Homes *homes, const Thread *thread) {
+    const double start_s = now_s();
+    if (homes->image == thread->process->image && start_s < homes->stale_at_s) return homes->smaps;
+    g_free(homes->smaps);
+    homes->smaps = sysroot_read("/proc/%d/smaps", thread->tid);
+    homes->image = thread->process->image;
+    homes->stale_at_s = start_s + DESCRIPTION_LASTS_S + 200 * (now_s() - start_s);
+    return homes->smaps;
+}
+
+static void describe(const Trace *trace, Homes *homes, AccessTally *tally) {
+    tally->described_s = trace->time_s;
+    tally->data = process_describe_data(trace->thread->process, tally->low, false) ?: tally->data;
+    const bool many_pages = tally->pages.most_in_replay >= MANY_PAGES || tally->high - tally->low > 4 * MIB;
+    tally->huge_share =
+        many_pages ? memory_huge_share(smaps_of(homes, trace->thread), tally->low / 2 + tally->high / 2) : NAN;
+}
+
+static void look_up_nodes(const Trace *trace) {
+    const int home = memory_node_of_cpu(trace->thread->cpu);
+    for (int i = 0, found = 0; home >= 0 && i < 64 * NODE_LOOKUPS && found < NODE_LOOKUPS; i++) {
+        const TraceStep *step = &trace->steps[g_random_int_range(trace->warm, trace->count)];
+        AccessTally *tally = step->spot->access;
+        if (!tally || !tally->first_touches) continue;
+        const int node = memory_node_of_page(trace->thread->tid, step->addresses[0]);
+        tally->pages_placed += node >= 0;
+        tally->pages_remote += node >= 0 && node != home;
+        found++;
+    }
+}
+
+void find_homes(const Trace *trace, Homes *homes) {
+    for (const TraceStep *step = trace->steps + trace->warm; step < trace->steps + trace->count; step++) {
+        AccessTally *tally = step->spot->access;
+        const bool notable = tally && tally->first_touches + tally->repeats + tally->failed_forwards +
+                                          tally->line_splits + tally->page_splits;
+        if (notable && trace->time_s - tally->described_s > DESCRIPTION_LASTS_S) describe(trace, homes, tally);
+    }
+    if (homes->several_nodes) look_up_nodes(trace);
+}
+
+void homes_deinit(Homes *homes) {
+    g_free(homes->smaps);
+}

@@ -1,0 +1,14 @@
+/* Where the data of the hot instructions lives: in which variable or mapping, in what size of page, on which node. */
+#pragma once
+
+#include "sim/trace.h"
+
+typedef struct {
+    bool several_nodes;
+    char *smaps; /* of one process image, as it was at one time */
+    uint64_t image;
+    double stale_at_s;
+} Homes;
+
+void find_homes(const Trace *trace, Homes *homes);
+void homes_deinit(Homes *homes);

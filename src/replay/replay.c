@@ -1,0 +1,289 @@
+#include "replay/replay.h"
+
+#include "linux/clock.h"
+#include "linux/memory.h"
+#include "profile/aggregate_sample.h"
+#include "replay/data_placement.h"
+#include "replay/ipc_estimator.h"
+#include "replay/sharing.h"
+#include "replay/spin_detector.h"
+
+#include <errno.h>
+#include <sched.h>
+#include <string.h>
+
+#define MAPPINGS_TRUSTED_S 0.2
+
+enum {
+    STEPS_HELD = MOST_REPLAY_STEPS + 10000, /* the stepper runs on to its next stop */
+    FEWEST_STEPS = 16,
+    MOST_STEPS_ASTRAY = 20000, /* with no sampled instruction among them */
+    SPOT_CACHE = 4096,
+    MAX_PACES = 256,
+    MAX_PACED_SPOTS = 1000,
+    MAX_SANDBOXES = 4,
+};
+
+typedef struct {
+    uint64_t pc;
+    Spot *spot;
+} CachedSpot;
+
+struct Replayer {
+    Ledger *ledger;
+    const Costs *costs;
+    Geometry geometry;
+    Stepper *stepper;
+    int sandboxes, cpu;
+    Predictor *predictor;
+    CacheModel *caches;
+    Homes homes;
+    TraceStep *steps;
+    uint64_t translated_image; /* whose code the stepper holds; 0 if that may have changed */
+    ReplayResults results;
+};
+
+/* One replay in progress. */
+typedef struct {
+    Replayer *replayer;
+    const Sample *sample;
+    Trace trace;
+    size_t last_sampled;
+    uint64_t thread_pointer, next_pc, unknown;
+    bool mappings_fresh, at_call, spinning, met_generated;
+    Registers call_registers;
+    PaceFinder *pace;
+    SpinWatch spin;
+    const uint8_t *red_zone;
+    CachedSpot spots[SPOT_CACHE];
+} Replay;
+
+static void pace_destroy(void *pace) {
+    g_array_unref(((Pace *)pace)->mix);
+    g_free(pace);
+}
+
+Replayer *replayer_create(Ledger *ledger, const Machine *machine, const Costs *costs) {
+    Replayer *replayer = g_new(Replayer, 1);
+    *replayer = (Replayer){.ledger = ledger,
+                           .costs = costs,
+                           .geometry = geometry_of(machine),
+                           .homes = {.several_nodes = machine && machine->numa_nodes > 1},
+                           .results.paces = g_ptr_array_new_with_free_func(pace_destroy)};
+    return replayer;
+}
+
+void replayer_destroy(Replayer *replayer) {
+    if (replayer->stepper) stepper_destroy(replayer->stepper);
+    if (replayer->caches) cache_model_destroy(replayer->caches);
+    homes_deinit(&replayer->homes);
+    g_ptr_array_unref(replayer->results.paces);
+    g_free(replayer->results.failure);
+    g_free(replayer->predictor);
+    g_free(replayer->steps);
+    g_free(replayer);
+}
+
+const ReplayResults *replayer_results(const Replayer *replayer) {
+    return &replayer->results;
+}
+
+double replayer_sandbox_s(const Replayer *replayer) {
+    const pid_t pid = replayer->stepper ? sandbox_pid(stepper_sandbox(replayer->stepper)) : 0;
+    TaskSchedule schedule;
+    return pid && task_schedule(pid, pid, &schedule) ? schedule.running_s : 0;
+}
+
+bool replayer_ready(Replayer *replayer) {
+    if (replayer->stepper || replayer->sandboxes >= MAX_SANDBOXES) return replayer->stepper;
+    g_autoptr(GError) error = NULL;
+    replayer->stepper = stepper_create(&error);
+    replayer->sandboxes = replayer->stepper ? replayer->sandboxes + 1 : MAX_SANDBOXES;
+    replayer->cpu = -1;
+    if (error && !replayer->results.failure) replayer->results.failure = g_strdup(error->message);
+    if (replayer->steps) return replayer->stepper;
+    replayer->steps = g_new(TraceStep, STEPS_HELD);
+    replayer->predictor = predictor_create();
+    replayer->caches = cache_model_create(&replayer->geometry, replayer->costs);
+    return replayer->stepper;
+}
+
+static const Mapping *mapping_at(Replay *replay, uint64_t address) {
+    Process *process = replay->trace.thread->process;
+    if (!space_mapping(process->space, address) && !replay->mappings_fresh) {
+        process_refresh(process, replay->sample->tid, 0);
+        replay->mappings_fresh = true;
+    }
+    return space_mapping(process->space, address);
+}
+
+static void overlay(uint8_t *onto, uint64_t onto_address, size_t onto_bytes, const uint8_t *from, uint64_t from_address,
+                    size_t from_bytes) {
+    const uint64_t start = MAX(onto_address, from_address),
+                   end = MIN(onto_address + onto_bytes, from_address + from_bytes);
+    if (start < end) memcpy(onto + (start - onto_address), from + (start - from_address), end - start);
+}
+
+/* The program's memory as it is now, but for the top of the stack, which is as it was. */
+static size_t read_program(void *context, uint64_t address, void *bytes, size_t count) {
+    Replay *replay = context;
+    const Sample *sample = replay->sample;
+    const Mapping *mapping = mapping_at(replay, address);
+    if (!memory_is_safe_to_read(mapping)) return 0;
+    count = memory_read(sample->tid, address, bytes, MIN(count, mapping->end - address));
+    if (!count && errno == EPERM && !replay->replayer->results.failure)
+        replay->replayer->results.failure = g_strdup("its memory may not be read");
+    const uint64_t stack = sample->registers.general[register_roles.stack_pointer];
+    overlay(bytes, address, count, sample->stack, stack, sample->stack_bytes);
+    overlay(bytes, address, count, replay->red_zone, stack - RED_ZONE_BYTES, RED_ZONE_BYTES);
+    return count;
+}
+
+static Spot *spot_of(Replay *replay, const Step *step) {
+    CachedSpot *cached = &replay->spots[step->pc % SPOT_CACHE];
+    if (cached->pc == step->pc) return cached->spot;
+    Spot *spot =
+        ledger_spot(replay->replayer->ledger, space_code(replay->trace.thread->process->space, step->pc), false);
+    if (!spot) return NULL;
+    replay->met_generated |= module_is_generated(spot->code.module);
+    spot->instruction = *step->instruction;
+    *cached = (CachedSpot){step->pc, spot};
+    return spot;
+}
+
+static bool is_guessed(Replay *replay, const Instruction *instruction) {
+    const bool guessed = (instruction->reads | instruction->address_reads) & replay->unknown;
+    replay->unknown = guessed ? replay->unknown | instruction->writes : replay->unknown & ~instruction->writes;
+    return guessed;
+}
+
+static bool ends_at(Replay *replay, const Step *step) {
+    const Operation operation = step->instruction->operation;
+    if (operation == OP_SYSTEM_CALL) {
+        replay->at_call = true;
+        replay->call_registers = replay->sample->registers;
+        replay->call_registers.pc = step->pc;
+        memcpy(replay->call_registers.general, step->general, register_roles.count * sizeof(uint64_t));
+    }
+    replay->spinning = spin_watch_step(&replay->spin, step);
+    return operation >= OP_SYSTEM_CALL || replay->spinning || replay->trace.count == STEPS_HELD ||
+           replay->trace.count - replay->last_sampled > MOST_STEPS_ASTRAY;
+}
+
+static bool visit(void *context, const Step *step) {
+    Replay *replay = context;
+    Trace *trace = &replay->trace;
+    if (trace->count)
+        trace->steps[trace->count - 1].flags |=
+            (step->pc != replay->next_pc ? STEP_TAKEN : 0) | (step->after_denormal ? STEP_DENORMAL : 0);
+    Spot *spot = spot_of(replay, step);
+    if (!spot) return false;
+    TraceStep *traced = &trace->steps[trace->count++];
+    *traced = (TraceStep){.spot = spot, .flags = is_guessed(replay, step->instruction) ? STEP_GUESSED : 0};
+    for (int i = 0; i < step->instruction->access_count; i++)
+        traced->addresses[i] =
+            access_address(&step->instruction->accesses[i], step->general, step->pc, replay->thread_pointer);
+    replay->next_pc = step->pc + step->instruction->length;
+    if (spot->time) replay->last_sampled = trace->count;
+    pace_finder_step(replay->pace, step, traced->addresses);
+    return !ends_at(replay, step);
+}
+
+static void keep_pace(Replayer *replayer, const Trace *trace, double instructions_per_s) {
+    g_autoptr(GHashTable) counts = g_hash_table_new(NULL, NULL);
+    for (size_t i = 0; i < trace->count; i++) {
+        Spot *spot = trace->steps[i].spot;
+        g_hash_table_insert(counts, spot, (char *)g_hash_table_lookup(counts, spot) + 1);
+    }
+    if (g_hash_table_size(counts) > MAX_PACED_SPOTS) return;
+    Pace pace = {instructions_per_s, g_array_new(false, false, sizeof(SpotCount))};
+    void *spot, *count;
+    for (GHashTableIter each = iterator_over(counts); g_hash_table_iter_next(&each, &spot, &count);) {
+        g_array_append_val(pace.mix, ((SpotCount){spot, GPOINTER_TO_UINT(count)}));
+        ((Spot *)spot)->paced = true;
+    }
+    GPtrArray *paces = replayer->results.paces;
+    if (paces->len == MAX_PACES) g_ptr_array_remove_index_fast(paces, g_random_int_range(0, MAX_PACES));
+    g_ptr_array_add(paces, g_memdup2(&pace, sizeof pace));
+}
+
+static void note_system_call(Replay *replay, pid_t sandbox) {
+    uint8_t stack[SAMPLED_STACK_BYTES];
+    const uint64_t stack_pointer = replay->call_registers.general[register_roles.stack_pointer];
+    size_t bytes = memory_read(sandbox, stack_pointer, stack, sizeof stack);
+    bytes += read_program(replay, stack_pointer + bytes, stack + bytes, sizeof stack - bytes);
+    fold_replayed_call(replay->replayer->ledger, replay->trace.thread, &replay->call_registers, call_instruction_bytes,
+                       stack, bytes);
+}
+
+static void learn(Replayer *replayer, Replay *replay) {
+    Trace *trace = &replay->trace;
+    const pid_t sandbox = sandbox_pid(stepper_sandbox(replayer->stepper));
+    if (replay->at_call) note_system_call(replay, sandbox);
+    const double pace = pace_finder_finish(replay->pace, trace->thread, sandbox);
+    if (trace->count - replay->last_sampled > MOST_STEPS_ASTRAY) trace->count = replay->last_sampled;
+    if (trace->count < FEWEST_STEPS) return;
+    for (size_t i = 0; replay->spinning && i < replay->spin.lap_steps; i++)
+        trace->steps[trace->count - 1 - i].spot->spins++;
+    trace->warm = trace->count / 2;
+    trace->number = ++replayer->results.replays;
+    replayer->results.steps += trace->count;
+    follow_flow(trace, &replayer->geometry);
+    predict_branches(trace, replayer->predictor);
+    simulate_caches(trace, replayer->caches);
+    simulate_pipeline(trace, replayer->costs);
+    find_sharing(trace, &replayer->ledger->program);
+    find_homes(trace, &replayer->homes);
+    if (!isnan(pace)) keep_pace(replayer, trace, pace);
+}
+
+/* Tracer and copy take turns, which is fastest on one CPU, and must not wake the copy on the program's. */
+static void share_cpu_with_sandbox(Replayer *replayer) {
+    const int cpu = sched_getcpu();
+    if (cpu == replayer->cpu || cpu < 0 || cpu >= CPU_SETSIZE) return;
+    cpu_set_t one;
+    CPU_ZERO(&one);
+    CPU_SET(replayer->cpu = cpu, &one);
+    sched_setaffinity(sandbox_pid(stepper_sandbox(replayer->stepper)), sizeof one, &one);
+}
+
+static size_t step_limit(const Replayer *replayer, const Sample *sample, const Process *process, ReplayLength length) {
+    const Spot *spot = ledger_find_spot(replayer->ledger, space_code(process->space, sample->registers.pc));
+    const int period = spot && spot->paced ? 6 : 3;
+    return spot && spot->replays % period == 1 ? length.long_steps : length.usual_steps;
+}
+
+void replayer_run(Replayer *replayer, const Sample *sample, ReplayLength length) {
+    if (sample->narrow && !replayer->results.failure) replayer->results.failure = g_strdup("it is a 32-bit program");
+    if (sample->narrow || !replayer_ready(replayer)) return;
+    Thread *thread = program_thread(&replayer->ledger->program, sample->pid, sample->tid);
+    if (!sample->extras && !thread->pointer) thread->pointer = thread_find_pointer(sample->tid);
+    process_refresh(thread->process, sample->tid, MAPPINGS_TRUSTED_S);
+    share_cpu_with_sandbox(replayer);
+    uint8_t red_zone[RED_ZONE_BYTES] = {0};
+    memory_read(sample->tid, sample->registers.general[register_roles.stack_pointer] - sizeof red_zone, red_zone,
+                sizeof red_zone);
+    g_autofree PaceFinder *pace = pace_finder_create(sample, red_zone);
+    g_autofree Replay *replay = g_new(Replay, 1);
+    *replay = (Replay){.replayer = replayer,
+                       .sample = sample,
+                       .trace = {.steps = replayer->steps, .thread = thread, .time_s = sample->time_s},
+                       .thread_pointer = sample->extras ? sample->extras->thread_pointer : thread->pointer,
+                       .unknown = sample->extras ? 0 : VECTOR_SLOTS,
+                       .pace = pace,
+                       .red_zone = red_zone};
+    const StepperJob job = {.registers = &sample->registers,
+                            .extras = sample->extras,
+                            .thread_pointer = replay->thread_pointer,
+                            .same_code = replayer->translated_image == thread->process->image,
+                            .enough_steps = step_limit(replayer, sample, thread->process, length),
+                            .deadline_s = now_s() + length.seconds,
+                            .memory = {read_program, replay},
+                            .visit = visit,
+                            .context = replay};
+    const bool alive = stepper_run(replayer->stepper, &job);
+    replayer->translated_image = replay->met_generated ? 0 : thread->process->image;
+    if (alive) learn(replayer, replay);
+    if (!alive || !sandbox_drop_pages(stepper_sandbox(replayer->stepper)))
+        g_clear_pointer(&replayer->stepper, stepper_destroy);
+}

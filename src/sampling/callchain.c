@@ -1,0 +1,57 @@
+#include "sampling/callchain.h"
+
+static void append(Chain *chain, uint64_t word) {
+    if (chain->count < CHAIN_MOST_WORDS) chain->words[chain->count++] = word;
+}
+
+static void begin_user_frames(Chain *chain) {
+    append(chain, PERF_CONTEXT_USER);
+    chain->user = chain->count;
+}
+
+static void unwind(Chain *chain, Space *space, const Registers *registers, const uint8_t *stack, size_t stack_bytes) {
+    chain->count += space_unwind_addresses(space, registers, stack, stack_bytes, chain->words + chain->count,
+                                           CHAIN_MOST_WORDS - chain->count);
+}
+
+void chain_of_stack(Chain *chain, Space *space, const Registers *registers, const uint8_t *stack, size_t stack_bytes) {
+    chain->count = 0;
+    begin_user_frames(chain);
+    unwind(chain, space, registers, stack, stack_bytes);
+}
+
+/* Where the copy of the stack ran out, the walk of frame pointers may go on, if it passed the same frame. In a
+ * recursion that is the frame at which it has seen the address as often. */
+static void extend(Chain *chain, Space *space, PerfWords walked, size_t at) {
+    const uint64_t last = chain->words[chain->count - 1];
+    size_t repeats = 0;
+    for (size_t i = chain->user; i < chain->count; i++) repeats += chain->words[i] == last;
+    while (repeats && at < walked.count) repeats -= perf_word(walked, at++) == last;
+    for (; at < walked.count && space_code(space, perf_word(walked, at)).module; at++)
+        append(chain, perf_word(walked, at));
+}
+
+/* The LBR has the address of each call, and a chain is to have one just past the call's start. */
+static void add_recorded_calls(Chain *chain, const PerfSample *sample) {
+    for (size_t i = 0; i < sample->branch_count; i++) append(chain, perf_sample_branch(sample, i).from + 1);
+}
+
+void chain_of_sample(Chain *chain, Space *space, const struct perf_event_attr *attr, const PerfSample *sample) {
+    const PerfWords walked = sample->chain;
+    size_t at = 0;
+    chain->count = 0;
+    for (; at < walked.count && perf_word(walked, at) != PERF_CONTEXT_USER; at++) append(chain, perf_word(walked, at));
+    chain->user = chain->count;
+    if (++at >= walked.count) return;
+    begin_user_frames(chain);
+    Registers registers;
+    if (attr->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK) {
+        append(chain, perf_word(walked, at));
+        add_recorded_calls(chain, sample);
+    } else if (space && sample->stack.size && perf_registers_unpack(&sample->user_registers, &registers)) {
+        unwind(chain, space, &registers, sample->stack.bytes, sample->stack.size);
+        extend(chain, space, walked, at);
+    } else {
+        while (at < walked.count) append(chain, perf_word(walked, at++));
+    }
+}

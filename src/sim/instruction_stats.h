@@ -1,0 +1,112 @@
+/* Everything learnt about one instruction while the program runs. Counts come from the second half of each replay: the
+ * first half only warms the simulated caches and predictor. */
+#pragma once
+
+#include "arch/instruction.h"
+#include "profile/timeline.h"
+#include "symbols/symbols.h"
+
+typedef struct Spot Spot;
+typedef struct Stack Stack;
+typedef struct Nest Nest;
+
+/* The few spots that were seen most often in some role. */
+enum { FAVOURITES = 3 };
+typedef struct {
+    Spot *spots[FAVOURITES];
+    uint32_t counts[FAVOURITES];
+} Favourites;
+
+void favourites_add(Favourites *favourites, Spot *spot);
+Spot *favourites_leader(const Favourites *favourites);
+double favourites_share(const Favourites *favourites, int place);
+
+typedef struct {
+    uint32_t count, members, once, twice;
+} Meetings;
+
+/* A set that is only ever seen in part; see sim/working_set.h. */
+typedef struct {
+    Meetings now, fullest; /* in this epoch, and in the best of those before */
+    uint32_t in_replay, most_in_replay;
+    uint32_t replay, epoch;
+} Population;
+
+typedef struct {
+    uint64_t last, low, high;
+    uint32_t count, turns;
+    float log_jumps;
+    bool falling;
+} SampledAccesses;
+
+/* The addresses that one thread's strided stores have covered. */
+typedef struct {
+    pid_t tid;
+    uint64_t low, high;
+} Comb;
+
+typedef struct {
+    SampledAccesses sampled;
+    uint64_t last_address, low, high;
+    uint64_t mapping_start;
+    int64_t last_step, stride;
+    int32_t stride_votes, mapping_votes;
+    uint32_t replay, last_depth;
+    uint32_t strided, first_touches, repeats, foreseeable, chained, page_changes, line_splits, page_splits;
+    uint32_t failed_forwards, stored_bytes, aliased, lines_fetched, used_bytes, shared, pages_placed, pages_remote;
+    float log_reuse, log_crowded, overlap; /* sums */
+    float huge_share;
+    double described_s; /* when `data` and `huge_share` were last looked up */
+    const char *data;
+    Population lines, pages;
+    uint32_t shared_replay;
+    Sharing *sharing;
+    Comb combs[2]; /* the latest first */
+} AccessTally;
+
+typedef struct {
+    uint32_t taken, mispredicted, guessed, on_changing_data, target_count;
+    Favourites targets;
+    float landing_s, lesser_side_s, landing_executions;
+} BranchTally;
+
+typedef struct {
+    double seconds;
+    size_t samples;
+    Buckets timeline;
+    Stack *stack; /* the heaviest that it was sampled with */
+} SpotTime;
+
+struct Spot {
+    CodeAddress code;
+    Instruction instruction; /* of length 0 until a replay reaches it */
+    uint32_t executions, replays, last_replay, denormals, code_misses, spins, code_lines, jump_sites, last_jump_replay;
+    float cycles[LIMIT_COUNT];
+    float charged_s; /* its own samples moved away, and those that follow it moved here */
+    float held_s, rival_mispredicts;
+    Favourites before;
+    Spot *caller; /* by majority */
+    int32_t caller_votes;
+    bool paced;
+    SpotTime *time; /* this and the next two are NULL until needed */
+    AccessTally *access;
+    BranchTally *branch;
+    Nest *nest;
+};
+
+void spot_destroy(Spot *spot);
+
+static inline double spot_seconds(const Spot *spot) {
+    return spot && spot->time ? spot->time->seconds : 0;
+}
+
+guint code_hash(const void *code);
+gboolean code_equal(const void *a, const void *b);
+
+/* Boyer and Moore's vote, which finds a majority in one pass. Returns whether the newcomer takes the lead. */
+static inline bool vote(int32_t *votes, bool for_leader) {
+    *votes += for_leader ? 1 : -1;
+    if (*votes >= 0) return false;
+    *votes = 1;
+    return true;
+}

@@ -1,0 +1,69 @@
+/* The size of a working set, from replays that each see a little of it. */
+#include "sim/working_set.h"
+
+enum { REPLAYS = 20, EACH = 300 };
+
+static Census census_of(uint64_t (*draw)(GRand *), double most) {
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    Marks marks;
+    Population population = {0};
+    marks_init(&marks);
+    for (uint32_t replay = 1; replay <= REPLAYS; replay++) {
+        g_autoptr(GHashTable) met = g_hash_table_new(NULL, NULL);
+        for (int i = 0; i < EACH; i++) {
+            const uint64_t member = draw(random);
+            if (g_hash_table_add(met, (void *)member)) population_meet(&population, &marks, replay, member, true);
+        }
+    }
+    marks_deinit(&marks);
+    return population_census(&population, most);
+}
+
+static uint64_t from_small_table(GRand *random) {
+    return g_rand_int_range(random, 0, 500);
+}
+
+static uint64_t from_large_table(GRand *random) {
+    return g_rand_int_range(random, 0, 100000);
+}
+
+/* Every level of a tree is visited equally often. */
+static uint64_t from_tree(GRand *random) {
+    const int level = g_rand_int_range(random, 0, 20);
+    return g_rand_int_range(random, 1 << level, 2 << level);
+}
+
+static void test_even_tables(void) {
+    g_assert_cmpfloat_with_epsilon(census_of(from_small_table, 1e7).size, 500, 10);
+    g_assert_cmpfloat_with_epsilon(census_of(from_large_table, 1e7).size, 100000, 20000);
+}
+
+static void test_hot_members_do_not_hide_the_rest(void) {
+    const Census census = census_of(from_tree, 1 << 20);
+    g_assert_cmpfloat(census.size, >, 100000);
+    g_assert_cmpfloat(census.size, <=, 1 << 20);
+}
+
+static void test_one_line_on_each_page(void) {
+    Marks marks;
+    Population spread = {0}, packed = {0}, pages = {0}, few_pages = {0};
+    marks_init(&marks);
+    for (uint32_t replay = 1; replay <= 2; replay++)
+        for (uint64_t i = 0; i < 64; i++) {
+            population_meet(&spread, &marks, replay, 65 * i, true);
+            population_meet(&pages, &marks, replay, i, true);
+            population_meet(&packed, &marks, replay, 32 * i, true);
+            if (i % 2 == 0) population_meet(&few_pages, &marks, replay, i / 2, true);
+        }
+    marks_deinit(&marks);
+    g_assert_true(population_is_one_for_each(&spread, &pages, 65));
+    g_assert_false(population_is_one_for_each(&packed, &few_pages, 32));
+}
+
+int main(int argc, char **argv) {
+    g_test_init(&argc, &argv, NULL);
+    g_test_add_func("/census/even-tables", test_even_tables);
+    g_test_add_func("/census/hot-members-do-not-hide-the-rest", test_hot_members_do_not_hide_the_rest);
+    g_test_add_func("/census/one-line-on-each-page", test_one_line_on_each_page);
+    return g_test_run();
+}
