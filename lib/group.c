@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 /* Returns the event's descriptor, or -1. */
-static int add_event(Group *group, unsigned number, BoardEvent event) {
+static int add_event(Group *group, unsigned number, TableEvent event) {
     struct perf_event_attr attr = {.size = sizeof attr,
                                    .type = event.type,
                                    .config = event.config,
@@ -35,7 +35,7 @@ static int add_event(Group *group, unsigned number, BoardEvent event) {
 
 /* Where an Arm kernel forbids it, the capability is still set, and only the missing index tells. */
 static bool allows_user_reads(const Group *group) {
-    for (unsigned i = 0; i < BOARD_EVENTS; i++) {
+    for (unsigned i = 0; i < TABLE_EVENTS; i++) {
         const struct perf_event_mmap_page *page = group->pages[i];
         if (page && !(page->cap_user_rdpmc && page->cap_user_time && page->index)) return false;
     }
@@ -49,11 +49,11 @@ static int duplicate_out_of_the_way(int file) {
     return fcntl(file, F_DUPFD_CLOEXEC, (int)(limit.rlim_cur < FD_SETSIZE ? limit.rlim_cur : FD_SETSIZE) / 4 * 3);
 }
 
-void cpuwhy_group_open(Group *group, const BoardHeader *wanted) {
+void cpuwhy_group_open(Group *group, const TableHeader *wanted) {
     *group = (Group){.leader = -1};
     const int leader = group->leader = wanted->event_count ? add_event(group, 0, wanted->events[0]) : -1;
     if (leader < 0) return;
-    for (unsigned i = 1; i < BOARD_EVENTS && i < wanted->event_count; i++) {
+    for (unsigned i = 1; i < TABLE_EVENTS && i < wanted->event_count; i++) {
         const int member = add_event(group, i, wanted->events[i]);
         if (member >= 0) close(member);
     }
@@ -72,7 +72,7 @@ static uint64_t ns_since_update(const volatile struct perf_event_mmap_page *page
 }
 
 /* The kernel rewrites the page whenever it moves the event, and changes `lock` when it does. `times` may be NULL. */
-static uint64_t read_page(const volatile struct perf_event_mmap_page *page, BoardAmounts *times) {
+static uint64_t read_page(const volatile struct perf_event_mmap_page *page, TableAmounts *times) {
     uint64_t count;
     uint32_t version;
     do {
@@ -94,28 +94,28 @@ static bool still_holds_leader(const Group *group) {
     return group->leader >= 0 && ioctl(group->leader, PERF_EVENT_IOC_ID, &id) == 0 && id == group->id;
 }
 
-static bool read_by_system_call(const Group *group, BoardAmounts *amounts) {
+static bool read_by_system_call(const Group *group, TableAmounts *amounts) {
     struct {
-        uint64_t members, enabled_ns, running_ns, counts[BOARD_EVENTS];
+        uint64_t members, enabled_ns, running_ns, counts[TABLE_EVENTS];
     } reading = {0};
     if (!still_holds_leader(group) || read(group->leader, &reading, sizeof reading) <= 0) return false;
     amounts->enabled_ns = reading.enabled_ns;
     amounts->running_ns = reading.running_ns;
-    for (unsigned i = 0, member = 0; i < BOARD_EVENTS; i++)
+    for (unsigned i = 0, member = 0; i < TABLE_EVENTS; i++)
         if (group->pages[i]) amounts->counts[i] = reading.counts[member++];
     return true;
 }
 
-bool cpuwhy_group_read(const Group *group, BoardAmounts *amounts) {
+bool cpuwhy_group_read(const Group *group, TableAmounts *amounts) {
     if (group->leader >= 0) return read_by_system_call(group, amounts);
-    for (unsigned i = 0; i < BOARD_EVENTS; i++)
+    for (unsigned i = 0; i < TABLE_EVENTS; i++)
         if (group->pages[i]) amounts->counts[i] = read_page(group->pages[i], i == 0 ? amounts : NULL);
     return group->events;
 }
 
 void cpuwhy_group_close(Group *group, bool mapped) {
     if (still_holds_leader(group)) close(group->leader);
-    for (unsigned i = 0; mapped && i < BOARD_EVENTS; i++)
+    for (unsigned i = 0; mapped && i < TABLE_EVENTS; i++)
         if (group->pages[i]) munmap(group->pages[i], getpagesize());
     *group = (Group){.leader = -1};
 }

@@ -7,18 +7,18 @@
 #include <stdbool.h>
 
 typedef struct {
-    unsigned events; /* a bit for each of the board's events that opened; 0 when there are no counters */
-    struct perf_event_mmap_page *pages[BOARD_EVENTS]; /* each keeps its event alive with no descriptor */
+    unsigned events; /* a bit for each of the table's events that opened; 0 when there are no counters */
+    struct perf_event_mmap_page *pages[TABLE_EVENTS]; /* each keeps its event alive with no descriptor */
     int leader;                                       /* for read(2); -1 when the registers are read directly */
     uint64_t id;                                      /* the leader's */
 } Group;
 
 #pragma GCC visibility push(hidden)
 
-void cpuwhy_group_open(Group *group, const BoardHeader *wanted);
+void cpuwhy_group_open(Group *group, const TableHeader *wanted);
 
 /* Sets all but `ns`, or returns false. */
-bool cpuwhy_group_read(const Group *group, BoardAmounts *amounts);
+bool cpuwhy_group_read(const Group *group, TableAmounts *amounts);
 
 /* A forked child has its parent's descriptors but not these mappings, whose addresses may be in other use. */
 void cpuwhy_group_close(Group *group, bool mapped);

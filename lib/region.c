@@ -7,15 +7,15 @@
 #include <string.h>
 #include <time.h>
 
-enum { BUCKETS = 1024, NAME_LENGTH = BOARD_NAME_BYTES - 1 };
+enum { BUCKETS = 1024, NAME_LENGTH = TABLE_NAME_BYTES - 1 };
 
 /* A region as one thread reaches it, through the regions around it. */
 typedef struct Node {
-    char name[BOARD_NAME_BYTES];
+    char name[TABLE_NAME_BYTES];
     struct Node *parent, *next_in_bucket;
     unsigned depth;
-    BoardTally *tally; /* NULL until the first call in this process */
-    BoardAmounts start;
+    TableTally *tally; /* NULL until the first call in this process */
+    TableAmounts start;
     bool counted; /* whether `start` has counts */
 } Node;
 
@@ -27,7 +27,7 @@ typedef struct {
     Node *buckets[BUCKETS];
 } Thread;
 
-static Board *board;
+static SharedTable *table;
 static pthread_key_t thread_key;
 
 static void end_thread(void *state) {
@@ -57,17 +57,17 @@ static void begin_forked_child(void) {
 }
 
 static void attach(void) {
-    Board *found = cpuwhy_board_find();
+    SharedTable *found = cpuwhy_table_find();
     if (found && pthread_key_create(&thread_key, end_thread) == 0 &&
         pthread_atfork(NULL, NULL, begin_forked_child) == 0)
-        board = found;
+        table = found;
 }
 
 /* NULL when nobody is listening. */
 static Thread *this_thread(void) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, attach);
-    if (!board) return NULL;
+    if (!table) return NULL;
     Thread *thread = pthread_getspecific(thread_key);
     if (thread) return thread;
     thread = calloc(1, sizeof *thread);
@@ -93,8 +93,8 @@ static Node *node_for(Thread *thread, const char *name) {
     for (Node *node = *bucket; node; node = node->next_in_bucket)
         if (node->parent == parent && is_named(node, name)) return node;
     const unsigned depth = parent ? parent->depth + 1 : 1;
-    const bool full = __atomic_load_n(&board->header.tallies_claimed, __ATOMIC_RELAXED) >= BOARD_TALLIES;
-    Node *node = full || depth > BOARD_DEPTH ? NULL : malloc(sizeof *node);
+    const bool full = __atomic_load_n(&table->header.tallies_claimed, __ATOMIC_RELAXED) >= TABLE_TALLIES;
+    Node *node = full || depth > TABLE_DEPTH ? NULL : malloc(sizeof *node);
     if (!node) return NULL;
     *node = (Node){.parent = parent, .next_in_bucket = *bucket, .depth = depth};
     memcpy(node->name, name, strnlen(name, NAME_LENGTH));
@@ -104,13 +104,13 @@ static Node *node_for(Thread *thread, const char *name) {
 static bool claim_tally(Thread *thread, Node *node) {
     if (node->tally) return true;
     if (node->parent && !claim_tally(thread, node->parent)) return false;
-    const uint64_t number = increment(&board->header.tallies_claimed);
-    if (number >= BOARD_TALLIES) return false;
-    if (!thread->group_tried) cpuwhy_group_open(&thread->group, &board->header);
+    const uint64_t number = increment(&table->header.tallies_claimed);
+    if (number >= TABLE_TALLIES) return false;
+    if (!thread->group_tried) cpuwhy_group_open(&thread->group, &table->header);
     thread->group_tried = true;
-    BoardTally *tally = node->tally = &board->tallies[number];
+    TableTally *tally = node->tally = &table->tallies[number];
     memcpy(tally->name, node->name, sizeof tally->name);
-    tally->parent = node->parent ? node->parent->tally - board->tallies + 1 : 0;
+    tally->parent = node->parent ? node->parent->tally - table->tallies + 1 : 0;
     tally->events = thread->group.events;
     tally->read_in_user_space = thread->group.events && thread->group.leader < 0;
     return true;
@@ -127,7 +127,7 @@ static void begin(Thread *thread, const char *name) {
     Node *node = thread->unrecorded_depth ? NULL : node_for(thread, name);
     if (!node || !claim_tally(thread, node)) {
         thread->unrecorded_depth++;
-        increment(&board->header.calls_without_room);
+        increment(&table->header.calls_without_room);
         return;
     }
     thread->innermost = node;
@@ -137,11 +137,11 @@ static void begin(Thread *thread, const char *name) {
 }
 
 static void add_call(const Thread *thread, const Node *node) {
-    BoardAmounts now = {.ns = now_ns()}, *total = &node->tally->total;
+    TableAmounts now = {.ns = now_ns()}, *total = &node->tally->total;
     if (node->counted && cpuwhy_group_read(&thread->group, &now)) {
         total->enabled_ns += now.enabled_ns - node->start.enabled_ns;
         total->running_ns += now.running_ns - node->start.running_ns;
-        for (unsigned i = 0; i < BOARD_EVENTS; i++) total->counts[i] += now.counts[i] - node->start.counts[i];
+        for (unsigned i = 0; i < TABLE_EVENTS; i++) total->counts[i] += now.counts[i] - node->start.counts[i];
     } else {
         node->tally->events = 0; /* counts of only some calls would mislead */
     }
@@ -157,7 +157,7 @@ static void end(Thread *thread, const char *name) {
     const Node *node = thread->innermost;
     while (node && !is_named(node, name)) node = node->parent;
     if (!node) {
-        increment(&board->header.stray_ends);
+        increment(&table->header.stray_ends);
         return;
     }
     if (node->start.ns) add_call(thread, node);

@@ -23,36 +23,37 @@ static long parent_of(const char *process) {
     return name_end && strlen(name_end) > 3 ? strtol(name_end + 3, NULL, 10) : 0;
 }
 
-/* A board that could shrink would kill the program with SIGBUS. */
+/* A table that could shrink would kill the program with SIGBUS. */
 static bool is_sound(int file) {
     struct stat status;
     const int seals = fcntl(file, F_GET_SEALS);
     return seals >= 0 && (seals & F_SEAL_SHRINK) && fstat(file, &status) == 0 && status.st_uid == geteuid() &&
-           status.st_size == sizeof(Board);
+           status.st_size == sizeof(SharedTable);
 }
 
-static Board *board_at(const char *process, int descriptor) {
+static SharedTable *table_at(const char *process, int descriptor) {
     char path[64], target[64] = "";
     snprintf(path, sizeof path, "/proc/%s/fd/%d", process, descriptor);
-    if (readlink(path, target, sizeof target - 1) < 0 || strcmp(target, "/memfd:" BOARD_NAME " (deleted)") != 0)
+    if (readlink(path, target, sizeof target - 1) < 0 || strcmp(target, "/memfd:" TABLE_NAME " (deleted)") != 0)
         return NULL;
     const int file = open(path, O_RDWR | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
     if (file < 0) return NULL;
-    Board *board = is_sound(file) ? mmap(NULL, sizeof(Board), PROT_READ | PROT_WRITE, MAP_SHARED, file, 0) : MAP_FAILED;
+    SharedTable *table =
+        is_sound(file) ? mmap(NULL, sizeof(SharedTable), PROT_READ | PROT_WRITE, MAP_SHARED, file, 0) : MAP_FAILED;
     close(file);
-    return board == MAP_FAILED ? NULL : board;
+    return table == MAP_FAILED ? NULL : table;
 }
 
-Board *cpuwhy_board_find(void) {
+SharedTable *cpuwhy_table_find(void) {
     if (getauxval(AT_SECURE)) return NULL; /* a set-user-ID program tells its caller nothing */
     char process[24] = "self";
     for (int generation = 0; generation < MOST_ANCESTORS; generation++) {
         const long parent = parent_of(process);
         if (parent <= 0) break;
         snprintf(process, sizeof process, "%ld", parent);
-        for (int i = 0; i < BOARD_DESCRIPTORS; i++) {
-            Board *board = board_at(process, BOARD_FIRST_DESCRIPTOR + i);
-            if (board) return board;
+        for (int i = 0; i < TABLE_DESCRIPTORS; i++) {
+            SharedTable *table = table_at(process, TABLE_FIRST_DESCRIPTOR + i);
+            if (table) return table;
         }
     }
     return NULL;

@@ -30,9 +30,9 @@ static void test_merging_and_comparing(void) {
     assert_outline(before, "0:main=7 1:read=2 1:sort=5 2:swap=1");
     CallTree *both = call_tree_compare(before, after);
     assert_outline(both, "0:main=3/7 1:read=0/2 1:sort=0/5 2:swap=0/1 1:write=3/0 2:swap=3/0");
-    record_destroy(&call_tree_schema, both);
-    record_destroy(&call_tree_schema, before);
-    record_destroy(&call_tree_schema, after);
+    schema_destroy(&call_tree_schema, both);
+    schema_destroy(&call_tree_schema, before);
+    schema_destroy(&call_tree_schema, after);
 }
 
 static void test_the_largest_are_kept(void) {
@@ -45,7 +45,7 @@ static void test_the_largest_are_kept(void) {
     g_assert_cmpuint(tree->nodes->len, ==, CALL_TREE_MOST_NODES);
     FOR_EACH (const CallNode, node, tree->nodes)
         g_assert_cmpfloat(node->total, ==, node->depth ? 3 : 4 * CALL_TREE_MOST_NODES + 1);
-    record_destroy(&call_tree_schema, tree);
+    schema_destroy(&call_tree_schema, tree);
 }
 
 int main(int argc, char **argv) {

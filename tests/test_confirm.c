@@ -5,7 +5,7 @@
 #include <string.h>
 
 static Count *add_count(Run *run, const char *name, double value) {
-    Count *count = record_append(run->counts, &count_schema);
+    Count *count = schema_append(run->counts, &count_schema);
     count->name = g_strdup(name);
     count->value = value;
     return count;
@@ -13,7 +13,7 @@ static Count *add_count(Run *run, const char *name, double value) {
 
 static Run *run_with(const char *event, double value, const char *cause, double share, Confidence confidence) {
     Run *run = run_create("run");
-    run->profile = record_create(&profile_schema);
+    run->profile = schema_create(&profile_schema);
     run->profile->window_s = run->profile->own_s = 1;
     run->profile->costs = costs_for(NULL);
     add_count(run, "cycles", 3e9);
@@ -59,7 +59,7 @@ static void test_too_few_events_drop(void) {
     add_count(run, "L1-dcache-load-misses", 1e4);
     finding_add(run->findings, "cache-conflict", 0.2, CONFIDENCE_LIKELY);
     finding_add(run->findings, "divider", 0.15, CONFIDENCE_LIKELY);
-    Phase *phase = record_append(run->profile->phases, &phase_schema);
+    Phase *phase = schema_append(run->profile->phases, &phase_schema);
     phase->cause = g_strdup("branch-mispredict");
     g_assert_cmpstr(first_after_confirming(run)->cause, ==, "divider");
     g_assert_cmpuint(run->findings->len, ==, 1);
@@ -85,7 +85,7 @@ static void test_what_stores_can_cause_is_only_doubted(void) {
 
 static void test_the_next_event_is_the_vendors(void) {
     g_autoptr(Run) run = run_with("branch-misses", 100, "store-forwarding", 0.5, CONFIDENCE_POSSIBLE);
-    run->machine = record_create(&machine_schema);
+    run->machine = schema_create(&machine_schema);
     run->machine->vendor = g_strdup("GenuineIntel");
     g_assert_nonnull(strstr(first_after_confirming(run)->settle, "ld_blocks.store_forward"));
 }

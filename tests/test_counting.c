@@ -29,16 +29,16 @@ static Run *count_with(const char *events, const char *metrics, bool multiplex) 
     passes_used = plan->passes;
     g_autoptr(Target) target = target_create(BY_NOTHING, true);
     target_add_thread(target, PROGRAM);
-    g_autoptr(CountSheet) sheet = sheet_create(plan, target);
+    g_autoptr(CountAggregator) aggregator = count_aggregator_create(plan, target);
     for (int pass = 0; pass < plan->passes; pass++) {
         g_autoptr(Counters) counters = counters_open(plan, target, pass, true, NULL);
         counters_start(counters);
         fake_pmu_run(1);
         g_autoptr(GArray) readings = counters_read(counters);
-        sheet_add(sheet, readings, (Times){1, NAN, NAN});
+        count_aggregator_add(aggregator, readings, (Times){1, NAN, NAN});
     }
     Run *run = run_create("stat");
-    sheet_report(sheet, run);
+    count_aggregator_report(aggregator, run);
     return run;
 }
 

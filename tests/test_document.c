@@ -11,11 +11,11 @@ static Run *parse(const char *text, GError **error) {
 static void test_round_trip(void) {
     g_autoptr(Run) run = run_create("run");
     run_set_command(run, (char *[]){"app", "caf\xe9", NULL});
-    Count *count = record_append(run->counts, &count_schema);
+    Count *count = schema_append(run->counts, &count_schema);
     count->name = g_strdup("cycles:u");
     count->value = 123456789012345;
     Finding *finding = finding_add(run->findings, "divider", 0.5, CONFIDENCE_LIKELY);
-    finding->where = record_create(&place_schema);
+    finding->where = schema_create(&place_schema);
     finding->where->offset = UINT64_MAX;
 
     g_autofree char *text = run_to_text(run);

@@ -13,8 +13,8 @@ static double spread; /* of the figures that are added, either way, as a factor 
 static void begin(const char *name, double noise) {
     g_clear_pointer(&run, run_destroy);
     run = run_create("lab");
-    run->machine = record_create(&machine_schema);
-    Cache *l1 = record_append(run->machine->caches, &cache_schema);
+    run->machine = schema_create(&machine_schema);
+    Cache *l1 = schema_append(run->machine->caches, &cache_schema);
     *l1 = (Cache){g_strdup("L1d"), 32 * KIB, .ways = 8, .line_bytes = 64};
     experiment = protocol_describe(protocol_named(name), run);
     spread = noise;

@@ -11,9 +11,9 @@
 
 static Machine *machine_with(const int64_t *cache_bytes) {
     static const char *const names[] = {"L1d", "L2", "L3"};
-    Machine *machine = record_create(&machine_schema);
+    Machine *machine = schema_create(&machine_schema);
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
-        Cache *cache = record_append(machine->caches, &cache_schema);
+        Cache *cache = schema_append(machine->caches, &cache_schema);
         cache->name = g_strdup(names[i]);
         cache->bytes = cache_bytes[i];
     }
@@ -40,7 +40,7 @@ static char *describe_levels(const int64_t *holds, const int64_t *advertised, in
     g_autoptr(GPtrArray) levels = g_ptr_array_new_with_free_func(memory_level_schema.destroy);
     levels_find(points, count, largest > 3 * advertised[2], machine, levels);
     *discrepancies = levels_discrepancies(levels, machine);
-    record_destroy(&machine_schema, machine);
+    schema_destroy(&machine_schema, machine);
     GString *text = g_string_new(NULL);
     FOR_EACH (const MemoryLevel, level, levels)
         g_string_append_printf(text, "%s:%d ", level->name, level->bytes == UNKNOWN ? -1 : (int)(level->bytes / KIB));
@@ -153,11 +153,11 @@ static void test_cache(void) {
     g_assert_true(calibration_store(run->calibration, NULL));
     Calibration *loaded = calibration_load(machine);
     g_assert_cmpfloat(loaded->parallelism.value, ==, run->calibration->parallelism.value);
-    record_destroy(&calibration_schema, loaded);
+    schema_destroy(&calibration_schema, loaded);
     machine->kernel = g_strdup("6.12");
     loaded = calibration_load(machine);
     g_assert_nonnull(loaded);
-    record_destroy(&calibration_schema, loaded);
+    schema_destroy(&calibration_schema, loaded);
     machine->model++;
     g_assert_null(calibration_load(machine));
 }
@@ -178,8 +178,8 @@ static void test_costs(void) {
     g_assert_cmpfloat(costs->transfer_ns, ==, usual->transfer_ns);
     costs_calibrate(usual, calibration, false);
     g_assert_cmpfloat(usual->transfer_ns, ==, calibration->transfer_ns.value);
-    record_destroy(&costs_schema, usual);
-    record_destroy(&costs_schema, costs);
+    schema_destroy(&costs_schema, usual);
+    schema_destroy(&costs_schema, costs);
 }
 
 int main(int argc, char **argv) {

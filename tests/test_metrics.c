@@ -72,7 +72,7 @@ static Run *run_with(const char *counts) {
     run->elapsed_s = 2;
     g_auto(GStrv) words = g_strsplit(counts, " ", -1);
     for (char **word = words; *word; word++) {
-        Count *count = record_append(run->counts, &count_schema);
+        Count *count = schema_append(run->counts, &count_schema);
         count->name = g_strndup(*word, strcspn(*word, "="));
         char *end;
         count->value = g_ascii_strtod(strchr(*word, '=') + 1, &end);

@@ -63,7 +63,7 @@ static void test_alternating_run(void) {
         g_autoptr(GArray) totals = counters_read(counters);
         timeline_add(timeline, totals, at_s = due_s);
     }
-    Counting *counting = record_create(&counting_schema);
+    Counting *counting = schema_create(&counting_schema);
     timeline_report(timeline, counting);
     g_assert_cmpuint(counting->timeline->values->len, ==, 120);
     g_assert_cmpuint(counting->phases->len, ==, 2);
@@ -72,7 +72,7 @@ static void test_alternating_run(void) {
         g_assert_cmpfloat_with_epsilon(phase->seconds, 6, 1e-6);
         g_assert_cmpfloat_with_epsilon(metric_find(phase->metrics, "ipc")->value, phase_index ? 3 : 1, 1e-6);
     }
-    record_destroy(&counting_schema, counting);
+    schema_destroy(&counting_schema, counting);
     timeline_destroy(timeline);
     counters_close(counters);
     fake_pmu_stop();

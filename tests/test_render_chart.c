@@ -35,7 +35,7 @@ static void test_lines(void) {
         const double ns = size <= 32 * KIB ? 1 : size <= 8 * MIB ? 10 : 100;
         series_add(series, size, ns, ns, ns);
     }
-    *(Landmark *)record_append(chart->landmarks, &landmark_schema) = (Landmark){g_strdup("L1d"), 32 * KIB};
+    *(Landmark *)schema_append(chart->landmarks, &landmark_schema) = (Landmark){g_strdup("L1d"), 32 * KIB};
     g_autofree char *text = drawn(chart, 120, false), *narrow = drawn(chart, 40, false), *full = drawn(chart, 80, true);
     assert_fits(text, 80);
     assert_fits(narrow, 40);
@@ -95,7 +95,7 @@ static void test_edited(void) {
         chart->x = axis_named(g_test_rand_bit() ? "a|b" : NULL, g_test_rand_bit() ? "bytes" : NULL, g_test_rand_bit());
         chart->y = axis_named(NULL, g_test_rand_bit() ? "bytes" : "%s", g_test_rand_bit());
         if (g_test_rand_bit()) texts_add(chart->labels, "one|\ntwo\033[2J");
-        *(Landmark *)record_append(chart->landmarks, &landmark_schema) = (Landmark){g_strnfill(200, 'm'), 1};
+        *(Landmark *)schema_append(chart->landmarks, &landmark_schema) = (Landmark){g_strnfill(200, 'm'), 1};
         for (int count = g_test_rand_int_range(0, 3); count > 0; count--) {
             Series *series = chart_add_series(chart, "\033[31mred");
             GArray *const arrays[] = {series->x, series->y, series->low, series->high};

@@ -30,7 +30,7 @@ static const struct perf_event_attr *choose(SamplingRequest request) {
     forget();
     pmus = pmus_create();
     run = run_create("record");
-    run->capture = record_create(&capture_schema);
+    run->capture = schema_create(&capture_schema);
     events = sampling_choose(pmus, &request, run->capture, run->warnings, &error);
     return events ? &((Event *)events->pdata[0])->attr : NULL;
 }
@@ -182,7 +182,7 @@ static void test_recorded_calls_become_a_chain(void) {
     const uint64_t wanted[] = {PERF_CONTEXT_KERNEL, 0xffff1, PERF_CONTEXT_USER, 0x110, 0x201, 0x301};
     const PerfSample sample = {
         .chain = words_of(walked, sizeof walked), .branch_count = 2, .branches = words_of(calls, sizeof calls)};
-    Chain chain;
+    CallChain chain;
     chain_of_sample(&chain, NULL, &(struct perf_event_attr){.branch_sample_type = PERF_SAMPLE_BRANCH_CALL_STACK},
                     &sample);
     g_assert_cmpmem(chain.words, chain.count * sizeof *chain.words, wanted, sizeof wanted);

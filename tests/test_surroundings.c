@@ -50,7 +50,7 @@ static void test_readings(void) {
 /* A quiet six-wide guest, with two cores and no SMT to be seen. */
 static Run *quiet_guest(void) {
     Run *run = run_create("check");
-    Machine *machine = run->machine = record_create(&machine_schema);
+    Machine *machine = run->machine = schema_create(&machine_schema);
     machine->architecture = g_strdup("x86_64");
     machine->hypervisor = g_strdup("KVM");
     machine->cores = machine->threads = machine->allowed_threads = 2;
@@ -122,7 +122,7 @@ static void test_polling_in_a_stored_run(void) {
 static void test_old_polling_is_overruled(void) {
     g_autoptr(Run) run = quiet_guest();
     run->machine->threads = 4;
-    IdleState *poll = record_append(run->machine->idle_states, &idle_state_schema);
+    IdleState *poll = schema_append(run->machine->idle_states, &idle_state_schema);
     poll->name = g_strdup("POLL");
     poll->since_boot_s = 1000;
     g_assert_nonnull(find_polling_siblings(run->machine, run->findings));

@@ -176,7 +176,7 @@ static bool has_main(const char *path, size_t size) {
         Place *place = place_of_stack(frames, depth);
         g_assert_cmpstr(place->module, ==, path);
         found |= g_strcmp0(place->function, "main") == 0;
-        record_destroy(&place_schema, place);
+        schema_destroy(&place_schema, place);
         module_read(code.module, code.offset, (uint8_t[64]){0}, 64);
         module_variable(code.module, code.offset, &(Symbol){0});
         module_is_unoptimised_at(code.module, code.offset);

@@ -106,7 +106,7 @@ static void test_build(const void *data) {
     finish(&subject);
     subject.place = place_of_stack(subject.frames, subject.depth);
     build->check(&subject);
-    record_destroy(&place_schema, subject.place);
+    schema_destroy(&place_schema, subject.place);
     space_destroy(subject.space);
     modules_destroy(subject.modules);
     run(&subject, "rm -r \"$PWD\"");

@@ -9,7 +9,7 @@ static Run *tried(const char *cause, const char *script) {
     run_set_status(run, 0);
     finding_add(run->findings, cause, 0.6, CONFIDENCE_POSSIBLE);
     g_autoptr(GRegex) metric = g_regex_new("\\d+", 0, 0, NULL);
-    try_remedies(run, &(DuelRules){.budget_s = 60, .metric = metric});
+    try_remedies(run, &(TimingRules){.budget_s = 60, .metric = metric});
     return run;
 }
 

@@ -35,7 +35,7 @@ static int load(const Fixture *fixture, const char *cpu, GError **error) {
 }
 
 static void add_count(const Fixture *fixture, const char *name, double value) {
-    Count *count = record_append(fixture->run->counts, &count_schema);
+    Count *count = schema_append(fixture->run->counts, &count_schema);
     count->name = g_strdup(name);
     count->value = value;
 }

@@ -5,14 +5,14 @@
 #define MS INT64_C(1000000)
 
 typedef struct {
-    WaitBook *book;
+    WaitTimeline *timeline;
     int64_t now_ns, queued_ns;
     int64_t running_ns, kinds_ns[WAIT_KINDS], estimated_ns[WAIT_KINDS], counts[WAIT_KINDS];
 } Life;
 
 static Life born(void) {
-    Life life = {wait_book_create(THREAD_RUNNING, 0)};
-    wait_book_queue_total(life.book, 0, 0);
+    Life life = {wait_timeline_create(THREAD_RUNNING, 0)};
+    wait_timeline_queue_total(life.timeline, 0, 0);
     return life;
 }
 
@@ -26,21 +26,21 @@ static void add_up(void *context, const WaitNote *note, int64_t length_ns, const
 }
 
 static void see(Life *life, WaitKind kind) {
-    wait_book_see(life->book, wait_create(&(Wait){.kind = kind}, NULL, 0), life->now_ns);
+    wait_timeline_see(life->timeline, wait_create(&(Wait){.kind = kind}, NULL, 0), life->now_ns);
 }
 
 /* Runs for 10 us, waits, and queues for a CPU. */
 static void block(Life *life, WaitKind kind, bool seen, int64_t wait_ns, int64_t queue_ns) {
-    wait_book_switch(life->book, THREAD_BLOCKED, life->now_ns += 10 * US);
+    wait_timeline_switch(life->timeline, THREAD_BLOCKED, life->now_ns += 10 * US);
     if (seen) see(life, kind);
-    wait_book_switch(life->book, THREAD_RUNNING, life->now_ns += wait_ns + queue_ns);
-    wait_book_queue_total(life->book, life->queued_ns += queue_ns, life->now_ns);
-    wait_book_caught_up(life->book);
+    wait_timeline_switch(life->timeline, THREAD_RUNNING, life->now_ns += wait_ns + queue_ns);
+    wait_timeline_queue_total(life->timeline, life->queued_ns += queue_ns, life->now_ns);
+    wait_timeline_caught_up(life->timeline);
 }
 
 static void end(Life *life) {
-    wait_book_write(life->book, life->now_ns, true, add_up, life);
-    wait_book_destroy(life->book);
+    wait_timeline_write(life->timeline, life->now_ns, true, add_up, life);
+    wait_timeline_destroy(life->timeline);
     int64_t total_ns = life->running_ns;
     for (int kind = 0; kind < WAIT_KINDS; kind++) total_ns += life->kinds_ns[kind];
     g_assert_cmpint(total_ns, ==, life->now_ns);
@@ -81,8 +81,8 @@ static void test_a_sighting_between_waits_is_of_neither(void) {
 
 static void test_preemption_is_counted_once(void) {
     Life life = born();
-    wait_book_switch(life.book, THREAD_QUEUED, life.now_ns += MS);
-    wait_book_switch(life.book, THREAD_RUNNING, life.now_ns += life.queued_ns = 4 * MS);
+    wait_timeline_switch(life.timeline, THREAD_QUEUED, life.now_ns += MS);
+    wait_timeline_switch(life.timeline, THREAD_RUNNING, life.now_ns += life.queued_ns = 4 * MS);
     block(&life, WAIT_SLEEP, true, 2 * MS, MS);
     end(&life);
     g_assert_cmpint(life.kinds_ns[WAIT_RUN_QUEUE], ==, 5 * MS);
@@ -91,17 +91,17 @@ static void test_preemption_is_counted_once(void) {
 
 static void test_a_lost_switch(void) {
     Life life = born();
-    wait_book_switch(life.book, THREAD_RUNNING, life.now_ns += 3 * MS);
+    wait_timeline_switch(life.timeline, THREAD_RUNNING, life.now_ns += 3 * MS);
     end(&life);
     g_assert_cmpint(life.kinds_ns[WAIT_UNATTRIBUTED], ==, 3 * MS);
 }
 
 static void test_a_long_wait_is_written_in_parts(void) {
     Life life = born();
-    wait_book_switch(life.book, THREAD_BLOCKED, 0);
+    wait_timeline_switch(life.timeline, THREAD_BLOCKED, 0);
     see(&life, WAIT_SOCKET);
-    wait_book_caught_up(life.book);
-    wait_book_write(life.book, life.now_ns += 100 * MS, false, add_up, &life);
+    wait_timeline_caught_up(life.timeline);
+    wait_timeline_write(life.timeline, life.now_ns += 100 * MS, false, add_up, &life);
     g_assert_cmpint(life.kinds_ns[WAIT_SOCKET], ==, 100 * MS);
     life.now_ns += 50 * MS;
     end(&life);
@@ -111,12 +111,12 @@ static void test_a_long_wait_is_written_in_parts(void) {
 
 /* Each stop for a sample takes the thread off its CPU for a moment. */
 static void test_without_records_stops_are_not_blamed_on_the_next_wait(void) {
-    Life life = {wait_book_create(THREAD_RUNNING, 0)};
+    Life life = {wait_timeline_create(THREAD_RUNNING, 0)};
     for (int i = 0; i < 1000; i++)
-        wait_book_tally(life.book, (ThreadGain){.running_ns = 950 * US, .moved = true}, life.now_ns += MS);
+        wait_timeline_tally(life.timeline, (ThreadGain){.running_ns = 950 * US, .moved = true}, life.now_ns += MS);
     see(&life, WAIT_SLEEP);
     for (int i = 0; i < 100; i++)
-        wait_book_tally(life.book, (ThreadGain){.blocked = true, .moved = !i}, life.now_ns += MS);
+        wait_timeline_tally(life.timeline, (ThreadGain){.blocked = true, .moved = !i}, life.now_ns += MS);
     end(&life);
     g_assert_cmpint(life.running_ns, ==, 950 * MS);
     g_assert_cmpfloat_with_epsilon(life.kinds_ns[WAIT_SLEEP], 100 * MS, 10 * MS);

@@ -3,20 +3,21 @@
 
 enum { REPLAYS = 20, EACH = 300 };
 
-static Census census_of(uint64_t (*draw)(GRand *), double most) {
+static SizeEstimate estimate_of(uint64_t (*draw)(GRand *), double most) {
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
-    Marks marks;
-    Population population = {0};
-    marks_init(&marks);
+    SeenMembers seen_members;
+    WorkingSet working_set = {0};
+    seen_members_init(&seen_members);
     for (uint32_t replay = 1; replay <= REPLAYS; replay++) {
         g_autoptr(GHashTable) met = g_hash_table_new(NULL, NULL);
         for (int i = 0; i < EACH; i++) {
             const uint64_t member = draw(random);
-            if (g_hash_table_add(met, (void *)member)) population_meet(&population, &marks, replay, member, true);
+            if (g_hash_table_add(met, (void *)member))
+                working_set_add(&working_set, &seen_members, replay, member, true);
         }
     }
-    marks_deinit(&marks);
-    return population_census(&population, most);
+    seen_members_deinit(&seen_members);
+    return working_set_estimate(&working_set, most);
 }
 
 static uint64_t from_small_table(GRand *random) {
@@ -34,30 +35,30 @@ static uint64_t from_tree(GRand *random) {
 }
 
 static void test_even_tables(void) {
-    g_assert_cmpfloat_with_epsilon(census_of(from_small_table, 1e7).size, 500, 10);
-    g_assert_cmpfloat_with_epsilon(census_of(from_large_table, 1e7).size, 100000, 20000);
+    g_assert_cmpfloat_with_epsilon(estimate_of(from_small_table, 1e7).size, 500, 10);
+    g_assert_cmpfloat_with_epsilon(estimate_of(from_large_table, 1e7).size, 100000, 20000);
 }
 
 static void test_hot_members_do_not_hide_the_rest(void) {
-    const Census census = census_of(from_tree, 1 << 20);
-    g_assert_cmpfloat(census.size, >, 100000);
-    g_assert_cmpfloat(census.size, <=, 1 << 20);
+    const SizeEstimate estimate = estimate_of(from_tree, 1 << 20);
+    g_assert_cmpfloat(estimate.size, >, 100000);
+    g_assert_cmpfloat(estimate.size, <=, 1 << 20);
 }
 
 static void test_one_line_on_each_page(void) {
-    Marks marks;
-    Population spread = {0}, packed = {0}, pages = {0}, few_pages = {0};
-    marks_init(&marks);
+    SeenMembers seen_members;
+    WorkingSet spread = {0}, packed = {0}, pages = {0}, few_pages = {0};
+    seen_members_init(&seen_members);
     for (uint32_t replay = 1; replay <= 2; replay++)
         for (uint64_t i = 0; i < 64; i++) {
-            population_meet(&spread, &marks, replay, 65 * i, true);
-            population_meet(&pages, &marks, replay, i, true);
-            population_meet(&packed, &marks, replay, 32 * i, true);
-            if (i % 2 == 0) population_meet(&few_pages, &marks, replay, i / 2, true);
+            working_set_add(&spread, &seen_members, replay, 65 * i, true);
+            working_set_add(&pages, &seen_members, replay, i, true);
+            working_set_add(&packed, &seen_members, replay, 32 * i, true);
+            if (i % 2 == 0) working_set_add(&few_pages, &seen_members, replay, i / 2, true);
         }
-    marks_deinit(&marks);
-    g_assert_true(population_is_one_for_each(&spread, &pages, 65));
-    g_assert_false(population_is_one_for_each(&packed, &few_pages, 32));
+    seen_members_deinit(&seen_members);
+    g_assert_true(working_set_is_one_for_each(&spread, &pages, 65));
+    g_assert_false(working_set_is_one_for_each(&packed, &few_pages, 32));
 }
 
 int main(int argc, char **argv) {

@@ -24,7 +24,7 @@ static void record_deinit(const Schema *schema, void *record) {
         case FIELD_TEXT: g_free(*(char **)member); break;
         case FIELD_REALS: g_array_unref(*(GArray **)member); break;
         case FIELD_RECORD: record_deinit(field->schema, member); break;
-        case FIELD_OPTIONAL: record_destroy(field->schema, *(void **)member); break;
+        case FIELD_OPTIONAL: schema_destroy(field->schema, *(void **)member); break;
         case FIELD_TEXTS:
         case FIELD_LIST:
         case FIELD_MAP: g_ptr_array_unref(*(GPtrArray **)member); break;
@@ -33,28 +33,28 @@ static void record_deinit(const Schema *schema, void *record) {
     }
 }
 
-void *record_create(const Schema *schema) {
+void *schema_create(const Schema *schema) {
     void *record = g_malloc0(schema->size);
     record_init(schema, record);
     return record;
 }
 
-void record_destroy(const Schema *schema, void *record) {
+void schema_destroy(const Schema *schema, void *record) {
     if (!record) return;
     record_deinit(schema, record);
     g_free(record);
 }
 
-void *record_append(GPtrArray *list, const Schema *schema) {
-    void *record = record_create(schema);
+void *schema_append(GPtrArray *list, const Schema *schema) {
+    void *record = schema_create(schema);
     g_ptr_array_add(list, record);
     return record;
 }
 
-void *record_copy(const Schema *schema, const void *record) {
+void *schema_copy(const Schema *schema, const void *record) {
     if (!record) return NULL;
-    json_t *json = record_to_json(schema, record);
-    void *copy = record_from_json(schema, json, NULL);
+    json_t *json = schema_to_json(schema, record);
+    void *copy = schema_from_json(schema, json, NULL);
     json_decref(json);
     return copy;
 }

@@ -69,30 +69,30 @@ struct Schema {
 #define SCHEMA(name, Type, ...)                                  \
     extern const Schema name;                                    \
     static void name##_destroy(void *record) {                   \
-        record_destroy(&(name), record);                         \
+        schema_destroy(&(name), record);                         \
     }                                                            \
     static const Field name##_fields[] = {__VA_ARGS__, {0}};     \
     const Schema name = {sizeof(Type), name##_fields, name##_destroy}
 // clang-format on
 
 /* A record with its defaults; its lists exist and are empty. */
-void *record_create(const Schema *schema);
-void record_destroy(const Schema *schema, void *record);
+void *schema_create(const Schema *schema);
+void schema_destroy(const Schema *schema, void *record);
 
 /* Creates a record at the end of a list, which owns it. */
-void *record_append(GPtrArray *list, const Schema *schema);
+void *schema_append(GPtrArray *list, const Schema *schema);
 
 /* A deep copy; NULL for NULL. */
-void *record_copy(const Schema *schema, const void *record);
+void *schema_copy(const Schema *schema, const void *record);
 
-json_t *record_to_json(const Schema *schema, const void *record);
+json_t *schema_to_json(const Schema *schema, const void *record);
 
 /* NULL when the text is not JSON, or is past JSON_MAX_VALUES or JSON_MAX_TEXT_BYTES. */
 json_t *json_from_text(const char *text, size_t length, GError **error);
 
 /* NULL on failure, with the path of the offending value in the message. Fields that are left to their defaults
  * count towards JSON_MAX_VALUES. */
-void *record_from_json(const Schema *schema, json_t *json, GError **error);
+void *schema_from_json(const Schema *schema, json_t *json, GError **error);
 
 /* Appends formatted text to a list of strings. */
 void texts_add(GPtrArray *texts, const char *format, ...) G_GNUC_PRINTF(2, 3);

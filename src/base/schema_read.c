@@ -37,7 +37,7 @@ static bool read_choice(const Field *field, json_t *json, unsigned *choice, Read
 
 static bool read_element(const Field *field, json_t *json, void *member, Reading *reading) {
     if (field->kind == FIELD_LIST)
-        return read_record(field->schema, json, record_append(*(GPtrArray **)member, field->schema), reading);
+        return read_record(field->schema, json, schema_append(*(GPtrArray **)member, field->schema), reading);
     if (field->kind == FIELD_TEXTS) {
         if (!expect(json_is_string(json), "text", reading)) return false;
         g_ptr_array_add(*(GPtrArray **)member, g_strdup(json_string_value(json)));
@@ -62,7 +62,7 @@ static bool read_map(const Schema *schema, json_t *json, GPtrArray *list, Readin
     json_t *entry;
     json_object_foreach (json, key, entry) {
         json_object_set_new(entry, schema->fields->name, json_string(key));
-        if (read_record(schema, entry, record_append(list, schema), reading)) continue;
+        if (read_record(schema, entry, schema_append(list, schema), reading)) continue;
         g_prefix_error(reading->error, ".%s", key);
         return false;
     }
@@ -87,7 +87,7 @@ static bool read_field(const Field *field, json_t *json, void *member, Reading *
     case FIELD_CHOICE: return read_choice(field, json, member, reading);
     case FIELD_RECORD: return read_record(field->schema, json, member, reading);
     case FIELD_OPTIONAL:
-        return read_record(field->schema, json, *(void **)member = record_create(field->schema), reading);
+        return read_record(field->schema, json, *(void **)member = schema_create(field->schema), reading);
     case FIELD_MAP: return read_map(field->schema, json, *(GPtrArray **)member, reading);
     default: return read_array(field, json, member, reading);
     }
@@ -109,9 +109,9 @@ static bool read_record(const Schema *schema, json_t *json, void *record, Readin
     return true;
 }
 
-void *record_from_json(const Schema *schema, json_t *json, GError **error) {
-    void *record = record_create(schema);
+void *schema_from_json(const Schema *schema, json_t *json, GError **error) {
+    void *record = schema_create(schema);
     if (read_record(schema, json, record, &(Reading){.error = error})) return record;
-    record_destroy(schema, record);
+    schema_destroy(schema, record);
     return NULL;
 }

@@ -31,14 +31,14 @@ static json_t *reals_to_json(const GArray *reals) {
 static json_t *list_to_json(const Field *field, const GPtrArray *list) {
     json_t *json = json_array();
     FOR_EACH (const void, item, list)
-        json_array_append_new(json, field->schema ? record_to_json(field->schema, item) : text_to_json(item));
+        json_array_append_new(json, field->schema ? schema_to_json(field->schema, item) : text_to_json(item));
     return json;
 }
 
 static json_t *map_to_json(const Schema *schema, const GPtrArray *list) {
     json_t *json = json_object();
     FOR_EACH (const void, item, list) {
-        json_t *entry = record_to_json(schema, item);
+        json_t *entry = schema_to_json(schema, item);
         json_object_set(json, json_string_value(json_object_get(entry, schema->fields->name)), entry);
         json_object_del(entry, schema->fields->name);
         json_decref(entry);
@@ -55,8 +55,8 @@ static json_t *field_to_json(const Field *field, const void *member) {
     case FIELD_TEXT: return text_to_json(*(char *const *)member);
     case FIELD_REALS: return reals_to_json(*(GArray *const *)member);
     case FIELD_CHOICE: return json_string(field->choices[*(const unsigned *)member]);
-    case FIELD_RECORD: return record_to_json(field->schema, member);
-    case FIELD_OPTIONAL: return record_to_json(field->schema, *(void *const *)member);
+    case FIELD_RECORD: return schema_to_json(field->schema, member);
+    case FIELD_OPTIONAL: return schema_to_json(field->schema, *(void *const *)member);
     case FIELD_TEXTS:
     case FIELD_LIST: return list_to_json(field, *(GPtrArray *const *)member);
     case FIELD_MAP: return map_to_json(field->schema, *(GPtrArray *const *)member);
@@ -64,7 +64,7 @@ static json_t *field_to_json(const Field *field, const void *member) {
     g_assert_not_reached();
 }
 
-json_t *record_to_json(const Schema *schema, const void *record) {
+json_t *schema_to_json(const Schema *schema, const void *record) {
     if (!record) return json_null();
     json_t *json = json_object();
     for (const Field *field = schema->fields; field->name; field++)

@@ -10,7 +10,7 @@ enum { WRITER, READER, NOBODY };
 enum { MOST_KEPT = 1 << 20 }; /* laps */
 
 typedef struct {
-    const Handover *handover;
+    const CoreLatency *handover;
     char *memory;
     Chain chain;
     GArray *ns;
@@ -55,7 +55,7 @@ static void take_turns(const Member *member, void *context) {
     }
 }
 
-bool handover_time(const Handover *handover, const Buffer *buffer, Measured *ns, GError **error) {
+bool core_latency_time(const CoreLatency *handover, const Buffer *buffer, Measured *ns, GError **error) {
     g_autoptr(Team) team = team_create((const int[]){handover->writer_cpu, handover->reader_cpu}, 2, error);
     if (!team) return false;
     g_autoptr(GArray) laps = reals_create();

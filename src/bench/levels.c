@@ -73,7 +73,7 @@ void levels_find(const CurvePoint *points, int count, bool ends_in_dram, const M
         number = number_of_level(machine, number + 1, points[plateaus[i].first].bytes);
         const bool is_last = i + 1 == found->len, is_dram = is_last && ends_in_dram;
         const int middle = i ? middle_of(plateaus[i]) : least_disturbed(points, plateaus[i]);
-        MemoryLevel *level = record_append(levels, &memory_level_schema);
+        MemoryLevel *level = schema_append(levels, &memory_level_schema);
         level->name = is_dram ? g_strdup("DRAM") : g_strdup_printf("L%u", number);
         level->ns = measured_cost(points[middle].timing.ns, SOURCE_COUNTED);
         level->cycles = timing_cycles(&points[middle].timing);

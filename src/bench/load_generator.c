@@ -28,8 +28,8 @@ typedef struct {
     double start_s, end_s, clock_hz;
 } Worker;
 
-struct Rig {
-    RigSetup setup;
+struct LoadGenerator {
+    LoadSetup setup;
     Team *team;
     int count; /* of the threads that make traffic; the chasing one comes after them */
     Worker *workers;
@@ -44,50 +44,51 @@ static void fill(const Buffer *buffer, int salt) {
 }
 
 static void allocate(const Member *member, void *context) {
-    const Rig *rig = context;
-    Worker *worker = &rig->workers[member->index];
-    if (member->index >= (rig->setup.shared ? 1 : rig->count)) return;
-    worker->buffer = buffer_create(rig->setup.bytes, rig->setup.pages, rig->setup.node, &worker->error);
+    const LoadGenerator *generator = context;
+    Worker *worker = &generator->workers[member->index];
+    if (member->index >= (generator->setup.shared ? 1 : generator->count)) return;
+    worker->buffer =
+        buffer_create(generator->setup.bytes, generator->setup.pages, generator->setup.node, &worker->error);
     if (worker->buffer) fill(worker->buffer, member->index);
 }
 
-Rig *rig_create(const RigSetup *setup, GError **error) {
+LoadGenerator *generator_create(const LoadSetup *setup, GError **error) {
     g_autoptr(GArray) cpus = g_array_new(false, false, sizeof(int));
     for (EACH_CPU(cpu, setup->cpus)) g_array_append_val(cpus, cpu);
-    g_autoptr(Rig) rig = g_new(Rig, 1);
-    *rig = (Rig){*setup, .count = (int)cpus->len, .workers = g_new0(Worker, cpus->len + 1)};
+    g_autoptr(LoadGenerator) generator = g_new(LoadGenerator, 1);
+    *generator = (LoadGenerator){*setup, .count = (int)cpus->len, .workers = g_new0(Worker, cpus->len + 1)};
     if (setup->chain) g_array_append_val(cpus, setup->chasing_cpu);
-    rig->team = team_create((const int *)cpus->data, (int)cpus->len, error);
-    if (!rig->team) return NULL;
-    team_run(rig->team, allocate, rig);
-    for (int i = 0; i < rig->count; i++) {
-        if (!rig->workers[i].error) continue;
-        g_propagate_error(error, g_steal_pointer(&rig->workers[i].error));
+    generator->team = team_create((const int *)cpus->data, (int)cpus->len, error);
+    if (!generator->team) return NULL;
+    team_run(generator->team, allocate, generator);
+    for (int i = 0; i < generator->count; i++) {
+        if (!generator->workers[i].error) continue;
+        g_propagate_error(error, g_steal_pointer(&generator->workers[i].error));
         return NULL;
     }
-    return g_steal_pointer(&rig);
+    return g_steal_pointer(&generator);
 }
 
-void rig_destroy(Rig *rig) {
-    if (!rig) return;
-    team_destroy(rig->team);
-    for (int i = 0; i < rig->count; i++) {
-        stream_deinit(&rig->workers[i].stream);
-        buffer_destroy(rig->workers[i].buffer);
-        g_clear_error(&rig->workers[i].error);
+void generator_destroy(LoadGenerator *generator) {
+    if (!generator) return;
+    team_destroy(generator->team);
+    for (int i = 0; i < generator->count; i++) {
+        stream_deinit(&generator->workers[i].stream);
+        buffer_destroy(generator->workers[i].buffer);
+        g_clear_error(&generator->workers[i].error);
     }
-    g_free(rig->workers);
-    g_free(rig);
+    g_free(generator->workers);
+    g_free(generator);
 }
 
-int rig_threads(const Rig *rig) {
-    return rig->count;
+int generator_threads(const LoadGenerator *generator) {
+    return generator->count;
 }
 
-const Buffer *rig_buffer(const Rig *rig) {
-    const Buffer *worst = rig->workers[0].buffer;
-    for (int i = 1; i < rig->count; i++) {
-        const Buffer *buffer = rig->workers[i].buffer;
+const Buffer *generator_buffer(const LoadGenerator *generator) {
+    const Buffer *worst = generator->workers[0].buffer;
+    for (int i = 1; i < generator->count; i++) {
+        const Buffer *buffer = generator->workers[i].buffer;
         if (buffer &&
             (buffer->huge_share < worst->huge_share || buffer->reserved_page_bytes < worst->reserved_page_bytes))
             worst = buffer;
@@ -97,13 +98,14 @@ const Buffer *rig_buffer(const Rig *rig) {
 
 /* A stream goes on from where the last one stopped, and not from lines that are still cached. Threads that share memory
  * start apart, or one would fetch for all. */
-static void set_traffic(Rig *rig, const Traffic *traffic) {
-    for (int i = 0; i < rig->count; i++) {
-        Stream *stream = &rig->workers[i].stream;
-        const double first = stream_place(&rig->workers[0].stream);
-        const double place = rig->setup.shared ? fmod(first + (double)i / rig->count, 1) : stream_place(stream);
+static void set_traffic(LoadGenerator *generator, const Traffic *traffic) {
+    for (int i = 0; i < generator->count; i++) {
+        Stream *stream = &generator->workers[i].stream;
+        const double first = stream_place(&generator->workers[0].stream);
+        const double place =
+            generator->setup.shared ? fmod(first + (double)i / generator->count, 1) : stream_place(stream);
         stream_deinit(stream);
-        stream_init(stream, traffic, rig->workers[rig->setup.shared ? 0 : i].buffer->bytes, place);
+        stream_init(stream, traffic, generator->workers[generator->setup.shared ? 0 : i].buffer->bytes, place);
     }
 }
 
@@ -115,49 +117,49 @@ static double advance(Stream *stream) {
 
 /* It works on a copy, since the workers' records share lines. */
 static void take_part(const Member *member, void *context) {
-    const Rig *rig = context;
-    Worker worker = rig->workers[member->index];
-    const bool chases = member->index == rig->count;
+    const LoadGenerator *generator = context;
+    Worker worker = generator->workers[member->index];
+    const bool chases = member->index == generator->count;
     worker.lines = 0;
     worker.clock_hz = probe_clock_hz();
     worker.start_s = now_s();
     do {
-        worker.lines += chases ? chain_follow(rig->setup.chain, CHASED_LINKS) : advance(&worker.stream);
+        worker.lines += chases ? chain_follow(generator->setup.chain, CHASED_LINKS) : advance(&worker.stream);
         worker.end_s = now_s();
-    } while (worker.end_s < worker.start_s + rig->trial_s);
+    } while (worker.end_s < worker.start_s + generator->trial_s);
     worker.clock_hz = fmax(worker.clock_hz, probe_clock_hz());
-    rig->workers[member->index] = worker;
+    generator->workers[member->index] = worker;
 }
 
 typedef struct {
     double bytes_per_s, bytes_per_cycle, ns;
 } Outcome;
 
-static Outcome take_trial(Rig *rig, ByteCounting counting, double seconds) {
-    rig->trial_s = fmax(seconds, fmin(rig->count * SECONDS_PER_THREAD, LONGEST_TRIAL_S / 4));
-    team_run(rig->team, take_part, rig);
-    const Mix mix = rig->workers[0].stream.traffic.mix;
+static Outcome take_trial(LoadGenerator *generator, ByteCounting counting, double seconds) {
+    generator->trial_s = fmax(seconds, fmin(generator->count * SECONDS_PER_THREAD, LONGEST_TRIAL_S / 4));
+    team_run(generator->team, take_part, generator);
+    const Mix mix = generator->workers[0].stream.traffic.mix;
     const int lines = mix.loads + mix.stores * (counting == AS_MEMORY_SEES && !mix.non_temporal ? 2 : 1);
     double bytes = 0, cycles = 0, first_s = INFINITY, last_s = 0;
-    for (const Worker *worker = rig->workers; worker < rig->workers + rig->count; worker++) {
+    for (const Worker *worker = generator->workers; worker < generator->workers + generator->count; worker++) {
         bytes += worker->lines * lines * LINE_BYTES;
         cycles += (worker->end_s - worker->start_s) * worker->clock_hz;
         first_s = fmin(first_s, worker->start_s);
         last_s = fmax(last_s, worker->end_s);
     }
-    const Worker *chaser = &rig->workers[rig->count];
-    const double ns = rig->setup.chain ? (chaser->end_s - chaser->start_s) * 1e9 / chaser->lines : NAN;
-    const double chased_per_s = counting == AS_MEMORY_SEES && rig->setup.chain ? LINE_BYTES * 1e9 / ns : 0;
+    const Worker *chaser = &generator->workers[generator->count];
+    const double ns = generator->setup.chain ? (chaser->end_s - chaser->start_s) * 1e9 / chaser->lines : NAN;
+    const double chased_per_s = counting == AS_MEMORY_SEES && generator->setup.chain ? LINE_BYTES * 1e9 / ns : 0;
     return (Outcome){bytes / (last_s - first_s) + chased_per_s, bytes / cycles, ns};
 }
 
-Throughput rig_measure(Rig *rig, const Traffic *traffic, ByteCounting counting, double seconds) {
+Throughput generator_measure(LoadGenerator *generator, const Traffic *traffic, ByteCounting counting, double seconds) {
     g_autoptr(GArray) per_s = reals_create(), per_cycle = reals_create(), ns = reals_create();
     const double trial_s = CLAMP(seconds / WANTED_TRIALS, SHORTEST_TRIAL_S, LONGEST_TRIAL_S);
-    set_traffic(rig, traffic);
-    take_trial(rig, counting, fmin(seconds / 8, LONGEST_TRIAL_S));
+    set_traffic(generator, traffic);
+    take_trial(generator, counting, fmin(seconds / 8, LONGEST_TRIAL_S));
     for (const double end_s = now_s() + seconds; per_s->len < FEWEST_TRIALS || now_s() < end_s;) {
-        const Outcome outcome = take_trial(rig, counting, trial_s);
+        const Outcome outcome = take_trial(generator, counting, trial_s);
         reals_add(per_s, outcome.bytes_per_s);
         reals_add(per_cycle, outcome.bytes_per_cycle);
         reals_add(ns, outcome.ns);
@@ -168,15 +170,15 @@ Throughput rig_measure(Rig *rig, const Traffic *traffic, ByteCounting counting, 
 
 /* The forms take turns, so that a busy sibling thread meets all alike, and each is judged by its better
  * trials. The plainer ones come first. */
-static Traffic fastest_of(Rig *rig, const GArray *forms, double seconds) {
+static Traffic fastest_of(LoadGenerator *generator, const GArray *forms, double seconds) {
     if (forms->len == 1) return g_array_index(forms, Traffic, 0);
     const int rounds = (int)CLAMP(seconds / forms->len / SHORTEST_TRIAL_S, FEWEST_ROUNDS, MOST_ROUNDS);
     g_autofree double *rates = g_new(double, (size_t)rounds * forms->len);
     const double trial_s = seconds / forms->len / rounds;
     for (int round = 0; round < rounds; round++)
         for (guint i = 0; i < forms->len; i++) {
-            set_traffic(rig, &g_array_index(forms, Traffic, i));
-            rates[i * rounds + round] = take_trial(rig, AS_PROGRAM_SEES, trial_s).bytes_per_s;
+            set_traffic(generator, &g_array_index(forms, Traffic, i));
+            rates[i * rounds + round] = take_trial(generator, AS_PROGRAM_SEES, trial_s).bytes_per_s;
         }
     guint fastest = 0;
     double best = 0;
@@ -211,14 +213,14 @@ static void add_refinements(GArray *forms, Traffic form, Freedom freedom) {
     g_array_append_val(forms, form);
 }
 
-Traffic rig_tune(Rig *rig, const Traffic *traffic, Freedom freedom, double seconds) {
+Traffic generator_tune(LoadGenerator *generator, const Traffic *traffic, Freedom freedom, double seconds) {
     g_autoptr(GArray) forms = g_array_new(false, false, sizeof(Traffic));
     Traffic form = *traffic;
     add_orders(forms, form);
     form.mix.non_temporal = true;
     if (freedom.stores && form.mix.stores) add_orders(forms, form);
-    form = fastest_of(rig, forms, seconds);
+    form = fastest_of(generator, forms, seconds);
     g_array_set_size(forms, 0);
     add_refinements(forms, form, freedom);
-    return fastest_of(rig, forms, seconds * forms->len / 8);
+    return fastest_of(generator, forms, seconds * forms->len / 8);
 }

@@ -14,18 +14,18 @@ typedef struct {
     bool shared;  /* all threads use the same memory */
     Chain *chain; /* or NULL */
     int chasing_cpu;
-} RigSetup;
+} LoadSetup;
 
-typedef struct Rig Rig;
+typedef struct LoadGenerator LoadGenerator;
 
-Rig *rig_create(const RigSetup *setup, GError **error);
-void rig_destroy(Rig *rig);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Rig, rig_destroy)
+LoadGenerator *generator_create(const LoadSetup *setup, GError **error);
+void generator_destroy(LoadGenerator *generator);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(LoadGenerator, generator_destroy)
 
-int rig_threads(const Rig *rig); /* that make traffic */
+int generator_threads(const LoadGenerator *generator); /* that make traffic */
 
 /* The buffer that got the fewest huge pages. */
-const Buffer *rig_buffer(const Rig *rig);
+const Buffer *generator_buffer(const LoadGenerator *generator);
 
 typedef enum {
     AS_PROGRAM_SEES, /* a store counts once */
@@ -39,7 +39,7 @@ typedef struct {
 } Throughput;
 
 /* Warms up, then takes trials for `seconds`. */
-Throughput rig_measure(Rig *rig, const Traffic *traffic, ByteCounting counting, double seconds);
+Throughput generator_measure(LoadGenerator *generator, const Traffic *traffic, ByteCounting counting, double seconds);
 
 /* What tuning may change, besides the number of streams and prefetching. */
 typedef struct {
@@ -49,4 +49,4 @@ typedef struct {
 } Freedom;
 
 /* The fastest form of the traffic, from trying each for a part of `seconds`. */
-Traffic rig_tune(Rig *rig, const Traffic *traffic, Freedom freedom, double seconds);
+Traffic generator_tune(LoadGenerator *generator, const Traffic *traffic, Freedom freedom, double seconds);

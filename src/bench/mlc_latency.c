@@ -79,7 +79,7 @@ static void chase_here(const Member *member, void *context) {
         followed += chain_time(&chain, trials, start_s + seconds - now_s(), fmin(links - followed, LINKS_IN_A_STEP));
         share = fmax(followed / links, (now_s() - start_s) / seconds);
     }
-    MemoryResult *result = record_append(chase->test->results, &memory_result_schema);
+    MemoryResult *result = schema_append(chase->test->results, &memory_result_schema);
     result->cpu = member->cpu;
     result->node = MAX(memory_node_of_cpu(member->cpu), 0);
     result->memory_node = chase->buffer->node != ANY_NODE ? chase->buffer->node : chase->node;
@@ -198,12 +198,12 @@ static GArray *pairings_of(const MemPlan *plan, bool chosen) {
 
 static bool time_pairing(const MemPlan *plan, const Pairing *pairing, MemoryTest *test, GError **error) {
     const Number *loads = &plan->request->million_loads;
-    const Handover handover = {pairing->writer, pairing->reader, g_str_equal(pairing->name, C2C_CLEAN),
+    const CoreLatency handover = {pairing->writer, pairing->reader, g_str_equal(pairing->name, C2C_CLEAN),
                                loads->given ? INFINITY : plan->request->seconds ?: DEFAULT_SECONDS / 4,
                                loads->given ? loads->value * 1e6 : INFINITY};
     g_autoptr(Buffer) buffer = buffer_create(HANDOVER_BYTES, MAX(plan->pages, PAGES_HUGE), pairing->node, error);
-    MemoryResult *result = record_append(test->results, &memory_result_schema);
-    if (!buffer || !handover_time(&handover, buffer, &result->ns, error)) return false;
+    MemoryResult *result = schema_append(test->results, &memory_result_schema);
+    if (!buffer || !core_latency_time(&handover, buffer, &result->ns, error)) return false;
     test_note_pages(test, buffer);
     result->name = g_strdup(pairing->name);
     result->cpu = pairing->reader;

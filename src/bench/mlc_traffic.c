@@ -80,26 +80,27 @@ static bool check_load(const MemPlan *plan, const Load *load, double bytes, int 
     return buffer_check_room(bytes, plan->pages, node, error);
 }
 
-static RigSetup setup_for(const MemPlan *plan, const Load *load) {
-    return (RigSetup){plan->cpus, load->extent, plan->pages, plan->node, plan->request->shared};
+static LoadSetup setup_for(const MemPlan *plan, const Load *load) {
+    return (LoadSetup){plan->cpus, load->extent, plan->pages, plan->node, plan->request->shared};
 }
 
-static Rig *start_rig(const RigSetup *setup, const Load *load, MemoryTest *test, GError **error) {
-    Rig *rig = rig_create(setup, error);
-    if (rig) test_note_pages(test, rig_buffer(rig));
+static LoadGenerator *start_generator(const LoadSetup *setup, const Load *load, MemoryTest *test, GError **error) {
+    LoadGenerator *generator = generator_create(setup, error);
+    if (generator) test_note_pages(test, generator_buffer(generator));
     test->buffer_bytes = load->bytes;
     if (!test->cpus) test->cpus = cpus_to_list(setup->cpus);
     if (!test->traffic && load->count == 1) test->traffic = g_strdup(load->mixes[0]->name);
-    return rig;
+    return generator;
 }
 
-static Traffic tuned(const MemPlan *plan, Rig *rig, const Traffic *traffic, Freedom freedom) {
-    return rig_tune(rig, traffic, freedom, fmin(TUNING_SHARE * test_seconds(plan), MOST_TUNING_S));
+static Traffic tuned(const MemPlan *plan, LoadGenerator *generator, const Traffic *traffic, Freedom freedom) {
+    return generator_tune(generator, traffic, freedom, fmin(TUNING_SHARE * test_seconds(plan), MOST_TUNING_S));
 }
 
-static MemoryResult *add_result(const MemPlan *plan, Rig *rig, const Traffic *traffic, MemoryTest *test) {
-    const Throughput throughput = rig_measure(rig, traffic, AS_MEMORY_SEES, test_seconds(plan));
-    MemoryResult *result = record_append(test->results, &memory_result_schema);
+static MemoryResult *add_result(const MemPlan *plan, LoadGenerator *generator, const Traffic *traffic,
+                                MemoryTest *test) {
+    const Throughput throughput = generator_measure(generator, traffic, AS_MEMORY_SEES, test_seconds(plan));
+    MemoryResult *result = schema_append(test->results, &memory_result_schema);
     result->delay = traffic->delay;
     result->method = traffic_describe(traffic);
     result->ns = throughput.ns;
@@ -114,15 +115,15 @@ static bool check_mixes(const MemPlan *plan, GError **error) {
 
 static bool run_mixes(const MemPlan *plan, MemoryTest *test, GError **error) {
     const Load load = mlc_load(plan, STANDARD_MIXES);
-    const RigSetup setup = setup_for(plan, &load);
-    g_autoptr(Rig) rig = start_rig(&setup, &load, test, error);
-    for (int i = 0; rig && i < load.count; i++) {
+    const LoadSetup setup = setup_for(plan, &load);
+    g_autoptr(LoadGenerator) generator = start_generator(&setup, &load, test, error);
+    for (int i = 0; generator && i < load.count; i++) {
         plan_report(plan, (double)i / load.count, load.mixes[i]->name);
         const Traffic traffic =
-            tuned(plan, rig, &load.traffics[i], (Freedom){.delay = test->mode == TEST_MAX_BANDWIDTH});
-        add_result(plan, rig, &traffic, test)->name = g_strdup(load.mixes[i]->name);
+            tuned(plan, generator, &load.traffics[i], (Freedom){.delay = test->mode == TEST_MAX_BANDWIDTH});
+        add_result(plan, generator, &traffic, test)->name = g_strdup(load.mixes[i]->name);
     }
-    return rig;
+    return generator;
 }
 
 const TestSteps peak_injection_test = {check_mixes, run_mixes}, max_bandwidth_test = {check_mixes, run_mixes};
@@ -140,15 +141,15 @@ static bool check_matrix(const MemPlan *plan, GError **error) {
 
 static bool run_cell(const MemPlan *plan, const Load *load, int row, int column, MemoryTest *test, GError **error) {
     g_autoptr(Cpus) cpus = node_cpus(row, plan->cpus);
-    RigSetup setup = setup_for(plan, load);
+    LoadSetup setup = setup_for(plan, load);
     setup.cpus = cpus;
     setup.node = column;
-    g_autoptr(Rig) rig = start_rig(&setup, load, test, error);
-    if (!rig) return false;
-    const Traffic traffic = tuned(plan, rig, &load->traffics[0], (Freedom){0});
-    MemoryResult *result = add_result(plan, rig, &traffic, test);
+    g_autoptr(LoadGenerator) generator = start_generator(&setup, load, test, error);
+    if (!generator) return false;
+    const Traffic traffic = tuned(plan, generator, &load->traffics[0], (Freedom){0});
+    MemoryResult *result = add_result(plan, generator, &traffic, test);
     result->node = row;
-    result->memory_node = rig_buffer(rig)->node != ANY_NODE ? rig_buffer(rig)->node : column;
+    result->memory_node = generator_buffer(generator)->node != ANY_NODE ? generator_buffer(generator)->node : column;
     return true;
 }
 
@@ -215,13 +216,13 @@ static void prepare_chaser(void *context) {
     if (chaser->buffer) chaser->chain = chain_build(chaser->buffer->bytes, shape);
 }
 
-static void try_delays(const MemPlan *plan, Rig *rig, Traffic traffic, MemoryTest *test) {
+static void try_delays(const MemPlan *plan, LoadGenerator *generator, Traffic traffic, MemoryTest *test) {
     const int64_t *delays = plan->delays ? (const int64_t *)plan->delays->data : default_delays;
     const size_t count = plan->delays ? plan->delays->len : G_N_ELEMENTS(default_delays);
     for (size_t i = 0; i < count; i++) {
         plan_report(plan, (double)i / count, "latency under load");
         traffic.delay = delays[i];
-        MemoryResult *result = add_result(plan, rig, &traffic, test);
+        MemoryResult *result = add_result(plan, generator, &traffic, test);
         if (plan->request->traffic_only)
             result->ns = measured_missing("-T leaves out the thread that measures latency");
         else
@@ -232,7 +233,7 @@ static void try_delays(const MemPlan *plan, Rig *rig, Traffic traffic, MemoryTes
 static bool run_loaded(const MemPlan *plan, MemoryTest *test, GError **error) {
     g_autoptr(Cpus) cpus = loading_cpus(plan);
     const Load load = mlc_load(plan, 1);
-    RigSetup setup = setup_for(plan, &load);
+    LoadSetup setup = setup_for(plan, &load);
     Chaser chaser = {plan, .error = error};
     setup.cpus = cpus;
     if (!plan->request->traffic_only) {
@@ -244,22 +245,22 @@ static bool run_loaded(const MemPlan *plan, MemoryTest *test, GError **error) {
         setup.chasing_cpu = plan->cpu;
     }
     g_autoptr(Buffer) chased = chaser.buffer;
-    g_autoptr(Rig) rig = start_rig(&setup, &load, test, error);
-    if (!rig) return false;
-    try_delays(plan, rig, tuned(plan, rig, &load.traffics[0], (Freedom){0}), test);
+    g_autoptr(LoadGenerator) generator = start_generator(&setup, &load, test, error);
+    if (!generator) return false;
+    try_delays(plan, generator, tuned(plan, generator, &load.traffics[0], (Freedom){0}), test);
     if (chased) chart_loaded_latency(plan->run->charts, test->results);
     return true;
 }
 
 const TestSteps loaded_latency_test = {check_loaded, run_loaded};
 
-Bandwidth *test_kernel(GPtrArray *bandwidths, Rig *rig, const NamedMix *kernel, const Traffic *traffic, Freedom freedom,
-                       double seconds) {
-    const Traffic fastest = rig_tune(rig, traffic, freedom, fmin(TUNING_SHARE * seconds, MOST_TUNING_S));
-    const Throughput throughput = rig_measure(rig, &fastest, AS_PROGRAM_SEES, (1 - TUNING_SHARE) * seconds);
-    Bandwidth *bandwidth = record_append(bandwidths, &bandwidth_schema);
+Bandwidth *test_kernel(GPtrArray *bandwidths, LoadGenerator *generator, const NamedMix *kernel, const Traffic *traffic,
+                       Freedom freedom, double seconds) {
+    const Traffic fastest = generator_tune(generator, traffic, freedom, fmin(TUNING_SHARE * seconds, MOST_TUNING_S));
+    const Throughput throughput = generator_measure(generator, &fastest, AS_PROGRAM_SEES, (1 - TUNING_SHARE) * seconds);
+    Bandwidth *bandwidth = schema_append(bandwidths, &bandwidth_schema);
     bandwidth->kernel = g_strdup(kernel->name);
-    bandwidth->threads = rig_threads(rig);
+    bandwidth->threads = generator_threads(generator);
     bandwidth->bytes = (int64_t)traffic->array_bytes * (traffic->read_arrays + traffic->write_arrays);
     bandwidth->method = traffic_describe(&fastest);
     bandwidth->bytes_per_s = throughput.bytes_per_s;
@@ -277,16 +278,16 @@ static bool check_kernels(const MemPlan *plan, GError **error) {
 /* Non-temporal stores would measure DRAM whatever the size, so they are tried only where the caches overflow. */
 static bool run_kernels(const MemPlan *plan, MemoryTest *test, GError **error) {
     const Load load = kernel_load(plan);
-    RigSetup setup = setup_for(plan, &load);
+    LoadSetup setup = setup_for(plan, &load);
     setup.pages = MAX(plan->pages, PAGES_HUGE);
     const Freedom freedom = {.stores = load_bytes(plan, &load, plan->cpus) > plan_all_caches_bytes(plan),
                              .width = !plan->vector_bytes};
-    g_autoptr(Rig) rig = start_rig(&setup, &load, test, error);
-    for (int i = 0; rig && i < load.count; i++) {
+    g_autoptr(LoadGenerator) generator = start_generator(&setup, &load, test, error);
+    for (int i = 0; generator && i < load.count; i++) {
         plan_report(plan, (double)i / load.count, load.mixes[i]->name);
-        test_kernel(test->bandwidths, rig, load.mixes[i], &load.traffics[i], freedom, test_seconds(plan));
+        test_kernel(test->bandwidths, generator, load.mixes[i], &load.traffics[i], freedom, test_seconds(plan));
     }
-    return rig;
+    return generator;
 }
 
 const TestSteps kernel_test = {check_kernels, run_kernels};

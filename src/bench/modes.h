@@ -23,8 +23,8 @@ bool test_check_chain(const MemPlan *plan, GError **error);
 void test_note_pages(MemoryTest *test, const Buffer *buffer);
 
 /* Tunes a kernel for a third of the time, measures it, and adds the result to a list of Bandwidth. */
-Bandwidth *test_kernel(GPtrArray *bandwidths, Rig *rig, const NamedMix *kernel, const Traffic *traffic, Freedom freedom,
-                       double seconds);
+Bandwidth *test_kernel(GPtrArray *bandwidths, LoadGenerator *generator, const NamedMix *kernel, const Traffic *traffic,
+                       Freedom freedom, double seconds);
 
 /* Adds a chart of latency against bandwidth from a list of MemoryResult. */
 Chart *chart_loaded_latency(GPtrArray *charts, const GPtrArray *results);

@@ -62,7 +62,7 @@ static void run_part(void *context) {
 }
 
 bool survey_run(MemPlan *plan, GError **error) {
-    Calibration *calibration = plan->run->calibration = record_create(&calibration_schema);
+    Calibration *calibration = plan->run->calibration = schema_create(&calibration_schema);
     calibration->cpu = plan->cpu;
     calibration->cpus = cpus_to_list(plan->cpus);
     Survey survey = {plan, calibration, plan->run->charts};

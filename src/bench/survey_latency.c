@@ -58,7 +58,7 @@ static void chart_curve(const Survey *survey, const Cases *sizes) {
     add_series(chart, "latency", sizes);
     FOR_EACH (const MemoryLevel, level, survey->calibration->levels) {
         if (level->bytes == UNKNOWN) continue;
-        Landmark *landmark = record_append(chart->landmarks, &landmark_schema);
+        Landmark *landmark = schema_append(chart->landmarks, &landmark_schema);
         *landmark = (Landmark){g_strdup(level->name), level->bytes};
     }
 }

@@ -40,24 +40,25 @@ static size_t bytes_in_level(const Survey *survey, guint index, int threads) {
 }
 
 static void note_inseparable(const Survey *survey, const NamedMix *kernel, const MemoryLevel *level, int threads) {
-    Bandwidth *bandwidth = record_append(survey->calibration->bandwidths, &bandwidth_schema);
+    Bandwidth *bandwidth = schema_append(survey->calibration->bandwidths, &bandwidth_schema);
     bandwidth->kernel = g_strdup(kernel->name);
     bandwidth->level = g_strdup(level->name);
     bandwidth->threads = threads;
     bandwidth->bytes_per_s = measured_missing("a thread's share of it is too small to tell from the level before");
 }
 
-static void measure_level(const Survey *survey, Rig *rig, guint index, double seconds) {
+static void measure_level(const Survey *survey, LoadGenerator *generator, guint index, double seconds) {
     const MemoryLevel *level = survey->calibration->levels->pdata[index];
-    const size_t bytes =
-        MIN(bytes_in_level(survey, index, rig_threads(rig)), rig_buffer(rig)->size - 3 * SMALL_PAGE_BYTES);
+    const size_t bytes = MIN(bytes_in_level(survey, index, generator_threads(generator)),
+                             generator_buffer(generator)->size - 3 * SMALL_PAGE_BYTES);
     const Freedom freedom = {.stores = g_str_equal(level->name, "DRAM"), .width = !survey->plan->vector_bytes};
     for (const NamedMix *kernel = named_kernels; kernel < named_kernels + SURVEYED_KERNELS; kernel++) {
         const Traffic traffic = traffic_within(kernel->mix, survey->plan->vector_bytes ?: kernel_widest_bytes(), bytes);
         if (!bytes)
-            note_inseparable(survey, kernel, level, rig_threads(rig));
+            note_inseparable(survey, kernel, level, generator_threads(generator));
         else
-            test_kernel(survey->calibration->bandwidths, rig, kernel, &traffic, freedom, seconds / SURVEYED_KERNELS)
+            test_kernel(survey->calibration->bandwidths, generator, kernel, &traffic, freedom,
+                        seconds / SURVEYED_KERNELS)
                 ->level = g_strdup(level->name);
     }
 }
@@ -80,30 +81,30 @@ static void chart_bandwidth(const Survey *survey, int threads) {
     }
 }
 
-static Rig *start_rig(const Survey *survey, const Cpus *cpus, Chain *chain, GError **error) {
+static LoadGenerator *start_generator(const Survey *survey, const Cpus *cpus, Chain *chain, GError **error) {
     const MemPlan *plan = survey->plan;
     const size_t bytes = survey_bytes_for_each(survey, hwloc_bitmap_weight(cpus));
-    return rig_create(&(RigSetup){cpus, bytes, plan->pages, plan->node, .chain = chain, .chasing_cpu = plan->cpu},
-                      error);
+    return generator_create(
+        &(LoadSetup){cpus, bytes, plan->pages, plan->node, .chain = chain, .chasing_cpu = plan->cpu}, error);
 }
 
 static bool measure_levels(const Survey *survey, const Cpus *cpus, int turn, int turns, GError **error) {
-    g_autoptr(Rig) rig = start_rig(survey, cpus, NULL, error);
+    g_autoptr(LoadGenerator) generator = start_generator(survey, cpus, NULL, error);
     const guint count = survey->calibration->levels->len;
-    for (guint i = 0; rig && i < count; i++) {
+    for (guint i = 0; generator && i < count; i++) {
         plan_report(survey->plan, (turn + (double)i / count) / turns,
                     turn ? "bandwidth, all threads" : "bandwidth, one thread");
-        measure_level(survey, rig, i, survey->seconds / turns / count);
+        measure_level(survey, generator, i, survey->seconds / turns / count);
     }
-    if (rig) chart_bandwidth(survey, rig_threads(rig));
-    return rig;
+    if (generator) chart_bandwidth(survey, generator_threads(generator));
+    return generator;
 }
 
 static double load_port_limit(const Survey *survey) {
     Costs *costs = costs_for(survey->plan->run->machine);
     const int width = survey->plan->vector_bytes ?: kernel_widest_bytes();
     const double loads = width == 64 ? costs->loads_of_64_bytes : width == 32 ? costs->loads_of_32_bytes : NAN;
-    record_destroy(&costs_schema, costs);
+    schema_destroy(&costs_schema, costs);
     return loads * width;
 }
 
@@ -134,20 +135,20 @@ bool survey_loaded_latency(Survey *survey, GError **error) {
         texts_add(survey->plan->run->warnings, "Latency under load needs two cores, and " ONE_CORE ".");
     if (hwloc_bitmap_iszero(others) || !survey->reaches_dram) return true;
     Chain chain = survey_chain(survey);
-    g_autoptr(Rig) rig = start_rig(survey, others, &chain, error);
-    if (!rig) return false;
-    Traffic traffic = traffic_within(named_kernels[0].mix, kernel_widest_bytes(), rig_buffer(rig)->size);
-    traffic = rig_tune(rig, &traffic, (Freedom){0}, survey->seconds / count);
+    g_autoptr(LoadGenerator) generator = start_generator(survey, others, &chain, error);
+    if (!generator) return false;
+    Traffic traffic = traffic_within(named_kernels[0].mix, kernel_widest_bytes(), generator_buffer(generator)->size);
+    traffic = generator_tune(generator, &traffic, (Freedom){0}, survey->seconds / count);
     g_autoptr(GPtrArray) results = g_ptr_array_new_with_free_func(memory_result_schema.destroy);
     for (size_t i = 0; i < count; i++) {
         plan_report(survey->plan, (double)i / count, "latency under load");
         traffic.delay = delays[i];
-        const Throughput throughput = rig_measure(rig, &traffic, AS_MEMORY_SEES, survey->seconds / count);
-        MemoryResult *result = record_append(results, &memory_result_schema);
+        const Throughput throughput = generator_measure(generator, &traffic, AS_MEMORY_SEES, survey->seconds / count);
+        MemoryResult *result = schema_append(results, &memory_result_schema);
         result->ns = throughput.ns;
         result->bytes_per_s = throughput.bytes_per_s;
     }
-    conclude_loaded(survey, results, rig_threads(rig));
+    conclude_loaded(survey, results, generator_threads(generator));
     return true;
 }
 
@@ -189,8 +190,8 @@ bool survey_transfers(Survey *survey, GError **error) {
         Series *series = chart_add_series(chart, chart->labels->pdata[chart->series->len]);
         for (EACH_CPU(reader, cpus)) {
             Measured ns = measured_missing(NULL);
-            const Handover handover = {writer, reader, .seconds = survey->seconds / pairs, .lines = INFINITY};
-            if (reader != writer && !handover_time(&handover, buffer, &ns, error)) return false;
+            const CoreLatency handover = {writer, reader, .seconds = survey->seconds / pairs, .lines = INFINITY};
+            if (reader != writer && !core_latency_time(&handover, buffer, &ns, error)) return false;
             series_add(series, NAN, ns.value, ns.low, ns.high);
             reals_add(medians, ns.value);
             low = fmin(low, ns.low), high = fmax(high, ns.high), best = fmin(best, ns.best);

@@ -21,7 +21,7 @@ static Run *compare_commands(const Invocation *invocation, GError **error) {
     const Settings *settings = invocation->settings;
     g_autoptr(GRegex) metric = settings->metric ? g_regex_new(settings->metric, G_REGEX_MULTILINE, 0, error) : NULL;
     if (settings->metric && !metric) return g_prefix_error(error, "--metric: "), NULL;
-    const DiffRequest request = {{settings->budget_s ?: DUEL_BUDGET_S, metric, render_duel_progress},
+    const DiffRequest request = {{settings->budget_s ?: TIMING_BUDGET_S, metric, render_timing_progress},
                                  settings->higher_is_better,
                                  settings->time_only};
     return diff_commands(invocation->words, &request, error);

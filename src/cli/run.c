@@ -9,7 +9,7 @@
 #define ATTACHED_DURATION_S 10.0
 
 typedef struct {
-    ExamineOptions examine;
+    RunOptions run;
     int pid;
     const char *fail_on;
     bool try;
@@ -37,16 +37,16 @@ static bool option_function(const char *value, void *member, GError **error) {
 
 static const Option options[] = {
     {"pid", 'p', "PID", option_positive, offsetof(Settings, pid), "diagnose a running process, and leave it as it was"},
-    {"duration", 0, "TIME", option_window, offsetof(Settings, examine.duration_s),
+    {"duration", 0, "TIME", option_window, offsetof(Settings, run.duration_s),
      "measure for this long (10s with --pid); a command still runs to its end"},
-    {"delay", 0, "TIME", option_duration, offsetof(Settings, examine.delay_s), "skip this much of the start"},
-    {"focus", 0, "FUNCTION", option_function, offsetof(Settings, examine.focus),
+    {"delay", 0, "TIME", option_duration, offsetof(Settings, run.delay_s), "skip this much of the start"},
+    {"focus", 0, "FUNCTION", option_function, offsetof(Settings, run.focus),
      "judge only the time in and below a function"},
     {"fail-on", 0, "CAUSE,...", option_causes, offsetof(Settings, fail_on),
      "exit 1 if the program succeeds and one of these takes 10% of its time"},
     {"try", 0, NULL, option_flag, offsetof(Settings, try),
      "test the diagnosis: run the command again with remedies that need no rebuild"},
-    {"no-stop", 0, NULL, option_flag, offsetof(Settings, examine.no_stop),
+    {"no-stop", 0, NULL, option_flag, offsetof(Settings, run.no_stop),
      "never stop a thread, even where perf events are refused"},
     {0},
 };
@@ -64,19 +64,19 @@ static int run_main(Invocation *invocation) {
         return command_misuse(invocation,
                               settings->pid ? "give a command or --pid, not both" : "give a command, or --pid");
     if (settings->pid && settings->try) return command_misuse(invocation, "--try needs a command to run again");
-    if (settings->pid && settings->examine.duration_s <= 0) settings->examine.duration_s = ATTACHED_DURATION_S;
-    settings->examine.no_call_tree = !invocation->save && !invocation->json && !invocation->html;
+    if (settings->pid && settings->run.duration_s <= 0) settings->run.duration_s = ATTACHED_DURATION_S;
+    settings->run.no_call_tree = !invocation->save && !invocation->json && !invocation->html;
     g_autoptr(GError) error = NULL;
     int status = 0;
-    g_autoptr(Run) run = settings->pid ? examine_process(settings->pid, &settings->examine, &error)
-                                       : examine_command(invocation->words, &settings->examine, &status, &error);
+    g_autoptr(Run) run = settings->pid ? run_job_process(settings->pid, &settings->run, &error)
+                                       : run_job_command(invocation->words, &settings->run, &status, &error);
     if (run && settings->try && status == 0)
-        try_remedies(run, &(DuelRules){.budget_s = DUEL_BUDGET_S, .progress = render_duel_progress});
+        try_remedies(run, &(TimingRules){.budget_s = TIMING_BUDGET_S, .progress = render_timing_progress});
     if (!run || !command_deliver(invocation, run, render_report, &error)) {
         const int own_failure = command_fail(invocation, error);
         return !run && status > 0 ? child_pass_on(status) : own_failure;
     }
-    if (status == 0 && settings->fail_on && settings->examine.focus && !(judged_seconds(run) > 0)) {
+    if (status == 0 && settings->fail_on && settings->run.focus && !(judged_seconds(run) > 0)) {
         terminal_complain("--fail-on had nothing to judge: no time was seen in the --focus function");
         return EXIT_OWN_FAILURE;
     }

@@ -60,9 +60,9 @@ void basic_counters_start(BasicCounters *counters) {
 void basic_counters_finish(BasicCounters *counters, Run *run) {
     if (!counters) return;
     g_autoptr(GArray) readings = counters_read(counters->counters);
-    CountSheet *sheet = sheet_create(counters->plan, counters->target);
-    sheet_add(sheet, readings, (Times){run->elapsed_s, run->user_s, run->kernel_s});
-    sheet_total(sheet, run->counts, run->metrics);
-    sheet_destroy(sheet);
+    CountAggregator *aggregator = count_aggregator_create(counters->plan, counters->target);
+    count_aggregator_add(aggregator, readings, (Times){run->elapsed_s, run->user_s, run->kernel_s});
+    count_aggregator_total(aggregator, run->counts, run->metrics);
+    count_aggregator_destroy(aggregator);
     basic_counters_destroy(counters);
 }

@@ -97,7 +97,7 @@ Simulation cachegrind_collect(const char *directory) {
     FOR_EACH_VALUE (void, most, largest) certain += GPOINTER_TO_SIZE(most);
     GPtrArray *counts = g_ptr_array_new_with_free_func(count_schema.destroy);
     for (size_t i = 0; tally.totals[0] > 0 && i < G_N_ELEMENTS(events); i++) {
-        Count *count = record_append(counts, &count_schema);
+        Count *count = schema_append(counts, &count_schema);
         count->name = g_strdup(events[i].name);
         count->value = tally.totals[i];
         count->source = SOURCE_SIMULATED;

@@ -13,7 +13,7 @@ typedef struct {
     bool open, evicted;
 } Cell;
 
-struct CountSheet {
+struct CountAggregator {
     const Plan *plan;
     const Target *target;
     Cell *cells; /* the plan's slots for each part, and then for their total */
@@ -36,15 +36,15 @@ static double variation_of(const Average *average) {
                               : NAN;
 }
 
-CountSheet *sheet_create(const Plan *plan, const Target *target) {
-    CountSheet *sheet = g_new(CountSheet, 1);
-    *sheet = (CountSheet){plan, target, g_new0(Cell, (gsize)(target->parts->len + 1) * plan->slots + 1)};
-    return sheet;
+CountAggregator *count_aggregator_create(const Plan *plan, const Target *target) {
+    CountAggregator *aggregator = g_new(CountAggregator, 1);
+    *aggregator = (CountAggregator){plan, target, g_new0(Cell, (gsize)(target->parts->len + 1) * plan->slots + 1)};
+    return aggregator;
 }
 
-void sheet_destroy(CountSheet *sheet) {
-    g_free(sheet->cells);
-    g_free(sheet);
+void count_aggregator_destroy(CountAggregator *aggregator) {
+    g_free(aggregator->cells);
+    g_free(aggregator);
 }
 
 static void cell_add(Cell *cell, const Reading *reading) {
@@ -57,24 +57,24 @@ static void cell_add(Cell *cell, const Reading *reading) {
     average_add(&cell->value, reading->value * fmax(ratio(reading->enabled_ns, reading->running_ns), 1));
 }
 
-void sheet_add(CountSheet *sheet, const GArray *readings, Times times) {
-    const guint slots = sheet->plan->slots, parts = sheet->target->parts->len;
+void count_aggregator_add(CountAggregator *aggregator, const GArray *readings, Times times) {
+    const guint slots = aggregator->plan->slots, parts = aggregator->target->parts->len;
     for (guint slot = 0; slot < slots; slot++) {
         Reading total = {0};
         for (guint part = 0; part < parts; part++) {
             const Reading *reading = &g_array_index(readings, Reading, part * slots + slot);
-            cell_add(&sheet->cells[part * slots + slot], reading);
+            cell_add(&aggregator->cells[part * slots + slot], reading);
             reading_add(&total, reading, 1);
         }
-        cell_add(&sheet->cells[parts * slots + slot], &total);
+        cell_add(&aggregator->cells[parts * slots + slot], &total);
     }
-    average_add(&sheet->elapsed_s, times.elapsed_s);
-    average_add(&sheet->user_s, times.user_s);
-    average_add(&sheet->kernel_s, times.kernel_s);
+    average_add(&aggregator->elapsed_s, times.elapsed_s);
+    average_add(&aggregator->user_s, times.user_s);
+    average_add(&aggregator->kernel_s, times.kernel_s);
 }
 
 static Count *count_create(const Event *event) {
-    Count *count = record_create(&count_schema);
+    Count *count = schema_create(&count_schema);
     count->name = g_strdup(event->name);
     count->unit = g_strdup(event->unit);
     count->status = event->status;
@@ -108,10 +108,10 @@ static Count *count_of_cell(const Event *event, const Cell *cell) {
     return count;
 }
 
-static Count *count_of_timer(const CountSheet *sheet, const Event *event) {
-    const Average *time = event->timer == TIMER_ELAPSED ? &sheet->elapsed_s
-                          : event->timer == TIMER_USER  ? &sheet->user_s
-                                                        : &sheet->kernel_s;
+static Count *count_of_timer(const CountAggregator *aggregator, const Event *event) {
+    const Average *time = event->timer == TIMER_ELAPSED ? &aggregator->elapsed_s
+                          : event->timer == TIMER_USER  ? &aggregator->user_s
+                                                        : &aggregator->kernel_s;
     Count *count = count_create(event);
     count->running_s = mean_of(time);
     count->value = round(count->running_s * 1e9);
@@ -124,17 +124,17 @@ static Count *count_of_timer(const CountSheet *sheet, const Event *event) {
 
 /* Appends the event's count in each of its groups to `all`, and returns the one to show; NULL where this part has no
  * CPU that could count it. */
-static const Count *add_counts(const CountSheet *sheet, Event *event, guint part, GPtrArray *all) {
+static const Count *add_counts(const CountAggregator *aggregator, Event *event, guint part, GPtrArray *all) {
     if (event->timer || event->status) {
-        g_ptr_array_add(all, event->timer ? count_of_timer(sheet, event) : count_create(event));
+        g_ptr_array_add(all, event->timer ? count_of_timer(aggregator, event) : count_create(event));
         return all->pdata[all->len - 1];
     }
     const Count *best = NULL;
-    FOR_EACH (const EventGroup, group, sheet->plan->groups) {
+    FOR_EACH (const EventGroup, group, aggregator->plan->groups) {
         guint member;
         if (!g_ptr_array_find(group->events, event, &member)) continue;
-        const Cell *cell = &sheet->cells[part * sheet->plan->slots + group->first_slot + member];
-        if (!cell->open && part < sheet->target->parts->len) continue;
+        const Cell *cell = &aggregator->cells[part * aggregator->plan->slots + group->first_slot + member];
+        if (!cell->open && part < aggregator->target->parts->len) continue;
         Count *count = count_of_cell(event, cell);
         if (group->events->len > 1) count->group = group_index;
         g_ptr_array_add(all, count);
@@ -153,39 +153,43 @@ static void show_count(const Count *count, GHashTable *times_shown, GPtrArray *c
     g_ptr_array_add(counts, copy);
 }
 
-static void report_part(const CountSheet *sheet, guint part, GPtrArray *counts, GPtrArray *metrics) {
-    const Plan *plan = sheet->plan;
+static void report_part(const CountAggregator *aggregator, guint part, GPtrArray *counts, GPtrArray *metrics) {
+    const Plan *plan = aggregator->plan;
     g_autoptr(GPtrArray) all = g_ptr_array_new_with_free_func(count_schema.destroy);
     g_autoptr(GHashTable) times_shown = g_hash_table_new(g_str_hash, g_str_equal);
     FOR_EACH (Event, event, plan->events) {
-        const Count *shown = add_counts(sheet, event, part, all);
+        const Count *shown = add_counts(aggregator, event, part, all);
         if (shown) show_count(shown, times_shown, counts);
     }
-    const Vantage *vantage =
-        sheet->target->vantages->len ? &g_array_index(sheet->target->vantages, Vantage, 0) : &(Vantage){.cpu = -1};
-    MetricContext context = {plan->pmus->catalogs,      plan->metrics,
-                             plan->constants,           mean_of(&sheet->user_s),
-                             mean_of(&sheet->kernel_s), .system_wide = vantage->cpu >= 0 && vantage->cgroup < 0};
-    context.constants.duration_time = mean_of(&sheet->elapsed_s);
+    const EventTarget *event_target = aggregator->target->event_targets->len
+                                          ? &g_array_index(aggregator->target->event_targets, EventTarget, 0)
+                                          : &(EventTarget){.cpu = -1};
+    MetricContext context = {plan->pmus->catalogs,
+                             plan->metrics,
+                             plan->constants,
+                             mean_of(&aggregator->user_s),
+                             mean_of(&aggregator->kernel_s),
+                             .system_wide = event_target->cpu >= 0 && event_target->cgroup < 0};
+    context.constants.duration_time = mean_of(&aggregator->elapsed_s);
     metrics_compute(&context, all, metrics);
 }
 
-void sheet_total(const CountSheet *sheet, GPtrArray *counts, GPtrArray *metrics) {
-    report_part(sheet, sheet->target->parts->len, counts, metrics);
+void count_aggregator_total(const CountAggregator *aggregator, GPtrArray *counts, GPtrArray *metrics) {
+    report_part(aggregator, aggregator->target->parts->len, counts, metrics);
 }
 
-void sheet_report(const CountSheet *sheet, Run *run) {
-    run->elapsed_s = mean_of(&sheet->elapsed_s);
-    run->user_s = mean_of(&sheet->user_s);
-    run->kernel_s = mean_of(&sheet->kernel_s);
-    sheet_total(sheet, run->counts, run->metrics);
-    if (!run->counting) run->counting = record_create(&counting_schema);
-    run->counting->elapsed_variation = variation_of(&sheet->elapsed_s);
-    run->counting->breakdown = g_strdup(breakdown_names[sheet->target->breakdown]);
-    FOR_EACH (const CountedPart, blank, sheet->target->parts) {
+void count_aggregator_report(const CountAggregator *aggregator, Run *run) {
+    run->elapsed_s = mean_of(&aggregator->elapsed_s);
+    run->user_s = mean_of(&aggregator->user_s);
+    run->kernel_s = mean_of(&aggregator->kernel_s);
+    count_aggregator_total(aggregator, run->counts, run->metrics);
+    if (!run->counting) run->counting = schema_create(&counting_schema);
+    run->counting->elapsed_variation = variation_of(&aggregator->elapsed_s);
+    run->counting->breakdown = g_strdup(breakdown_names[aggregator->target->breakdown]);
+    FOR_EACH (const CountedPart, blank, aggregator->target->parts) {
         if (!blank->name && !blank->cgroup) continue;
-        CountedPart *part = record_copy(&counted_part_schema, blank);
+        CountedPart *part = schema_copy(&counted_part_schema, blank);
         g_ptr_array_add(run->counting->parts, part);
-        report_part(sheet, blank_index, part->counts, part->metrics);
+        report_part(aggregator, blank_index, part->counts, part->metrics);
     }
 }

@@ -9,18 +9,18 @@ typedef struct {
     double elapsed_s, user_s, kernel_s;
 } Times;
 
-typedef struct CountSheet CountSheet;
+typedef struct CountAggregator CountAggregator;
 
 /* The target gives the parts, and must outlive the sheet. */
-CountSheet *sheet_create(const Plan *plan, const Target *target);
-void sheet_destroy(CountSheet *sheet);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(CountSheet, sheet_destroy)
+CountAggregator *count_aggregator_create(const Plan *plan, const Target *target);
+void count_aggregator_destroy(CountAggregator *aggregator);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(CountAggregator, count_aggregator_destroy)
 
 /* Adds one run. Counts are scaled run by run, and then averaged. */
-void sheet_add(CountSheet *sheet, const GArray *readings, Times times);
+void count_aggregator_add(CountAggregator *aggregator, const GArray *readings, Times times);
 
 /* Appends the counts and metrics of all parts together. */
-void sheet_total(const CountSheet *sheet, GPtrArray *counts, GPtrArray *metrics);
+void count_aggregator_total(const CountAggregator *aggregator, GPtrArray *counts, GPtrArray *metrics);
 
 /* Fills in those, the times, and the breakdown. */
-void sheet_report(const CountSheet *sheet, Run *run);
+void count_aggregator_report(const CountAggregator *aggregator, Run *run);

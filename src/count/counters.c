@@ -42,9 +42,9 @@ static bool open_group(Counters *counters, const EventGroup *group, guint part, 
 /* The part that a shared device's count goes to, or -1. Unless the parts are made of CPUs, that is the first. */
 static int part_of_cpu(const Target *target, int cpu) {
     if (target->breakdown == BY_NOTHING || target->breakdown == BY_THREAD) return 0;
-    for (guint i = 0; i < target->vantages->len; i++)
-        if (g_array_index(target->vantages, Vantage, i).cpu == cpu)
-            return (int)g_array_index(target->vantages, Vantage, i).part;
+    for (guint i = 0; i < target->event_targets->len; i++)
+        if (g_array_index(target->event_targets, EventTarget, i).cpu == cpu)
+            return (int)g_array_index(target->event_targets, EventTarget, i).part;
     return -1;
 }
 
@@ -69,12 +69,13 @@ static bool open_everywhere(Counters *counters, const EventGroup *group, bool fr
     const GPtrArray *devices = ((const Event *)group->events->pdata[0])->devices;
     if (devices->len && !hwloc_bitmap_iszero(((const Pmu *)devices->pdata[0])->cpus))
         return open_shared(counters, group, devices, error);
-    for (guint i = 0; i < counters->target->vantages->len; i++) {
-        const Vantage *vantage = &g_array_index(counters->target->vantages, Vantage, i);
-        const Opening opening = {vantage->cgroup >= 0 ? vantage->cgroup : vantage->thread, vantage->cpu,
-                                 vantage->cgroup >= 0, .from_exec = from_exec && vantage->cpu < 0,
-                                 .inherit = counters->target->inherit && vantage->cpu < 0};
-        if (runs_on(group, vantage->cpu) && !open_group(counters, group, vantage->part, 0, opening, error))
+    for (guint i = 0; i < counters->target->event_targets->len; i++) {
+        const EventTarget *event_target = &g_array_index(counters->target->event_targets, EventTarget, i);
+        const Opening opening = {event_target->cgroup >= 0 ? event_target->cgroup : event_target->thread,
+                                 event_target->cpu, event_target->cgroup >= 0,
+                                 .from_exec = from_exec && event_target->cpu < 0,
+                                 .inherit = counters->target->inherit && event_target->cpu < 0};
+        if (runs_on(group, event_target->cpu) && !open_group(counters, group, event_target->part, 0, opening, error))
             return false;
     }
     return true;

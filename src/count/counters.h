@@ -4,7 +4,7 @@
 #include "count/plan.h"
 #include "count/target.h"
 
-/* One slot of the plan, summed over the vantages of one part. */
+/* One slot of the plan, summed over the event targets of one part. */
 typedef struct {
     double value, enabled_ns, running_ns;
     bool open;

@@ -103,7 +103,7 @@ bool generic_event_encode(const char *name, Event *event) {
 }
 
 Countable *countable_add(GPtrArray *countables, const char *name, const char *kind, const char *meaning) {
-    Countable *countable = record_append(countables, &countable_schema);
+    Countable *countable = schema_append(countables, &countable_schema);
     countable->name = g_strdup(name);
     countable->kind = g_strdup(kind);
     countable->meaning = g_strdup(meaning);

@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 struct Regions {
-    int board;
+    int table;
     const RegionEvent *events;
     size_t event_count;
 };
@@ -20,27 +20,28 @@ typedef struct {
     Region *region;
     int depth;
     unsigned events; /* that every thread counted */
-    double enabled_ns, running_ns, counts[BOARD_EVENTS];
+    double enabled_ns, running_ns, counts[TABLE_EVENTS];
 } Sum;
 
 /* Past the limit on file size, growing a memfd raises SIGXFSZ. */
-static int create_board(const BoardHeader *header) {
+static int create_table(const TableHeader *header) {
     struct rlimit size;
-    if (getrlimit(RLIMIT_FSIZE, &size) != 0 || size.rlim_cur < sizeof(Board)) return -1;
-    const int file = memfd_create(BOARD_NAME, MFD_CLOEXEC | MFD_ALLOW_SEALING);
+    if (getrlimit(RLIMIT_FSIZE, &size) != 0 || size.rlim_cur < sizeof(SharedTable)) return -1;
+    const int file = memfd_create(TABLE_NAME, MFD_CLOEXEC | MFD_ALLOW_SEALING);
     if (file < 0) return -1;
-    const bool ready = ftruncate(file, sizeof(Board)) == 0 && write(file, header, sizeof *header) == sizeof *header &&
+    const bool ready = ftruncate(file, sizeof(SharedTable)) == 0 &&
+                       write(file, header, sizeof *header) == sizeof *header &&
                        fcntl(file, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) == 0;
-    const int board = ready ? fcntl(file, F_DUPFD_CLOEXEC, BOARD_FIRST_DESCRIPTOR) : -1;
+    const int table = ready ? fcntl(file, F_DUPFD_CLOEXEC, TABLE_FIRST_DESCRIPTOR) : -1;
     close(file);
-    return board;
+    return table;
 }
 
 Regions *regions_open_counting(const RegionEvent *events, size_t count) {
-    BoardHeader header = {.event_count = MIN(count, BOARD_EVENTS)};
-    for (size_t i = 0; i < header.event_count; i++) header.events[i] = (BoardEvent){events[i].type, events[i].config};
-    const Regions regions = {create_board(&header), events, header.event_count};
-    return regions.board < 0 ? NULL : g_memdup2(&regions, sizeof regions);
+    TableHeader header = {.event_count = MIN(count, TABLE_EVENTS)};
+    for (size_t i = 0; i < header.event_count; i++) header.events[i] = (TableEvent){events[i].type, events[i].config};
+    const Regions regions = {create_table(&header), events, header.event_count};
+    return regions.table < 0 ? NULL : g_memdup2(&regions, sizeof regions);
 }
 
 Regions *regions_open(void) {
@@ -51,13 +52,13 @@ Regions *regions_open(void) {
     return regions_open_counting(usual, G_N_ELEMENTS(usual));
 }
 
-static Sum *sum_for(GHashTable *sums, const Sum *parent, const BoardTally *tally) {
+static Sum *sum_for(GHashTable *sums, const Sum *parent, const TableTally *tally) {
     g_autofree char *bytes = g_strndup(tally->name, sizeof tally->name), *name = g_utf8_make_valid(bytes, -1);
     g_autofree char *key = g_strdup_printf("%p %s", (void *)parent, name);
     Sum *sum = g_hash_table_lookup(sums, key);
     if (sum) return sum;
     sum = g_new(Sum, 1);
-    *sum = (Sum){record_append(parent->region->regions, &region_schema), parent->depth + 1, .events = ~0U};
+    *sum = (Sum){schema_append(parent->region->regions, &region_schema), parent->depth + 1, .events = ~0U};
     sum->region->name = g_steal_pointer(&name);
     sum->region->calls = 0;
     sum->region->read_in_user_space = true;
@@ -65,7 +66,7 @@ static Sum *sum_for(GHashTable *sums, const Sum *parent, const BoardTally *tally
     return sum;
 }
 
-static void add_tally(Sum *sum, const BoardTally *tally, double runs) {
+static void add_tally(Sum *sum, const TableTally *tally, double runs) {
     Region *region = sum->region;
     if (tally->begun > tally->ended) region->unfinished += (double)(tally->begun - tally->ended) / runs;
     if (!tally->ended) return;
@@ -76,7 +77,7 @@ static void add_tally(Sum *sum, const BoardTally *tally, double runs) {
     sum->events &= tally->events;
     sum->enabled_ns += tally->total.enabled_ns;
     sum->running_ns += tally->total.running_ns;
-    for (size_t i = 0; i < BOARD_EVENTS; i++) sum->counts[i] += tally->total.counts[i] / runs;
+    for (size_t i = 0; i < TABLE_EVENTS; i++) sum->counts[i] += tally->total.counts[i] / runs;
 }
 
 /* Cycles that stay at 0 come from a hypervisor that only pretends to have counters. */
@@ -85,7 +86,7 @@ static void add_counts(const Regions *regions, const Sum *sum) {
     const bool dead = regions->event_count && regions->events->type == PERF_TYPE_HARDWARE && !sum->counts[0];
     for (size_t i = 0; i < regions->event_count && sum->running_ns > 0 && !dead; i++) {
         if (!(sum->events >> i & 1)) continue;
-        Count *count = record_append(region->counts, &count_schema);
+        Count *count = schema_append(region->counts, &count_schema);
         count->name = g_strdup(regions->events[i].name);
         count->coverage = sum->running_ns < 0.999 * sum->enabled_ns ? sum->running_ns / sum->enabled_ns : 1;
         count->value = round(sum->counts[i] / count->coverage);
@@ -103,10 +104,10 @@ static void read_tallies(const Regions *regions, size_t count, Counting *countin
     Sum root = {&(Region){.regions = counting->regions}};
     sum_of[0] = &root;
     for (size_t i = 0; i < count; i++) {
-        BoardTally tally;
-        if (pread(regions->board, &tally, sizeof tally, offsetof(Board, tallies[i])) != sizeof tally) break;
+        TableTally tally;
+        if (pread(regions->table, &tally, sizeof tally, offsetof(SharedTable, tallies[i])) != sizeof tally) break;
         const Sum *parent = tally.parent <= i ? sum_of[tally.parent] : NULL;
-        if (!parent || parent->depth == BOARD_DEPTH || !*tally.name) continue;
+        if (!parent || parent->depth == TABLE_DEPTH || !*tally.name) continue;
         sum_of[i + 1] = sum_for(sums, parent, &tally);
         add_tally(sum_of[i + 1], &tally, fmax((double)counting->repeats * counting->passes, 1));
     }
@@ -115,14 +116,14 @@ static void read_tallies(const Regions *regions, size_t count, Counting *countin
 
 void regions_finish(Regions *regions, Run *run) {
     if (!regions) return;
-    BoardHeader header;
-    if (pread(regions->board, &header, sizeof header, 0) == sizeof header &&
+    TableHeader header;
+    if (pread(regions->table, &header, sizeof header, 0) == sizeof header &&
         (header.tallies_claimed || header.stray_ends)) {
-        if (!run->counting) run->counting = record_create(&counting_schema);
+        if (!run->counting) run->counting = schema_create(&counting_schema);
         run->counting->region_calls_lost = (int64_t)MIN(header.calls_without_room, INT64_MAX);
         run->counting->region_stray_ends = (int64_t)MIN(header.stray_ends, INT64_MAX);
-        read_tallies(regions, MIN(header.tallies_claimed, BOARD_TALLIES), run->counting);
+        read_tallies(regions, MIN(header.tallies_claimed, TABLE_TALLIES), run->counting);
     }
-    close(regions->board);
+    close(regions->table);
     g_free(regions);
 }

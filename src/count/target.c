@@ -12,7 +12,7 @@ const char *const breakdown_names[] = {NULL, "cpu", "core", "socket", "thread"};
 
 Target *target_create(Breakdown breakdown, bool inherit) {
     Target *target = g_new(Target, 1);
-    *target = (Target){breakdown, g_array_new(false, false, sizeof(Vantage)),
+    *target = (Target){breakdown, g_array_new(false, false, sizeof(EventTarget)),
                        g_ptr_array_new_with_free_func(counted_part_schema.destroy),
                        g_array_new(false, false, sizeof(int)), inherit};
     return target;
@@ -21,7 +21,7 @@ Target *target_create(Breakdown breakdown, bool inherit) {
 void target_destroy(Target *target) {
     for (guint i = 0; i < target->cgroups->len; i++) close(g_array_index(target->cgroups, int, i));
     g_array_unref(target->cgroups);
-    g_array_unref(target->vantages);
+    g_array_unref(target->event_targets);
     g_ptr_array_unref(target->parts);
     g_free(target);
 }
@@ -29,19 +29,19 @@ void target_destroy(Target *target) {
 static guint part_for(Target *target, const char *name, const char *cgroup) {
     FOR_EACH (const CountedPart, part, target->parts)
         if (g_strcmp0(part->name, name) == 0 && g_strcmp0(part->cgroup, cgroup) == 0) return part_index;
-    CountedPart *part = record_append(target->parts, &counted_part_schema);
+    CountedPart *part = schema_append(target->parts, &counted_part_schema);
     part->name = g_strdup(name);
     part->cgroup = g_strdup(cgroup);
     return target->parts->len - 1;
 }
 
 void target_add_thread(Target *target, pid_t thread) {
-    for (guint i = 0; i < target->vantages->len; i++)
-        if (g_array_index(target->vantages, Vantage, i).thread == thread) return;
+    for (guint i = 0; i < target->event_targets->len; i++)
+        if (g_array_index(target->event_targets, EventTarget, i).thread == thread) return;
     g_autofree char *command = target->breakdown == BY_THREAD ? sysroot_read("/proc/%d/comm", thread) : NULL;
     g_autofree char *name = target->breakdown == BY_THREAD ? g_strdup_printf("%s-%d", command ?: "", thread) : NULL;
-    const Vantage vantage = {thread, -1, -1, part_for(target, name, NULL)};
-    g_array_append_val(target->vantages, vantage);
+    const EventTarget event_target = {thread, -1, -1, part_for(target, name, NULL)};
+    g_array_append_val(target->event_targets, event_target);
 }
 
 void target_add_process(Target *target, pid_t process) {
@@ -82,9 +82,9 @@ bool target_add_cpus(Target *target, const Cpus *cpus, const char *cgroup, GErro
     if (cgroup) g_array_append_val(target->cgroups, descriptor);
     for (EACH_CPU(cpu, cpus)) {
         g_autofree char *name = part_name(target->breakdown, cpu);
-        const Vantage vantage = {-1, cpu, descriptor, part_for(target, name, cgroup)};
-        ((CountedPart *)target->parts->pdata[vantage.part])->cpus++;
-        g_array_append_val(target->vantages, vantage);
+        const EventTarget event_target = {-1, cpu, descriptor, part_for(target, name, cgroup)};
+        ((CountedPart *)target->parts->pdata[event_target.part])->cpus++;
+        g_array_append_val(target->event_targets, event_target);
     }
     return true;
 }

@@ -15,14 +15,14 @@ typedef struct {
     int cpu;      /* or -1 */
     int cgroup;   /* a descriptor, or -1 */
     guint part;
-} Vantage;
+} EventTarget;
 
 typedef struct {
     Breakdown breakdown;
-    GArray *vantages; /* Vantage */
-    GPtrArray *parts; /* CountedPart, with no counts */
-    GArray *cgroups;  /* the descriptors */
-    bool inherit;     /* whether threads and processes that start later are counted too */
+    GArray *event_targets; /* EventTarget */
+    GPtrArray *parts;      /* CountedPart, with no counts */
+    GArray *cgroups;       /* the descriptors */
+    bool inherit;          /* whether threads and processes that start later are counted too */
 } Target;
 
 Target *target_create(Breakdown breakdown, bool inherit);

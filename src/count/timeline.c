@@ -66,19 +66,19 @@ static void sum_steps(const Timeline *timeline, int first, int last, const char 
         }
         previous = step;
     }
-    g_autoptr(CountSheet) sheet = sheet_create(timeline->plan, timeline->target);
-    sheet_add(sheet, sum, (Times){phase->seconds, NAN, NAN});
-    sheet_total(sheet, phase->counts, phase->metrics);
+    g_autoptr(CountAggregator) aggregator = count_aggregator_create(timeline->plan, timeline->target);
+    count_aggregator_add(aggregator, sum, (Times){phase->seconds, NAN, NAN});
+    count_aggregator_total(aggregator, phase->counts, phase->metrics);
 }
 
 /* NULL when too few steps have the metric. */
 static CountedTimeline *follow_metric(const Timeline *timeline, const char *name) {
-    CountedTimeline *line = record_create(&counted_timeline_schema);
+    CountedTimeline *line = schema_create(&counted_timeline_schema);
     line->metric = g_strdup(name);
     g_array_append_vals(line->ends_s, timeline->ends_s, timeline->steps);
     int known = 0;
     for (int step = 0; step < timeline->steps; step++) {
-        CountedPhase *alone = record_create(&counted_phase_schema);
+        CountedPhase *alone = schema_create(&counted_phase_schema);
         sum_steps(timeline, step, step, NULL, alone);
         const Metric *metric = metric_principal(alone->metrics, name);
         const Count *clock = count_find(alone->counts, "task-clock") ?: count_find(alone->counts, "task-clock:u");
@@ -86,7 +86,7 @@ static CountedTimeline *follow_metric(const Timeline *timeline, const char *name
         const double value = metric ? metric->value : asleep ? 0 : NAN;
         g_array_append_val(line->values, value);
         known += !isnan(value);
-        record_destroy(&counted_phase_schema, alone);
+        schema_destroy(&counted_phase_schema, alone);
     }
     if (known < FEWEST_STEPS) g_clear_pointer(&line, counted_timeline_schema.destroy);
     if (line) line->phases = phases_find((const double *)line->values->data, line->values->len);
@@ -98,7 +98,7 @@ static CountedTimeline *most_telling(const Timeline *timeline) {
     CountedTimeline *ipc = follow_metric(timeline, "ipc");
     CountedTimeline *cpus = ipc && ipc->phases ? NULL : follow_metric(timeline, "cpus_used");
     const bool use_cpus = cpus && (!ipc || cpus->phases);
-    record_destroy(&counted_timeline_schema, use_cpus ? ipc : cpus);
+    schema_destroy(&counted_timeline_schema, use_cpus ? ipc : cpus);
     return use_cpus ? cpus : ipc;
 }
 
@@ -107,7 +107,7 @@ void timeline_report(const Timeline *timeline, Counting *counting) {
     counting->timeline = most_telling(timeline);
     const char *letters = counting->timeline ? counting->timeline->phases : NULL;
     for (char letter = 'A'; letters && strchr(letters, letter); letter++) {
-        CountedPhase *phase = record_append(counting->phases, &counted_phase_schema);
+        CountedPhase *phase = schema_append(counting->phases, &counted_phase_schema);
         phase->name = g_strnfill(1, letter);
         sum_steps(timeline, 0, timeline->steps - 1, letters, phase);
     }

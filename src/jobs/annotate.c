@@ -12,12 +12,12 @@ typedef struct {
 
 static Run *annotate_tallies(const AnnotateRequest *request, const CodeTallies *tallies, GError **error) {
     g_autoptr(Run) run = run_create("annotate");
-    g_autoptr(Routine) routine = choose_routine(tallies, request->function, run->warnings, error);
-    if (!routine) {
+    g_autoptr(ControlFlowGraph) cfg = choose_function(tallies, request->function, run->warnings, error);
+    if (!cfg) {
         g_prefix_error(error, "%s: ", file_label(request->input));
         return NULL;
     }
-    list_routine(routine, tallies, request->att, run);
+    list_function(cfg, tallies, request->att, run);
     return g_steal_pointer(&run);
 }
 

@@ -10,14 +10,14 @@
 
 typedef struct {
     Recording *recording;
-    Nearby *nearby;
+    SampleAddresses *nearby;
 
     CacheLines by_hardware;
     int64_t accesses, snooped;
     double cycles;
 
     CacheLines by_registers;
-    Rivals *rivals;
+    ContentionDetector *detector;
     int64_t samples, with_registers, unreadable;
     CodeAddress unread; /* where most of those were */
     int32_t unread_votes;
@@ -25,8 +25,9 @@ typedef struct {
 
 static void *begin(Recording *recording) {
     Search *search = g_new(Search, 1);
-    *search =
-        (Search){.recording = recording, .nearby = nearby_create(), .rivals = rivals_create(&search->by_registers)};
+    *search = (Search){.recording = recording,
+                       .nearby = sample_addresses_create(),
+                       .detector = detector_create(&search->by_registers)};
     cache_lines_init(&search->by_hardware, recording);
     cache_lines_init(&search->by_registers, recording);
     return search;
@@ -36,7 +37,7 @@ static void *begin(Recording *recording) {
 static void take_access(Search *search, const RecordedSample *sample, DataSource source) {
     const PerfSample *taken = &sample->record->sample;
     SeenAccess access = {sample->code, taken->address, .loads = source.loads, .stores = source.stores || source.locked};
-    nearby_describe(search->nearby, &access);
+    sample_addresses_describe(search->nearby, &access);
     CacheLine *line = cache_line_at(&search->by_hardware, sample->thread->process, access.address);
     cache_line_add(&search->by_hardware, line, sample, &access, source.contended);
     if (source.contended) line->timed += taken->weight > 0, line->cycles += taken->weight;
@@ -50,12 +51,12 @@ static void take_registers(Search *search, const RecordedSample *sample) {
     const bool has_registers = recording_registers(search->recording, sample, &registers);
     search->samples++;
     search->with_registers += has_registers;
-    if (!rivals_note_thread(search->rivals, sample) || !has_registers || sample->in_kernel) return;
+    if (!detector_note_thread(search->detector, sample) || !has_registers || sample->in_kernel) return;
     const CodeAddress code = recording_code(search->recording, sample->thread, registers.pc);
     SeenAccess seen[MOST_NEARBY];
-    const int count = nearby_accesses(search->nearby, sample->thread->tid, code, &registers, seen);
+    const int count = sample_addresses_find(search->nearby, sample->thread->tid, code, &registers, seen);
     if (count >= 0) {
-        rivals_note_accesses(search->rivals, sample, seen, count);
+        detector_note_accesses(search->detector, sample, seen, count);
         return;
     }
     search->unreadable++;
@@ -72,7 +73,7 @@ static void take_sample(void *state, const RecordedSample *sample) {
 }
 
 static Contention *add_contention(Run *run, int64_t samples) {
-    run->contention = record_create(&contention_schema);
+    run->contention = schema_create(&contention_schema);
     run->contention->source = SOURCE_SAMPLED;
     run->contention->samples = samples;
     return run->contention;
@@ -92,14 +93,14 @@ static bool report_hardware(const Search *search, Run *run, GError **error) {
 
 static bool report_registers(const Search *search, Run *run, GError **error) {
     g_autoptr(GError) why = NULL;
-    if (search->unreadable > WORTH_A_WARNING * search->samples) routine_destroy(routine_read(search->unread, &why));
+    if (search->unreadable > WORTH_A_WARNING * search->samples) cfg_destroy(cfg_read(search->unread, &why));
     if (why && search->unreadable > (1 - WORTH_A_WARNING) * search->samples)
         return fail(error, "the sampled code cannot be read, so its addresses are unknown: %s", why->message);
     if (why)
         texts_add(run->warnings, "Sharing cannot be seen in %.0f%% of the samples: %s.",
                   100.0 * search->unreadable / search->samples, why->message);
     Contention *contention = add_contention(run, search->samples);
-    contention->parallel = rivals_judge(search->rivals);
+    contention->parallel = detector_judge(search->detector);
     cache_lines_summarise(&search->by_registers, false, search->samples, contention);
     return true;
 }
@@ -117,10 +118,10 @@ static bool finish(void *state, Run *run, GError **error) {
     g_autofree Search *search = state;
     const bool reported = run && report(search, run, error);
     if (reported) diagnose_contention(run);
-    rivals_destroy(search->rivals);
+    detector_destroy(search->detector);
     cache_lines_deinit(&search->by_registers);
     cache_lines_deinit(&search->by_hardware);
-    nearby_destroy(search->nearby);
+    sample_addresses_destroy(search->nearby);
     return reported;
 }
 

@@ -73,8 +73,8 @@ static int silence(void *context G_GNUC_UNUSED) {
 static Run *examine_side(char *const *words, bool wanted, Run *result) {
     g_autoptr(GError) error = NULL;
     int status;
-    g_autoptr(Run) run = wanted && !relay_interrupted()
-                             ? examine_command(words, &(ExamineOptions){.setup = silence}, &status, &error)
+    g_autoptr(Run) run = wanted && !signals_interrupted()
+                             ? run_job_command(words, &(RunOptions){.setup = silence}, &status, &error)
                              : NULL;
     if (run && status == 0) return g_steal_pointer(&run);
     if (wanted)
@@ -84,33 +84,33 @@ static Run *examine_side(char *const *words, bool wanted, Run *result) {
 }
 
 /* The times are the timed runs', and the rest is the examined run's. Its clock is kept, so cycles follow the time. */
-static Figures timed_figures(const Run *examined, const Timing *timing) {
-    Figures figures = figures_of(examined);
-    const double hz = figures.cycles / figures_counted_s(&figures);
-    figures.elapsed_s = timing->elapsed_s;
-    figures.user_s = timing->user_s;
-    figures.kernel_s = timing->kernel_s;
-    figures.cpu_s = timing->user_s + timing->kernel_s > 0 ? timing->user_s + timing->kernel_s : NAN;
-    figures.cycles = hz * figures_counted_s(&figures);
-    return figures;
+static Totals timed_figures(const Run *examined, const MedianTimes *timing) {
+    Totals totals = totals_of(examined);
+    const double hz = totals.cycles / totals_counted_s(&totals);
+    totals.elapsed_s = timing->elapsed_s;
+    totals.user_s = timing->user_s;
+    totals.kernel_s = timing->kernel_s;
+    totals.cpu_s = timing->user_s + timing->kernel_s > 0 ? timing->user_s + timing->kernel_s : NAN;
+    totals.cycles = hz * totals_counted_s(&totals);
+    return totals;
 }
 
 Run *diff_commands(char *const *commands, const DiffRequest *request, GError **error) {
     g_autoptr(Run) result = comparison_create(commands[0], commands[1]);
     result->comparison->higher_is_better = request->higher_is_better;
     char *words[2][4] = {{"sh", "-c", commands[0]}, {"sh", "-c", commands[1]}};
-    const Contender sides[2] = {{words[0]}, {words[1]}};
-    Timing timings[2];
-    if (!duel(sides, &request->rules, result, timings, error)) return NULL;
+    const Variant sides[2] = {{words[0]}, {words[1]}};
+    MedianTimes timings[2];
+    if (!time_in_pairs(sides, &request->rules, result, timings, error)) return NULL;
     const bool undecided = !result->slower && fabs(log(result->comparison->ratio)) > log1p(SUGGESTIVE_GAP);
     if (undecided)
         texts_add(result->warnings, "The runs vary too much to tell. A longer --budget narrows the interval.");
     const bool diagnosed = (result->slower || undecided) && !request->time_only;
     g_autoptr(Run) a = examine_side(words[0], diagnosed, result);
     g_autoptr(Run) b = examine_side(words[1], diagnosed, result);
-    Figures figures[2] = {timed_figures(a, &timings[0]), timed_figures(b, &timings[1])};
-    /* A harness runs for a set time, so the slower side's figures are brought to the same amount of work. */
-    figures_scale(&figures[1], result->comparison->ratio * figures[0].elapsed_s / figures[1].elapsed_s);
-    compare_timed(result, &figures[0], &figures[1]);
+    Totals totals[2] = {timed_figures(a, &timings[0]), timed_figures(b, &timings[1])};
+    /* A harness runs for a set time, so the slower side's totals are brought to the same amount of work. */
+    totals_scale(&totals[1], result->comparison->ratio * totals[0].elapsed_s / totals[1].elapsed_s);
+    compare_timed(result, &totals[0], &totals[1]);
     return g_steal_pointer(&result);
 }

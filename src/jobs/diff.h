@@ -4,7 +4,7 @@
 #include "jobs/paired_timing.h"
 
 typedef struct {
-    DuelRules rules;
+    TimingRules rules;
     bool higher_is_better; /* of the printed figure */
     bool time_only;        /* no runs for diagnosis */
 } DiffRequest;

@@ -45,7 +45,7 @@ static void list_events(Pmus *pmus, const char *word, GPtrArray *items) {
     const Countable *first_tracepoint = NULL;
     FOR_EACH (Countable, item, known) {
         if (!matches(item, word)) {
-            record_destroy(&countable_schema, item);
+            schema_destroy(&countable_schema, item);
             continue;
         }
         check_event(pmus, item, &first_tracepoint);
@@ -91,7 +91,7 @@ static bool list_given(Pmus *pmus, const char *list, GPtrArray *items, GError **
 
 Run *list_job(const ListRequest *request, GError **error) {
     g_autoptr(Run) run = run_create("list");
-    run->counting = record_create(&counting_schema);
+    run->counting = schema_create(&counting_schema);
     GPtrArray *items = run->counting->countables;
     g_autoptr(Pmus) pmus = pmus_create();
     pmus->on_paper = !sysroot_is_host();

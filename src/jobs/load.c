@@ -42,7 +42,7 @@ static void complete_paste(Run *run) {
     if (cycles && strstr(cycles->name, "cpu_atom")) return;
     FOR_EACH (const Metric, share, printed) {
         if (metric_principal(run->metrics, share->name) || metric_find(run->metrics, share->name)) continue;
-        Metric *metric = record_copy(&metric_schema, share);
+        Metric *metric = schema_copy(&metric_schema, share);
         const MetricDefinition *definition = metric_definition(share->name);
         if (definition && metric->value > definition->high) metric->standing = STANDING_HIGH;
         if (definition) metric->level = catalog_level(catalog_generic(), definition) ?: UNKNOWN;

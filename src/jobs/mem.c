@@ -50,7 +50,7 @@ static void chart_matrix(GPtrArray *charts, const MemoryTest *test) {
 }
 
 static bool run_test(const MemPlan *plan, MemoryMode mode, GError **error) {
-    MemoryTest *test = record_append(plan->run->memory_tests, &memory_test_schema);
+    MemoryTest *test = schema_append(plan->run->memory_tests, &memory_test_schema);
     test->mode = mode;
     test->huge_pages = plan->pages != PAGES_SMALL;
     test->one_per_core = plan->request->one_per_core;

@@ -37,7 +37,7 @@ bool calibration_store(const Calibration *calibration, GError **error) {
     g_autofree char *path = path_for(calibration->machine_id), *directory = g_path_get_dirname(path);
     if (g_mkdir_with_parents(directory, 0700) != 0) return fail_errno(error, "cannot make %s", directory);
     g_autoptr(Run) run = run_create("mem");
-    run->calibration = record_copy(&calibration_schema, calibration);
+    run->calibration = schema_copy(&calibration_schema, calibration);
     g_autofree char *text = run_to_text(run);
     HOLD_SIGNALS();
     return g_file_set_contents(path, text, -1, error); /* by renaming, so that it replaces even a pipe */

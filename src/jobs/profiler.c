@@ -27,9 +27,9 @@
 
 struct Profiler {
     ProfilerOptions options;
-    Ledger ledger;
+    Aggregator aggregator;
     Watch watch;
-    Schedule schedule;
+    ReplayBudget schedule;
     PerfSampler *perf;
     PtraceSampler *ptrace;
     Replayer *replayer;
@@ -50,12 +50,12 @@ Profiler *profiler_create(const ProfilerOptions *options, const Machine *machine
     profiler->options = *options;
     profiler->costs = costs_for(machine);
     profiler->clocks = reals_create();
-    ledger_init(&profiler->ledger, options->focus);
-    Process *root = program_process(&profiler->ledger.program, options->pid);
+    aggregator_init(&profiler->aggregator, options->focus);
+    Process *root = program_process(&profiler->aggregator.program, options->pid);
     if (!options->launched) process_refresh(root, options->pid, 0);
     schedule_init(&profiler->schedule, now_s());
     profiler->watch.cpus = CPU_COUNT(&profiler->schedule.allowed);
-    profiler->replayer = replayer_create(&profiler->ledger, machine, profiler->costs);
+    profiler->replayer = replayer_create(&profiler->aggregator, machine, profiler->costs);
     const size_t stack_bytes = options->focus ? DEEP_STACK_BYTES : SAMPLED_STACK_BYTES;
     g_autoptr(GArray) threads = process_tree_threads(options->pid);
     profiler->perf = perf_sampler_open(threads, options->launched, !options->delayed, stack_bytes);
@@ -68,9 +68,9 @@ Profiler *profiler_create(const ProfilerOptions *options, const Machine *machine
 void profiler_start(Profiler *profiler) {
     const bool from_birth = profiler->options.launched && !profiler->options.delayed;
     profiler->started = true;
-    profiler->ledger.start_s = profiler->schedule.topped_up_s = now_s();
+    profiler->aggregator.start_s = profiler->schedule.topped_up_s = now_s();
     profiler->observer_start_s = clock_seconds(CLOCK_PROCESS_CPUTIME_ID);
-    watch_begin(&profiler->watch, &profiler->ledger, from_birth);
+    watch_begin(&profiler->watch, &profiler->aggregator, from_birth);
     if (profiler->perf && !from_birth) perf_sampler_start(profiler->perf);
 }
 
@@ -84,24 +84,24 @@ static void keep_candidate(Profiler *profiler, const Sample *sample) {
 /* Threads take turns to be replayed, since sharing shows only between two of them. */
 static void on_sample(void *context, const Sample *sample) {
     Profiler *profiler = context;
-    if (!profiler->started || sample->time_s < profiler->ledger.start_s) return;
-    const Spot *spot = fold_sample(&profiler->ledger, sample);
+    if (!profiler->started || sample->time_s < profiler->aggregator.start_s) return;
+    const InstructionStats *stats = fold_sample(&profiler->aggregator, sample);
     if (profiler->has_candidate && profiler->candidate.tid == sample->tid) profiler->has_candidate = false;
-    if (!spot) return;
-    schedule_note_sample(&profiler->schedule, spot->replays);
+    if (!stats) return;
+    schedule_note_sample(&profiler->schedule, stats->replays);
     const bool had_its_turn =
         sample->tid == profiler->last_replayed && profiler->watch.running > 1 && g_random_int_range(0, 8);
     if (profiler->wants_replay && !had_its_turn && now_s() - sample->time_s < STALE_S) keep_candidate(profiler, sample);
 }
 
 static void collect_samples(Profiler *profiler) {
-    Program *program = &profiler->ledger.program;
+    Program *program = &profiler->aggregator.program;
     if (profiler->perf) perf_sampler_drain(profiler->perf, program, on_sample, profiler);
     if (profiler->ptrace) profiler->holding = ptrace_sampler_collect(profiler->ptrace, program, on_sample, profiler);
 }
 
 static void keep_out_of_the_way(Profiler *profiler) {
-    const cpu_set_t busy = program_busy_cpus(&profiler->ledger.program);
+    const cpu_set_t busy = program_busy_cpus(&profiler->aggregator.program);
     const Watch *watch = &profiler->watch; /* a thread that waits for a lock will want its CPU at any moment */
     profiler->spare_cpu =
         schedule_avoid(&profiler->schedule, &busy) && watch->running + watch->locked_out < watch->cpus;
@@ -119,12 +119,12 @@ static double look_interval_s(const Profiler *profiler, double age_s) {
 
 static void look(Profiler *profiler, double age_s) {
     const double start_s = clock_seconds(CLOCK_THREAD_CPUTIME_ID);
-    watch_look(&profiler->watch, &profiler->ledger);
+    watch_look(&profiler->watch, &profiler->aggregator);
     keep_out_of_the_way(profiler);
     const double cost_s = clock_seconds(CLOCK_THREAD_CPUTIME_ID) - start_s;
     const double share = (profiler->spare_cpu ? 4 : 1) * LOOK_COST_SHARE / (age_s < SLOW_DOWN_S ? 1 : 3);
     profiler->next_look_s = now_s() + fmax(look_interval_s(profiler, age_s), fmin(cost_s / share, 0.1));
-    if (profiler->ptrace) ptrace_sampler_interrupt(profiler->ptrace, &profiler->ledger.program);
+    if (profiler->ptrace) ptrace_sampler_interrupt(profiler->ptrace, &profiler->aggregator.program);
 }
 
 static double observer_seconds(const Profiler *profiler) {
@@ -157,19 +157,19 @@ static bool replay_if_due(Profiler *profiler, double age_s) {
     if (fresh) replay(profiler);
     profiler->has_candidate = false;
     profiler->wants_replay = schedule_replay_due(&profiler->schedule, now_s(), age_s, profiler->spare_cpu) &&
-                             profiler->ledger.user_s >= FIRST_REPLAY_S && replayer_ready(profiler->replayer);
+                             profiler->aggregator.user_s >= FIRST_REPLAY_S && replayer_ready(profiler->replayer);
     return profiler->wants_replay && profiler->watch.running > 0;
 }
 
 double profiler_work(Profiler *profiler) {
-    const double age_s = now_s() - profiler->ledger.start_s;
+    const double age_s = now_s() - profiler->aggregator.start_s;
     collect_samples(profiler);
     if (!profiler->started) return 0.02;
     if (profiler->holding && now_s() < profiler->next_look_s) return profiler->next_look_s - now_s();
     const bool eager = !profiler->holding && replay_if_due(profiler, age_s);
     if (profiler->perf && age_s > SLOW_DOWN_S) perf_sampler_slow_down(profiler->perf);
     if (profiler->perf && !profiler->knows_kernel_locks && profiler->watch.running > 1 &&
-        profiler->ledger.kernel_s > KERNEL_LOCKS_AFTER_S) {
+        profiler->aggregator.kernel_s > KERNEL_LOCKS_AFTER_S) {
         kernel_locks_load();
         profiler->knows_kernel_locks = true;
     }
@@ -190,7 +190,7 @@ bool profiler_release(Profiler *profiler) {
 
 static void describe_method(Profiler *profiler, Profile *profile) {
     const ReplayResults *replays = replayer_results(profiler->replayer);
-    const Ledger *ledger = &profiler->ledger;
+    const Aggregator *aggregator = &profiler->aggregator;
     profile->method = profiler->perf ? METHOD_PERF : profiler->ptrace ? METHOD_PTRACE : METHOD_NONE;
     profile->no_perf = g_strdup(profiler->no_perf);
     profile->no_stop = g_strdup(profiler->ptrace ? ptrace_sampler_obstacle(profiler->ptrace) : NULL);
@@ -199,26 +199,26 @@ static void describe_method(Profiler *profiler, Profile *profile) {
     profile->replays = replays->replays;
     profile->steps = replays->steps;
     profile->focus = g_strdup(profiler->options.focus);
-    profile->costs = record_copy(&costs_schema, profiler->costs);
+    profile->costs = schema_copy(&costs_schema, profiler->costs);
     profile->observer_s = observer_seconds(profiler) - profiler->observer_start_s;
     profile->clock_hz = reals_quantile(profiler->clocks, 2.0 / 3);
     if (profile->method == METHOD_NONE) return;
-    SampledEvent *event = record_append(profile->events, &sampled_event_schema);
-    *event = (SampledEvent){g_strdup(profiler->perf ? "cpu-clock" : "ptrace-stop"), ledger->samples,
-                            (ledger->user_s + ledger->kernel_s) * 1e9};
+    SampledEvent *event = schema_append(profile->events, &sampled_event_schema);
+    *event = (SampledEvent){g_strdup(profiler->perf ? "cpu-clock" : "ptrace-stop"), aggregator->samples,
+                            (aggregator->user_s + aggregator->kernel_s) * 1e9};
 }
 
-void profiler_finish(Profiler *profiler, const Accounts *accounts, Run *run) {
-    Profile *profile = run->profile = record_create(&profile_schema);
+void profiler_finish(Profiler *profiler, const CpuTimes *times, Run *run) {
+    Profile *profile = run->profile = schema_create(&profile_schema);
     describe_method(profiler, profile);
-    const bool missed_faults = !faults_mark_registers && accounts->kernel_s > 2 * profiler->ledger.kernel_s;
+    const bool missed_faults = !faults_mark_registers && times->kernel_s > 2 * profiler->aggregator.kernel_s;
     const bool sees_kernel =
         profiler->perf ? perf_sampler_sees_kernel(profiler->perf) : profiler->ptrace && !missed_faults;
-    const Scales scales = accounts_settle(accounts, &profiler->ledger, &profiler->watch, sees_kernel, profile);
-    summarise_loops(&profiler->ledger, replayer_results(profiler->replayer)->paces, &scales, profile);
-    summarise_places(&profiler->ledger, &scales, profile);
-    summarise_activities(&profiler->ledger, &scales, profile);
-    if (!profiler->options.no_call_tree) run->call_tree = summarise_calls(&profiler->ledger, &scales);
+    const Scales scales = scale_to_cpu_times(times, &profiler->aggregator, &profiler->watch, sees_kernel, profile);
+    summarise_loops(&profiler->aggregator, replayer_results(profiler->replayer)->rates, &scales, profile);
+    summarise_places(&profiler->aggregator, &scales, profile);
+    summarise_activities(&profiler->aggregator, &scales, profile);
+    if (!profiler->options.no_call_tree) run->call_tree = summarise_calls(&profiler->aggregator, &scales);
     profiler_destroy(profiler);
 }
 
@@ -227,8 +227,8 @@ void profiler_destroy(Profiler *profiler) {
     if (profiler->ptrace) ptrace_sampler_destroy(profiler->ptrace);
     replayer_destroy(profiler->replayer);
     schedule_deinit(&profiler->schedule);
-    ledger_deinit(&profiler->ledger);
-    record_destroy(&costs_schema, profiler->costs);
+    aggregator_deinit(&profiler->aggregator);
+    schema_destroy(&costs_schema, profiler->costs);
     g_array_unref(profiler->clocks);
     g_free(profiler->no_perf);
     g_free(profiler);

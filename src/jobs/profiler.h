@@ -30,5 +30,5 @@ bool profiler_holds_threads(const Profiler *profiler);
 bool profiler_release(Profiler *profiler);
 
 /* Sets run->profile, and frees the profiler. */
-void profiler_finish(Profiler *profiler, const Accounts *accounts, Run *run);
+void profiler_finish(Profiler *profiler, const CpuTimes *times, Run *run);
 void profiler_destroy(Profiler *profiler);

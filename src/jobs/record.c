@@ -37,13 +37,14 @@ static Target *choose_target(const Job *job, GError **error) {
     const bool found = samples_cpus(request) ? cpus && target_add_cpus(target, cpus, NULL, error)
                                              : target_add_tasks(target, request->processes, true, error) &&
                                                    target_add_tasks(target, request->threads, false, error);
-    return found && (target->vantages->len || fail(error, "the program has ended")) ? g_steal_pointer(&target) : NULL;
+    return found && (target->event_targets->len || fail(error, "the program has ended")) ? g_steal_pointer(&target)
+                                                                                         : NULL;
 }
 
 static bool has_ended(Job *job) {
     const RecordRequest *request = job->request;
     if (job->child) return child_wait(job->child, 0);
-    if (relay_interrupted()) return true;
+    if (signals_interrupted()) return true;
     if (samples_cpus(request) || now_s() - job->checked_s < LIFE_CHECK_INTERVAL_S) return false;
     job->checked_s = now_s();
     return !any_task_lives(request->processes, true) && !any_task_lives(request->threads, false);
@@ -51,7 +52,7 @@ static bool has_ended(Job *job) {
 
 static bool launch(Job *job, GError **error) {
     if (!job->child) return true;
-    if (relay_interrupted()) return fail(error, "interrupted before %s started", job->child->name);
+    if (signals_interrupted()) return fail(error, "interrupted before %s started", job->child->name);
     if (child_release(job->child, error)) return true;
     *job->status = job->child->status;
     return false;
@@ -99,9 +100,9 @@ static bool record_with_command(Job job, GError **error) {
 }
 
 static bool record_until_interrupted(Job job, GError **error) {
-    relay_start(0);
+    signals_forward(0);
     const bool recorded = record(&job, error);
-    relay_stop();
+    signals_stop_forwarding();
     return recorded;
 }
 

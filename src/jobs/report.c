@@ -54,7 +54,7 @@ static bool wants_call_stacks(const ReportRequest *request) {
 
 static void describe_file(const Job *job) {
     const PerfFile *file = job->file;
-    Overview *report = job->run->report = record_create(&overview_schema);
+    Overview *report = job->run->report = schema_create(&overview_schema);
     report->file = g_strdup(recording_label(job->recording));
     report->host = g_strdup(file->host);
     report->kernel = g_strdup(file->release);
@@ -68,20 +68,20 @@ static void describe_file(const Job *job) {
         is_programs |= g_str_equal(word, "--");
     }
     FOR_EACH (const PerfEvent, event, file->events)
-        *(EventDescription *)record_append(report->events, &event_description_schema) =
+        *(EventDescription *)schema_append(report->events, &event_description_schema) =
             (EventDescription){g_strdup(event->name), perf_attr_text(&event->attr)};
 }
 
 static void describe_samples(const Job *job) {
     const RecordingTotals totals = recording_totals(job->recording);
     Run *run = job->run;
-    Profile *profile = run->profile = record_create(&profile_schema);
+    Profile *profile = run->profile = schema_create(&profile_schema);
     profile->method = METHOD_PERF;
     profile->no_replay = g_strdup("a recording holds only samples");
     profile->lost_samples = totals.lost;
     FOR_EACH (const PerfEvent, event, job->file->events) {
         const Weight weight = fold_event(job->fold, event)->weight;
-        *(SampledEvent *)record_append(profile->events, &sampled_event_schema) =
+        *(SampledEvent *)schema_append(profile->events, &sampled_event_schema) =
             (SampledEvent){g_strdup(event->name), weight.samples, weight.period};
     }
     if (!totals.first_ns) return;

@@ -14,10 +14,10 @@
 #include <unistd.h>
 
 #define RELEASE_PATIENCE_S 1.0 /* for a thread that was asked to stop; cpuwhy's exit releases it too */
-#define ACCOUNTS_INTERVAL_S 0.1
+#define CPU_TIMES_INTERVAL_S 0.1
 
 typedef struct {
-    const ExamineOptions *options;
+    const RunOptions *options;
     pid_t pid;
     Child *child; /* NULL for a process that was already running */
     Run *run;
@@ -25,11 +25,11 @@ typedef struct {
     Profiler *profiler;
     BasicCounters *counters;
     double began_s, opened_s;
-    Accounts before, after; /* the window */
-} Examination;
+    CpuTimes before, after; /* the window */
+} RunJob;
 
-static void prepare(Examination *job) {
-    const ExamineOptions *options = job->options;
+static void prepare(RunJob *job) {
+    const RunOptions *options = job->options;
     const bool from_exec = job->child && options->delay_s <= 0;
     job->surroundings = surroundings_begin(job->run, job->pid);
     const ProfilerOptions wanted = {.pid = job->pid,
@@ -43,33 +43,33 @@ static void prepare(Examination *job) {
     job->counters = basic_counters_open((const pid_t *)threads->data, threads->len, from_exec);
 }
 
-static bool has_ended(const Examination *job) {
+static bool has_ended(const RunJob *job) {
     if (job->child) return child_wait(job->child, 0);
     TaskStatus status;
-    if (relay_interrupted() || !process_status(job->pid, &status)) return true;
+    if (signals_interrupted() || !process_status(job->pid, &status)) return true;
     g_autoptr(GArray) threads = status.state == 'Z' ? process_threads(job->pid) : NULL;
     return threads && threads->len <= 1;
 }
 
 /* Returns whether the program outlasted the time. A process that is not cpuwhy's child takes its totals with it when it
  * ends, so they are read as it goes. */
-static bool work_until(Examination *job, double end_s) {
-    for (double next_accounts_s = 0; now_s() < end_s;) {
+static bool work_until(RunJob *job, double end_s) {
+    for (double next_cpu_times_s = 0; now_s() < end_s;) {
         if (has_ended(job)) return false;
         const double wait_s = profiler_work(job->profiler);
-        if (!job->child && now_s() >= next_accounts_s && !profiler_holds_threads(job->profiler)) {
-            const Accounts latest = accounts_read(job->pid);
+        if (!job->child && now_s() >= next_cpu_times_s && !profiler_holds_threads(job->profiler)) {
+            const CpuTimes latest = cpu_times_read(job->pid);
             if (!isnan(latest.user_s)) job->after = latest;
-            next_accounts_s = now_s() + ACCOUNTS_INTERVAL_S;
+            next_cpu_times_s = now_s() + CPU_TIMES_INTERVAL_S;
         }
-        relay_await_children(fmin(wait_s, end_s - now_s()));
+        signals_await_children(fmin(wait_s, end_s - now_s()));
     }
     return true;
 }
 
-static void open_window(Examination *job) {
+static void open_window(RunJob *job) {
     if (!job->child || job->options->delay_s > 0) {
-        job->before = job->after = accounts_read(job->pid);
+        job->before = job->after = cpu_times_read(job->pid);
         if (job->counters) basic_counters_start(job->counters);
     }
     job->opened_s = job->child && job->options->delay_s <= 0 ? job->began_s : now_s();
@@ -83,19 +83,19 @@ static Transfers transfers_of_children(void) {
     return all;
 }
 
-static Accounts accounts_of_child(const Child *child, const Run *run, const Transfers *earlier_children) {
-    Accounts accounts = {.user_s = run->user_s,
-                         .kernel_s = run->kernel_s,
-                         .faults = child->usage.ru_minflt + child->usage.ru_majflt,
-                         .transfers = transfers_of_children()};
-    transfers_add(&accounts.transfers, earlier_children, -1);
-    return accounts;
+static CpuTimes cpu_times_of_child(const Child *child, const Run *run, const Transfers *earlier_children) {
+    CpuTimes times = {.user_s = run->user_s,
+                      .kernel_s = run->kernel_s,
+                      .faults = child->usage.ru_minflt + child->usage.ru_majflt,
+                      .transfers = transfers_of_children()};
+    transfers_add(&times.transfers, earlier_children, -1);
+    return times;
 }
 
-static void close_window(Examination *job, double closed_s) {
+static void close_window(RunJob *job, double closed_s) {
     for (const double end_s = now_s() + RELEASE_PATIENCE_S; profiler_release(job->profiler) && now_s() < end_s;)
-        relay_await_children(0.001);
-    Accounts spent = {.window_s = closed_s - job->opened_s,
+        signals_await_children(0.001);
+    CpuTimes spent = {.window_s = closed_s - job->opened_s,
                       .user_s = job->after.user_s - job->before.user_s,
                       .kernel_s = job->after.kernel_s - job->before.kernel_s,
                       .faults = job->after.faults - job->before.faults,
@@ -113,18 +113,18 @@ static void close_window(Examination *job, double closed_s) {
 }
 
 /* Returns whether the program is still running. If it ends during the delay, the window is empty. */
-static bool watch_window(Examination *job) {
+static bool watch_window(RunJob *job) {
     const bool outlasted_delay = job->options->delay_s <= 0 || work_until(job, job->began_s + job->options->delay_s);
     open_window(job);
     const double duration_s = job->options->duration_s > 0 ? job->options->duration_s : INFINITY;
     const bool running = outlasted_delay && work_until(job, job->opened_s + duration_s);
-    const Accounts latest = running ? accounts_read(job->pid) : job->after;
+    const CpuTimes latest = running ? cpu_times_read(job->pid) : job->after;
     if (!isnan(latest.user_s)) job->after = latest;
-    if (!outlasted_delay) job->before = job->after = (Accounts){0};
+    if (!outlasted_delay) job->before = job->after = (CpuTimes){0};
     return running;
 }
 
-static void watch_child(Examination *job, const Transfers *earlier_children) {
+static void watch_child(RunJob *job, const Transfers *earlier_children) {
     Child *child = job->child;
     job->began_s = child->started_s;
     if (watch_window(job)) {
@@ -135,17 +135,17 @@ static void watch_child(Examination *job, const Transfers *earlier_children) {
     }
     child_account(child, job->run);
     const double ended_s = child->started_s + child->elapsed_s;
-    if (ended_s > job->opened_s) job->after = accounts_of_child(child, job->run, earlier_children);
+    if (ended_s > job->opened_s) job->after = cpu_times_of_child(child, job->run, earlier_children);
     close_window(job, fmax(ended_s, job->opened_s));
 }
 
-Run *examine_command(char *const *words, const ExamineOptions *options, int *wait_status, GError **error) {
+Run *run_job_command(char *const *words, const RunOptions *options, int *wait_status, GError **error) {
     Child child;
     *wait_status = -1;
     if (!child_prepare(&child, words, options->setup, options->setup_context, error)) return NULL;
     g_autoptr(Run) run = run_create("run");
     run_set_command(run, words);
-    Examination job = {.options = options, .pid = child.pid, .child = &child, .run = run};
+    RunJob job = {.options = options, .pid = child.pid, .child = &child, .run = run};
     Regions *regions = regions_open();
     prepare(&job);
     const Transfers earlier_children = transfers_of_children();
@@ -169,26 +169,26 @@ static void note_command_of(pid_t pid, Run *run) {
     if (!run->command->len) texts_add(run->command, "process %d", pid);
 }
 
-Run *examine_process(pid_t pid, const ExamineOptions *options, GError **error) {
+Run *run_job_process(pid_t pid, const RunOptions *options, GError **error) {
     g_autofree char *status = sysroot_read("/proc/%d/status", pid);
     const int64_t process = keyed_integer(status, "Tgid");
     if (process == UNKNOWN || process == getpid()) {
         fail(error, "there is no process %d", pid);
         return NULL;
     }
-    if (has_ended(&(Examination){.pid = process})) {
+    if (has_ended(&(RunJob){.pid = process})) {
         fail(error, "process %d has ended", pid);
         return NULL;
     }
     Run *run = run_create("run");
     note_command_of(process, run);
-    relay_start(0);
-    Examination job = {.options = options, .pid = process, .run = run};
+    signals_forward(0);
+    RunJob job = {.options = options, .pid = process, .run = run};
     prepare(&job);
     job.began_s = now_s();
     watch_window(&job);
     close_window(&job, now_s());
-    relay_stop();
+    signals_stop_forwarding();
 
     run->user_s = run->profile->own_s;
     run->kernel_s = run->profile->kernel_s;

@@ -11,11 +11,11 @@ typedef struct {
     bool no_call_tree; /* which only a document or a page would show */
     ChildSetup setup;  /* for a command, or NULL */
     void *setup_context;
-} ExamineOptions;
+} RunOptions;
 
 /* Runs a command to its end. `wait_status` is set unless the failure is cpuwhy's own, when it is -1: a command that
  * cannot be started has the shell's status, and no Run. */
-Run *examine_command(char *const *words, const ExamineOptions *options, int *wait_status, GError **error);
+Run *run_job_command(char *const *words, const RunOptions *options, int *wait_status, GError **error);
 
 /* Watches a running process until the time is up, it ends, or cpuwhy is interrupted. */
-Run *examine_process(pid_t pid, const ExamineOptions *options, GError **error);
+Run *run_job_process(pid_t pid, const RunOptions *options, GError **error);

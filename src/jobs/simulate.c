@@ -85,7 +85,7 @@ static bool run_again(const Simulator *simulator, char *const *command, Run *out
 
 /* A run that ended otherwise did other work. */
 static bool check_outcome(const Simulation *simulation, const Run *outcome, const Run *native, GError **error) {
-    if (relay_interrupted()) return fail(error, "the run under Valgrind was interrupted");
+    if (signals_interrupted()) return fail(error, "the run under Valgrind was interrupted");
     if (simulation->undecodable)
         return fail(error,
                     "the program uses an instruction that Valgrind does not know, such as one of AVX-512 or SVE");
@@ -106,11 +106,11 @@ static void merge_count(Run *run, const Count *count) {
         if (!isnan(native->value)) return;
         g_ptr_array_remove_index(run->counts, i);
     }
-    g_ptr_array_add(run->counts, record_copy(&count_schema, count));
+    g_ptr_array_add(run->counts, schema_copy(&count_schema, count));
 }
 
 static void estimate_cycles(Run *run, double clock_hz, const Simulation *simulation) {
-    Count *cycles = record_create(&count_schema);
+    Count *cycles = schema_create(&count_schema);
     cycles->name = g_strdup("cycles:u");
     cycles->source = SOURCE_ESTIMATED;
     if (simulation->doubtful > MOST_DOUBT)
@@ -121,7 +121,7 @@ static void estimate_cycles(Run *run, double clock_hz, const Simulation *simulat
         cycles->value = round(run->user_s * clock_hz);
     cycles->status = cycles->reason ? COUNT_NOT_COUNTED : COUNT_OK;
     merge_count(run, cycles);
-    record_destroy(&count_schema, cycles);
+    schema_destroy(&count_schema, cycles);
 }
 
 static void report(Run *run, const Simulation *simulation, const SimulatedCache caches[3], double clock_hz) {
@@ -142,7 +142,7 @@ static void report(Run *run, const Simulation *simulation, const SimulatedCache 
 }
 
 static bool simulate(const Simulator *simulator, char *const *words, Run *run, GError **error) {
-    if (run->signal != UNKNOWN || relay_interrupted()) return fail(error, "a signal ended the first run");
+    if (run->signal != UNKNOWN || signals_interrupted()) return fail(error, "a signal ended the first run");
     const double clock_hz = (simulator->clock_hz + measure_clock_hz()) / 2;
     g_autoptr(Run) outcome = run_create("stat");
     const Machine *machine = outcome->machine = machine_describe(0, DETAIL_BRIEF, NULL);

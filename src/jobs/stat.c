@@ -22,7 +22,7 @@ typedef struct {
     Run *run;
     Plan *plan;
     Target *target;
-    CountSheet *sheet;
+    CountAggregator *aggregator;
     Timeline *timeline;       /* or NULL */
     struct rlimit open_files; /* as inherited, for the program */
     int status;
@@ -48,10 +48,10 @@ static int restore_limit(void *limit) {
 static bool ends_before(const Watch *watch, double at_s) {
     const double deadline = watch->started_s + at_s;
     if (watch->child) return child_wait(watch->child, deadline - now_s());
-    while (!relay_interrupted() && stat_target_lives(watch->job->request)) {
+    while (!signals_interrupted() && stat_target_lives(watch->job->request)) {
         const double left = deadline - now_s();
         if (left <= 0) return false;
-        relay_await_children(fmin(left, stat_counts_cpus(watch->job->request) ? 1 : LOOK_FOR_EXIT_S));
+        signals_await_children(fmin(left, stat_counts_cpus(watch->job->request) ? 1 : LOOK_FOR_EXIT_S));
     }
     return true;
 }
@@ -60,11 +60,11 @@ static void report_interval(Watch *watch, GArray *totals, double at_s) {
     const Job *job = watch->job;
     g_autoptr(GArray) change = g_array_copy(totals);
     if (watch->interval_start) readings_add(change, watch->interval_start, -1);
-    g_autoptr(CountSheet) sheet = sheet_create(job->plan, job->target);
-    sheet_add(sheet, change, (Times){at_s - watch->interval_start_s, NAN, NAN});
+    g_autoptr(CountAggregator) aggregator = count_aggregator_create(job->plan, job->target);
+    count_aggregator_add(aggregator, change, (Times){at_s - watch->interval_start_s, NAN, NAN});
     g_autoptr(Run) interval = run_create("stat");
-    interval->counting = record_copy(&counting_schema, job->run->counting);
-    sheet_report(sheet, interval);
+    interval->counting = schema_copy(&counting_schema, job->run->counting);
+    count_aggregator_report(aggregator, interval);
     job->request->on_interval(job->request->context, interval, at_s);
     if (watch->interval_start) g_array_unref(watch->interval_start);
     watch->interval_start = g_array_ref(totals);
@@ -109,7 +109,7 @@ static void settle(Watch *watch) {
     const Times times = times_of(watch);
     if (!stat_counts_command(job->request) || watch->cut_short) counters_stop(watch->counters);
     g_autoptr(GArray) totals = counters_read(watch->counters);
-    sheet_add(job->sheet, totals, times);
+    count_aggregator_add(job->aggregator, totals, times);
     if (job->timeline) timeline_add(job->timeline, totals, times.elapsed_s);
     if (job->request->interval_ms && (!watch->intervals || watch->intervals != job->request->interval_count))
         report_interval(watch, totals, times.elapsed_s);
@@ -145,7 +145,7 @@ static bool begin(Watch *watch, GError **error) {
     const double delay_s = watch->job->request->delay_ms / 1e3;
     watch->started_s = now_s();
     if (!delay_s) counters_start(watch->counters);
-    if (!watch->child) relay_start(0);
+    if (!watch->child) signals_forward(0);
     if (watch->child && !child_release(watch->child, error)) {
         watch->job->status = watch->child->status;
         return false;
@@ -163,7 +163,7 @@ static bool run_pass(Job *job, int pass, GError **error) {
     Watch watch = {job, *request->command ? &child : NULL};
     if (watch.child && !child_prepare(&child, request->command, restore_limit, &job->open_files, error)) return false;
     if (watch.child && stat_counts_command(request))
-        g_array_index(job->target->vantages, Vantage, 0).thread = child.pid;
+        g_array_index(job->target->event_targets, EventTarget, 0).thread = child.pid;
     perf_allow_many_events();
     g_autoptr(Counters) counters =
         counters_open(job->plan, job->target, pass, stat_counts_command(request) && !request->delay_ms, error);
@@ -200,15 +200,15 @@ static void warn_of_limits(const Job *job) {
 static bool run_all(Job *job, GError **error) {
     const int64_t passes = job->plan->passes, wanted = passes * MAX(job->request->repeats, 1);
     int64_t done = 0;
-    for (; done < wanted && !relay_interrupted(); done++)
+    for (; done < wanted && !signals_interrupted(); done++)
         if (!run_pass(job, (int)(done % passes), error)) return false;
     job->run->counting->passes = passes;
     job->run->counting->repeats = (done + passes - 1) / passes;
-    if (relay_interrupted() && wanted > 1)
+    if (signals_interrupted() && wanted > 1)
         texts_add(job->run->warnings,
                   "Run %d of %" G_GINT64_FORMAT " was interrupted, and is in the means as far as it got.", (int)done,
                   wanted);
-    sheet_report(job->sheet, job->run);
+    count_aggregator_report(job->aggregator, job->run);
     if (job->timeline) timeline_report(job->timeline, job->run->counting);
     warn_of_limits(job);
     return true;
@@ -216,7 +216,7 @@ static bool run_all(Job *job, GError **error) {
 
 Run *stat_job(const StatRequest *request, int *status, GError **error) {
     g_autoptr(Run) run = run_create("stat");
-    run->counting = record_create(&counting_schema);
+    run->counting = schema_create(&counting_schema);
     run_set_command(run, request->command);
     *status = 0;
     g_autoptr(Pmus) pmus = pmus_create();
@@ -224,8 +224,8 @@ Run *stat_job(const StatRequest *request, int *status, GError **error) {
     g_autoptr(Plan) plan = target ? stat_plan(request, pmus, run, error) : NULL;
     Simulator simulator;
     if (!plan || (request->simulate && !simulator_prepare(&simulator, error))) return NULL;
-    g_autoptr(CountSheet) sheet = sheet_create(plan, target);
-    Job job = {request, run, plan, target, sheet};
+    g_autoptr(CountAggregator) aggregator = count_aggregator_create(plan, target);
+    Job job = {request, run, plan, target, aggregator};
     getrlimit(RLIMIT_NOFILE, &job.open_files);
     /* Counters of the regions' own would make the others take turns. */
     Regions *regions = request->no_multiplex ? regions_open_counting(NULL, 0) : regions_open();

@@ -15,7 +15,7 @@ static double read_issue_width(void) {
 }
 
 Surroundings *surroundings_begin(Run *run, pid_t program) {
-    record_destroy(&machine_schema, run->machine);
+    schema_destroy(&machine_schema, run->machine);
     run->machine = machine_describe(program, DETAIL_BRIEF, NULL);
     Surroundings *surroundings = g_new(Surroundings, 1);
     g_autoptr(Cpus) allowed = cpus_from_list(run->machine->allowed_cpus);

@@ -43,9 +43,9 @@ static Cpus *separate_cores(void) {
 }
 
 /* What to put before the command to run it as the contender does. */
-static char *prefix_of(const Contender *contender) {
-    if (contender->variable) return g_strconcat(contender->variable, "=", contender->value, NULL);
-    g_autofree char *list = cpus_to_list(contender->cpus);
+static char *prefix_of(const Variant *variant) {
+    if (variant->variable) return g_strconcat(variant->variable, "=", variant->value, NULL);
+    g_autofree char *list = cpus_to_list(variant->cpus);
     return g_strconcat("taskset -c ", list, NULL);
 }
 
@@ -69,29 +69,29 @@ static void note_outcome(Finding *finding, const Remedy *remedy, const char *pre
     finding->advice = g_strconcat(ADVICE_START, prefix, " before it.", NULL);
 }
 
-static void run_experiment(Run *run, const Remedy *remedy, const Contender *treated, const DuelRules *rules,
+static void run_experiment(Run *run, const Remedy *remedy, const Variant *treated, const TimingRules *rules,
                            GError **error) {
     g_autofree char *prefix = prefix_of(treated), *name = g_strjoin(" ", prefix, treated->words[0], NULL);
     g_autoptr(Run) outcome = comparison_create(name, treated->words[0]);
-    Timing timings[2];
-    if (!duel((const Contender[]){*treated, {treated->words}}, rules, outcome, timings, error)) return;
+    MedianTimes timings[2];
+    if (!time_in_pairs((const Variant[]){*treated, {treated->words}}, rules, outcome, timings, error)) return;
     FOR_EACH (Finding, finding, run->findings)
         if (is_addressed(remedy, finding)) note_outcome(finding, remedy, prefix, outcome);
 }
 
 /* Says whether there was anything to run. */
-static bool try_remedy(Run *run, const Remedy *remedy, char *const *words, const DuelRules *rules, GError **error) {
+static bool try_remedy(Run *run, const Remedy *remedy, char *const *words, const TimingRules *rules, GError **error) {
     bool wanted = false;
     FOR_EACH (const Finding, finding, run->findings) wanted |= is_addressed(remedy, finding);
     g_autoptr(Cpus) cpus = wanted && !remedy->tunables ? separate_cores() : NULL;
     if (!wanted || (!remedy->tunables && !cpus)) return false;
     const char *own = g_getenv(TUNABLES) ?: "";
     g_autofree char *tunables = g_strconcat(own, *own ? ":" : "", remedy->tunables, NULL);
-    run_experiment(run, remedy, &(Contender){words, cpus ? NULL : TUNABLES, tunables, cpus}, rules, error);
+    run_experiment(run, remedy, &(Variant){words, cpus ? NULL : TUNABLES, tunables, cpus}, rules, error);
     return true;
 }
 
-void try_remedies(Run *run, const DuelRules *rules) {
+void try_remedies(Run *run, const TimingRules *rules) {
     if (run->command->len == 0 || run->exit_code != 0) {
         texts_add(run->warnings, "--try did nothing: it needs a command that cpuwhy started, and that succeeded.");
         return;

@@ -67,7 +67,7 @@ static void warn_of_the_rest(Run *run, Goal goal) {
 
 static bool run_program(Child *child, Run *run, Goal goal, GError **error) {
     Surroundings *surroundings = surroundings_begin(run, child->pid);
-    const bool interrupted = relay_interrupted();
+    const bool interrupted = signals_interrupted();
     if (interrupted) child_abandon(child);
     const bool started =
         interrupted ? fail(error, "interrupted before %s started", child->name) : child_release(child, error);
@@ -111,7 +111,7 @@ static bool reset(const TuneRequest *request, Run *run, GError **error) {
     g_autoptr(Journal) journal = journal_open(error);
     g_autoptr(GPtrArray) changes = journal ? journal_read(journal, error) : NULL;
     if (!changes) return false;
-    run->machine = record_create(&machine_schema);
+    run->machine = schema_create(&machine_schema);
     hand_over(changes, run);
     survive_signals();
     if (!request->dry_run) return journal_restore(journal, changes, error);
@@ -130,7 +130,7 @@ bool tune_job(const TuneRequest *request, char *const *words, Run *run, int *sta
     Machine *machine = machine_describe(0, DETAIL_FULL, NULL);
     g_autoptr(GPtrArray) changes = tuning_plan(machine, request->goal, request->cpus, error);
     if (changes && request->dry_run) run->machine = g_steal_pointer(&machine);
-    record_destroy(&machine_schema, machine);
+    schema_destroy(&machine_schema, machine);
     if (!changes) return false;
     if (!is_privileged()) skip_files(changes, "needs root");
     const bool done = request->dry_run || run_tuned(journal, changes, request->goal, words, run, status, error);

@@ -17,7 +17,7 @@ enum { EXIT_NOT_EXECUTABLE = 126, EXIT_NOT_FOUND = 127 };
 G_GNUC_NORETURN static void become_program(int gate, char *const *words, ChildSetup setup, void *context) {
     char go;
     if (TEMP_FAILURE_RETRY(read(gate, &go, 1)) != 1) _exit(EXIT_NOT_EXECUTABLE);
-    relay_restore_for_program();
+    signals_restore_for_program();
     int cause = setup ? setup(context) : 0;
     if (!cause) {
         execvp(words[0], words);
@@ -29,7 +29,7 @@ G_GNUC_NORETURN static void become_program(int gate, char *const *words, ChildSe
 
 bool child_prepare(Child *child, char *const *words, ChildSetup setup, void *context, GError **error) {
     *child = (Child){.name = words[0], .elapsed_s = NAN};
-    relay_prepare();
+    signals_prepare();
     int gate[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, gate) != 0) return fail_errno(error, "cannot make a socket");
     child->pid = fork();
@@ -40,7 +40,7 @@ bool child_prepare(Child *child, char *const *words, ChildSetup setup, void *con
     const bool forked = child->pid > 0 || fail_errno(error, "cannot start %s", words[0]);
     close(gate[1]);
     child->gate = gate[0];
-    if (forked) relay_start(child->pid);
+    if (forked) signals_forward(child->pid);
     if (!forked) close(gate[0]);
     return forked;
 }
@@ -77,10 +77,10 @@ bool child_wait(Child *child, double timeout_s) {
     while (!has_ended(child->pid)) {
         const double left = deadline - now_s();
         if (left <= 0) return false;
-        relay_await_children(fmin(left, 3600));
+        signals_await_children(fmin(left, 3600));
     }
     child->elapsed_s = now_s() - child->started_s;
-    relay_stop();
+    signals_stop_forwarding();
     TEMP_FAILURE_RETRY(wait4(child->pid, &child->status, 0, &child->usage));
     return true;
 }

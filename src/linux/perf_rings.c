@@ -36,13 +36,13 @@ static uint64_t id_of(const struct perf_event_header *record) {
     return ((const uint64_t *)record)[record->type == PERF_RECORD_SAMPLE ? 1 : record->size / sizeof(uint64_t) - 1];
 }
 
-static int open_seat(PerfRings *rings, const PerfSeat *seat) {
-    const int descriptor = rings->open(rings->context, seat);
+static int open_slot(PerfRings *rings, const PerfEventSlot *slot) {
+    const int descriptor = rings->open(rings->context, slot);
     if (descriptor < 0) return -1;
     uint64_t id = 0;
     perf_kernel->control(descriptor, PERF_EVENT_IOC_ID, (unsigned long)&id);
-    g_hash_table_insert(rings->events, (void *)id, GINT_TO_POINTER(seat->event));
-    g_array_append_val(rings->descriptors->pdata[seat->event], descriptor);
+    g_hash_table_insert(rings->events, (void *)id, GINT_TO_POINTER(slot->event));
+    g_array_append_val(rings->descriptors->pdata[slot->event], descriptor);
     return descriptor;
 }
 
@@ -61,8 +61,8 @@ static bool open_on_cpu(PerfRings *rings, const GArray *threads, int cpu, size_t
     g_autofree int *earlier = g_new(int, count);
     int owner = -1;
     for (guint i = 0; i < threads->len * count; i++) {
-        const PerfSeat seat = {i % count, g_array_index(threads, pid_t, i / count), cpu, earlier};
-        const int descriptor = earlier[seat.event] = open_seat(rings, &seat);
+        const PerfEventSlot slot = {i % count, g_array_index(threads, pid_t, i / count), cpu, earlier};
+        const int descriptor = earlier[slot.event] = open_slot(rings, &slot);
         if (descriptor < 0 && (errno == ESRCH || errno == ENODEV)) continue;
         if (descriptor < 0) return false;
         if (owner >= 0 && perf_kernel->control(descriptor, PERF_EVENT_IOC_SET_OUTPUT, owner) != 0) return false;

@@ -13,11 +13,11 @@ typedef struct {
     pid_t tid;
     int cpu;
     const int *earlier; /* the descriptors of the events before it, for this thread and CPU; -1 for those left out */
-} PerfSeat;
+} PerfEventSlot;
 
-/* Returns a descriptor, or -1 with errno. ESRCH and ENODEV only leave the seat empty: its thread has ended, or its CPU
+/* Returns a descriptor, or -1 with errno. ESRCH and ENODEV only leave the slot empty: its thread has ended, or its CPU
  * is offline or not for this event. */
-typedef int (*PerfOpener)(void *context, const PerfSeat *seat);
+typedef int (*PerfOpener)(void *context, const PerfEventSlot *slot);
 
 /* A thread of -1 is everything on the CPU. The rings are smaller than asked where locked memory is short. NULL, with
  * errno, on failure. */

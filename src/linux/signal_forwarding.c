@@ -77,7 +77,7 @@ static void on_signal(int number) {
     errno = saved;
 }
 
-void relay_prepare(void) {
+void signals_prepare(void) {
     if (inherited.known) return;
     inherited.known = true;
     for (size_t i = 0; i < G_N_ELEMENTS(relayed); i++) sigaction(relayed[i], NULL, &inherited.relayed[i]);
@@ -92,15 +92,15 @@ static void restore_relayed(void) {
     for (size_t i = 0; i < G_N_ELEMENTS(relayed); i++) sigaction(relayed[i], &inherited.relayed[i], NULL);
 }
 
-void relay_restore_for_program(void) {
+void signals_restore_for_program(void) {
     restore_relayed();
     sigaction(SIGCHLD, &inherited.child, NULL);
     sigaction(SIGPIPE, &inherited.pipe, NULL);
     sigprocmask(SIG_SETMASK, &inherited.mask, NULL);
 }
 
-void relay_start(pid_t program) {
-    relay_prepare();
+void signals_forward(pid_t program) {
+    signals_prepare();
     if (program > 0 && witness <= 0) summon_witness();
     owner = getpid();
     target = program;
@@ -109,7 +109,7 @@ void relay_start(pid_t program) {
     for (size_t i = 0; i < G_N_ELEMENTS(relayed); i++) sigaction(relayed[i], &action, NULL);
 }
 
-void relay_stop(void) {
+void signals_stop_forwarding(void) {
     target = 0;
     restore_relayed();
     if (witness_line < 0) return;
@@ -120,23 +120,23 @@ void relay_stop(void) {
     witness = 0;
 }
 
-bool relay_interrupted(void) {
+bool signals_interrupted(void) {
     return interrupted;
 }
 
-void relay_await_children(double timeout_s) {
+void signals_await_children(double timeout_s) {
     const sigset_t children = only(SIGCHLD);
     const struct timespec timeout = timespec_of(timeout_s);
     sigtimedwait(&children, NULL, &timeout);
 }
 
-void relay_await(GArray *descriptors, double timeout_s) {
+void signals_await(GArray *descriptors, double timeout_s) {
     static struct pollfd child_changed = {.fd = -1, .events = POLLIN};
     const sigset_t children = only(SIGCHLD);
     if (child_changed.fd < 0) child_changed.fd = signalfd(-1, &children, SFD_CLOEXEC);
     const struct timespec timeout = timespec_of(timeout_s);
     g_array_append_val(descriptors, child_changed);
     ppoll((struct pollfd *)descriptors->data, descriptors->len, &timeout, NULL);
-    if (g_array_index(descriptors, struct pollfd, descriptors->len - 1).revents) relay_await_children(0);
+    if (g_array_index(descriptors, struct pollfd, descriptors->len - 1).revents) signals_await_children(0);
     g_array_set_size(descriptors, descriptors->len - 1);
 }

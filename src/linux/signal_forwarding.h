@@ -7,22 +7,22 @@
 #include <sys/types.h>
 
 /* Remembers the signal state that cpuwhy inherited. Call it before forking the program. */
-void relay_prepare(void);
+void signals_prepare(void);
 
 /* In the forked child: puts that state back. */
-void relay_restore_for_program(void);
+void signals_restore_for_program(void);
 
 /* Passes on the signals that were sent to cpuwhy alone. With a `program` of 0 they are only noted. */
-void relay_start(pid_t program);
+void signals_forward(pid_t program);
 
 /* Signals act on cpuwhy itself again. */
-void relay_stop(void);
+void signals_stop_forwarding(void);
 
 /* Whether a signal that asks a program to end has come. */
-bool relay_interrupted(void);
+bool signals_interrupted(void);
 
 /* Sleeps until a child or tracee changes state, a signal comes, or the time is up. */
-void relay_await_children(double timeout_s);
+void signals_await_children(double timeout_s);
 
 /* The same, or until one of these struct pollfd is ready. */
-void relay_await(GArray *descriptors, double timeout_s);
+void signals_await(GArray *descriptors, double timeout_s);

@@ -109,7 +109,7 @@ static void decode_kind(const GPtrArray *dump, const char *name, uint32_t type, 
     FOR_EACH (const CpuidCpu, cpu, dump)
         if (cpu->number >= 0 && cpuid_leaf(cpu, 0x1a, 0).eax >> 24 == type) hwloc_bitmap_set(members, cpu->number);
     if (hwloc_bitmap_iszero(members) || hwloc_bitmap_weight(members) == (int)dump->len) return;
-    CoreKind *kind = record_append(machine->core_kinds, &core_kind_schema);
+    CoreKind *kind = schema_append(machine->core_kinds, &core_kind_schema);
     kind->name = g_strdup(name);
     kind->cpus = cpus_to_list(members);
     kind->cores = count_distinct(dump, members, thread_bits);

@@ -61,7 +61,7 @@ static const Descriptor descriptors[] = {
 
 static void add_tlb(GPtrArray *tlbs, int level, const char *holds, const char *pages, int64_t entries, int64_t ways) {
     if (entries <= 0) return;
-    Tlb *tlb = record_append(tlbs, &tlb_schema);
+    Tlb *tlb = schema_append(tlbs, &tlb_schema);
     *tlb = (Tlb){.level = level,
                  .holds = g_strdup(holds),
                  .pages = g_strdup(pages),

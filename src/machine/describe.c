@@ -55,7 +55,7 @@ static void time_clocks(Machine *machine) {
 }
 
 Machine *machine_describe(pid_t process, Detail detail, const GPtrArray *cpuid) {
-    Machine *machine = record_create(&machine_schema);
+    Machine *machine = schema_create(&machine_schema);
     g_autofree char *cpuinfo = sysroot_read("/proc/cpuinfo");
     g_autoptr(Cpus) online = cpus_online();
     g_autoptr(Cpus) allowed = cpus_allowed(process, online);
@@ -77,7 +77,7 @@ Machine *machine_describe(pid_t process, Detail detail, const GPtrArray *cpuid) 
 }
 
 Machine *machine_describe_dump(const GPtrArray *cpuid) {
-    Machine *machine = record_create(&machine_schema);
+    Machine *machine = schema_create(&machine_schema);
     cpuid_describe(cpuid, machine);
     processor_look_up(machine);
     return machine;

@@ -103,9 +103,9 @@ static char *hypervisor_by_firmware(void) {
                                            {"xen", "Xen"}};
     g_autofree char *maker = sysroot_read("/sys/class/dmi/id/sys_vendor");
     g_autofree char *product = sysroot_read("/sys/class/dmi/id/product_name");
-    g_autofree char *board = sysroot_read("/sys/firmware/devicetree/base/compatible");
+    g_autofree char *table = sysroot_read("/sys/firmware/devicetree/base/compatible");
     g_autofree char *type = sysroot_read("/sys/hypervisor/type");
-    g_autofree char *all = g_strjoin(" ", maker ?: "", product ?: "", board ?: "", type ?: "", NULL);
+    g_autofree char *all = g_strjoin(" ", maker ?: "", product ?: "", table ?: "", type ?: "", NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(signs) && !strstr(all, "metal"); i++)
         if (strstr(all, signs[i][0])) return g_strdup(signs[i][1]);
     return NULL;

@@ -28,7 +28,7 @@ void idle_read(Machine *machine, const Cpus *cpus) {
     for (guint index = 0; index < MAX_STATES; index++) {
         char *name = sysroot_read(STATE_FILE "name", first, index);
         if (!name) break;
-        IdleState *state = record_append(machine->idle_states, &idle_state_schema);
+        IdleState *state = schema_append(machine->idle_states, &idle_state_schema);
         g_autoptr(Cpus) enabled = cpus_with_state_enabled(cpus, index);
         state->name = name;
         state->exit_latency_us = sysroot_read_integer(UNKNOWN, STATE_FILE "latency", first, index);

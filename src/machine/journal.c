@@ -71,9 +71,9 @@ GPtrArray *journal_read(const Journal *journal, GError **error) {
     if (!journal_is_left_over(journal)) return g_ptr_array_new();
     g_autoptr(GString) text = file_read_document(journal->path, NULL);
     json_t *json = text ? json_from_text(text->str, text->len, NULL) : NULL;
-    Entries *entries = json ? record_from_json(&journal_entries_schema, json, NULL) : NULL;
+    Entries *entries = json ? schema_from_json(&journal_entries_schema, json, NULL) : NULL;
     g_autoptr(GPtrArray) changes = entries ? g_ptr_array_ref(entries->changes) : NULL;
-    record_destroy(&journal_entries_schema, entries);
+    schema_destroy(&journal_entries_schema, entries);
     json_decref(json);
     bool sound = changes;
     for (guint i = 0; sound && i < changes->len; i++) sound = is_kernel_file(((Change *)changes->pdata[i])->path);
@@ -90,7 +90,7 @@ static bool record(const Journal *journal, const GPtrArray *changes, GError **er
     g_autoptr(GPtrArray) pending = g_ptr_array_new();
     FOR_EACH (Change, change, changes)
         if (is_pending(change)) g_ptr_array_add(pending, change);
-    json_t *json = record_to_json(&journal_entries_schema, &(Entries){pending});
+    json_t *json = schema_to_json(&journal_entries_schema, &(Entries){pending});
     g_autofree char *text = json_dumps(json, JSON_INDENT(1));
     json_decref(json);
     return g_file_set_contents_full(journal->path, text, -1, G_FILE_SET_CONTENTS_CONSISTENT, 0600, error);

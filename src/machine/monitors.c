@@ -48,7 +48,7 @@ static PmuDescription *count_pmu(Machine *machine, const char *name) {
     FOR_EACH (PmuDescription, known, machine->pmus)
         if (g_str_equal(known->name, family)) pmu = known;
     if (!pmu) {
-        pmu = record_append(machine->pmus, &pmu_description_schema);
+        pmu = schema_append(machine->pmus, &pmu_description_schema);
         pmu->name = g_steal_pointer(&family);
     }
     pmu->instances++;
@@ -108,7 +108,7 @@ void monitors_read_pmus(Machine *machine, const char *cpuinfo, const GPtrArray *
 static void add_sensor(Machine *machine, const char *name, const char *label, const char *path) {
     const int64_t millidegrees = sysroot_read_integer(INT64_MIN, "%s", path);
     if (millidegrees == INT64_MIN) return;
-    Sensor *sensor = record_append(machine->sensors, &sensor_schema);
+    Sensor *sensor = schema_append(machine->sensors, &sensor_schema);
     sensor->name = g_strjoin(" ", name, label, NULL);
     sensor->celsius = millidegrees / 1e3;
 }

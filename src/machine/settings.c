@@ -47,7 +47,7 @@ char *settings_boot_option(const char *command_line, const char *name) {
 }
 
 static Setting *add_setting(Machine *machine, char *name) {
-    Setting *setting = record_append(machine->settings, &setting_schema);
+    Setting *setting = schema_append(machine->settings, &setting_schema);
     setting->name = name;
     return setting;
 }

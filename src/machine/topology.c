@@ -54,7 +54,7 @@ static int64_t cache_bytes(int cpu, int index) {
 
 static void add_kind(Machine *machine, const char *name, const Cpus *cpus) {
     if (hwloc_bitmap_iszero(cpus)) return;
-    CoreKind *kind = record_append(machine->core_kinds, &core_kind_schema);
+    CoreKind *kind = schema_append(machine->core_kinds, &core_kind_schema);
     kind->name = g_strdup(name);
     kind->cpus = cpus_to_list(cpus);
     kind->cores = count_groups(cpus, "thread_siblings");
@@ -120,7 +120,7 @@ Cache *topology_count_cache(Machine *machine, const char *name, int64_t bytes, c
         known->instances++;
         return NULL;
     }
-    Cache *cache = record_append(machine->caches, &cache_schema);
+    Cache *cache = schema_append(machine->caches, &cache_schema);
     cache->name = g_strdup(name);
     cache->bytes = bytes;
     cache->instances = 1;

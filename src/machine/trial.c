@@ -109,7 +109,7 @@ static int choose_cpu(const Machine *machine) {
 void trial_run(Machine *machine, double seconds) {
     const int cpu = choose_cpu(machine);
     if (cpu < 0) return;
-    PinnedTrial *trial = record_create(&pinned_trial_schema);
+    PinnedTrial *trial = schema_create(&pinned_trial_schema);
     trial->cpu = cpu;
     trial->seconds = seconds;
     g_autoptr(Cpus) occupied = hwloc_bitmap_alloc();
@@ -121,5 +121,5 @@ void trial_run(Machine *machine, double seconds) {
     trial->tlb_shootdowns = activity_rise(shootdowns, count_shootdowns(cpu));
     trial->firmware_interrupts = activity_rise(firmware, count_firmware_interrupts(machine, cpu));
     if (ran) machine->trial = g_steal_pointer(&trial);
-    record_destroy(&pinned_trial_schema, trial);
+    schema_destroy(&pinned_trial_schema, trial);
 }

@@ -14,7 +14,7 @@ void change_skip(Change *change, const char *reason) {
 }
 
 static Change *add_change(GPtrArray *changes, const char *setting, const char *before, const char *after) {
-    Change *change = record_append(changes, &change_schema);
+    Change *change = schema_append(changes, &change_schema);
     change->setting = g_strdup(setting);
     change->before = g_strdup(before);
     change->after = g_strdup(after);

@@ -12,7 +12,7 @@ SCHEMA(term_schema, Term, FIELD(Term, name), FIELD(Term, kind), FIELD(Term, also
        FIELD(Term, advice), FIELD(Term, formula), FIELD(Term, normal), FIELD(Term, see));
 
 static Term *add_term(GPtrArray *glossary, const char *name, const char *kind) {
-    Term *term = record_append(glossary, &term_schema);
+    Term *term = schema_append(glossary, &term_schema);
     term->name = g_strdup(name);
     term->kind = g_strdup(kind);
     return term;

@@ -28,27 +28,28 @@ typedef struct {
 } Worksheet;
 
 typedef struct {
-    Worksheet *sheet;
+    Worksheet *aggregator;
     int64_t group;
 } Attempt;
 
-static const Outcome *outcome_of(Worksheet *sheet, const MetricDefinition *metric);
+static const Outcome *outcome_of(Worksheet *aggregator, const MetricDefinition *metric);
 
 static FormulaValue event_value(void *context, const char *name) {
     const Attempt *attempt = context;
-    const Count *count = scope_find(attempt->sheet->scope, name, attempt->group);
+    const Count *count = scope_find(attempt->aggregator->scope, name, attempt->group);
     return count ? (FormulaValue){count->value} : (FormulaValue){NAN, name};
 }
 
 static FormulaValue share_value(void *context, const MetricDefinition *metric) {
     const Attempt *attempt = context;
-    if (attempt->sheet->nesting == MAX_SHARE_NESTING) return (FormulaValue){NAN, metric->name};
-    return outcome_of(attempt->sheet, metric)->value;
+    if (attempt->aggregator->nesting == MAX_SHARE_NESTING) return (FormulaValue){NAN, metric->name};
+    return outcome_of(attempt->aggregator, metric)->value;
 }
 
 static void note_input(Outcome *outcome, const Attempt *attempt, const char *name) {
-    const Outcome *share = g_hash_table_lookup(attempt->sheet->outcomes, catalog_metric(attempt->sheet->catalog, name));
-    const Count *count = share ? NULL : scope_find(attempt->sheet->scope, name, attempt->group);
+    const Outcome *share =
+        g_hash_table_lookup(attempt->aggregator->outcomes, catalog_metric(attempt->aggregator->catalog, name));
+    const Count *count = share ? NULL : scope_find(attempt->aggregator->scope, name, attempt->group);
     if (!share && !count) return;
     outcome->source = MAX(outcome->source, share ? share->source : count->source);
     outcome->coverage = fmin(outcome->coverage, share ? share->coverage : count->coverage);
@@ -65,24 +66,24 @@ static FormulaValue checked(const MetricDefinition *metric, FormulaValue value) 
     return (FormulaValue){share ? CLAMP(value.number, 0, 1) : value.number};
 }
 
-static const Outcome *outcome_of(Worksheet *sheet, const MetricDefinition *metric) {
-    Outcome *outcome = g_hash_table_lookup(sheet->outcomes, metric);
+static const Outcome *outcome_of(Worksheet *aggregator, const MetricDefinition *metric) {
+    Outcome *outcome = g_hash_table_lookup(aggregator->outcomes, metric);
     if (outcome) return outcome;
     outcome = g_new(Outcome, 1);
     *outcome = (Outcome){.value = {NAN, metric->name}, .coverage = NAN}; /* what a circular definition finds */
-    g_hash_table_insert(sheet->outcomes, (void *)metric, outcome);
-    Attempt attempt = {sheet, UNKNOWN};
-    const Expansion expansion = {sheet->catalog, &sheet->constants, event_value, share_value, &attempt};
+    g_hash_table_insert(aggregator->outcomes, (void *)metric, outcome);
+    Attempt attempt = {aggregator, UNKNOWN};
+    const Expansion expansion = {aggregator->catalog, &aggregator->constants, event_value, share_value, &attempt};
     g_autoptr(GPtrArray) used = g_ptr_array_new();
-    sheet->nesting++;
+    aggregator->nesting++;
     FormulaValue value = expand_metric(&expansion, metric, used);
     if (!value.missing) {
-        attempt.group = scope_best_group(sheet->scope, used);
+        attempt.group = scope_best_group(aggregator->scope, used);
         g_ptr_array_set_size(used, 0);
         value = expand_metric(&expansion, metric, used);
         FOR_EACH (const char, name, used) note_input(outcome, &attempt, name);
     }
-    sheet->nesting--;
+    aggregator->nesting--;
     outcome->raw = value.number;
     outcome->value = checked(metric, value);
     return outcome;
@@ -100,24 +101,24 @@ static char *reason_for(const MetricDefinition *metric, const Outcome *outcome) 
 }
 
 /* A node of the top-down tree matters only where its parent does. */
-static Standing standing_of(Worksheet *sheet, const MetricDefinition *metric) {
-    const double value = outcome_of(sheet, metric)->value.number;
-    if (catalog_level(sheet->catalog, metric) > 1) {
-        const MetricDefinition *parent = catalog_metric(sheet->catalog, metric->parent);
-        if (!isnan(parent->high) && standing_of(sheet, parent) != STANDING_HIGH) return STANDING_NORMAL;
+static Standing standing_of(Worksheet *aggregator, const MetricDefinition *metric) {
+    const double value = outcome_of(aggregator, metric)->value.number;
+    if (catalog_level(aggregator->catalog, metric) > 1) {
+        const MetricDefinition *parent = catalog_metric(aggregator->catalog, metric->parent);
+        if (!isnan(parent->high) && standing_of(aggregator, parent) != STANDING_HIGH) return STANDING_NORMAL;
     }
     return value < metric->low ? STANDING_LOW : value > metric->high ? STANDING_HIGH : STANDING_NORMAL;
 }
 
 typedef struct {
-    Worksheet sheet;
+    Worksheet aggregator;
     const GPtrArray *wanted;
     bool name_core_type, name_privilege;
     GPtrArray *metrics;
 } Report;
 
 static char *name_in_scope(const Report *report, const char *name, bool in_core) {
-    const Scope *scope = report->sheet.scope;
+    const Scope *scope = report->aggregator.scope;
     const char *privilege = in_core && report->name_privilege ? scope->privilege : "";
     if (in_core && report->name_core_type && *scope->core_type)
         return g_strdup_printf("%s/%s/%s", scope->core_type, name, privilege);
@@ -128,22 +129,23 @@ static void report_metric(Report *report, const MetricDefinition *definition) {
     const bool wanted = report->wanted && g_ptr_array_find_with_equal_func((GPtrArray *)report->wanted,
                                                                            definition->name, g_str_equal, NULL);
     if (!definition->title || (!wanted && !definition->built_in)) return;
-    const Outcome *outcome = outcome_of(&report->sheet, definition);
-    if (!wanted && (outcome->value.missing || (!outcome->counted && !report->sheet.clock))) return;
+    const Outcome *outcome = outcome_of(&report->aggregator, definition);
+    if (!wanted && (outcome->value.missing || (!outcome->counted && !report->aggregator.clock))) return;
     g_autofree char *name = name_in_scope(report, definition->name, outcome->in_core || outcome->value.missing);
     if (metric_find(report->metrics, name)) return;
-    const Source source = !outcome->counted && report->sheet.clock ? report->sheet.clock->source : outcome->source;
+    const Source source =
+        !outcome->counted && report->aggregator.clock ? report->aggregator.clock->source : outcome->source;
     Metric *metric = metric_add(report->metrics, name, outcome->value.number * definition->scale, source);
     metric->reason = reason_for(definition, outcome);
     metric->coverage = outcome->coverage < 1 ? outcome->coverage : NAN;
     metric->unit = g_strdup(definition->unit);
-    metric->standing = standing_of(&report->sheet, definition);
-    metric->level = catalog_level(report->sheet.catalog, definition) ?: UNKNOWN;
+    metric->standing = standing_of(&report->aggregator, definition);
+    metric->level = catalog_level(report->aggregator.catalog, definition) ?: UNKNOWN;
 }
 
 /* Depth first, so that the list reads as the tree. A table's children of a node replace the built-in ones. */
 static void report_tree(Report *report, const MetricDefinition *parent) {
-    const Catalog *catalog = report->sheet.catalog;
+    const Catalog *catalog = report->aggregator.catalog;
     g_autoptr(GPtrArray) children = g_ptr_array_new();
     bool from_table = false;
     FOR_EACH (MetricDefinition, metric, catalog->metrics) {
@@ -166,15 +168,15 @@ static const Catalog *catalog_for(const MetricContext *context, const Scope *sco
 }
 
 static Worksheet worksheet_for(const MetricContext *context, const Scope *scope) {
-    Worksheet sheet = {scope, catalog_for(context, scope), context->constants,
-                       context->system_wide ? NULL : scope_find(scope, "task-clock", UNKNOWN),
-                       g_hash_table_new_full(NULL, NULL, NULL, g_free)};
+    Worksheet aggregator = {scope, catalog_for(context, scope), context->constants,
+                            context->system_wide ? NULL : scope_find(scope, "task-clock", UNKNOWN),
+                            g_hash_table_new_full(NULL, NULL, NULL, g_free)};
     const double both = context->user_s + context->kernel_s;
     const double own = *scope->privilege == 'u' ? context->user_s : *scope->privilege ? context->kernel_s : both;
-    const double seconds = sheet.clock ? sheet.clock->value / 1000 : context->system_wide ? NAN : both;
-    sheet.constants.task_seconds = seconds;
-    sheet.constants.cpu_seconds = both > 0 ? seconds * own / both : seconds;
-    return sheet;
+    const double seconds = aggregator.clock ? aggregator.clock->value / 1000 : context->system_wide ? NAN : both;
+    aggregator.constants.task_seconds = seconds;
+    aggregator.constants.cpu_seconds = both > 0 ? seconds * own / both : seconds;
+    return aggregator;
 }
 
 void metrics_compute(const MetricContext *context, const GPtrArray *counts, GPtrArray *metrics) {
@@ -185,10 +187,10 @@ void metrics_compute(const MetricContext *context, const GPtrArray *counts, GPtr
     FOR_EACH (const Scope, scope, scopes) {
         const bool narrower = scope->privilege != principal->privilege;
         Report report = {worksheet_for(context, scope), narrower ? NULL : context->wanted, hybrid, narrower, metrics};
-        FOR_EACH (const MetricDefinition, metric, report.sheet.catalog->metrics)
-            if (!catalog_level(report.sheet.catalog, metric)) report_metric(&report, metric);
+        FOR_EACH (const MetricDefinition, metric, report.aggregator.catalog->metrics)
+            if (!catalog_level(report.aggregator.catalog, metric)) report_metric(&report, metric);
         report_tree(&report, NULL);
-        g_hash_table_unref(report.sheet.outcomes);
+        g_hash_table_unref(report.aggregator.outcomes);
     }
 }
 

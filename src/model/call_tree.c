@@ -74,7 +74,7 @@ static void list_callees(const CallTreeBuilder *builder, Twig *caller, GPtrArray
     caller->kept_callees = g_slist_sort(caller->kept_callees, by_function);
     for (const GSList *link = caller->kept_callees; link; link = link->next) {
         Twig *twig = link->data;
-        CallNode *node = record_append(nodes, &call_node_schema);
+        CallNode *node = schema_append(nodes, &call_node_schema);
         *node = (CallNode){twig->depth, g_strdup(twig->name.function), g_strdup(twig->name.module), twig->total,
                            builder->compares ? twig->before : NAN};
         list_callees(builder, twig, nodes);
@@ -86,7 +86,7 @@ CallTree *call_tree_finish(CallTreeBuilder *builder, const char *unit) {
     FOR_EACH (Twig, twig, builder->all)
         if (twig_index < CALL_TREE_MOST_NODES)
             twig->caller->kept_callees = g_slist_prepend(twig->caller->kept_callees, twig);
-    CallTree *tree = record_create(&call_tree_schema);
+    CallTree *tree = schema_create(&call_tree_schema);
     tree->unit = g_strdup(unit);
     list_callees(builder, &builder->trunk, tree->nodes);
     FOR_EACH (Twig, twig, builder->all) g_slist_free(twig->kept_callees);

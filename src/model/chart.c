@@ -15,7 +15,7 @@ SCHEMA(chart_schema, Chart, REQUIRED(Chart, name), REQUIRED(Chart, title), CHOIC
        FIELD(Chart, method), FIELD(Chart, conclusion));
 
 Chart *chart_add(GPtrArray *charts, ChartKind kind, const char *name, const char *title) {
-    Chart *chart = record_append(charts, &chart_schema);
+    Chart *chart = schema_append(charts, &chart_schema);
     chart->kind = kind;
     chart->name = g_strdup(name);
     chart->title = g_strdup(title);
@@ -27,7 +27,7 @@ Axis axis_named(const char *name, const char *unit, bool logarithmic) {
 }
 
 Series *chart_add_series(Chart *chart, const char *name) {
-    Series *series = record_append(chart->series, &series_schema);
+    Series *series = schema_append(chart->series, &series_schema);
     series->name = g_strdup(name);
     return series;
 }

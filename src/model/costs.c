@@ -32,7 +32,7 @@ Costs *costs_for(const Machine *machine) {
     size_t i;
     json_array_foreach (rows, i, row)
         if (row_matches(row, machine)) json_object_update(merged, row);
-    Costs *costs = record_from_json(&costs_schema, merged, NULL);
+    Costs *costs = schema_from_json(&costs_schema, merged, NULL);
     json_decref(merged);
     json_decref(rows);
     return costs;

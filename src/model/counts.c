@@ -48,7 +48,7 @@ Metric *metric_find(const GPtrArray *metrics, const char *name) {
 }
 
 Metric *metric_add(GPtrArray *metrics, const char *name, double value, Source source) {
-    Metric *metric = record_append(metrics, &metric_schema);
+    Metric *metric = schema_append(metrics, &metric_schema);
     metric->name = g_strdup(name);
     metric->value = value;
     metric->source = source;

@@ -15,7 +15,7 @@ SCHEMA(experiment_schema, Experiment, REQUIRED(Experiment, name), FIELD(Experime
 static const Quantity missing = {NULL, NAN, NAN, NAN};
 
 Condition *condition_add(Experiment *experiment, const char *name, double x) {
-    Condition *condition = record_append(experiment->conditions, &condition_schema);
+    Condition *condition = schema_append(experiment->conditions, &condition_schema);
     condition->name = g_strdup(name);
     condition->x = x;
     return condition;
@@ -29,7 +29,7 @@ Condition *condition_find(const Experiment *experiment, const char *name, double
 }
 
 void quantity_add(GPtrArray *quantities, const char *name, double value, double low, double high, Source source) {
-    *(Quantity *)record_append(quantities, &quantity_schema) = (Quantity){g_strdup(name), value, low, high, source};
+    *(Quantity *)schema_append(quantities, &quantity_schema) = (Quantity){g_strdup(name), value, low, high, source};
 }
 
 Quantity quantity_named(const GPtrArray *quantities, const char *name) {

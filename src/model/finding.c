@@ -17,7 +17,7 @@ SCHEMA(finding_schema, Finding, REQUIRED(Finding, cause), FIELD(Finding, title),
        MAYBE(Finding, gain_low), MAYBE(Finding, gain_high), LIST(Finding, places, contribution_schema));
 
 Finding *finding_add(GPtrArray *findings, const char *cause, double share, Confidence confidence) {
-    Finding *finding = record_append(findings, &finding_schema);
+    Finding *finding = schema_append(findings, &finding_schema);
     finding->cause = g_strdup(cause);
     finding->share = share;
     finding->source = SOURCE_ESTIMATED;

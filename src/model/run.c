@@ -59,7 +59,7 @@ static const char *const speed_variables[] = {
 };
 
 Run *run_create(const char *job) {
-    Run *run = record_create(&run_schema);
+    Run *run = schema_create(&run_schema);
     run->format = RUN_FORMAT;
     run->version = g_strdup(CPUWHY_VERSION);
     run->job = g_strdup(job);
@@ -67,7 +67,7 @@ Run *run_create(const char *job) {
 }
 
 void run_destroy(Run *run) {
-    record_destroy(&run_schema, run);
+    schema_destroy(&run_schema, run);
 }
 
 void run_set_command(Run *run, char *const *words) {
@@ -84,7 +84,7 @@ void run_set_status(Run *run, int wait_status) {
 }
 
 char *run_to_text(const Run *run) {
-    json_t *json = record_to_json(&run_schema, run);
+    json_t *json = schema_to_json(&run_schema, run);
     char *body = json_dumps(json, JSON_INDENT(1) | JSON_REAL_PRECISION(15));
     char *text = g_strconcat(body, "\n", NULL);
     free(body);
@@ -100,7 +100,7 @@ static Run *run_from_json(json_t *json, GError **error) {
         fail(error, "saved by a newer cpuwhy in format %" PRId64 "; this one reads up to format %d", format,
              RUN_FORMAT);
     } else {
-        Run *run = record_from_json(&run_schema, json, error);
+        Run *run = schema_from_json(&run_schema, json, error);
         if (run) return run;
         g_prefix_error(error, "damaged document: ");
     }

@@ -107,10 +107,10 @@ static void name_polled(Wait *wait, const Call *poll, pid_t tid, const GArray *d
 }
 
 /* Names are looked up only for a futex, which may be a lock, a join or neither. */
-static unsigned roles_of(Transcript *transcript, const Thread *thread, const TaskCall *call, const Chain *chain) {
+static unsigned roles_of(PerfDataSink *sink, const Thread *thread, const TaskCall *call, const CallChain *chain) {
     unsigned roles = 0;
     for (size_t i = chain->user; call->number == SYS_futex && i < MIN(chain->count, FRAMES_WITH_ROLES); i++)
-        roles |= ledger_roles(&transcript->ledger, space_code(thread->process->space, chain->words[i] - 1));
+        roles |= aggregator_roles(&sink->aggregator, space_code(thread->process->space, chain->words[i] - 1));
     return roles;
 }
 
@@ -135,8 +135,8 @@ static WaitKind kind_by_state(char state, WaitKind otherwise) {
     return g_ascii_tolower(state) == 't' ? WAIT_STOPPED : state == 'D' ? WAIT_DISK : otherwise;
 }
 
-GBytes *sight_wait(Transcript *transcript, Connections *connections, Thread *thread, const TaskCall *call, char state,
-                   uint64_t *time_ns) {
+GBytes *sample_blocked_thread(PerfDataSink *sink, Connections *connections, Thread *thread, const TaskCall *call,
+                              char state, uint64_t *time_ns) {
     uint8_t stack[DEEP_STACK_BYTES];
     const size_t stack_bytes = call->pc ? memory_read(thread->tid, call->stack_pointer, stack, sizeof stack) : 0;
     *time_ns = now_ns();
@@ -144,12 +144,12 @@ GBytes *sight_wait(Transcript *transcript, Connections *connections, Thread *thr
     TaskStatus status = {.state = state};
     if (!state) task_status(thread->process->pid, thread->tid, &status);
     if (!call->pc) return wait_create(&(Wait){.kind = kind_by_state(status.state, WAIT_UNATTRIBUTED)}, NULL, 0);
-    transcript_cover(transcript, thread, call->pc);
+    sink_cover(sink, thread, call->pc);
     const Registers registers = call_registers(call);
-    Chain chain;
+    CallChain chain;
     chain_of_stack(&chain, thread->process->space, &registers, stack, stack_bytes);
     Wait wait = {.kind = kind_by_state(status.state, WAIT_OTHER)};
     if (call_is_native(call) && wait.kind != WAIT_STOPPED)
-        describe(&wait, connections, thread, call, status.state, roles_of(transcript, thread, call, &chain));
+        describe(&wait, connections, thread, call, status.state, roles_of(sink, thread, call, &chain));
     return wait_create(&wait, chain.words + chain.user, chain.count - chain.user);
 }

@@ -6,5 +6,5 @@
 
 /* A Wait (see offcpu/wait_timeline.h), and the moment at which it was seen; or NULL if the thread moved on
  * meanwhile. For a call with no pc, which may not be read, only the thread's `state` is left to go by. */
-GBytes *sight_wait(Transcript *transcript, Connections *connections, Thread *thread, const TaskCall *call, char state,
-                   uint64_t *time_ns);
+GBytes *sample_blocked_thread(PerfDataSink *sink, Connections *connections, Thread *thread, const TaskCall *call,
+                              char state, uint64_t *time_ns);

@@ -11,7 +11,7 @@ typedef struct {
 } Watch;
 
 /* Finds the threads, and takes their times so far as the starting point. */
-void watch_begin(Watch *watch, Ledger *ledger, bool from_birth);
+void watch_begin(Watch *watch, Aggregator *aggregator, bool from_birth);
 
 /* Looks again, and counts the time since the last look as spent the way that things are now. */
-void watch_look(Watch *watch, Ledger *ledger);
+void watch_look(Watch *watch, Aggregator *aggregator);

@@ -16,7 +16,7 @@ typedef struct {
     int64_t length_ns;
     int64_t slack_ns; /* the most of it that can have been in the queue */
     GBytes *wait;     /* NULL if it was not seen */
-    bool preempted;   /* then all of it was, and it has been booked */
+    bool preempted;   /* then all of it was, and it has been credited */
 } Spell;
 
 typedef struct {
@@ -24,7 +24,7 @@ typedef struct {
     GBytes *last_seen;
 } LengthClass;
 
-struct WaitBook {
+struct WaitTimeline {
     ThreadState state;
     uint64_t since_ns;
     GBytes *wait, *sighting; /* what it is blocked in; and what a look saw, until the records say when that was */
@@ -34,7 +34,7 @@ struct WaitBook {
     bool tallied, has_total, has_new_total;
     int64_t queue_total_ns, queue_owed_ns;
     uint64_t total_read_ns;
-    int64_t balance_ns; /* without records: neither on a CPU nor queued, and not yet booked */
+    int64_t balance_ns; /* without records: neither on a CPU nor queued, and not yet credited */
     LengthClass classes[LENGTH_CLASSES];
     int64_t running_ns;  /* this and the next are still to be written */
     GHashTable *amounts; /* by Wait */
@@ -56,28 +56,28 @@ static void clear_spell(void *spell) {
     g_bytes_unref(((Spell *)spell)->wait);
 }
 
-WaitBook *wait_book_create(ThreadState state, uint64_t time_ns) {
-    WaitBook *book = g_new(WaitBook, 1);
-    *book = (WaitBook){state, time_ns, .place = wait_create(&(Wait){.kind = WAIT_RUN_QUEUE}, NULL, 0),
-                       .spells = g_array_new(false, false, sizeof(Spell)),
-                       .amounts =
-                           g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, g_free)};
-    g_array_set_clear_func(book->spells, clear_spell);
-    return book;
+WaitTimeline *wait_timeline_create(ThreadState state, uint64_t time_ns) {
+    WaitTimeline *timeline = g_new(WaitTimeline, 1);
+    *timeline = (WaitTimeline){
+        state, time_ns, .place = wait_create(&(Wait){.kind = WAIT_RUN_QUEUE}, NULL, 0),
+        .spells = g_array_new(false, false, sizeof(Spell)),
+        .amounts = g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, g_free)};
+    g_array_set_clear_func(timeline->spells, clear_spell);
+    return timeline;
 }
 
-void wait_book_destroy(WaitBook *book) {
-    for (int i = 0; i < LENGTH_CLASSES; i++) g_bytes_unref(book->classes[i].last_seen);
-    g_bytes_unref(book->wait);
-    g_bytes_unref(book->sighting);
-    g_bytes_unref(book->place);
-    g_array_unref(book->spells);
-    g_hash_table_unref(book->amounts);
-    g_free(book);
+void wait_timeline_destroy(WaitTimeline *timeline) {
+    for (int i = 0; i < LENGTH_CLASSES; i++) g_bytes_unref(timeline->classes[i].last_seen);
+    g_bytes_unref(timeline->wait);
+    g_bytes_unref(timeline->sighting);
+    g_bytes_unref(timeline->place);
+    g_array_unref(timeline->spells);
+    g_hash_table_unref(timeline->amounts);
+    g_free(timeline);
 }
 
-ThreadState wait_book_state(const WaitBook *book) {
-    return book->state;
+ThreadState wait_timeline_state(const WaitTimeline *timeline) {
+    return timeline->state;
 }
 
 static void amount_add(Amount *total, Amount part) {
@@ -86,40 +86,41 @@ static void amount_add(Amount *total, Amount part) {
 }
 
 /* With no wait it is unattributed. */
-static void credit(WaitBook *book, GBytes *wait, Amount amount) {
+static void credit(WaitTimeline *timeline, GBytes *wait, Amount amount) {
     g_autoptr(GBytes) key = wait ? g_bytes_ref(wait) : wait_create(&(Wait){.kind = WAIT_UNATTRIBUTED}, NULL, 0);
-    Amount *total = g_hash_table_lookup(book->amounts, key);
-    if (!total) g_hash_table_insert(book->amounts, g_bytes_ref(key), total = g_new0(Amount, 1));
+    Amount *total = g_hash_table_lookup(timeline->amounts, key);
+    if (!total) g_hash_table_insert(timeline->amounts, g_bytes_ref(key), total = g_new0(Amount, 1));
     amount_add(total, amount);
 }
 
 /* The first place also takes the time in the queue that came before it. */
-void wait_book_place(WaitBook *book, const uint64_t *frames, size_t depth) {
+void wait_timeline_place(WaitTimeline *timeline, const uint64_t *frames, size_t depth) {
     if (!depth) return;
-    Amount *placeless =
-        g_bytes_get_size(book->place) == sizeof(Wait) ? g_hash_table_lookup(book->amounts, book->place) : NULL;
-    replace(&book->place, wait_create(&(Wait){.kind = WAIT_RUN_QUEUE}, frames, depth));
+    Amount *placeless = g_bytes_get_size(timeline->place) == sizeof(Wait)
+                            ? g_hash_table_lookup(timeline->amounts, timeline->place)
+                            : NULL;
+    replace(&timeline->place, wait_create(&(Wait){.kind = WAIT_RUN_QUEUE}, frames, depth));
     if (!placeless) return;
-    credit(book, book->place, *placeless);
+    credit(timeline, timeline->place, *placeless);
     *placeless = (Amount){0};
 }
 
-static void credit_missed(WaitBook *book, LengthClass *class, GBytes *wait) {
+static void credit_missed(WaitTimeline *timeline, LengthClass *class, GBytes *wait) {
     if (wait) class->missed.estimated_ns = class->missed.blocked_ns;
-    if (class->missed.count) credit(book, wait, class->missed);
+    if (class->missed.count) credit(timeline, wait, class->missed);
     class->missed = (Amount){0};
 }
 
-static void book_spell(WaitBook *book, const Spell *spell, int64_t queued_ns) {
+static void credit_spell(WaitTimeline *timeline, const Spell *spell, int64_t queued_ns) {
     const Amount amount = {.blocked_ns = spell->length_ns - queued_ns, .queued_ns = queued_ns, .count = 1};
     const gulong multiple = amount.blocked_ns / SHORTEST_CLASS_NS;
-    LengthClass *class = &book->classes[multiple ? MIN(g_bit_storage(multiple), LENGTH_CLASSES - 1) : 0];
+    LengthClass *class = &timeline->classes[multiple ? MIN(g_bit_storage(multiple), LENGTH_CLASSES - 1) : 0];
     if (!spell->wait) {
         amount_add(&class->missed, amount);
         return;
     }
-    credit(book, spell->wait, amount);
-    credit_missed(book, class, spell->wait);
+    credit(timeline, spell->wait, amount);
+    credit_missed(timeline, class, spell->wait);
     replace(&class->last_seen, g_bytes_ref(spell->wait));
 }
 
@@ -128,142 +129,145 @@ static int tighter_first(const void *a, const void *b) {
 }
 
 /* How long a woken thread queues does not depend on how long it waited, so each wait bears an equal part. */
-static void settle(WaitBook *book, uint64_t until_ns) {
-    Spell *spells = (Spell *)book->spells->data;
+static void settle(WaitTimeline *timeline, uint64_t until_ns) {
+    Spell *spells = (Spell *)timeline->spells->data;
     guint count = 0;
-    for (; count < book->spells->len && spells[count].end_ns <= until_ns; count++)
-        if (spells[count].preempted) book->queue_owed_ns -= spells[count].length_ns;
-    book->queue_owed_ns = MAX(book->queue_owed_ns, 0);
+    for (; count < timeline->spells->len && spells[count].end_ns <= until_ns; count++)
+        if (spells[count].preempted) timeline->queue_owed_ns -= spells[count].length_ns;
+    timeline->queue_owed_ns = MAX(timeline->queue_owed_ns, 0);
     if (!count) return;
     qsort(spells, count, sizeof *spells, tighter_first);
     for (guint i = 0; i < count; i++) {
-        const int64_t queued_ns = MIN(spells[i].slack_ns, book->queue_owed_ns / (count - i));
-        book->queue_owed_ns -= queued_ns;
-        if (!spells[i].preempted) book_spell(book, &spells[i], queued_ns);
+        const int64_t queued_ns = MIN(spells[i].slack_ns, timeline->queue_owed_ns / (count - i));
+        timeline->queue_owed_ns -= queued_ns;
+        if (!spells[i].preempted) credit_spell(timeline, &spells[i], queued_ns);
     }
-    g_array_remove_range(book->spells, 0, count);
+    g_array_remove_range(timeline->spells, 0, count);
 }
 
-static void claim_sighting(WaitBook *book, uint64_t until_ns) {
-    if (!book->sighting || book->sighted_ns > until_ns) return;
-    g_autoptr(GBytes) sighting = g_steal_pointer(&book->sighting);
-    if (book->state != THREAD_BLOCKED || book->sighted_ns < book->since_ns) return;
-    replace(&book->wait, g_steal_pointer(&sighting));
-    book->seen_ns = book->sighted_ns;
+static void claim_sighting(WaitTimeline *timeline, uint64_t until_ns) {
+    if (!timeline->sighting || timeline->sighted_ns > until_ns) return;
+    g_autoptr(GBytes) sighting = g_steal_pointer(&timeline->sighting);
+    if (timeline->state != THREAD_BLOCKED || timeline->sighted_ns < timeline->since_ns) return;
+    replace(&timeline->wait, g_steal_pointer(&sighting));
+    timeline->seen_ns = timeline->sighted_ns;
 }
 
-static void close_spell(WaitBook *book, uint64_t time_ns) {
-    time_ns = MAX(time_ns, book->since_ns);
-    claim_sighting(book, time_ns);
-    Spell spell = {time_ns, time_ns - book->since_ns, .wait = g_steal_pointer(&book->wait),
-                   .preempted = book->state == THREAD_QUEUED};
-    if (book->state == THREAD_BLOCKED) spell.slack_ns = time_ns - CLAMP(book->seen_ns, book->since_ns, time_ns);
-    book->since_ns = time_ns;
-    if (book->state == THREAD_RUNNING) book->running_ns += spell.length_ns;
-    if (book->state == THREAD_UNKNOWN) credit(book, NULL, (Amount){.blocked_ns = spell.length_ns});
-    if (book->state == THREAD_QUEUED) credit(book, book->place, (Amount){.queued_ns = spell.length_ns});
-    if (book->state == THREAD_QUEUED || book->state == THREAD_BLOCKED)
-        g_array_append_val(book->spells, spell);
+static void close_spell(WaitTimeline *timeline, uint64_t time_ns) {
+    time_ns = MAX(time_ns, timeline->since_ns);
+    claim_sighting(timeline, time_ns);
+    Spell spell = {time_ns, time_ns - timeline->since_ns, .wait = g_steal_pointer(&timeline->wait),
+                   .preempted = timeline->state == THREAD_QUEUED};
+    if (timeline->state == THREAD_BLOCKED)
+        spell.slack_ns = time_ns - CLAMP(timeline->seen_ns, timeline->since_ns, time_ns);
+    timeline->since_ns = time_ns;
+    if (timeline->state == THREAD_RUNNING) timeline->running_ns += spell.length_ns;
+    if (timeline->state == THREAD_UNKNOWN) credit(timeline, NULL, (Amount){.blocked_ns = spell.length_ns});
+    if (timeline->state == THREAD_QUEUED) credit(timeline, timeline->place, (Amount){.queued_ns = spell.length_ns});
+    if (timeline->state == THREAD_QUEUED || timeline->state == THREAD_BLOCKED)
+        g_array_append_val(timeline->spells, spell);
     else
         clear_spell(&spell);
 }
 
-void wait_book_switch(WaitBook *book, ThreadState state, uint64_t time_ns) {
-    if (state == THREAD_UNKNOWN || (state == THREAD_RUNNING) == (book->state == THREAD_RUNNING))
-        book->state = THREAD_UNKNOWN;
-    if (book->state == THREAD_UNKNOWN) book->has_total = false;
-    close_spell(book, time_ns);
-    book->state = state;
+void wait_timeline_switch(WaitTimeline *timeline, ThreadState state, uint64_t time_ns) {
+    if (state == THREAD_UNKNOWN || (state == THREAD_RUNNING) == (timeline->state == THREAD_RUNNING))
+        timeline->state = THREAD_UNKNOWN;
+    if (timeline->state == THREAD_UNKNOWN) timeline->has_total = false;
+    close_spell(timeline, time_ns);
+    timeline->state = state;
 }
 
-bool wait_book_wants_look(const WaitBook *book) {
-    if (book->state == THREAD_BLOCKED) return !book->wait;
-    for (guint i = 0; i < book->spells->len; i++)
-        if (!g_array_index(book->spells, Spell, i).preempted) return true;
+bool wait_timeline_wants_look(const WaitTimeline *timeline) {
+    if (timeline->state == THREAD_BLOCKED) return !timeline->wait;
+    for (guint i = 0; i < timeline->spells->len; i++)
+        if (!g_array_index(timeline->spells, Spell, i).preempted) return true;
     return false;
 }
 
-void wait_book_see(WaitBook *book, GBytes *wait, uint64_t time_ns) {
-    replace(&book->sighting, wait);
-    book->sighted_ns = time_ns;
+void wait_timeline_see(WaitTimeline *timeline, GBytes *wait, uint64_t time_ns) {
+    replace(&timeline->sighting, wait);
+    timeline->sighted_ns = time_ns;
 }
 
-bool wait_book_wants_queue_total(const WaitBook *book) {
-    return !book->has_total || book->spells->len;
+bool wait_timeline_wants_queue_total(const WaitTimeline *timeline) {
+    return !timeline->has_total || timeline->spells->len;
 }
 
-void wait_book_queue_total(WaitBook *book, int64_t total_ns, uint64_t time_ns) {
-    book->queue_owed_ns = book->has_total ? book->queue_owed_ns + total_ns - book->queue_total_ns : 0;
-    book->queue_total_ns = total_ns;
-    book->total_read_ns = time_ns;
-    book->has_total = book->has_new_total = true;
+void wait_timeline_queue_total(WaitTimeline *timeline, int64_t total_ns, uint64_t time_ns) {
+    timeline->queue_owed_ns = timeline->has_total ? timeline->queue_owed_ns + total_ns - timeline->queue_total_ns : 0;
+    timeline->queue_total_ns = total_ns;
+    timeline->total_read_ns = time_ns;
+    timeline->has_total = timeline->has_new_total = true;
 }
 
-void wait_book_caught_up(WaitBook *book) {
-    claim_sighting(book, UINT64_MAX);
-    if (book->has_new_total) settle(book, book->total_read_ns);
-    book->has_new_total = false;
+void wait_timeline_caught_up(WaitTimeline *timeline) {
+    claim_sighting(timeline, UINT64_MAX);
+    if (timeline->has_new_total) settle(timeline, timeline->total_read_ns);
+    timeline->has_new_total = false;
 }
 
-/* The kernel's totals lag while a thread runs or queues, and are exact once it blocks; so the balance is booked then.
+/* The kernel's totals lag while a thread runs or queues, and are exact once it blocks; so the balance is credited then.
  */
-void wait_book_tally(WaitBook *book, ThreadGain gain, uint64_t time_ns) {
-    const int64_t elapsed_ns = time_ns - book->since_ns;
-    book->tallied = true;
-    book->since_ns = time_ns;
-    book->running_ns += gain.running_ns;
-    book->balance_ns += elapsed_ns - gain.running_ns - gain.queued_ns;
-    credit(book, book->place, (Amount){.queued_ns = gain.queued_ns});
-    if (gain.moved || book->sighting) replace(&book->wait, g_steal_pointer(&book->sighting));
-    if (!gain.blocked || !book->wait || book->balance_ns <= 0) return;
-    const int64_t blocked_ns = MIN(book->balance_ns, MOST_LOOKS_OWED * elapsed_ns);
-    credit(book, book->wait, (Amount){blocked_ns, gain.moved ? blocked_ns : 0});
-    credit(book, NULL, (Amount){book->balance_ns - blocked_ns});
-    book->balance_ns = 0;
+void wait_timeline_tally(WaitTimeline *timeline, ThreadGain gain, uint64_t time_ns) {
+    const int64_t elapsed_ns = time_ns - timeline->since_ns;
+    timeline->tallied = true;
+    timeline->since_ns = time_ns;
+    timeline->running_ns += gain.running_ns;
+    timeline->balance_ns += elapsed_ns - gain.running_ns - gain.queued_ns;
+    credit(timeline, timeline->place, (Amount){.queued_ns = gain.queued_ns});
+    if (gain.moved || timeline->sighting) replace(&timeline->wait, g_steal_pointer(&timeline->sighting));
+    if (!gain.blocked || !timeline->wait || timeline->balance_ns <= 0) return;
+    const int64_t blocked_ns = MIN(timeline->balance_ns, MOST_LOOKS_OWED * elapsed_ns);
+    credit(timeline, timeline->wait, (Amount){blocked_ns, gain.moved ? blocked_ns : 0});
+    credit(timeline, NULL, (Amount){timeline->balance_ns - blocked_ns});
+    timeline->balance_ns = 0;
 }
 
 /* A long wait, or a long run, is written in parts, so that it falls in the right range of time. */
-static void book_so_far(WaitBook *book, uint64_t time_ns) {
-    if (time_ns <= book->since_ns || !(book->wait || book->state == THREAD_RUNNING)) return;
-    if (book->wait)
-        credit(book, book->wait, (Amount){time_ns - book->since_ns});
+static void credit_so_far(WaitTimeline *timeline, uint64_t time_ns) {
+    if (time_ns <= timeline->since_ns || !(timeline->wait || timeline->state == THREAD_RUNNING)) return;
+    if (timeline->wait)
+        credit(timeline, timeline->wait, (Amount){time_ns - timeline->since_ns});
     else
-        book->running_ns += time_ns - book->since_ns;
-    book->since_ns = time_ns;
+        timeline->running_ns += time_ns - timeline->since_ns;
+    timeline->since_ns = time_ns;
 }
 
 /* What was missed after the last sighting of its class goes to that one, or to that of a class beside it. */
-static void book_the_rest(WaitBook *book, uint64_t time_ns) {
-    close_spell(book, time_ns);
-    settle(book, UINT64_MAX);
-    LengthClass *classes = book->classes;
+static void credit_the_rest(WaitTimeline *timeline, uint64_t time_ns) {
+    close_spell(timeline, time_ns);
+    settle(timeline, UINT64_MAX);
+    LengthClass *classes = timeline->classes;
     for (int i = 0; i < LENGTH_CLASSES; i++)
-        credit_missed(book, &classes[i],
+        credit_missed(timeline, &classes[i],
                       classes[i].last_seen ?: classes[MAX(i - 1, 0)].last_seen ?: classes[MIN(i + 1, LENGTH_CLASSES - 1)].last_seen);
 }
 
-static void write_note(WaitBook *book, GBytes *key, WaitNote note, int64_t length_ns, WaitWriter write, void *context) {
+static void write_note(WaitTimeline *timeline, GBytes *key, WaitNote note, int64_t length_ns, WaitWriter write,
+                       void *context) {
     size_t size;
     const Wait *wait = g_bytes_get_data(key, &size);
-    if (book->tallied) note.count = UNKNOWN;
-    note.running_ns = book->running_ns;
-    book->running_ns = 0;
+    if (timeline->tallied) note.count = UNKNOWN;
+    note.running_ns = timeline->running_ns;
+    timeline->running_ns = 0;
     write(context, &note, length_ns, wait->frames, (size - sizeof *wait) / sizeof *wait->frames);
 }
 
-void wait_book_write(WaitBook *book, uint64_t time_ns, bool last, WaitWriter write, void *context) {
-    if (!book->tallied) (last ? book_the_rest : book_so_far)(book, time_ns);
-    if (last && book->balance_ns > 0) credit(book, NULL, (Amount){book->balance_ns});
+void wait_timeline_write(WaitTimeline *timeline, uint64_t time_ns, bool last, WaitWriter write, void *context) {
+    if (!timeline->tallied) (last ? credit_the_rest : credit_so_far)(timeline, time_ns);
+    if (last && timeline->balance_ns > 0) credit(timeline, NULL, (Amount){timeline->balance_ns});
     GBytes *key;
     const Amount *amount;
-    for (GHashTableIter each = iterator_over(book->amounts);
+    for (GHashTableIter each = iterator_over(timeline->amounts);
          g_hash_table_iter_next(&each, (void **)&key, (void **)&amount);) {
         const Wait *wait = g_bytes_get_data(key, NULL);
         const WaitNote note = {wait->kind,          (char *)wait->call, (char *)wait->target,
                                (char *)wait->state, amount->count,      amount->estimated_ns};
-        if (amount->blocked_ns > 0) write_note(book, key, note, amount->blocked_ns, write, context);
-        if (amount->queued_ns > 0) write_note(book, key, (WaitNote){WAIT_RUN_QUEUE}, amount->queued_ns, write, context);
+        if (amount->blocked_ns > 0) write_note(timeline, key, note, amount->blocked_ns, write, context);
+        if (amount->queued_ns > 0)
+            write_note(timeline, key, (WaitNote){WAIT_RUN_QUEUE}, amount->queued_ns, write, context);
     }
-    if (book->running_ns) write_note(book, book->place, (WaitNote){WAIT_RUN_QUEUE}, 0, write, context);
-    g_hash_table_remove_all(book->amounts);
+    if (timeline->running_ns) write_note(timeline, timeline->place, (WaitNote){WAIT_RUN_QUEUE}, 0, write, context);
+    g_hash_table_remove_all(timeline->amounts);
 }

@@ -18,43 +18,43 @@ GBytes *wait_create(const Wait *wait, const uint64_t *frames, size_t depth);
 
 typedef enum { THREAD_UNKNOWN, THREAD_RUNNING, THREAD_QUEUED, THREAD_BLOCKED } ThreadState;
 
-typedef struct WaitBook WaitBook;
+typedef struct WaitTimeline WaitTimeline;
 
-WaitBook *wait_book_create(ThreadState state, uint64_t time_ns);
-void wait_book_destroy(WaitBook *book);
+WaitTimeline *wait_timeline_create(ThreadState state, uint64_t time_ns);
+void wait_timeline_destroy(WaitTimeline *timeline);
 
 /* Where the thread was last seen running: its time in the run queue after a preemption goes there. */
-void wait_book_place(WaitBook *book, const uint64_t *frames, size_t depth);
+void wait_timeline_place(WaitTimeline *timeline, const uint64_t *frames, size_t depth);
 
 /* With the scheduler's records: */
 
-ThreadState wait_book_state(const WaitBook *book);
+ThreadState wait_timeline_state(const WaitTimeline *timeline);
 
 /* A change that cannot follow the state before it shows that records were lost, and that time is unattributed. */
-void wait_book_switch(WaitBook *book, ThreadState state, uint64_t time_ns);
+void wait_timeline_switch(WaitTimeline *timeline, ThreadState state, uint64_t time_ns);
 
 /* Whether it is in a wait that has not been seen, or has lately been in and out of them. */
-bool wait_book_wants_look(const WaitBook *book);
+bool wait_timeline_wants_look(const WaitTimeline *timeline);
 
 /* What the thread was in at that moment, whose records may be still to come. It takes the reference. */
-void wait_book_see(WaitBook *book, GBytes *wait, uint64_t time_ns);
+void wait_timeline_see(WaitTimeline *timeline, GBytes *wait, uint64_t time_ns);
 
 /* The records do not say when a thread was woken, so a wait runs on until it has a CPU. The kernel's total of its time
  * in the run queue, as read at that moment, takes the difference out again. The first is only a starting point. */
-bool wait_book_wants_queue_total(const WaitBook *book);
-void wait_book_queue_total(WaitBook *book, int64_t total_ns, uint64_t time_ns);
+bool wait_timeline_wants_queue_total(const WaitTimeline *timeline);
+void wait_timeline_queue_total(WaitTimeline *timeline, int64_t total_ns, uint64_t time_ns);
 
 /* Every record from before the last look has been given. */
-void wait_book_caught_up(WaitBook *book);
+void wait_timeline_caught_up(WaitTimeline *timeline);
 
-/* Without them: what the kernel's totals have gained since the last call, after any wait_book_see. `blocked` says that
- * the thread is not running now, and `moved` that it has run meanwhile. */
+/* Without them: what the kernel's totals have gained since the last call, after any wait_timeline_see. `blocked` says
+ * that the thread is not running now, and `moved` that it has run meanwhile. */
 typedef struct {
     int64_t running_ns, queued_ns;
     bool blocked, moved;
 } ThreadGain;
 
-void wait_book_tally(WaitBook *book, ThreadGain gain, uint64_t time_ns);
+void wait_timeline_tally(WaitTimeline *timeline, ThreadGain gain, uint64_t time_ns);
 
 /* With either: */
 
@@ -62,4 +62,4 @@ typedef void (*WaitWriter)(void *context, const WaitNote *note, int64_t length_n
                            size_t depth);
 
 /* Hands over what is known up to that time; with `last`, all that is left. */
-void wait_book_write(WaitBook *book, uint64_t time_ns, bool last, WaitWriter write, void *context);
+void wait_timeline_write(WaitTimeline *timeline, uint64_t time_ns, bool last, WaitWriter write, void *context);

@@ -4,27 +4,27 @@
 #include "record/perf_data_sink.h"
 #include "sampling/callchain.h"
 
-typedef struct WaitWatch WaitWatch;
+typedef struct WaitTracker WaitTracker;
 
 /* Adds its event to the writer. */
-WaitWatch *wait_watch_create(Transcript *transcript);
+WaitTracker *wait_tracker_create(PerfDataSink *sink);
 
-/* Writes what is left, up to the transcript's time. */
-void wait_watch_finish(WaitWatch *watch, GPtrArray *warnings);
+/* Writes what is left, up to the sink's time. */
+void wait_tracker_finish(WaitTracker *tracker, GPtrArray *warnings);
 
 /* A thread that was running before the recording began. */
-void wait_watch_adopt(WaitWatch *watch, const Thread *thread);
+void wait_tracker_adopt(WaitTracker *tracker, const Thread *thread);
 
-void wait_watch_sampled(WaitWatch *watch, pid_t tid, const Chain *chain);
+void wait_tracker_sampled(WaitTracker *tracker, pid_t tid, const CallChain *chain);
 
-/* With perf events: each record before the transcript gets it, and a look after each drain. A look returns how long to
+/* With perf events: each record before the sink gets it, and a look after each drain. A look returns how long to
  * leave before the next. */
-void wait_watch_follow(WaitWatch *watch, const PerfRecord *record);
-double wait_watch_look(WaitWatch *watch);
+void wait_tracker_follow(WaitTracker *tracker, const PerfRecord *record);
+double wait_tracker_look(WaitTracker *tracker);
 
 /* Without them: the BlockedHandler of a roll call, and then the call for the roll call as a whole. */
-void wait_watch_blocked(void *context, Thread *thread, const TaskCall *call, char state);
-void wait_watch_tally(WaitWatch *watch, double called_s);
+void wait_tracker_blocked(void *context, Thread *thread, const TaskCall *call, char state);
+void wait_tracker_tally(WaitTracker *tracker, double called_s);
 
 /* Writes what is owed to a process's stacks, before an exec takes its mappings away. */
-void wait_watch_before_exec(WaitWatch *watch, pid_t pid);
+void wait_tracker_before_exec(WaitTracker *tracker, pid_t pid);

@@ -110,7 +110,7 @@ static int busier_first(const void *a, const void *b) {
 }
 
 static void keep_times(Program *program, const Thread *thread) {
-    ThreadUse *use = record_append(program->ended, &thread_use_schema);
+    ThreadUse *use = schema_append(program->ended, &thread_use_schema);
     *use = (ThreadUse){.process = thread->process->pid,
                        .id = thread->tid,
                        .name = *thread->name ? g_strdup(thread->name) : NULL,

@@ -24,8 +24,8 @@ typedef struct {
     uint64_t transcribed_image; /* the last that the recording knows of, where the kernel does not tell of execs */
 } Process;
 
-typedef struct Chore Chore;
-typedef struct PaceHistory PaceHistory;
+typedef struct Activity Activity;
+typedef struct RegisterHistory RegisterHistory;
 
 typedef struct {
     pid_t tid;
@@ -37,11 +37,11 @@ typedef struct {
     TaskSchedule first, last, gained; /* the third, between the last two looks */
     bool scheduled;                   /* whether those have been read */
     bool running;
-    Chore *wait;      /* what it is blocked in; NULL if that is nothing to blame */
+    Activity *wait;   /* what it is blocked in; NULL if that is nothing to blame */
     double blocked_s; /* when it was first seen there */
-    Chore *lock;      /* that it was lately seen waiting for, or NULL */
+    Activity *lock;   /* that it was lately seen waiting for, or NULL */
     double lock_seen_s, locked_out_s;
-    PaceHistory *history;
+    RegisterHistory *history;
     double stopped_at_s; /* its CPU time at the last ptrace stop */
     Transfers transfers; /* at the last thought of one */
     bool never_stop;

@@ -7,4 +7,4 @@
 typedef void (*BlockedHandler)(void *context, Thread *thread, const TaskCall *call, char state);
 
 /* A thread that is still there has a `seen_s` of `now` or later. Those that have been gone a while are forgotten. */
-void roll_call(Program *program, double now, BlockedHandler on_blocked, void *context);
+void thread_scan(Program *program, double now, BlockedHandler on_blocked, void *context);

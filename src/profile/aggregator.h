@@ -18,7 +18,7 @@ struct Stack {
 };
 
 /* The makings of an ActivityUse. */
-struct Chore {
+struct Activity {
     ActivityKind kind;
     const char *name, *target; /* interned */
     Stack *stack;
@@ -32,31 +32,33 @@ struct Chore {
 typedef struct {
     Program program;
     const char *focus;
-    double start_s;                      /* of the window, on the monotonic clock */
-    bool serial;                         /* one thread was running, at the last look */
-    GHashTable *spots, *stacks, *chores; /* sets */
-    GHashTable *roles;                   /* of functions, by CodeAddress */
-    GHashTable *call_numbers;            /* by the CodeAddress after a system call whose code does not show it */
+    double start_s;                                 /* of the window, on the monotonic clock */
+    bool serial;                                    /* one thread was running, at the last look */
+    GHashTable *instructions, *stacks, *activities; /* sets */
+    GHashTable *roles;                              /* of functions, by CodeAddress */
+    GHashTable *call_numbers; /* by the CodeAddress after a system call whose code does not show it */
     size_t stack_bytes;
     int64_t samples;
     double user_s, kernel_s; /* that samples stand for */
     double unfocused_s;      /* and that they would have, but for the focus */
     double crossing_s;       /* of the kernel's, on the way in and out: its accounting calls that user time */
     double sightings, unfocused_sightings;
-} Ledger;
+} Aggregator;
 
-void ledger_init(Ledger *ledger, const char *focus);
-void ledger_deinit(Ledger *ledger);
+void aggregator_init(Aggregator *aggregator, const char *focus);
+void aggregator_deinit(Aggregator *aggregator);
 
-Spot *ledger_find_spot(const Ledger *ledger, CodeAddress code);
+InstructionStats *aggregator_find_instruction(const Aggregator *aggregator, CodeAddress code);
 
-/* Adds the spot if need be; NULL when the table is full. Samples may fill it further than replays. */
-Spot *ledger_spot(Ledger *ledger, CodeAddress code, bool sampled);
+/* Adds the instruction if need be; NULL when the table is full. Samples may fill it further than replays. */
+InstructionStats *aggregator_instruction(Aggregator *aggregator, CodeAddress code, bool sampled);
 
-unsigned ledger_roles(Ledger *ledger, CodeAddress code);
+unsigned aggregator_roles(Aggregator *aggregator, CodeAddress code);
 
 /* NULL when the stack is outside the focus. */
-Stack *ledger_stack(Ledger *ledger, Process *process, const Registers *registers, const uint8_t *bytes, size_t count);
+Stack *aggregator_stack(Aggregator *aggregator, Process *process, const Registers *registers, const uint8_t *bytes,
+                        size_t count);
 
-Chore *ledger_chore(Ledger *ledger, ActivityKind kind, const char *name, const char *target, Stack *stack);
-void chore_add(const Ledger *ledger, Chore *chore, pid_t tid, double time_s, double seconds);
+Activity *aggregator_activity(Aggregator *aggregator, ActivityKind kind, const char *name, const char *target,
+                              Stack *stack);
+void activity_add(const Aggregator *aggregator, Activity *activity, pid_t tid, double time_s, double seconds);

@@ -1,4 +1,4 @@
-/* The ledger's stacks, merged into a call tree. */
+/* The aggregator's stacks, merged into a call tree. */
 #include "profile/call_tree.h"
 
 #include "profile/activity_time.h"
@@ -52,36 +52,36 @@ static void add_stack(Merger *merger, const Stack *stack, const CallName *leaf, 
     call_tree_add(merger->builder, (const CallName *)merger->frames->data, merger->frames->len, seconds);
 }
 
-static void add_chore(Merger *merger, const Chore *chore, const Scales *scales) {
-    const char *where = chore_is_in_kernel(chore) ? "kernel" : "waiting";
-    const char *what = chore->kind == ACTIVITY_FAULTING ? "page faults" : chore->name ?: activity_names[chore->kind];
+static void add_activity(Merger *merger, const Activity *activity, const Scales *scales) {
+    const char *where = activity_is_in_kernel(activity) ? "kernel" : "waiting";
+    const char *what = activity->kind == ACTIVITY_FAULTING ? "page faults" : activity->name ?: activity_names[activity->kind];
     g_autofree char *name =
-        g_strdup_printf("[%s: %s%s]", where, what, chore_is_estimated(chore, scales) ? ", estimated" : "");
+        g_strdup_printf("[%s: %s%s]", where, what, activity_is_estimated(activity, scales) ? ", estimated" : "");
     const CallName leaf = {g_string_chunk_insert_const(merger->texts, name), where};
-    add_stack(merger, chore->stack, &leaf, chore->seconds * chore_scale(chore, scales));
+    add_stack(merger, activity->stack, &leaf, activity->seconds * activity_scale(activity, scales));
 }
 
-/* A stack's time includes its samples in the kernel, which its chores now stand for. */
-static void add_all(Merger *merger, const Ledger *ledger, const Scales *scales) {
+/* A stack's time includes its samples in the kernel, which its activities now stand for. */
+static void add_all(Merger *merger, const Aggregator *aggregator, const Scales *scales) {
     g_autoptr(GHashTable) kernel_s = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    FOR_EACH_VALUE (const Chore, chore, ledger->chores) {
-        if (chore->kind != ACTIVITY_ALLOCATING) add_chore(merger, chore, scales);
-        if (!chore_is_in_kernel(chore)) continue;
-        double *sum = g_hash_table_lookup(kernel_s, chore->stack);
-        if (!sum) g_hash_table_insert(kernel_s, chore->stack, sum = g_new0(double, 1));
-        *sum += chore_sampled_s(chore);
+    FOR_EACH_VALUE (const Activity, activity, aggregator->activities) {
+        if (activity->kind != ACTIVITY_ALLOCATING) add_activity(merger, activity, scales);
+        if (!activity_is_in_kernel(activity)) continue;
+        double *sum = g_hash_table_lookup(kernel_s, activity->stack);
+        if (!sum) g_hash_table_insert(kernel_s, activity->stack, sum = g_new0(double, 1));
+        *sum += activity_sampled_s(activity);
     }
-    FOR_EACH_VALUE (const Stack, stack, ledger->stacks) {
+    FOR_EACH_VALUE (const Stack, stack, aggregator->stacks) {
         const double *sum = g_hash_table_lookup(kernel_s, stack);
         add_stack(merger, stack, NULL, (stack->seconds - (sum ? *sum : 0)) * scales->user);
     }
 }
 
-CallTree *summarise_calls(Ledger *ledger, const Scales *scales) {
+CallTree *summarise_calls(Aggregator *aggregator, const Scales *scales) {
     g_autoptr(GHashTable) names = g_hash_table_new_full(code_hash, code_equal, g_free, (GDestroyNotify)g_array_unref);
     g_autoptr(GStringChunk) texts = g_string_chunk_new(SMALL_PAGE_BYTES);
     g_autoptr(GArray) frames = g_array_new(false, false, sizeof(CallName));
     Merger merger = {call_tree_begin(), names, texts, frames};
-    add_all(&merger, ledger, scales);
+    add_all(&merger, aggregator, scales);
     return call_tree_finish(merger.builder, "s");
 }

@@ -13,9 +13,9 @@ static void add_hot_place(GPtrArray *list, GHashTable *known, Place *where, doub
     char *key = place_key(where);
     HotPlace *hot = g_hash_table_lookup(known, key);
     if (hot) {
-        record_destroy(&place_schema, where);
+        schema_destroy(&place_schema, where);
     } else {
-        hot = record_append(list, &hot_place_schema);
+        hot = schema_append(list, &hot_place_schema);
         hot->where = where;
     }
     g_hash_table_insert(known, key, hot);
@@ -49,7 +49,7 @@ static void summarise_lines(const GPtrArray *stacks, double scale, Profile *prof
 static Place *place_of_function(CodeAddress code) {
     Symbol function = {.start = code.offset & -UINT64_C(0x1000)};
     module_function(code.module, code.offset, &function);
-    Place *place = record_create(&place_schema);
+    Place *place = schema_create(&place_schema);
     place->function = g_strdup(function.name);
     place->module = g_strdup(module_path(code.module));
     place->offset = function.start;
@@ -59,7 +59,7 @@ static Place *place_of_function(CodeAddress code) {
 static ModuleUse *use_of(GHashTable *uses, Module *module, Profile *profile) {
     ModuleUse *use = g_hash_table_lookup(uses, module);
     if (use) return use;
-    g_hash_table_insert(uses, module, use = record_append(profile->modules, &module_use_schema));
+    g_hash_table_insert(uses, module, use = schema_append(profile->modules, &module_use_schema));
     *use = (ModuleUse){.path = g_strdup(module_path(module)),
                        .build_id = g_strdup(module_build_id(module)),
                        .runtime = module_is_runtime(module),
@@ -93,13 +93,13 @@ static void summarise_code(const GPtrArray *stacks, double scale, Profile *profi
 }
 
 /* If the samples fell evenly on n lines, one pair in n would share a line. */
-static double sampled_code_bytes(const Ledger *ledger) {
+static double sampled_code_bytes(const Aggregator *aggregator) {
     g_autoptr(GHashTable) lines = g_hash_table_new_full(code_hash, code_equal, g_free, NULL);
     double samples = 0, pairs = 0;
-    FOR_EACH_VALUE (const Spot, spot, ledger->spots) {
-        if (!spot->time) continue;
-        const CodeAddress line = {spot->code.module, spot->code.offset / LINE_BYTES};
-        const size_t before = GPOINTER_TO_SIZE(g_hash_table_lookup(lines, &line)), own = spot->time->samples;
+    FOR_EACH_VALUE (const InstructionStats, stats, aggregator->instructions) {
+        if (!stats->time) continue;
+        const CodeAddress line = {stats->code.module, stats->code.offset / LINE_BYTES};
+        const size_t before = GPOINTER_TO_SIZE(g_hash_table_lookup(lines, &line)), own = stats->time->samples;
         g_hash_table_insert(lines, g_memdup2(&line, sizeof line), GSIZE_TO_POINTER(before + own));
         pairs += own * (before + (own - 1) / 2.0);
         samples += own;
@@ -107,11 +107,11 @@ static double sampled_code_bytes(const Ledger *ledger) {
     return pairs >= FEWEST_PAIRS ? LINE_BYTES * samples * (samples - 1) / 2 / pairs : NAN;
 }
 
-void summarise_places(Ledger *ledger, const Scales *scales, Profile *profile) {
+void summarise_places(Aggregator *aggregator, const Scales *scales, Profile *profile) {
     g_autoptr(GPtrArray) stacks = g_ptr_array_new();
-    FOR_EACH_VALUE (Stack, stack, ledger->stacks) g_ptr_array_add(stacks, stack);
+    FOR_EACH_VALUE (Stack, stack, aggregator->stacks) g_ptr_array_add(stacks, stack);
     g_ptr_array_sort(stacks, heavier_first);
-    profile->sampled_code_bytes = sampled_code_bytes(ledger);
+    profile->sampled_code_bytes = sampled_code_bytes(aggregator);
     summarise_code(stacks, scales->user, profile);
     guint sampled = 0;
     while (sampled < stacks->len && ((Stack *)stacks->pdata[sampled])->seconds > 0) sampled++;

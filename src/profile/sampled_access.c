@@ -7,9 +7,9 @@
 
 enum { FEWEST_SAMPLES = 12 };
 
-static Spot *waited_for(Spot *spot) {
-    if (is_string_operation(&spot->instruction)) return spot;
-    Spot *load = likeliest_predecessor(spot);
+static InstructionStats *waited_for(InstructionStats *stats) {
+    if (is_string_operation(&stats->instruction)) return stats;
+    InstructionStats *load = likeliest_predecessor(stats);
     if (load && load->instruction.operation == OP_BRANCH) { /* a comparison retires with its branch */
         load = likeliest_predecessor(load);
         if (load && !(load->instruction.writes & SLOT(FLAGS_SLOT))) return NULL;
@@ -17,8 +17,8 @@ static Spot *waited_for(Spot *spot) {
     return load && load->access && !(load->instruction.writes & load->instruction.address_reads) ? load : NULL;
 }
 
-void note_sampled_access(Spot *spot, const Registers *registers) {
-    Spot *load = waited_for(spot);
+void note_sampled_access(InstructionStats *stats, const Registers *registers) {
+    InstructionStats *load = waited_for(stats);
     if (!load) return;
     if (!load->access) load->access = g_new0(AccessTally, 1);
     const MemoryAccess *access = &load->instruction.accesses[0];

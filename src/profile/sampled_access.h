@@ -4,7 +4,7 @@
 
 #include "sim/instruction_stats.h"
 
-void note_sampled_access(Spot *spot, const Registers *registers);
+void note_sampled_access(InstructionStats *stats, const Registers *registers);
 
 /* How much data the slow executions jump about in; 0 if they are too few, or move steadily through memory. */
 double sampled_reach_bytes(const SampledAccesses *sampled);

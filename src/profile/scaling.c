@@ -3,14 +3,14 @@
 /* Samples that add up to less than the accounting by more than this have missed something. */
 #define MOST_STRETCH 1.25
 
-Accounts accounts_read(pid_t pid) {
-    Accounts total = {0};
+CpuTimes cpu_times_read(pid_t pid) {
+    CpuTimes total = {0};
     g_autoptr(GArray) processes = process_tree(pid);
     for (guint i = 0; i < processes->len; i++) {
         TaskStatus status;
         Transfers transfers = {NAN, NAN, NAN, NAN};
         if (!process_status(g_array_index(processes, pid_t, i), &status)) {
-            if (i == 0) return (Accounts){NAN, NAN, NAN, NAN, transfers};
+            if (i == 0) return (CpuTimes){NAN, NAN, NAN, NAN, transfers};
             continue;
         }
         process_transfers(g_array_index(processes, pid_t, i), &transfers);
@@ -35,51 +35,52 @@ static void settle_threads(Program *program, const Watch *watch, Profile *profil
 }
 
 /* Outside the focus nothing counts, and what cannot be placed is shared out like what can. */
-static void narrow_to_focus(const Ledger *ledger, bool sees_kernel, Profile *profile) {
-    const double sampled_s = ledger->user_s + ledger->kernel_s;
-    const double part = ratio(sampled_s, sampled_s + ledger->unfocused_s);
-    const double sighted_part = ratio(ledger->sightings, ledger->sightings + ledger->unfocused_sightings);
-    profile->own_s = ledger->user_s;
-    profile->kernel_s = sees_kernel ? ledger->kernel_s : profile->kernel_s * (ledger->sightings ? sighted_part : 0);
+static void narrow_to_focus(const Aggregator *aggregator, bool sees_kernel, Profile *profile) {
+    const double sampled_s = aggregator->user_s + aggregator->kernel_s;
+    const double part = ratio(sampled_s, sampled_s + aggregator->unfocused_s);
+    const double sighted_part = ratio(aggregator->sightings, aggregator->sightings + aggregator->unfocused_sightings);
+    profile->own_s = aggregator->user_s;
+    profile->kernel_s =
+        sees_kernel ? aggregator->kernel_s : profile->kernel_s * (aggregator->sightings ? sighted_part : 0);
     profile->ready_s *= part;
     profile->page_faults = sees_kernel ? NAN : profile->page_faults * sighted_part;
     profile->reads = profile->writes = profile->read_bytes = profile->written_bytes = NAN;
     profile->unseen_s = 0;
 }
 
-Scales accounts_settle(const Accounts *accounts, Ledger *ledger, const Watch *watch, bool sees_kernel,
-                       Profile *profile) {
-    settle_threads(&ledger->program, watch, profile);
-    profile->window_s = accounts->window_s;
-    profile->bucket_s = buckets_width_s(accounts->window_s);
-    profile->page_faults = accounts->faults;
-    profile->reads = accounts->transfers.reads;
-    profile->read_bytes = accounts->transfers.read_bytes;
-    profile->writes = accounts->transfers.writes;
-    profile->written_bytes = accounts->transfers.written_bytes;
+Scales scale_to_cpu_times(const CpuTimes *times, Aggregator *aggregator, const Watch *watch, bool sees_kernel,
+                          Profile *profile) {
+    settle_threads(&aggregator->program, watch, profile);
+    profile->window_s = times->window_s;
+    profile->bucket_s = buckets_width_s(times->window_s);
+    profile->page_faults = times->faults;
+    profile->reads = times->transfers.reads;
+    profile->read_bytes = times->transfers.read_bytes;
+    profile->writes = times->transfers.writes;
+    profile->written_bytes = times->transfers.written_bytes;
 
     /* The accounting misses children that were not waited for, and splits its total only as finely as the kernel's
      * tick. */
-    const double sampled_s = ledger->user_s + ledger->kernel_s + ledger->unfocused_s;
+    const double sampled_s = aggregator->user_s + aggregator->kernel_s + aggregator->unfocused_s;
     const double cpu_s =
-        fmax(accounts->user_s + accounts->kernel_s, fmax(sampled_s / MOST_STRETCH, ledger->program.ended_cpu_s));
-    const bool covered = sees_kernel && sampled_s * MOST_STRETCH >= cpu_s && ledger->samples >= 20;
+        fmax(times->user_s + times->kernel_s, fmax(sampled_s / MOST_STRETCH, aggregator->program.ended_cpu_s));
+    const bool covered = sees_kernel && sampled_s * MOST_STRETCH >= cpu_s && aggregator->samples >= 20;
     const double kernel_part =
         covered
-            ? ratio(ledger->kernel_s, ledger->user_s + ledger->kernel_s)
-            : fmin(ratio(accounts->kernel_s, accounts->user_s + accounts->kernel_s) + ratio(ledger->crossing_s, cpu_s),
-                   1);
+            ? ratio(aggregator->kernel_s, aggregator->user_s + aggregator->kernel_s)
+            : fmin(ratio(times->kernel_s, times->user_s + times->kernel_s) + ratio(aggregator->crossing_s, cpu_s), 1);
     profile->kernel_s = cpu_s * kernel_part;
     profile->own_s = cpu_s - profile->kernel_s;
-    Scales scales = {.user = fmin(ratio(profile->own_s, ledger->user_s), MOST_STRETCH),
-                     .kernel = fmin(ratio(profile->kernel_s, ledger->kernel_s), MOST_STRETCH),
-                     .kernel_sampled = sees_kernel && (ledger->kernel_s * 2 >= profile->kernel_s || ledger->focus)};
-    profile->unseen_s = fmax(profile->own_s - scales.user * ledger->user_s, 0);
+    Scales scales = {.user = fmin(ratio(profile->own_s, aggregator->user_s), MOST_STRETCH),
+                     .kernel = fmin(ratio(profile->kernel_s, aggregator->kernel_s), MOST_STRETCH),
+                     .kernel_sampled =
+                         sees_kernel && (aggregator->kernel_s * 2 >= profile->kernel_s || aggregator->focus)};
+    profile->unseen_s = fmax(profile->own_s - scales.user * aggregator->user_s, 0);
     if (profile->thread_count == 1) /* then the accounting bounds the time that it was blocked */
-        profile->blocked_s = fmin(profile->blocked_s, fmax(accounts->window_s - cpu_s - fmax(profile->ready_s, 0), 0));
+        profile->blocked_s = fmin(profile->blocked_s, fmax(times->window_s - cpu_s - fmax(profile->ready_s, 0), 0));
     scales.blocked = ratio(profile->blocked_s, watch->blocked_s);
-    if (!ledger->focus) return scales;
-    narrow_to_focus(ledger, sees_kernel, profile);
+    if (!aggregator->focus) return scales;
+    narrow_to_focus(aggregator, sees_kernel, profile);
     scales.user = scales.kernel = 1;
     return scales;
 }

@@ -8,11 +8,11 @@
 typedef struct {
     double window_s, user_s, kernel_s, faults;
     Transfers transfers;
-} Accounts;
+} CpuTimes;
 
 /* The totals so far of a process and its descendants, dead or alive; all but the window. */
-Accounts accounts_read(pid_t pid);
+CpuTimes cpu_times_read(pid_t pid);
 
 /* Sets the profile's totals, and returns how to scale the samples to them. */
-Scales accounts_settle(const Accounts *accounts, Ledger *ledger, const Watch *watch, bool sees_kernel,
-                       Profile *profile);
+Scales scale_to_cpu_times(const CpuTimes *times, Aggregator *aggregator, const Watch *watch, bool sees_kernel,
+                          Profile *profile);

@@ -9,24 +9,25 @@
 
 enum { MAX_SITES = 48 };
 
-static const Stack *stack_in_function_of(const Spot *spot) {
-    if (spot->time && spot->time->stack) return spot->time->stack;
+static const Stack *stack_in_function_of(const InstructionStats *stats) {
+    if (stats->time && stats->time->stack) return stats->time->stack;
     Symbol function;
-    const Spot *best = NULL;
-    if (!spot->nest || !module_function(spot->code.module, spot->code.offset, &function)) return NULL;
-    FOR_EACH (const Spot, other, spot->nest->spots)
-        if (other->code.module == spot->code.module && other->code.offset - function.start < function.size &&
-            spot_seconds(other) > spot_seconds(best))
+    const InstructionStats *best = NULL;
+    if (!stats->body || !module_function(stats->code.module, stats->code.offset, &function)) return NULL;
+    FOR_EACH (const InstructionStats, other, stats->body->instructions)
+        if (other->code.module == stats->code.module && other->code.offset - function.start < function.size &&
+            instruction_seconds(other) > instruction_seconds(best))
             best = other;
     return best ? best->time->stack : NULL;
 }
 
-Place *place_of_spot(const Spot *spot) {
-    CodeAddress frames[32] = {spot->code};
+Place *place_of_instruction(const InstructionStats *stats) {
+    CodeAddress frames[32] = {stats->code};
     size_t depth = 1;
-    const Stack *stack = stack_in_function_of(spot);
+    const Stack *stack = stack_in_function_of(stats);
     for (; stack && depth < MIN(stack->depth, G_N_ELEMENTS(frames)); depth++) frames[depth] = stack->frames[depth];
-    for (const Spot *call = spot->caller; !stack && call && depth < G_N_ELEMENTS(frames); call = call->caller)
+    for (const InstructionStats *call = stats->caller; !stack && call && depth < G_N_ELEMENTS(frames);
+         call = call->caller)
         frames[depth++] = call->code;
     return place_of_calls(frames, depth);
 }
@@ -38,23 +39,23 @@ static void size_up(const AccessTally *tally, Access *access) {
     const double lines = range / fmax(step, LINE_BYTES), pages = range / fmax(step, SMALL_PAGE_BYTES);
     const bool sweeps = access->foreseeable > 0.5 && tally->first_touches > 0;
     /* Replays along one chain overlap in clumps or not at all, and the estimate then leans on the range. */
-    const bool scattered = population_is_one_for_each(&tally->lines, &tally->pages, pages);
-    const Census census = population_census(&tally->lines, scattered ? fmin(lines, pages) : lines);
-    access->footprint_bytes = LINE_BYTES * (sweeps ? fmax(lines, tally->lines.most_in_replay) : census.size);
-    access->common_bytes = LINE_BYTES * census.seen;
-    access->rare_share = sweeps ? 1 : census.rare_share;
-    access->pages = sweeps ? fmax(pages, tally->pages.most_in_replay) : population_census(&tally->pages, pages).size;
+    const bool scattered = working_set_is_one_for_each(&tally->lines, &tally->pages, pages);
+    const SizeEstimate estimate = working_set_estimate(&tally->lines, scattered ? fmin(lines, pages) : lines);
+    access->footprint_bytes = LINE_BYTES * (sweeps ? fmax(lines, tally->lines.most_in_replay) : estimate.size);
+    access->common_bytes = LINE_BYTES * estimate.seen;
+    access->rare_share = sweeps ? 1 : estimate.rare_share;
+    access->pages = sweeps ? fmax(pages, tally->pages.most_in_replay) : working_set_estimate(&tally->pages, pages).size;
 }
 
-static Access *summarise_access(const Spot *spot) {
-    const AccessTally *tally = spot->access;
-    const double runs = spot->executions, misses = tally->first_touches + tally->repeats;
-    Access *access = record_create(&access_schema);
+static Access *summarise_access(const InstructionStats *stats) {
+    const AccessTally *tally = stats->access;
+    const double runs = stats->executions, misses = tally->first_touches + tally->repeats;
+    Access *access = schema_create(&access_schema);
     *access = (Access){
         .data = g_strdup(tally->data),
-        .bytes = spot->instruction.accesses[0].bytes,
-        .loads = spot->instruction.accesses[0].loads,
-        .stores = spot->instruction.accesses[0].stores,
+        .bytes = stats->instruction.accesses[0].bytes,
+        .loads = stats->instruction.accesses[0].loads,
+        .stores = stats->instruction.accesses[0].stores,
         .low = tally->low,
         .high = tally->high,
         .stride = tally->strided > runs / 2 ? tally->stride : UNKNOWN,
@@ -75,20 +76,20 @@ static Access *summarise_access(const Spot *spot) {
         .failed_forwards = tally->failed_forwards / runs,
         .stored_bytes = tally->failed_forwards ? tally->stored_bytes : UNKNOWN,
         .aliased = tally->aliased / runs,
-        .sharing = record_copy(&sharing_schema, tally->sharing),
+        .sharing = schema_copy(&sharing_schema, tally->sharing),
     };
     if (access->sharing) access->sharing->share = tally->shared / runs;
     size_up(tally, access);
     return access;
 }
 
-static Branch *summarise_branch(const Spot *spot, double iterations, const Scales *scales) {
-    const BranchTally *tally = spot->branch;
-    const double runs = spot->executions;
-    Branch *branch = record_create(&branch_schema);
-    *branch = (Branch){.indirect = spot->instruction.indirect,
+static Branch *summarise_branch(const InstructionStats *stats, double iterations, const Scales *scales) {
+    const BranchTally *tally = stats->branch;
+    const double runs = stats->executions;
+    Branch *branch = schema_create(&branch_schema);
+    *branch = (Branch){.indirect = stats->instruction.indirect,
                        .taken = tally->taken / runs,
-                       .targets = spot->instruction.indirect ? tally->target_count : 2,
+                       .targets = stats->instruction.indirect ? tally->target_count : 2,
                        .mispredicted = tally->mispredicted / runs,
                        .guessed = tally->guessed / runs,
                        .on_changing_data = tally->on_changing_data / runs,
@@ -99,7 +100,7 @@ static Branch *summarise_branch(const Spot *spot, double iterations, const Scale
 }
 
 typedef struct {
-    const Spot *spot;
+    const InstructionStats *stats;
     double seconds; /* the most that it could be blamed for */
 } Candidate;
 
@@ -107,41 +108,42 @@ static int likelier_first(const void *a, const void *b) {
     return larger_first(((const Candidate *)a)->seconds, ((const Candidate *)b)->seconds);
 }
 
-static double suspicion_s(const Spot *spot, double seconds_per_cycle) {
-    const AccessTally *access = spot->access;
-    double events = spot->denormals + operation_divides(spot->instruction.operation) * spot->executions;
+static double suspicion_s(const InstructionStats *stats, double seconds_per_cycle) {
+    const AccessTally *access = stats->access;
+    double events = stats->denormals + operation_divides(stats->instruction.operation) * stats->executions;
     if (access)
         events += access->first_touches + access->repeats + access->shared + access->failed_forwards + access->aliased +
                   access->line_splits + access->page_splits;
-    const double modelled_s = seconds_per_cycle * (spot->cycles[LIMIT_HAZARDS] + 4 * events);
-    return fmax(fmax(spot->held_s, modelled_s), spot->branch ? spot->branch->landing_s : 0);
+    const double modelled_s = seconds_per_cycle * (stats->cycles[LIMIT_HAZARDS] + 4 * events);
+    return fmax(fmax(stats->held_s, modelled_s), stats->branch ? stats->branch->landing_s : 0);
 }
 
-static void add_site(Ledger *ledger, const Spot *spot, double iterations, const Scales *scales, Loop *loop) {
-    Site *site = record_append(loop->sites, &site_schema);
-    *site = (Site){.where = place_of_spot(spot),
-                   .library = module_is_runtime(spot->code.module) ? place_of_code(spot->code) : NULL,
-                   .module = g_strdup(module_path(spot->code.module)),
-                   .offset = spot->code.offset,
-                   .operation = spot->instruction.operation,
-                   .per_iteration = spot->executions / iterations,
-                   .held_s = spot->held_s * scales->user,
-                   .chain_cycles = spot->cycles[LIMIT_CHAIN] / iterations,
-                   .denormals = (double)spot->denormals / spot->executions,
-                   .in_lock = spot->spins || (ledger_roles(ledger, spot->code) & ROLE_LOCK),
-                   .access = spot->access ? summarise_access(spot) : NULL,
-                   .branch = spot->branch ? summarise_branch(spot, iterations, scales) : NULL};
-}
-
-void summarise_sites(Ledger *ledger, const Nest *nest, double iterations, const Scales *scales, double least_s,
+static void add_site(Aggregator *aggregator, const InstructionStats *stats, double iterations, const Scales *scales,
                      Loop *loop) {
-    const double seconds_per_cycle = ratio(nest->seconds, loop->model.mispredicts * iterations);
+    Site *site = schema_append(loop->sites, &site_schema);
+    *site = (Site){.where = place_of_instruction(stats),
+                   .library = module_is_runtime(stats->code.module) ? place_of_code(stats->code) : NULL,
+                   .module = g_strdup(module_path(stats->code.module)),
+                   .offset = stats->code.offset,
+                   .operation = stats->instruction.operation,
+                   .per_iteration = stats->executions / iterations,
+                   .held_s = stats->held_s * scales->user,
+                   .chain_cycles = stats->cycles[LIMIT_CHAIN] / iterations,
+                   .denormals = (double)stats->denormals / stats->executions,
+                   .in_lock = stats->spins || (aggregator_roles(aggregator, stats->code) & ROLE_LOCK),
+                   .access = stats->access ? summarise_access(stats) : NULL,
+                   .branch = stats->branch ? summarise_branch(stats, iterations, scales) : NULL};
+}
+
+void summarise_sites(Aggregator *aggregator, const LoopBody *body, double iterations, const Scales *scales,
+                     double least_s, Loop *loop) {
+    const double seconds_per_cycle = ratio(body->seconds, loop->model.mispredicts * iterations);
     g_autoptr(GArray) candidates = g_array_new(false, false, sizeof(Candidate));
-    FOR_EACH (const Spot, spot, nest->spots) {
-        const Candidate candidate = {spot, suspicion_s(spot, seconds_per_cycle)};
-        if (spot->executions && candidate.seconds >= least_s) g_array_append_val(candidates, candidate);
+    FOR_EACH (const InstructionStats, stats, body->instructions) {
+        const Candidate candidate = {stats, suspicion_s(stats, seconds_per_cycle)};
+        if (stats->executions && candidate.seconds >= least_s) g_array_append_val(candidates, candidate);
     }
     g_array_sort(candidates, likelier_first);
     for (guint i = 0; i < MIN(candidates->len, MAX_SITES); i++)
-        add_site(ledger, g_array_index(candidates, Candidate, i).spot, iterations, scales, loop);
+        add_site(aggregator, g_array_index(candidates, Candidate, i).stats, iterations, scales, loop);
 }

@@ -5,14 +5,14 @@
 #include "profile/aggregator.h"
 
 /* Moves each sample's time back, along the edges that replays saw, into held_s and landing_s. */
-void assign_blame(Ledger *ledger);
+void correct_skid(Aggregator *aggregator);
 
 /* The instruction that a sample here most likely waited for, as far as replays have shown; or NULL. */
-Spot *likeliest_predecessor(const Spot *spot);
+InstructionStats *likeliest_predecessor(const InstructionStats *stats);
 
 /* The share of a branch's executions that may have been mispredicted: as simulated, or more where the replay could not
  * know the outcomes. */
-double suspected_mispredicts(const Spot *spot);
+double suspected_mispredicts(const InstructionStats *stats);
 
 /* A string instruction is interrupted in the middle, so its samples are its own. */
 bool is_string_operation(const Instruction *instruction);

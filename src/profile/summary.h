@@ -1,4 +1,4 @@
-/* Turns the ledger into the Run's profile, keeping what matters and naming it. */
+/* Turns the aggregator into the Run's profile, keeping what matters and naming it. */
 #pragma once
 
 #include "replay/replay.h"
@@ -10,13 +10,13 @@ typedef struct {
 } Scales;
 
 /* The profile's window and clock must be set. */
-void summarise_loops(Ledger *ledger, const GPtrArray *paces, const Scales *scales, Profile *profile);
-void summarise_places(Ledger *ledger, const Scales *scales, Profile *profile);
-void summarise_activities(Ledger *ledger, const Scales *scales, Profile *profile);
+void summarise_loops(Aggregator *aggregator, const GPtrArray *rates, const Scales *scales, Profile *profile);
+void summarise_places(Aggregator *aggregator, const Scales *scales, Profile *profile);
+void summarise_activities(Aggregator *aggregator, const Scales *scales, Profile *profile);
 
 /* The instruction's place in the user's source, by way of a stack that was sampled in its function. */
-Place *place_of_spot(const Spot *spot);
+Place *place_of_instruction(const InstructionStats *stats);
 
 /* The instructions of a loop that diagnosis could blame. */
-void summarise_sites(Ledger *ledger, const Nest *nest, double iterations, const Scales *scales, double least_s,
-                     Loop *loop);
+void summarise_sites(Aggregator *aggregator, const LoopBody *body, double iterations, const Scales *scales,
+                     double least_s, Loop *loop);

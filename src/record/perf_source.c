@@ -41,7 +41,7 @@ static Event *tracker_create(const FeedSetup *setup) {
                                              .exclude_hv = true,
                                              .mmap = true,
                                              .mmap2 = true,
-                                             .mmap_data = setup->transcript->data_mappings,
+                                             .mmap_data = setup->sink->data_mappings,
                                              .comm = true,
                                              .comm_exec = true,
                                              .task = true,
@@ -50,14 +50,14 @@ static Event *tracker_create(const FeedSetup *setup) {
     return tracker;
 }
 
-static int open_event(void *context, const PerfSeat *seat) {
+static int open_event(void *context, const PerfEventSlot *slot) {
     EventFeed *feed = context;
-    Event *event = event_at(feed, seat->event);
-    const bool samples = seat->event != TRACKER;
-    const int leader = samples ? sampling_leader(feed->setup.events, seat->event - 1) : -1;
+    Event *event = event_at(feed, slot->event);
+    const bool samples = slot->event != TRACKER;
+    const int leader = samples ? sampling_leader(feed->setup.events, slot->event - 1) : -1;
     errno = ENODEV;
-    if (samples && !(hwloc_bitmap_isset(feed->cpus, seat->cpu) && sampling_fits_cpu(event, seat->cpu))) return -1;
-    const Opening opening = {seat->tid, seat->cpu, .leader = leader < 0 ? -1 : seat->earlier[leader + 1],
+    if (samples && !(hwloc_bitmap_isset(feed->cpus, slot->cpu) && sampling_fits_cpu(event, slot->cpu))) return -1;
+    const Opening opening = {slot->tid, slot->cpu, .leader = leader < 0 ? -1 : slot->earlier[leader + 1],
                              .from_exec = feed->setup.launched, .inherit = feed->setup.target->inherit};
     event->attr.read_format = feed->tracker->attr.read_format;
     int descriptor = event_open(event, &opening);
@@ -71,14 +71,14 @@ static int open_event(void *context, const PerfSeat *seat) {
 
 static GArray *threads_to_follow(EventFeed *feed) {
     GArray *threads = g_array_new(false, false, sizeof(pid_t));
-    const GArray *vantages = feed->setup.target->vantages;
-    for (guint i = 0; i < vantages->len; i++) {
-        const Vantage *vantage = &g_array_index(vantages, Vantage, i);
-        if (vantage->cpu < 0 || i == 0) g_array_append_val(threads, vantage->thread);
-        if (vantage->cpu < 0)
+    const GArray *event_targets = feed->setup.target->event_targets;
+    for (guint i = 0; i < event_targets->len; i++) {
+        const EventTarget *event_target = &g_array_index(event_targets, EventTarget, i);
+        if (event_target->cpu < 0 || i == 0) g_array_append_val(threads, event_target->thread);
+        if (event_target->cpu < 0)
             hwloc_bitmap_fill(feed->cpus);
         else
-            hwloc_bitmap_set(feed->cpus, vantage->cpu);
+            hwloc_bitmap_set(feed->cpus, event_target->cpu);
     }
     return threads;
 }
@@ -96,8 +96,8 @@ static bool explain_failure(const EventFeed *feed, pid_t first_thread, GError **
 
 static void adopt(const EventFeed *feed, const GArray *threads) {
     for (guint i = 0; i < threads->len; i++) {
-        const Thread *thread = transcript_adopt(feed->setup.transcript, g_array_index(threads, pid_t, i));
-        if (thread && feed->setup.waits) wait_watch_adopt(feed->setup.waits, thread);
+        const Thread *thread = sink_adopt(feed->setup.sink, g_array_index(threads, pid_t, i));
+        if (thread && feed->setup.waits) wait_tracker_adopt(feed->setup.waits, thread);
     }
 }
 
@@ -147,33 +147,33 @@ static void *feed_open(const FeedSetup *setup, GError **error) {
 
 /* A sample in the kernel may be of a thread that has already been reported ended, so it adds none to the program. */
 static Space *space_of(const EventFeed *feed, const PerfRecord *record) {
-    Transcript *transcript = feed->setup.transcript;
-    Program *program = &transcript->ledger.program;
+    PerfDataSink *sink = feed->setup.sink;
+    Program *program = &sink->aggregator.program;
     if ((record->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_USER && record->pid > 0)
-        transcript_cover(transcript, program_thread(program, record->pid, record->tid), record->sample.ip);
+        sink_cover(sink, program_thread(program, record->pid, record->tid), record->sample.ip);
     const Process *process = g_hash_table_lookup(program->processes, GINT_TO_POINTER(record->pid));
     return process ? process->space : NULL;
 }
 
 static void take_sample(const EventFeed *feed, int event, const PerfRecord *record) {
-    Chain chain;
+    CallChain chain;
     chain_of_sample(&chain, space_of(feed, record), &event_at(feed, event)->attr, &record->sample);
     PerfRecord unwound = *record;
     unwound.sample.chain = chain_words(&chain);
-    transcript_add_sample(feed->setup.transcript, event - 1, &unwound);
+    sink_add_sample(feed->setup.sink, event - 1, &unwound);
     ((CapturedEvent *)feed->setup.capture->events->pdata[event - 1])->samples++;
-    if (feed->setup.waits) wait_watch_sampled(feed->setup.waits, record->tid, &chain);
+    if (feed->setup.waits) wait_tracker_sampled(feed->setup.waits, record->tid, &chain);
 }
 
 static void take_other(const EventFeed *feed, const PerfRecord *record) {
     Capture *capture = feed->setup.capture;
     if (record->type == PERF_RECORD_FORK && !feed->setup.target->inherit) return; /* nothing more will be heard of it */
-    if (feed->setup.waits) wait_watch_follow(feed->setup.waits, record);
+    if (feed->setup.waits) wait_tracker_follow(feed->setup.waits, record);
     if (record->type == PERF_RECORD_SWITCH || record->type == PERF_RECORD_SWITCH_CPU_WIDE) return;
     if (record->type == PERF_RECORD_LOST || record->type == PERF_RECORD_LOST_SAMPLES)
         capture->lost_samples += record->lost;
     capture->throttles += record->type == PERF_RECORD_THROTTLE;
-    transcript_follow(feed->setup.transcript, record);
+    sink_follow(feed->setup.sink, record);
 }
 
 static void take_record(void *context, int event, const struct perf_event_header *header) {
@@ -190,14 +190,14 @@ static void take_record(void *context, int event, const struct perf_event_header
 static void feed_work(void *state) {
     EventFeed *feed = state;
     perf_rings_drain(feed->rings, take_record, feed);
-    if (feed->setup.waits) feed->pause_s = wait_watch_look(feed->setup.waits);
+    if (feed->setup.waits) feed->pause_s = wait_tracker_look(feed->setup.waits);
 }
 
 /* A ring's alarm is one thread's event, and rings without end once that thread has gone. */
 static void feed_await(void *state) {
     EventFeed *feed = state;
     GArray *alarms = perf_rings_alarms(feed->rings);
-    relay_await(alarms, feed->pause_s);
+    signals_await(alarms, feed->pause_s);
     for (guint i = alarms->len; i--;) {
         if (!(g_array_index(alarms, struct pollfd, i).revents & ~POLLIN)) continue;
         g_array_remove_index_fast(alarms, i);
@@ -227,7 +227,7 @@ static void feed_close(void *state) {
     const uint64_t stopped_ns = now_ns();
     perf_rings_drain(feed->rings, take_record, feed);
     take_last_loss(feed);
-    feed->setup.transcript->time_ns = MAX(feed->setup.transcript->time_ns, stopped_ns);
+    feed->setup.sink->time_ns = MAX(feed->setup.sink->time_ns, stopped_ns);
     feed_free(feed);
 }
 

@@ -19,7 +19,7 @@ struct Recorder {
     const Output *output;
     bool keep_binaries;
     Pmus *pmus;
-    Transcript transcript;
+    PerfDataSink sink;
     FeedSetup setup;
     const Feed *feed;
     void *state; /* the feed's */
@@ -55,10 +55,10 @@ static GByteArray *describe_tracepoints(const GPtrArray *events) {
 
 static char *cpu_name(void) {
     g_autofree char *info = sysroot_read("/proc/cpuinfo");
-    Machine *machine = record_create(&machine_schema);
+    Machine *machine = schema_create(&machine_schema);
     identity_read_processor(machine, info, 0);
     char *name = g_steal_pointer(&machine->model_name);
-    record_destroy(&machine_schema, machine);
+    schema_destroy(&machine_schema, machine);
     return name;
 }
 
@@ -77,31 +77,31 @@ static void write_header(const Recorder *recorder) {
                                sysconf(_SC_NPROCESSORS_ONLN),
                                command,
                                tracing};
-    perf_writer_begin(recorder->transcript.writer, &origin);
+    perf_writer_begin(recorder->sink.writer, &origin);
 }
 
-static void begin_transcript(Recorder *recorder, const RecorderOptions *options) {
+static void begin_sink(Recorder *recorder, const RecorderOptions *options) {
     FeedSetup *setup = &recorder->setup;
     bool in_kernel = false;
     FOR_EACH (const Event, event, setup->events) {
         in_kernel |= !event->attr.exclude_kernel;
         const struct perf_event_attr attr = attr_in_file(event, options, event_index == 0);
-        perf_writer_add_event(recorder->transcript.writer, &attr, event->name);
+        perf_writer_add_event(recorder->sink.writer, &attr, event->name);
     }
-    if (options->off_cpu) setup->waits = wait_watch_create(&recorder->transcript);
+    if (options->off_cpu) setup->waits = wait_tracker_create(&recorder->sink);
     setup->capture->off_cpu = options->off_cpu;
     write_header(recorder);
-    if (in_kernel) transcript_add_kernel(&recorder->transcript);
+    if (in_kernel) sink_add_kernel(&recorder->sink);
 }
 
 static void stop_sampling(Recorder *recorder) {
     if (recorder->state) recorder->feed->close(g_steal_pointer(&recorder->state));
-    if (recorder->setup.waits) wait_watch_finish(g_steal_pointer(&recorder->setup.waits), recorder->setup.warnings);
+    if (recorder->setup.waits) wait_tracker_finish(g_steal_pointer(&recorder->setup.waits), recorder->setup.warnings);
 }
 
 static void recorder_destroy(Recorder *recorder) {
     stop_sampling(recorder);
-    transcript_deinit(&recorder->transcript);
+    sink_deinit(&recorder->sink);
     g_clear_pointer(&recorder->setup.events, g_ptr_array_unref);
     pmus_destroy(recorder->pmus);
     g_free(recorder);
@@ -111,22 +111,21 @@ static bool start(Recorder *recorder, const RecorderOptions *options, GError **e
     FeedSetup *setup = &recorder->setup;
     setup->events = sampling_choose(recorder->pmus, &options->sampling, setup->capture, setup->warnings, error);
     if (!setup->events) return false;
-    begin_transcript(recorder, options);
+    begin_sink(recorder, options);
     recorder->feed = setup->capture->method == METHOD_PERF ? &event_feed : &stop_feed;
     recorder->state = recorder->feed->open(setup, error);
-    return recorder->state && (perf_writer_flush(recorder->transcript.writer) ||
-                               fail_errno(error, "cannot write %s", recorder->output->path));
+    return recorder->state &&
+           (perf_writer_flush(recorder->sink.writer) || fail_errno(error, "cannot write %s", recorder->output->path));
 }
 
 Recorder *recorder_create(const RecorderOptions *options, const Output *output, Run *run, GError **error) {
     Recorder *recorder = g_new(Recorder, 1);
-    run->capture = record_create(&capture_schema);
+    run->capture = schema_create(&capture_schema);
     run->capture->file = g_strdup(output->path);
     *recorder = (Recorder){output, options->keep_binaries, pmus_create(),
-                           .setup = {options->target, options->launched, .transcript = &recorder->transcript,
+                           .setup = {options->target, options->launched, .sink = &recorder->sink,
                                      .capture = run->capture, .warnings = run->warnings}};
-    transcript_init(&recorder->transcript, perf_writer_create(output->descriptor, output->in_place),
-                    options->sampling.data);
+    sink_init(&recorder->sink, perf_writer_create(output->descriptor, output->in_place), options->sampling.data);
     if (start(recorder, options, error)) return recorder;
     recorder_destroy(recorder);
     return NULL;
@@ -135,7 +134,7 @@ Recorder *recorder_create(const RecorderOptions *options, const Output *output, 
 /* A write may block on a slow pipe, so none is made while a thread is held. */
 bool recorder_work(Recorder *recorder) {
     const Feed *feed = recorder->feed;
-    PerfWriter *writer = recorder->transcript.writer;
+    PerfWriter *writer = recorder->sink.writer;
     const bool due =
         now_s() - recorder->flushed_s > FLUSH_INTERVAL_S || perf_writer_backlog(writer) > MOST_BACKLOG_BYTES;
     feed->work(recorder->state);
@@ -160,11 +159,11 @@ static void warn(const Capture *capture, GPtrArray *warnings) {
 
 bool recorder_finish(Recorder *recorder, GError **error) {
     stop_sampling(recorder);
-    PerfWriter *writer = recorder->transcript.writer;
+    PerfWriter *writer = recorder->sink.writer;
     const bool whole = perf_writer_finish(writer) || fail_errno(error, "%s is cut short", recorder->output->path);
     recorder->setup.capture->bytes = (int64_t)perf_writer_bytes(writer);
     if (whole && recorder->keep_binaries)
-        FOR_EACH_VALUE (Module, module, recorder->transcript.sampled) build_cache_keep(module);
+        FOR_EACH_VALUE (Module, module, recorder->sink.sampled) build_cache_keep(module);
     warn(recorder->setup.capture, recorder->setup.warnings);
     recorder_destroy(recorder);
     return whole;

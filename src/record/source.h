@@ -10,8 +10,8 @@ typedef struct {
     const Target *target;
     pid_t launched;    /* the target, if it is cpuwhy's child and held before its exec; or 0 */
     GPtrArray *events; /* Event, in the order of the writer's and the Capture's */
-    Transcript *transcript;
-    WaitWatch *waits; /* or NULL */
+    PerfDataSink *sink;
+    WaitTracker *waits; /* or NULL */
     Capture *capture;
     GPtrArray *warnings;
 } FeedSetup;

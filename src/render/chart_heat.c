@@ -31,8 +31,8 @@ static bool figures_fit(const Terminal *terminal, const HeatMap *map) {
 
 static void draw_figures(const Terminal *terminal, const HeatMap *map) {
     const Chart *chart = map->chart;
-    g_autofree char *corner = chart_shortened(chart->x.name ?: "", NAME_WIDTH);
-    g_autoptr(GString) headings = g_string_new(g_strdelimit(corner, "|", ' '));
+    g_autofree char *side_times = chart_shortened(chart->x.name ?: "", NAME_WIDTH);
+    g_autoptr(GString) headings = g_string_new(g_strdelimit(side_times, "|", ' '));
     for (guint column = 0; column < map->columns; column++) {
         g_autofree char *label = chart_shortened(chart_label(chart, column), NAME_WIDTH);
         g_string_append_printf(headings, "|>%s", g_strdelimit(label, "|", ' '));

@@ -270,7 +270,7 @@ void render_comparison_markdown(const Terminal *terminal, const Run *run) {
     free(report);
 }
 
-void render_duel_progress(double share, int64_t pairs) {
+void render_timing_progress(double share, int64_t pairs) {
     g_autofree char *note = g_strdup_printf("%" PRId64 " pairs", pairs);
     render_progress(share, note);
 }

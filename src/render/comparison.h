@@ -10,4 +10,4 @@ void render_comparison(const Terminal *terminal, const Run *run);
 void render_comparison_markdown(const Terminal *terminal, const Run *run);
 
 /* The progress bar, with the pairs of runs timed so far. */
-void render_duel_progress(double share, int64_t pairs);
+void render_timing_progress(double share, int64_t pairs);

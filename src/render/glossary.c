@@ -50,7 +50,7 @@ void render_glossary_page(const Terminal *terminal, const GPtrArray *terms) {
 
 char *terms_to_text(const GPtrArray *terms) {
     json_t *list = json_array(), *document = json_pack("{s:i, s:o}", "format", RUN_FORMAT, "terms", list);
-    FOR_EACH (const Term, term, terms) json_array_append_new(list, record_to_json(&term_schema, term));
+    FOR_EACH (const Term, term, terms) json_array_append_new(list, schema_to_json(&term_schema, term));
     char *body = json_dumps(document, JSON_INDENT(1));
     char *text = g_strconcat(body, "\n", NULL);
     free(body);

@@ -8,7 +8,7 @@ typedef struct {
     char *smaps; /* of one process image, as it was at one time */
     uint64_t image;
     double stale_at_s;
-} Homes;
+} DataPlacement;
 
-void find_homes(const Trace *trace, Homes *homes);
-void homes_deinit(Homes *homes);
+void find_placement(const Trace *trace, DataPlacement *placement);
+void placement_deinit(DataPlacement *placement);

@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-#define MOST_UNEVEN 3.0 /* between pairs of samples: beyond this the loop has no one pace, or this is no counter */
+#define MOST_UNEVEN 3.0 /* between pairs of samples: beyond this the loop has no one rate, or this is no counter */
 
 enum {
     REMEMBERED = 16,
@@ -24,7 +24,7 @@ typedef struct {
     double since_s; /* NAN if the thread did not simply run from the last one to this */
 } Snapshot;
 
-struct PaceHistory {
+struct RegisterHistory {
     Snapshot snapshots[REMEMBERED];
     size_t count;
 };
@@ -36,7 +36,7 @@ typedef struct {
     bool erratic;
 } Movement;
 
-struct PaceFinder {
+struct IpcEstimator {
     Snapshot start;
     uint32_t registers[MAX_REGISTERS], steps;
     uint64_t written; /* by the last step */
@@ -51,20 +51,20 @@ static void take_snapshot(Snapshot *snapshot, const Sample *sample) {
     snapshot->since_s = sample->unbroken && sample->kind == SAMPLE_USER ? sample->seconds : NAN;
 }
 
-void pace_remember(Thread *thread, const Sample *sample) {
-    if (!thread->history) thread->history = g_new0(PaceHistory, 1);
+void register_history_add(Thread *thread, const Sample *sample) {
+    if (!thread->history) thread->history = g_new0(RegisterHistory, 1);
     take_snapshot(&thread->history->snapshots[thread->history->count++ % REMEMBERED], sample);
 }
 
-PaceFinder *pace_finder_create(const Sample *sample, const uint8_t red_zone[RED_ZONE_BYTES]) {
-    PaceFinder *finder = g_new0(PaceFinder, 1);
-    take_snapshot(&finder->start, sample);
-    memcpy(finder->registers, finder->start.values, sizeof finder->registers);
-    uint32_t *stack = finder->start.values + MAX_REGISTERS;
+IpcEstimator *ipc_estimator_create(const Sample *sample, const uint8_t red_zone[RED_ZONE_BYTES]) {
+    IpcEstimator *estimator = g_new0(IpcEstimator, 1);
+    take_snapshot(&estimator->start, sample);
+    memcpy(estimator->registers, estimator->start.values, sizeof estimator->registers);
+    uint32_t *stack = estimator->start.values + MAX_REGISTERS;
     memmove((char *)stack + RED_ZONE_BYTES, stack, STACK_WORDS * sizeof *stack - RED_ZONE_BYTES);
     memcpy(stack, red_zone, RED_ZONE_BYTES);
-    finder->start.stack_pointer -= RED_ZONE_BYTES;
-    return finder;
+    estimator->start.stack_pointer -= RED_ZONE_BYTES;
+    return estimator;
 }
 
 static void note_change(Movement *movement, uint32_t step) {
@@ -78,42 +78,43 @@ static void note_change(Movement *movement, uint32_t step) {
     movement->changes++;
 }
 
-void pace_finder_step(PaceFinder *finder, const Step *step, const uint64_t *addresses) {
-    for (uint32_t slots = finder->written; slots; slots &= slots - 1) {
+void ipc_estimator_step(IpcEstimator *estimator, const Step *step, const uint64_t *addresses) {
+    for (uint32_t slots = estimator->written; slots; slots &= slots - 1) {
         const int i = __builtin_ctz(slots);
-        const int32_t increment = i < register_roles.count ? (uint32_t)step->general[i] - finder->registers[i] : 0;
+        const int32_t increment = i < register_roles.count ? (uint32_t)step->general[i] - estimator->registers[i] : 0;
         if (!increment) continue;
-        finder->places[i].erratic |= finder->places[i].changes && increment != finder->places[i].increment;
-        finder->places[i].increment = increment;
-        finder->registers[i] = step->general[i];
-        note_change(&finder->places[i], finder->steps);
+        estimator->places[i].erratic |= estimator->places[i].changes && increment != estimator->places[i].increment;
+        estimator->places[i].increment = increment;
+        estimator->registers[i] = step->general[i];
+        note_change(&estimator->places[i], estimator->steps);
     }
-    finder->written = step->instruction->writes;
+    estimator->written = step->instruction->writes;
     for (int i = 0; i < step->instruction->access_count; i++) {
         const MemoryAccess *access = &step->instruction->accesses[i];
-        const uint64_t first = (addresses[i] - finder->start.stack_pointer) / sizeof(uint32_t);
+        const uint64_t first = (addresses[i] - estimator->start.stack_pointer) / sizeof(uint32_t);
         for (uint64_t word = first; access->stores && word < first + (access->bytes + 3) / 4 && word < STACK_WORDS;
              word++)
-            note_change(&finder->places[MAX_REGISTERS + (size_t)word], finder->steps);
+            note_change(&estimator->places[MAX_REGISTERS + (size_t)word], estimator->steps);
     }
-    finder->steps++;
+    estimator->steps++;
 }
 
 /* Stores are seen without their values, so a word's increment comes from where it ended up. The first store may have
  * put back the value that was there. */
-static void find_stack_increments(PaceFinder *finder, pid_t sandbox) {
+static void find_stack_increments(IpcEstimator *estimator, pid_t sandbox) {
     uint32_t words[STACK_WORDS];
-    const size_t count = memory_read(sandbox, finder->start.stack_pointer, words, sizeof words) / sizeof *words;
+    const size_t count = memory_read(sandbox, estimator->start.stack_pointer, words, sizeof words) / sizeof *words;
     for (size_t i = 0; i < STACK_WORDS; i++) {
-        Movement *movement = &finder->places[MAX_REGISTERS + i];
-        const int64_t moved = i < count ? (int32_t)(words[i] - finder->start.values[MAX_REGISTERS + i]) : 0;
+        Movement *movement = &estimator->places[MAX_REGISTERS + i];
+        const int64_t moved = i < count ? (int32_t)(words[i] - estimator->start.values[MAX_REGISTERS + i]) : 0;
         movement->erratic = !movement->changes || !moved || moved % movement->changes;
         if (!movement->erratic) movement->increment = moved / movement->changes;
     }
 }
 
-static bool value_in(const PaceFinder *finder, const Snapshot *snapshot, size_t place, uint32_t *value) {
-    const int64_t shift = (int64_t)(finder->start.stack_pointer - snapshot->stack_pointer) / (int64_t)sizeof(uint32_t);
+static bool value_in(const IpcEstimator *estimator, const Snapshot *snapshot, size_t place, uint32_t *value) {
+    const int64_t shift =
+        (int64_t)(estimator->start.stack_pointer - snapshot->stack_pointer) / (int64_t)sizeof(uint32_t);
     const int64_t word = (int64_t)place - MAX_REGISTERS + shift;
     if (place >= MAX_REGISTERS && (word < 0 || word >= (int64_t)snapshot->stack_words)) return false;
     *value = snapshot->values[place < MAX_REGISTERS ? place : MAX_REGISTERS + (size_t)word];
@@ -121,26 +122,27 @@ static bool value_in(const PaceFinder *finder, const Snapshot *snapshot, size_t 
 }
 
 /* A counter that started again between two samples would seem slow. If it did, some slower counter has moved. */
-static bool slower_places_stood_still(const PaceFinder *finder, size_t counter, const Snapshot *a, const Snapshot *b) {
+static bool slower_places_stood_still(const IpcEstimator *estimator, size_t counter, const Snapshot *a,
+                                      const Snapshot *b) {
     for (size_t place = 0; place < PLACES; place++) {
         uint32_t before, after;
-        if (finder->places[place].changes * 4 < finder->places[counter].changes &&
-            (int)place != register_roles.stack_pointer && value_in(finder, a, place, &before) &&
-            value_in(finder, b, place, &after) && before != after)
+        if (estimator->places[place].changes * 4 < estimator->places[counter].changes &&
+            (int)place != register_roles.stack_pointer && value_in(estimator, a, place, &before) &&
+            value_in(estimator, b, place, &after) && before != after)
             return false;
     }
     return true;
 }
 
-static double counts_per_second(const PaceFinder *finder, size_t counter, const PaceHistory *history) {
-    const int32_t increment = finder->places[counter].increment;
+static double counts_per_second(const IpcEstimator *estimator, size_t counter, const RegisterHistory *history) {
+    const int32_t increment = estimator->places[counter].increment;
     double counts = 0, seconds = 0, slowest = INFINITY, fastest = 0;
     int pairs = 0;
     for (size_t i = history->count - MIN(history->count, REMEMBERED) + 1; i < history->count; i++) {
         const Snapshot *a = &history->snapshots[(i - 1) % REMEMBERED], *b = &history->snapshots[i % REMEMBERED];
         uint32_t before, after;
-        if (isnan(b->since_s) || !value_in(finder, a, counter, &before) || !value_in(finder, b, counter, &after) ||
-            !slower_places_stood_still(finder, counter, a, b))
+        if (isnan(b->since_s) || !value_in(estimator, a, counter, &before) ||
+            !value_in(estimator, b, counter, &after) || !slower_places_stood_still(estimator, counter, a, b))
             continue;
         const int64_t moved = (int32_t)(after - before);
         if (moved % increment || moved / increment < 0) return NAN;
@@ -162,30 +164,31 @@ static bool is_counter(const Movement *movement, uint32_t steps) {
            steps - movement->last_step <= 2 * movement->longest;
 }
 
-static double pace_from(const PaceFinder *finder, const PaceHistory *history, size_t first_place, size_t end_place) {
-    double pace = NAN;
+static double rate_from(const IpcEstimator *estimator, const RegisterHistory *history, size_t first_place,
+                        size_t end_place) {
+    double rate = NAN;
     uint32_t fewest_changes = UINT32_MAX; /* the slowest counter is the least likely to have wrapped */
     for (size_t place = first_place; history && place < end_place; place++) {
-        const Movement *movement = &finder->places[place];
-        if (movement->changes >= fewest_changes || !is_counter(movement, finder->steps)) continue;
-        const double rate = counts_per_second(finder, place, history);
-        if (isnan(rate)) continue;
-        pace = rate * (movement->last_step - movement->first_step) / (movement->changes - 1);
+        const Movement *movement = &estimator->places[place];
+        if (movement->changes >= fewest_changes || !is_counter(movement, estimator->steps)) continue;
+        const double counts_per_s = counts_per_second(estimator, place, history);
+        if (isnan(counts_per_s)) continue;
+        rate = counts_per_s * (movement->last_step - movement->first_step) / (movement->changes - 1);
         fewest_changes = movement->changes;
     }
-    return pace;
+    return rate;
 }
 
 /* A counter that no sample holds can still be read in the running program. */
-static double pace_in_red_zone(const PaceFinder *finder, pid_t tid) {
+static double rate_in_red_zone(const IpcEstimator *estimator, pid_t tid) {
     const size_t end = MAX_REGISTERS + RED_ZONE_BYTES / sizeof(uint32_t);
     size_t counter = MAX_REGISTERS;
-    while (counter < end && !is_counter(&finder->places[counter], finder->steps)) counter++;
+    while (counter < end && !is_counter(&estimator->places[counter], estimator->steps)) counter++;
     if (counter == end) return NAN;
-    g_autofree PaceHistory *live = g_new0(PaceHistory, 1);
+    g_autofree RegisterHistory *live = g_new0(RegisterHistory, 1);
     for (double last_s = NAN; live->count < LIVE_LOOKS; g_usleep(LIVE_INTERVAL_US)) {
         Snapshot *snapshot = &live->snapshots[live->count++];
-        snapshot->stack_pointer = finder->start.stack_pointer;
+        snapshot->stack_pointer = estimator->start.stack_pointer;
         snapshot->stack_words = memory_read(tid, snapshot->stack_pointer, snapshot->values + MAX_REGISTERS,
                                             STACK_WORDS * sizeof(uint32_t)) /
                                 sizeof(uint32_t);
@@ -193,11 +196,11 @@ static double pace_in_red_zone(const PaceFinder *finder, pid_t tid) {
         snapshot->since_s = time_s - last_s;
         last_s = time_s;
     }
-    return pace_from(finder, live, counter, end);
+    return rate_from(estimator, live, counter, end);
 }
 
-double pace_finder_finish(PaceFinder *finder, const Thread *thread, pid_t sandbox) {
-    find_stack_increments(finder, sandbox);
-    const double pace = pace_from(finder, thread->history, 0, PLACES);
-    return isnan(pace) ? pace_in_red_zone(finder, thread->tid) : pace;
+double ipc_estimator_finish(IpcEstimator *estimator, const Thread *thread, pid_t sandbox) {
+    find_stack_increments(estimator, sandbox);
+    const double rate = rate_from(estimator, thread->history, 0, PLACES);
+    return isnan(rate) ? rate_in_red_zone(estimator, thread->tid) : rate;
 }

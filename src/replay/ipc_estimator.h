@@ -8,14 +8,14 @@
 #include "arch/stepper.h"
 
 /* Keeps what the sample shows of the thread's registers and the top of its stack. */
-void pace_remember(Thread *thread, const Sample *sample);
+void register_history_add(Thread *thread, const Sample *sample);
 
-typedef struct PaceFinder PaceFinder;
+typedef struct IpcEstimator IpcEstimator;
 
 /* Starts watching a replay from the thread's latest sample. Free with g_free. */
-PaceFinder *pace_finder_create(const Sample *sample, const uint8_t red_zone[RED_ZONE_BYTES]);
-void pace_finder_step(PaceFinder *finder, const Step *step, const uint64_t *addresses);
+IpcEstimator *ipc_estimator_create(const Sample *sample, const uint8_t red_zone[RED_ZONE_BYTES]);
+void ipc_estimator_step(IpcEstimator *estimator, const Step *step, const uint64_t *addresses);
 
 /* Instructions a second; NAN with no counter, and 0 if it moves erratically, so that the calm moments of a loop are not
  * taken for all of it. The copy, in process `sandbox`, must be as the last step left it. */
-double pace_finder_finish(PaceFinder *finder, const Thread *thread, pid_t sandbox);
+double ipc_estimator_finish(IpcEstimator *estimator, const Thread *thread, pid_t sandbox);

@@ -18,26 +18,26 @@ enum {
     STEPS_HELD = MOST_REPLAY_STEPS + 10000, /* the stepper runs on to its next stop */
     FEWEST_STEPS = 16,
     MOST_STEPS_ASTRAY = 20000, /* with no sampled instruction among them */
-    SPOT_CACHE = 4096,
-    MAX_PACES = 256,
-    MAX_PACED_SPOTS = 1000,
+    INSTRUCTION_CACHE = 4096,
+    MAX_RATES = 256,
+    MAX_TIMED_INSTRUCTIONS = 1000,
     MAX_SANDBOXES = 4,
 };
 
 typedef struct {
     uint64_t pc;
-    Spot *spot;
-} CachedSpot;
+    InstructionStats *stats;
+} CachedStats;
 
 struct Replayer {
-    Ledger *ledger;
+    Aggregator *aggregator;
     const Costs *costs;
     Geometry geometry;
     Stepper *stepper;
     int sandboxes, cpu;
     Predictor *predictor;
     CacheModel *caches;
-    Homes homes;
+    DataPlacement placement;
     TraceStep *steps;
     uint64_t translated_image; /* whose code the stepper holds; 0 if that may have changed */
     ReplayResults results;
@@ -52,32 +52,32 @@ typedef struct {
     uint64_t thread_pointer, next_pc, unknown;
     bool mappings_fresh, at_call, spinning, met_generated;
     Registers call_registers;
-    PaceFinder *pace;
+    IpcEstimator *rate;
     SpinWatch spin;
     const uint8_t *red_zone;
-    CachedSpot spots[SPOT_CACHE];
+    CachedStats instructions[INSTRUCTION_CACHE];
 } Replay;
 
-static void pace_destroy(void *pace) {
-    g_array_unref(((Pace *)pace)->mix);
-    g_free(pace);
+static void rate_destroy(void *rate) {
+    g_array_unref(((MeasuredRate *)rate)->mix);
+    g_free(rate);
 }
 
-Replayer *replayer_create(Ledger *ledger, const Machine *machine, const Costs *costs) {
+Replayer *replayer_create(Aggregator *aggregator, const Machine *machine, const Costs *costs) {
     Replayer *replayer = g_new(Replayer, 1);
-    *replayer = (Replayer){.ledger = ledger,
+    *replayer = (Replayer){.aggregator = aggregator,
                            .costs = costs,
                            .geometry = geometry_of(machine),
-                           .homes = {.several_nodes = machine && machine->numa_nodes > 1},
-                           .results.paces = g_ptr_array_new_with_free_func(pace_destroy)};
+                           .placement = {.several_nodes = machine && machine->numa_nodes > 1},
+                           .results.rates = g_ptr_array_new_with_free_func(rate_destroy)};
     return replayer;
 }
 
 void replayer_destroy(Replayer *replayer) {
     if (replayer->stepper) stepper_destroy(replayer->stepper);
     if (replayer->caches) cache_model_destroy(replayer->caches);
-    homes_deinit(&replayer->homes);
-    g_ptr_array_unref(replayer->results.paces);
+    placement_deinit(&replayer->placement);
+    g_ptr_array_unref(replayer->results.rates);
     g_free(replayer->results.failure);
     g_free(replayer->predictor);
     g_free(replayer->steps);
@@ -139,16 +139,16 @@ static size_t read_program(void *context, uint64_t address, void *bytes, size_t 
     return count;
 }
 
-static Spot *spot_of(Replay *replay, const Step *step) {
-    CachedSpot *cached = &replay->spots[step->pc % SPOT_CACHE];
-    if (cached->pc == step->pc) return cached->spot;
-    Spot *spot =
-        ledger_spot(replay->replayer->ledger, space_code(replay->trace.thread->process->space, step->pc), false);
-    if (!spot) return NULL;
-    replay->met_generated |= module_is_generated(spot->code.module);
-    spot->instruction = *step->instruction;
-    *cached = (CachedSpot){step->pc, spot};
-    return spot;
+static InstructionStats *stats_of(Replay *replay, const Step *step) {
+    CachedStats *cached = &replay->instructions[step->pc % INSTRUCTION_CACHE];
+    if (cached->pc == step->pc) return cached->stats;
+    InstructionStats *stats = aggregator_instruction(replay->replayer->aggregator,
+                                                     space_code(replay->trace.thread->process->space, step->pc), false);
+    if (!stats) return NULL;
+    replay->met_generated |= module_is_generated(stats->code.module);
+    stats->instruction = *step->instruction;
+    *cached = (CachedStats){step->pc, stats};
+    return stats;
 }
 
 static bool is_guessed(Replay *replay, const Instruction *instruction) {
@@ -176,35 +176,35 @@ static bool visit(void *context, const Step *step) {
     if (trace->count)
         trace->steps[trace->count - 1].flags |=
             (step->pc != replay->next_pc ? STEP_TAKEN : 0) | (step->after_denormal ? STEP_DENORMAL : 0);
-    Spot *spot = spot_of(replay, step);
-    if (!spot) return false;
+    InstructionStats *stats = stats_of(replay, step);
+    if (!stats) return false;
     TraceStep *traced = &trace->steps[trace->count++];
-    *traced = (TraceStep){.spot = spot, .flags = is_guessed(replay, step->instruction) ? STEP_GUESSED : 0};
+    *traced = (TraceStep){.stats = stats, .flags = is_guessed(replay, step->instruction) ? STEP_GUESSED : 0};
     for (int i = 0; i < step->instruction->access_count; i++)
         traced->addresses[i] =
             access_address(&step->instruction->accesses[i], step->general, step->pc, replay->thread_pointer);
     replay->next_pc = step->pc + step->instruction->length;
-    if (spot->time) replay->last_sampled = trace->count;
-    pace_finder_step(replay->pace, step, traced->addresses);
+    if (stats->time) replay->last_sampled = trace->count;
+    ipc_estimator_step(replay->rate, step, traced->addresses);
     return !ends_at(replay, step);
 }
 
-static void keep_pace(Replayer *replayer, const Trace *trace, double instructions_per_s) {
+static void keep_rate(Replayer *replayer, const Trace *trace, double instructions_per_s) {
     g_autoptr(GHashTable) counts = g_hash_table_new(NULL, NULL);
     for (size_t i = 0; i < trace->count; i++) {
-        Spot *spot = trace->steps[i].spot;
-        g_hash_table_insert(counts, spot, (char *)g_hash_table_lookup(counts, spot) + 1);
+        InstructionStats *stats = trace->steps[i].stats;
+        g_hash_table_insert(counts, stats, (char *)g_hash_table_lookup(counts, stats) + 1);
     }
-    if (g_hash_table_size(counts) > MAX_PACED_SPOTS) return;
-    Pace pace = {instructions_per_s, g_array_new(false, false, sizeof(SpotCount))};
-    void *spot, *count;
-    for (GHashTableIter each = iterator_over(counts); g_hash_table_iter_next(&each, &spot, &count);) {
-        g_array_append_val(pace.mix, ((SpotCount){spot, GPOINTER_TO_UINT(count)}));
-        ((Spot *)spot)->paced = true;
+    if (g_hash_table_size(counts) > MAX_TIMED_INSTRUCTIONS) return;
+    MeasuredRate rate = {instructions_per_s, g_array_new(false, false, sizeof(InstructionCount))};
+    void *stats, *count;
+    for (GHashTableIter each = iterator_over(counts); g_hash_table_iter_next(&each, &stats, &count);) {
+        g_array_append_val(rate.mix, ((InstructionCount){stats, GPOINTER_TO_UINT(count)}));
+        ((InstructionStats *)stats)->timed = true;
     }
-    GPtrArray *paces = replayer->results.paces;
-    if (paces->len == MAX_PACES) g_ptr_array_remove_index_fast(paces, g_random_int_range(0, MAX_PACES));
-    g_ptr_array_add(paces, g_memdup2(&pace, sizeof pace));
+    GPtrArray *rates = replayer->results.rates;
+    if (rates->len == MAX_RATES) g_ptr_array_remove_index_fast(rates, g_random_int_range(0, MAX_RATES));
+    g_ptr_array_add(rates, g_memdup2(&rate, sizeof rate));
 }
 
 static void note_system_call(Replay *replay, pid_t sandbox) {
@@ -212,19 +212,19 @@ static void note_system_call(Replay *replay, pid_t sandbox) {
     const uint64_t stack_pointer = replay->call_registers.general[register_roles.stack_pointer];
     size_t bytes = memory_read(sandbox, stack_pointer, stack, sizeof stack);
     bytes += read_program(replay, stack_pointer + bytes, stack + bytes, sizeof stack - bytes);
-    fold_replayed_call(replay->replayer->ledger, replay->trace.thread, &replay->call_registers, call_instruction_bytes,
-                       stack, bytes);
+    fold_replayed_call(replay->replayer->aggregator, replay->trace.thread, &replay->call_registers,
+                       call_instruction_bytes, stack, bytes);
 }
 
 static void learn(Replayer *replayer, Replay *replay) {
     Trace *trace = &replay->trace;
     const pid_t sandbox = sandbox_pid(stepper_sandbox(replayer->stepper));
     if (replay->at_call) note_system_call(replay, sandbox);
-    const double pace = pace_finder_finish(replay->pace, trace->thread, sandbox);
+    const double rate = ipc_estimator_finish(replay->rate, trace->thread, sandbox);
     if (trace->count - replay->last_sampled > MOST_STEPS_ASTRAY) trace->count = replay->last_sampled;
     if (trace->count < FEWEST_STEPS) return;
     for (size_t i = 0; replay->spinning && i < replay->spin.lap_steps; i++)
-        trace->steps[trace->count - 1 - i].spot->spins++;
+        trace->steps[trace->count - 1 - i].stats->spins++;
     trace->warm = trace->count / 2;
     trace->number = ++replayer->results.replays;
     replayer->results.steps += trace->count;
@@ -232,9 +232,9 @@ static void learn(Replayer *replayer, Replay *replay) {
     predict_branches(trace, replayer->predictor);
     simulate_caches(trace, replayer->caches);
     simulate_pipeline(trace, replayer->costs);
-    find_sharing(trace, &replayer->ledger->program);
-    find_homes(trace, &replayer->homes);
-    if (!isnan(pace)) keep_pace(replayer, trace, pace);
+    find_sharing(trace, &replayer->aggregator->program);
+    find_placement(trace, &replayer->placement);
+    if (!isnan(rate)) keep_rate(replayer, trace, rate);
 }
 
 /* Tracer and copy take turns, which is fastest on one CPU, and must not wake the copy on the program's. */
@@ -248,29 +248,30 @@ static void share_cpu_with_sandbox(Replayer *replayer) {
 }
 
 static size_t step_limit(const Replayer *replayer, const Sample *sample, const Process *process, ReplayLength length) {
-    const Spot *spot = ledger_find_spot(replayer->ledger, space_code(process->space, sample->registers.pc));
-    const int period = spot && spot->paced ? 6 : 3;
-    return spot && spot->replays % period == 1 ? length.long_steps : length.usual_steps;
+    const InstructionStats *stats =
+        aggregator_find_instruction(replayer->aggregator, space_code(process->space, sample->registers.pc));
+    const int period = stats && stats->timed ? 6 : 3;
+    return stats && stats->replays % period == 1 ? length.long_steps : length.usual_steps;
 }
 
 void replayer_run(Replayer *replayer, const Sample *sample, ReplayLength length) {
     if (sample->narrow && !replayer->results.failure) replayer->results.failure = g_strdup("it is a 32-bit program");
     if (sample->narrow || !replayer_ready(replayer)) return;
-    Thread *thread = program_thread(&replayer->ledger->program, sample->pid, sample->tid);
+    Thread *thread = program_thread(&replayer->aggregator->program, sample->pid, sample->tid);
     if (!sample->extras && !thread->pointer) thread->pointer = thread_find_pointer(sample->tid);
     process_refresh(thread->process, sample->tid, MAPPINGS_TRUSTED_S);
     share_cpu_with_sandbox(replayer);
     uint8_t red_zone[RED_ZONE_BYTES] = {0};
     memory_read(sample->tid, sample->registers.general[register_roles.stack_pointer] - sizeof red_zone, red_zone,
                 sizeof red_zone);
-    g_autofree PaceFinder *pace = pace_finder_create(sample, red_zone);
+    g_autofree IpcEstimator *rate = ipc_estimator_create(sample, red_zone);
     g_autofree Replay *replay = g_new(Replay, 1);
     *replay = (Replay){.replayer = replayer,
                        .sample = sample,
                        .trace = {.steps = replayer->steps, .thread = thread, .time_s = sample->time_s},
                        .thread_pointer = sample->extras ? sample->extras->thread_pointer : thread->pointer,
                        .unknown = sample->extras ? 0 : VECTOR_SLOTS,
-                       .pace = pace,
+                       .rate = rate,
                        .red_zone = red_zone};
     const StepperJob job = {.registers = &sample->registers,
                             .extras = sample->extras,

@@ -1,28 +1,28 @@
-/* Replays a copy of the program from a sample, and adds what it shows to the ledger's spots. */
+/* Replays a copy of the program from a sample, and adds what it shows to the aggregator's instructions. */
 #pragma once
 
 #include "profile/aggregator.h"
 
 typedef struct {
-    Spot *spot;
+    InstructionStats *stats;
     uint32_t count;
-} SpotCount;
+} InstructionCount;
 
 /* A replay whose speed in the real program was measured. */
 typedef struct {
     double instructions_per_s;
-    GArray *mix; /* SpotCount */
-} Pace;
+    GArray *mix; /* InstructionCount */
+} MeasuredRate;
 
 typedef struct Replayer Replayer;
 
 typedef struct {
     int64_t replays, steps;
-    GPtrArray *paces;
+    GPtrArray *rates;
     char *failure; /* why replays are not possible, or NULL */
 } ReplayResults;
 
-Replayer *replayer_create(Ledger *ledger, const Machine *machine, const Costs *costs);
+Replayer *replayer_create(Aggregator *aggregator, const Machine *machine, const Costs *costs);
 void replayer_destroy(Replayer *replayer);
 const ReplayResults *replayer_results(const Replayer *replayer);
 

@@ -10,17 +10,17 @@ typedef struct {
     double credit_s; /* of cpuwhy's own time, that replays may use */
     double novelty;  /* the share of recent samples in code that few replays have reached */
     double topped_up_s;
-} Schedule;
+} ReplayBudget;
 
-void schedule_init(Schedule *schedule, double now);
+void schedule_init(ReplayBudget *schedule, double now);
 
 /* Gives cpuwhy its CPUs back. */
-void schedule_deinit(Schedule *schedule);
+void schedule_deinit(ReplayBudget *schedule);
 
-void schedule_note_sample(Schedule *schedule, unsigned replays_of_its_spot);
+void schedule_note_sample(ReplayBudget *schedule, unsigned replays_of_its_instruction);
 
 /* Keeps cpuwhy off these CPUs, if it is allowed any other. Returns whether it is. */
-bool schedule_avoid(Schedule *schedule, const cpu_set_t *busy);
+bool schedule_avoid(ReplayBudget *schedule, const cpu_set_t *busy);
 
 /* Adds the credit for the time that has passed, and returns whether a replay is due. */
-bool schedule_replay_due(Schedule *schedule, double now, double age_s, bool spare_cpu);
+bool schedule_replay_due(ReplayBudget *schedule, double now, double age_s, bool spare_cpu);

@@ -25,8 +25,8 @@ typedef struct {
 static GHashTable *uses_of_lines(const Trace *trace) {
     GHashTable *uses = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     for (const TraceStep *step = trace->steps; step < trace->steps + trace->count; step++) {
-        const MemoryAccess *access = main_access(step->spot);
-        if (!step->spot->access || access->base == register_roles.stack_pointer) continue;
+        const MemoryAccess *access = main_access(step->stats);
+        if (!step->stats->access || access->base == register_roles.stack_pointer) continue;
         void *line = (void *)(step->addresses[0] / LINE_BYTES);
         LineUse *use = g_hash_table_lookup(uses, line);
         if (!use && g_hash_table_size(uses) >= MAX_LINES / 8) continue;
@@ -100,7 +100,7 @@ static void describe(const Trace *trace, const TraceStep *step, const LineUse *r
     const LineUse *own = ((const SharedLine *)g_hash_table_lookup(process->shared_lines, (void *)line))->users;
     const LineUse *writer = own->bytes.written ? own : rival, *other = own->bytes.written ? rival : own;
     const ByteUse first = writer->bytes, second = other->bytes;
-    sharing->same_bytes = shares_bytes(first, second, byte_mask(step->addresses[0], main_access(step->spot)->bytes));
+    sharing->same_bytes = shares_bytes(first, second, byte_mask(step->addresses[0], main_access(step->stats)->bytes));
     const uint64_t within = sharing->same_bytes ? clashing_bytes(first, second) : ~clashing_bytes(first, second);
     first_run((first.written & within) ?: first.written, &sharing->offset, &sharing->bytes);
     first_run((second.written & within) ?: (second.read & within) ?: second.read | second.written,
@@ -113,21 +113,21 @@ static void describe(const Trace *trace, const TraceStep *step, const LineUse *r
     sharing->data = g_strdup(process_describe_data(process, sharing->line + sharing->offset, false));
 }
 
-static bool leaves_gaps(const Spot *spot) {
-    const AccessTally *tally = spot->access;
+static bool leaves_gaps(const InstructionStats *stats) {
+    const AccessTally *tally = stats->access;
     const uint64_t step = llabs(tally->stride);
-    return main_access(spot)->stores && step > main_access(spot)->bytes && step < LINE_BYTES &&
-           tally->strided > spot->executions / 2;
+    return main_access(stats)->stores && step > main_access(stats)->bytes && step < LINE_BYTES &&
+           tally->strided > stats->executions / 2;
 }
 
-static void extend_comb(AccessTally *tally, pid_t tid, uint64_t address) {
-    Comb *own = &tally->combs[0];
+static void extend_range(AccessTally *tally, pid_t tid, uint64_t address) {
+    StridedRange *own = &tally->ranges[0];
     if (own->tid != tid) {
-        const Comb earlier = tally->combs[1];
-        tally->combs[1] = *own;
-        *own = earlier.tid == tid ? earlier : (Comb){tid, address, address};
+        const StridedRange earlier = tally->ranges[1];
+        tally->ranges[1] = *own;
+        *own = earlier.tid == tid ? earlier : (StridedRange){tid, address, address};
     }
-    if ((address - own->low) % llabs(tally->stride)) *own = (Comb){tid, address, address};
+    if ((address - own->low) % llabs(tally->stride)) *own = (StridedRange){tid, address, address};
     own->low = MIN(own->low, address);
     own->high = MAX(own->high, address);
 }
@@ -135,10 +135,10 @@ static void extend_comb(AccessTally *tally, pid_t tid, uint64_t address) {
 /* Threads that take alternate elements of an array pass each line too briefly to be caught on it together. But their
  * stores have one stride, over one range, out of step. */
 static bool interleaves(const Trace *trace, Program *program, const TraceStep *step) {
-    AccessTally *tally = step->spot->access;
-    if (!leaves_gaps(step->spot)) return false;
-    extend_comb(tally, trace->thread->tid, step->addresses[0]);
-    const Comb *own = &tally->combs[0], *other = &tally->combs[1];
+    AccessTally *tally = step->stats->access;
+    if (!leaves_gaps(step->stats)) return false;
+    extend_range(tally, trace->thread->tid, step->addresses[0]);
+    const StridedRange *own = &tally->ranges[0], *other = &tally->ranges[1];
     const Thread *rival = g_hash_table_lookup(program->threads, GINT_TO_POINTER(other->tid));
     const int64_t stride = llabs(tally->stride);
     if (!rival || rival->process != trace->thread->process || trace->time_s - rival->sampled_s > CONCURRENT_S ||
@@ -146,8 +146,8 @@ static bool interleaves(const Trace *trace, Program *program, const TraceStep *s
         own->low % stride == other->low % stride)
         return false;
     if (tally->sharing) return true;
-    const int64_t bytes = main_access(step->spot)->bytes;
-    tally->sharing = record_create(&sharing_schema);
+    const int64_t bytes = main_access(step->stats)->bytes;
+    tally->sharing = schema_create(&sharing_schema);
     *tally->sharing = (Sharing){.data = g_strdup(process_describe_data(rival->process, own->low, false)),
                                 .line = own->low / LINE_BYTES * LINE_BYTES,
                                 .thread = own->tid,
@@ -165,7 +165,7 @@ void find_sharing(const Trace *trace, Program *program) {
     g_autoptr(GHashTable) uses = uses_of_lines(trace);
     remember_uses(trace, uses);
     for (const TraceStep *step = trace->steps + trace->warm; step < trace->steps + trace->count; step++) {
-        AccessTally *tally = step->spot->access;
+        AccessTally *tally = step->stats->access;
         if (!tally) continue;
         if (interleaves(trace, program, step)) {
             tally->shared++;
@@ -173,7 +173,7 @@ void find_sharing(const Trace *trace, Program *program) {
         }
         const LineUse *rival = rival_for(trace, program, step->addresses[0] / LINE_BYTES);
         if (!rival) continue;
-        if (!tally->sharing) tally->sharing = record_create(&sharing_schema);
+        if (!tally->sharing) tally->sharing = schema_create(&sharing_schema);
         if (tally->shared_replay != trace->number) describe(trace, step, rival, tally->sharing);
         tally->shared_replay = trace->number;
         tally->shared++;

@@ -75,7 +75,7 @@ static void take_sample(void *state, const RecordedSample *sample) {
 static void list_edges(GHashTable *edges, Weigher weigh, GPtrArray *list) {
     g_autoptr(GPtrArray) heaviest = heaviest_values(edges, weigh, MOST_KEPT);
     FOR_EACH (const Edge, edge, heaviest)
-        *(TakenBranch *)record_append(list, &taken_branch_schema) =
+        *(TakenBranch *)schema_append(list, &taken_branch_schema) =
             (TakenBranch){.from = place_of_line(edge->ends[0]),
                           .to = place_of_line(edge->ends[1]),
                           .taken = edge->taken,
@@ -90,7 +90,7 @@ static bool finish(void *state, Run *run, GError **error) {
     if (!tallies->total.taken)
         return fail(error, "the recording has no branch stacks: make one with `cpuwhy record -b -- CMD`, on a CPU that "
                            "records branches (most VMs do not; `cpuwhy -- CMD` traces them anywhere)");
-    BranchProfile *profile = run->branch_profile = record_create(&branch_profile_schema);
+    BranchProfile *profile = run->branch_profile = schema_create(&branch_profile_schema);
     profile->source = SOURCE_SAMPLED;
     profile->samples = tallies->samples;
     profile->taken = tallies->total.taken;

@@ -67,7 +67,7 @@ CallTree *calls_around(const GPtrArray *stacks, const char *name, bool callers, 
         call_tree_add(builder, names, path_from(stack, name, callers, names), stack->weight.period * measure.scale);
     CallTree *tree = call_tree_finish(builder, measure.unit);
     if (tree->nodes->len) return tree;
-    record_destroy(&call_tree_schema, tree);
+    schema_destroy(&call_tree_schema, tree);
     refuse_name(stacks, name, error);
     return NULL;
 }

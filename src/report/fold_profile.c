@@ -60,7 +60,7 @@ static GPtrArray *sums_largest(Sums sums, guint most) {
 }
 
 static void add_hot_place(GPtrArray *places, Place *where, double period, double seconds_each) {
-    *(HotPlace *)record_append(places, &hot_place_schema) = (HotPlace){where, period * seconds_each, period};
+    *(HotPlace *)schema_append(places, &hot_place_schema) = (HotPlace){where, period * seconds_each, period};
 }
 
 static void summarise_functions(const Fold *fold, double seconds_each, Profile *profile) {
@@ -72,7 +72,7 @@ static void summarise_functions(const Fold *fold, double seconds_each, Profile *
     g_autoptr(GPtrArray) largest = sums_largest(sums, MOST_PLACES);
     FOR_EACH (const Sum, sum, largest) {
         const FoldedFunction *function = sum->subject;
-        Place *place = record_create(&place_schema);
+        Place *place = schema_create(&place_schema);
         place->function = g_strdup(function->symbol.name);
         place->module = g_strdup(function->library);
         place->offset = function->symbol.start;
@@ -88,7 +88,7 @@ static void summarise_modules(const Fold *fold, double seconds_each, Profile *pr
     g_autoptr(GPtrArray) largest = sums_largest(sums, MOST_MODULES);
     FOR_EACH (const Sum, sum, largest) {
         Module *module = (Module *)sum->subject;
-        ModuleUse *use = record_append(profile->modules, &module_use_schema);
+        ModuleUse *use = schema_append(profile->modules, &module_use_schema);
         *use = (ModuleUse){.path = g_strdup(module_path(module)),
                            .build_id = g_strdup(module_build_id(module)),
                            .seconds = sum->period * seconds_each,
@@ -119,7 +119,7 @@ static void summarise_threads(const Fold *fold, double seconds_each, Profile *pr
     g_autoptr(GPtrArray) largest = sums_largest(sums, MOST_THREADS);
     FOR_EACH (const Sum, sum, largest) {
         const FoldedThread *thread = sum->subject;
-        *(ThreadUse *)record_append(profile->threads, &thread_use_schema) =
+        *(ThreadUse *)schema_append(profile->threads, &thread_use_schema) =
             (ThreadUse){thread->pid, thread->tid, g_strdup(thread->name), sum->period * seconds_each, NAN};
     }
 }
@@ -255,7 +255,7 @@ static void add_activities(Sums sums, GPtrArray *meanings, double seconds_each, 
     g_autoptr(GPtrArray) largest = sums_largest(sums, isnan(seconds_each) ? 0 : MOST_ACTIVITIES);
     FOR_EACH (const Sum, sum, largest) {
         const Errand errand = errand_of(sum->subject, meanings);
-        ActivityUse *activity = record_append(profile->activities, &activity_schema);
+        ActivityUse *activity = schema_append(profile->activities, &activity_schema);
         activity->kind = errand.kind;
         activity->name = g_strdup(errand.name);
         activity->where = place_of_folded(sum->subject);

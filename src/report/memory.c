@@ -94,7 +94,7 @@ static void describe(const Accesses *accesses, const LevelTally *whole, AccessLi
     line->latency_cycles = mean_cycles(&accesses->all);
     for (ServedBy level = 0; level < SERVED_COUNT; level++)
         if (accesses->levels[level].samples)
-            *(LevelUse *)record_append(line->levels, &level_use_schema) =
+            *(LevelUse *)schema_append(line->levels, &level_use_schema) =
                 (LevelUse){level, accesses->levels[level].samples, mean_cycles(&accesses->levels[level])};
     g_ptr_array_sort(line->levels, commoner_first);
 }
@@ -106,7 +106,7 @@ static GHashTable *merge_by_line(GHashTable *instructions) {
     FOR_EACH (Accesses, accesses, costliest) {
         Place *place = place_of_line(accesses->code);
         g_autofree char *key = place_key(place);
-        record_destroy(&place_schema, place);
+        schema_destroy(&place_schema, place);
         Accesses *line = g_hash_table_lookup(lines, key);
         if (line)
             add_accesses(line, accesses);
@@ -125,13 +125,13 @@ static bool finish(void *state, Run *run, GError **error) {
                     "the recording has no memory samples: make one with `cpuwhy record -d -- CMD`, on a CPU that "
                     "samples loads (most VMs do not; `cpuwhy -- CMD` traces them anywhere)%s",
                     memory_trace_hint(tallies->recording));
-    AccessProfile *profile = run->access_profile = record_create(&access_profile_schema);
+    AccessProfile *profile = run->access_profile = schema_create(&access_profile_schema);
     profile->source = SOURCE_SAMPLED;
     describe(&tallies->total, &tallies->total.all, &profile->total);
     g_autoptr(GHashTable) lines = merge_by_line(instructions);
     g_autoptr(GPtrArray) costliest = heaviest_values(lines, cost_of, MOST_KEPT);
     FOR_EACH (const Accesses, accesses, costliest) {
-        AccessLine *line = record_append(profile->lines, &access_line_schema);
+        AccessLine *line = schema_append(profile->lines, &access_line_schema);
         line->where = place_of_line(accesses->code);
         describe(accesses, &tallies->total.all, line);
     }

@@ -38,7 +38,7 @@ static bool has_off_cpu_event(const PerfFile *file) {
 }
 
 static void *begin(Recording *recording) {
-    const View view = {recording, record_create(&off_cpu_schema), g_hash_table_new_full(NULL, NULL, NULL, g_free),
+    const View view = {recording, schema_create(&off_cpu_schema), g_hash_table_new_full(NULL, NULL, NULL, g_free),
                        g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, g_free)};
     return g_memdup2(&view, sizeof view);
 }
@@ -88,7 +88,7 @@ static void take_sample(void *state, const RecordedSample *sample) {
         add_to_thread(view, sample, note);
         if (sample->period) add_to_stack(view, sample, note);
     }
-    if (read) record_destroy(&wait_note_schema, read);
+    if (read) schema_destroy(&wait_note_schema, read);
 }
 
 static int larger_total_first(const void *a, const void *b) {
@@ -98,7 +98,7 @@ static int larger_total_first(const void *a, const void *b) {
 static void fill_time(const View *view, const ThreadSum *sum, WallTime *time) {
     for (WaitKind kind = 0; kind < WAIT_KINDS; kind++)
         if (sum->kinds_s[kind] > 0)
-            *(WaitTotal *)record_append(time->kinds, &wait_total_schema) = (WaitTotal){kind, sum->kinds_s[kind]};
+            *(WaitTotal *)schema_append(time->kinds, &wait_total_schema) = (WaitTotal){kind, sum->kinds_s[kind]};
     g_ptr_array_sort(time->kinds, larger_total_first);
     time->on_cpu_s = view->noted ? sum->on_cpu_s : NAN;
     time->wall_s = time->on_cpu_s + wall_time_off_cpu(time);
@@ -117,7 +117,7 @@ static void keep_first(GPtrArray *list, GCompareFunc order, guint most) {
 static void list_threads(const View *view, OffCpu *off_cpu) {
     ThreadSum all = {0};
     FOR_EACH_VALUE (const ThreadSum, sum, view->threads) {
-        ThreadTime *thread = record_append(off_cpu->threads, &thread_time_schema);
+        ThreadTime *thread = schema_append(off_cpu->threads, &thread_time_schema);
         thread->process = sum->pid;
         thread->id = sum->tid;
         thread->name = *sum->name ? g_strdup(sum->name) : NULL;
@@ -144,7 +144,7 @@ static void name_stack(GPtrArray *names, const CodeAddress *frames, size_t depth
     for (size_t i = 0; i < MIN(depth, KEPT_DEPTH); i++) {
         Place *place = place_of_code(frames[i]);
         g_ptr_array_add(names, place_label(place));
-        record_destroy(&place_schema, place);
+        schema_destroy(&place_schema, place);
     }
 }
 
@@ -159,7 +159,7 @@ static void add_place(const View *view, GHashTable *places, const StackSum *sum)
         g_strdup_printf("%d %p %p %p %s", (int)wait->kind, wait->call, wait->target, wait->state, line ?: "");
     WaitPlace *place = g_hash_table_lookup(places, key);
     if (!place) {
-        place = record_append(view->off_cpu->waits, &wait_place_schema);
+        place = schema_append(view->off_cpu->waits, &wait_place_schema);
         *place = (WaitPlace){
             wait->kind,   g_strdup(wait->call), g_strdup(wait->target), g_strdup(wait->state), g_steal_pointer(&where),
             place->stack, .count = UNKNOWN};
@@ -169,7 +169,7 @@ static void add_place(const View *view, GHashTable *places, const StackSum *sum)
     place->seconds += sum->seconds;
     place->estimated_s += sum->estimated_s;
     if (sum->count) place->count = MAX(place->count, 0) + sum->count;
-    if (where) record_destroy(&place_schema, where);
+    if (where) schema_destroy(&place_schema, where);
 }
 
 static int longer_stack_first(const void *a, const void *b) {
@@ -210,7 +210,7 @@ static bool finish(void *state, Run *run, GError **error) {
     if (found)
         run->off_cpu = view->off_cpu;
     else
-        record_destroy(&off_cpu_schema, view->off_cpu);
+        schema_destroy(&off_cpu_schema, view->off_cpu);
     g_hash_table_unref(view->threads);
     g_hash_table_unref(view->stacks);
     return found || !run;

@@ -119,11 +119,11 @@ static void name_line(OverviewRow *named, const Row *row, bool with_text) {
     if (!with_text) return;
     Place *place = place_of_line(address);
     named->text = g_steal_pointer(&place->text);
-    record_destroy(&place_schema, place);
+    schema_destroy(&place_schema, place);
 }
 
 static void add_named_row(OverviewTable *table, const Row *row, bool with_children) {
-    OverviewRow *named = record_append(table->rows, &overview_row_schema);
+    OverviewRow *named = schema_append(table->rows, &overview_row_schema);
     const FoldedFunction *function = row->code.function;
     named->function = function ? g_strdup(function->label) : NULL;
     named->library = g_strdup(function || row->code.file ? row->hottest->function->library : row->code.library);
@@ -161,7 +161,7 @@ bool fold_tabulate(Fold *fold, const GPtrArray *events, const RowsRequest *reque
     }
     fold_clear_notes(fold);
     FOR_EACH (const PerfEvent, event, events) {
-        OverviewTable *table = record_append(tables, &overview_table_schema);
+        OverviewTable *table = schema_append(tables, &overview_table_schema);
         table->event = g_strdup(event->name);
         table->period_is_ns = perf_event_is_clock(event) || perf_event_is_off_cpu(event);
         fill_table(table, fold_event(fold, event), wanted->pdata[event_index], request,

@@ -1,20 +1,22 @@
 #include "sampling/callchain.h"
 
-static void append(Chain *chain, uint64_t word) {
+static void append(CallChain *chain, uint64_t word) {
     if (chain->count < CHAIN_MOST_WORDS) chain->words[chain->count++] = word;
 }
 
-static void begin_user_frames(Chain *chain) {
+static void begin_user_frames(CallChain *chain) {
     append(chain, PERF_CONTEXT_USER);
     chain->user = chain->count;
 }
 
-static void unwind(Chain *chain, Space *space, const Registers *registers, const uint8_t *stack, size_t stack_bytes) {
+static void unwind(CallChain *chain, Space *space, const Registers *registers, const uint8_t *stack,
+                   size_t stack_bytes) {
     chain->count += space_unwind_addresses(space, registers, stack, stack_bytes, chain->words + chain->count,
                                            CHAIN_MOST_WORDS - chain->count);
 }
 
-void chain_of_stack(Chain *chain, Space *space, const Registers *registers, const uint8_t *stack, size_t stack_bytes) {
+void chain_of_stack(CallChain *chain, Space *space, const Registers *registers, const uint8_t *stack,
+                    size_t stack_bytes) {
     chain->count = 0;
     begin_user_frames(chain);
     unwind(chain, space, registers, stack, stack_bytes);
@@ -22,7 +24,7 @@ void chain_of_stack(Chain *chain, Space *space, const Registers *registers, cons
 
 /* Where the copy of the stack ran out, the walk of frame pointers may go on, if it passed the same frame. In a
  * recursion that is the frame at which it has seen the address as often. */
-static void extend(Chain *chain, Space *space, PerfWords walked, size_t at) {
+static void extend(CallChain *chain, Space *space, PerfWords walked, size_t at) {
     const uint64_t last = chain->words[chain->count - 1];
     size_t repeats = 0;
     for (size_t i = chain->user; i < chain->count; i++) repeats += chain->words[i] == last;
@@ -32,11 +34,11 @@ static void extend(Chain *chain, Space *space, PerfWords walked, size_t at) {
 }
 
 /* The LBR has the address of each call, and a chain is to have one just past the call's start. */
-static void add_recorded_calls(Chain *chain, const PerfSample *sample) {
+static void add_recorded_calls(CallChain *chain, const PerfSample *sample) {
     for (size_t i = 0; i < sample->branch_count; i++) append(chain, perf_sample_branch(sample, i).from + 1);
 }
 
-void chain_of_sample(Chain *chain, Space *space, const struct perf_event_attr *attr, const PerfSample *sample) {
+void chain_of_sample(CallChain *chain, Space *space, const struct perf_event_attr *attr, const PerfSample *sample) {
     const PerfWords walked = sample->chain;
     size_t at = 0;
     chain->count = 0;

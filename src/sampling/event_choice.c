@@ -242,7 +242,7 @@ static GPtrArray *step_down(Choice *choice, GError **error) {
 }
 
 static void describe_event(const Choice *choice, Event *event) {
-    CapturedEvent *captured = record_append(choice->capture->events, &captured_event_schema);
+    CapturedEvent *captured = schema_append(choice->capture->events, &captured_event_schema);
     captured->name = g_strdup(event->name);
     *(event->attr.freq ? &captured->frequency : &captured->period) = (int64_t)event->attr.sample_period;
     captured->precise = g_strdup(precise_mechanism(choice->pmus, event));

@@ -57,12 +57,12 @@ static void describe_events(PerfSampler *sampler, bool from_exec, bool sample_at
     attrs[EVENT_FAULTS].comm = attrs[EVENT_FAULTS].comm_exec = true;
 }
 
-static int open_event(void *context, const PerfSeat *seat) {
-    struct perf_event_attr *attrs = context, *attr = &attrs[seat->event];
-    const int event = perf_kernel->open(attr, seat->tid, seat->cpu, -1, 0);
+static int open_event(void *context, const PerfEventSlot *slot) {
+    struct perf_event_attr *attrs = context, *attr = &attrs[slot->event];
+    const int event = perf_kernel->open(attr, slot->tid, slot->cpu, -1, 0);
     if (event >= 0 || errno != EACCES || attr->exclude_kernel) return event;
     attrs[EVENT_FAST].exclude_kernel = attrs[EVENT_SLOW].exclude_kernel = true;
-    return perf_kernel->open(attr, seat->tid, seat->cpu, -1, 0);
+    return perf_kernel->open(attr, slot->tid, slot->cpu, -1, 0);
 }
 
 PerfSampler *perf_sampler_open(const GArray *threads, bool from_exec, bool sample_at_once, size_t stack_bytes) {

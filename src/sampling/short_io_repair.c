@@ -48,11 +48,11 @@ bool transfers_forbid_stop(Thread *thread) {
 /* Runs the thread to its next stop, and returns that; or -1 if the thread is gone. */
 static int run_to_next_stop(pid_t tid) {
     if (ptrace(PTRACE_SYSCALL, tid, 0, 0) != 0) return -1;
-    for (double deadline = now_s() + PATIENCE_S;; relay_await_children(0.01)) {
+    for (double deadline = now_s() + PATIENCE_S;; signals_await_children(0.01)) {
         siginfo_t event = {0};
         if (waitid(P_PID, tid, &event, WEXITED | WSTOPPED | WNOHANG | WNOWAIT | __WALL) != 0) return -1;
         if (event.si_pid) return event.si_code == CLD_TRAPPED ? event.si_status : -1;
-        if (now_s() > deadline || relay_interrupted()) ptrace(PTRACE_INTERRUPT, tid, 0, 0);
+        if (now_s() > deadline || signals_interrupted()) ptrace(PTRACE_INTERRUPT, tid, 0, 0);
     }
 }
 

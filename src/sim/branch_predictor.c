@@ -49,7 +49,7 @@ static void train(Prediction *entry, uint32_t outcome) {
 }
 
 /* A branch never seen before is given the benefit of the doubt: the real predictor has long known it. */
-static bool is_mispredicted(Predictor *predictor, const Spot *branch, uint32_t outcome) {
+static bool is_mispredicted(Predictor *predictor, const InstructionStats *branch, uint32_t outcome) {
     Prediction *entries[TABLES];
     uint16_t tags[TABLES];
     uint32_t predicted = outcome;
@@ -77,7 +77,7 @@ typedef struct {
 } Rewritten;
 
 static bool reads_rewritten(Rewritten *rewritten, const TraceStep *step) {
-    const Instruction *instruction = &step->spot->instruction;
+    const Instruction *instruction = &step->stats->instruction;
     bool tainted = instruction->reads & rewritten->slots;
     for (int i = 0; i < instruction->access_count; i++) {
         const MemoryAccess *access = &instruction->accesses[i];
@@ -91,13 +91,13 @@ static bool reads_rewritten(Rewritten *rewritten, const TraceStep *step) {
 }
 
 static void tally_branch(const TraceStep *step, bool on_changing_data) {
-    if (!step->spot->branch) step->spot->branch = g_new0(BranchTally, 1);
-    BranchTally *tally = step->spot->branch;
+    if (!step->stats->branch) step->stats->branch = g_new0(BranchTally, 1);
+    BranchTally *tally = step->stats->branch;
     tally->taken += (step->flags & STEP_TAKEN) != 0;
     tally->mispredicted += (step->flags & STEP_MISPREDICTED) != 0;
     tally->guessed += (step->flags & STEP_GUESSED) != 0;
     tally->on_changing_data += on_changing_data;
-    favourites_add(&tally->targets, step[1].spot);
+    top_k_add(&tally->targets, step[1].stats);
 }
 
 void predict_branches(const Trace *trace, Predictor *predictor) {
@@ -105,12 +105,12 @@ void predict_branches(const Trace *trace, Predictor *predictor) {
     for (size_t i = 0; i + 1 < trace->count; i++) {
         TraceStep *step = &trace->steps[i];
         const bool on_changing_data = reads_rewritten(rewritten, step);
-        const uint32_t outcome = (uintptr_t)step[1].spot >> 4;
-        if (step->spot->instruction.operation == OP_BRANCH || step->spot->instruction.indirect) {
-            if (is_mispredicted(predictor, step->spot, outcome) && !(step->flags & STEP_GUESSED))
+        const uint32_t outcome = (uintptr_t)step[1].stats >> 4;
+        if (step->stats->instruction.operation == OP_BRANCH || step->stats->instruction.indirect) {
+            if (is_mispredicted(predictor, step->stats, outcome) && !(step->flags & STEP_GUESSED))
                 step->flags |= STEP_MISPREDICTED;
             if (i >= trace->warm) tally_branch(step, on_changing_data);
         }
-        if (step->flags & STEP_TAKEN) extend_history(predictor, (uintptr_t)step->spot * 31 + outcome);
+        if (step->flags & STEP_TAKEN) extend_history(predictor, (uintptr_t)step->stats * 31 + outcome);
     }
 }

@@ -39,7 +39,7 @@ struct CacheModel {
     Way *cache;            /* each set's most recent first */
     GHashTable *last_uses; /* of lines that have left L1: both counts of fetches at the time */
     GHashTable *pages;
-    Marks marks;
+    SeenMembers seen_members;
     Recent recent;
     const Trace *trace;
     bool warm;
@@ -53,12 +53,12 @@ CacheModel *cache_model_create(const Geometry *geometry, const Costs *costs) {
     model->cache = g_new0(Way, model->sets * model->ways);
     model->last_uses = g_hash_table_new(NULL, NULL);
     model->pages = g_hash_table_new(NULL, NULL);
-    marks_init(&model->marks);
+    seen_members_init(&model->seen_members);
     return model;
 }
 
 void cache_model_destroy(CacheModel *model) {
-    marks_deinit(&model->marks);
+    seen_members_deinit(&model->seen_members);
     g_hash_table_unref(model->pages);
     g_hash_table_unref(model->last_uses);
     g_free(model->cache);
@@ -100,7 +100,7 @@ static void note_reuse(CacheModel *model, AccessTally *tally, uint64_t line) {
     const uint32_t fetches = ++model->recent.fetches, set_fetches = ++model->recent.set_fetches[line % LINES_PER_PAGE];
     const uint64_t last_use = (uint64_t)g_hash_table_lookup(model->last_uses, (void *)line);
     g_hash_table_insert(model->last_uses, (void *)line, (void *)((uint64_t)fetches << 32 | set_fetches));
-    if (!last_use) population_meet(&tally->lines, &model->marks, model->trace->number, line, model->warm);
+    if (!last_use) working_set_add(&tally->lines, &model->seen_members, model->trace->number, line, model->warm);
     if (!model->warm) return;
     tally->first_touches += !last_use;
     if (!last_use) return;
@@ -113,7 +113,7 @@ static void note_page(CacheModel *model, AccessTally *tally, uint64_t address, u
     const uint64_t page = address / SMALL_PAGE_BYTES;
     uint64_t *recent = &model->recent.recent_pages[(page * 0x9e3779b97f4a7c15 >> 32) % RECENT_PAGES];
     if (*recent != page && g_hash_table_add(model->pages, (void *)page))
-        population_meet(&tally->pages, &model->marks, model->trace->number, page, model->warm);
+        working_set_add(&tally->pages, &model->seen_members, model->trace->number, page, model->warm);
     if (model->warm) {
         const bool splits_page = address % SMALL_PAGE_BYTES + bytes > SMALL_PAGE_BYTES;
         tally->page_changes += *recent != page;
@@ -188,17 +188,17 @@ static uint32_t deepest(const Recent *recent, uint64_t slots) {
 }
 
 static void simulate_step(CacheModel *model, const TraceStep *step) {
-    Spot *spot = step->spot;
-    const Instruction *instruction = &spot->instruction;
+    InstructionStats *stats = step->stats;
+    const Instruction *instruction = &stats->instruction;
     Recent *recent = &model->recent;
     uint32_t depth = deepest(recent, instruction->reads);
     if (instruction->access_count) {
-        const MemoryAccess *access = main_access(spot);
+        const MemoryAccess *access = main_access(stats);
         const uint64_t address = step->addresses[0];
         Spill *spill = &recent->spills[address / sizeof(uint64_t) % SPILLS];
-        if (!spot->access) spot->access = g_new0(AccessTally, 1);
+        if (!stats->access) stats->access = g_new0(AccessTally, 1);
         const uint32_t loaded =
-            simulate_access(model, spot->access, address, access->bytes, deepest(recent, instruction->address_reads));
+            simulate_access(model, stats->access, address, access->bytes, deepest(recent, instruction->address_reads));
         if (access->loads) depth = MAX(depth, MAX(loaded, spill->address == address ? spill->depth : 0));
         if (access->stores) *spill = (Spill){address, depth};
     }
@@ -208,7 +208,7 @@ static void simulate_step(CacheModel *model, const TraceStep *step) {
 void simulate_caches(const Trace *trace, CacheModel *model) {
     model->trace = trace;
     model->recent = (Recent){0};
-    marks_age(&model->marks, trace->time_s);
+    seen_members_age(&model->seen_members, trace->time_s);
     for (size_t i = 0; i < trace->count; i++) {
         model->warm = i >= trace->warm;
         model->step = i;

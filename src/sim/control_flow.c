@@ -11,8 +11,8 @@ typedef struct {
 } CodeCache;
 
 /* Whether fetching the instruction evicts other code. Filling an empty way says only that the replay is young. */
-static bool fetch_misses(CodeCache *cache, const Spot *spot) {
-    const uint64_t line = spot->code.offset / LINE_BYTES + (uintptr_t)spot->code.module * 64;
+static bool fetch_misses(CodeCache *cache, const InstructionStats *stats) {
+    const uint64_t line = stats->code.offset / LINE_BYTES + (uintptr_t)stats->code.module * 64;
     if (line == cache->last_line) return false;
     uint64_t *ways = cache->lines[line % cache->sets], moving = cache->last_line = line;
     for (int way = 0; way < CODE_WAYS; way++) {
@@ -25,13 +25,13 @@ static bool fetch_misses(CodeCache *cache, const Spot *spot) {
 }
 
 static void follow_calls(const Trace *trace) {
-    Spot *calls[MAX_CALL_DEPTH];
+    InstructionStats *calls[MAX_CALL_DEPTH];
     size_t depth = 0;
     for (size_t i = 0; i < trace->count; i++) {
-        Spot *spot = trace->steps[i].spot, *caller = depth ? calls[(depth - 1) % MAX_CALL_DEPTH] : NULL;
-        if (caller && (vote(&spot->caller_votes, spot->caller == caller) || !spot->caller)) spot->caller = caller;
-        if (spot->instruction.operation == OP_CALL) calls[depth++ % MAX_CALL_DEPTH] = spot;
-        if (spot->instruction.operation == OP_RETURN && depth) depth--;
+        InstructionStats *stats = trace->steps[i].stats, *caller = depth ? calls[(depth - 1) % MAX_CALL_DEPTH] : NULL;
+        if (caller && (vote(&stats->caller_votes, stats->caller == caller) || !stats->caller)) stats->caller = caller;
+        if (stats->instruction.operation == OP_CALL) calls[depth++ % MAX_CALL_DEPTH] = stats;
+        if (stats->instruction.operation == OP_RETURN && depth) depth--;
     }
 }
 
@@ -42,18 +42,18 @@ void follow_flow(const Trace *trace, const Geometry *geometry) {
     uint32_t jump_sites = 0;
     for (size_t i = 0; i < trace->count; i++) {
         const TraceStep *step = &trace->steps[i];
-        Spot *spot = step->spot;
-        const bool missed = fetch_misses(cache, spot);
-        if (spot->last_replay != trace->number) spot->replays++, spot->last_replay = trace->number;
-        if ((step->flags & STEP_TAKEN) && spot->last_jump_replay != trace->number)
-            jump_sites++, spot->last_jump_replay = trace->number;
-        if (i > 0) favourites_add(&spot->before, step[-1].spot);
+        InstructionStats *stats = step->stats;
+        const bool missed = fetch_misses(cache, stats);
+        if (stats->last_replay != trace->number) stats->replays++, stats->last_replay = trace->number;
+        if ((step->flags & STEP_TAKEN) && stats->last_jump_replay != trace->number)
+            jump_sites++, stats->last_jump_replay = trace->number;
+        if (i > 0) top_k_add(&stats->before, step[-1].stats);
         if (i < trace->warm) continue;
-        spot->executions++;
-        spot->code_misses += missed;
-        spot->denormals += (step->flags & STEP_DENORMAL) != 0;
-        spot->code_lines = MAX(spot->code_lines, g_hash_table_size(seen));
-        spot->jump_sites = MAX(spot->jump_sites, jump_sites);
+        stats->executions++;
+        stats->code_misses += missed;
+        stats->denormals += (step->flags & STEP_DENORMAL) != 0;
+        stats->code_lines = MAX(stats->code_lines, g_hash_table_size(seen));
+        stats->jump_sites = MAX(stats->jump_sites, jump_sites);
     }
     follow_calls(trace);
 }

@@ -75,7 +75,7 @@ static Work work_of(const Costs *costs, Operation operation) {
 }
 
 static Work work_under(const Costs *costs, const TraceStep *step, Limit limit) {
-    const Operation operation = step->spot->instruction.operation;
+    const Operation operation = step->stats->instruction.operation;
     Work work = work_of(costs, operation);
     if (work.unit == UNIT_DIVIDER && limit < LIMIT_DIVIDER) /* as if the compiler had multiplied instead */
         work = work_of(costs, operation == OP_FLOAT_DIVIDE ? OP_FLOAT_MULTIPLY : OP_MULTIPLY);
@@ -87,7 +87,7 @@ static Work work_under(const Costs *costs, const TraceStep *step, Limit limit) {
 }
 
 static const MemoryAccess *store_of(const TraceStep *step, uint64_t *address) {
-    const Instruction *instruction = &step->spot->instruction;
+    const Instruction *instruction = &step->stats->instruction;
     const int which = instruction->accesses[0].stores ? 0 : 1;
     *address = step->addresses[which];
     return &instruction->accesses[which];
@@ -106,7 +106,7 @@ static void meet_stores(const Simulation *simulation, size_t index, uint64_t add
     hazards->aliases = !overlaps && hazards->store;
     hazards->fails_to_forward =
         overlaps && index - youngest < STORE_REACH && (address < stored || address + bytes > stored + store->bytes);
-    AccessTally *tally = simulation->trace->steps[index].spot->access;
+    AccessTally *tally = simulation->trace->steps[index].stats->access;
     if (index < simulation->trace->warm || !tally) return;
     tally->aliased += hazards->aliases;
     tally->failed_forwards += hazards->fails_to_forward;
@@ -117,8 +117,8 @@ static Hazards find_hazards(Simulation *simulation, size_t index) {
     const TraceStep *step = &simulation->trace->steps[index];
     const Costs *costs = simulation->costs;
     Hazards hazards = {0};
-    for (int i = 0; i < step->spot->instruction.access_count; i++) {
-        const MemoryAccess *access = &step->spot->instruction.accesses[i];
+    for (int i = 0; i < step->stats->instruction.access_count; i++) {
+        const MemoryAccess *access = &step->stats->instruction.accesses[i];
         const uint64_t address = step->addresses[i];
         const bool splits_line = address % LINE_BYTES + access->bytes > LINE_BYTES;
         const bool splits_page = address % SMALL_PAGE_BYTES + access->bytes > SMALL_PAGE_BYTES;
@@ -169,7 +169,7 @@ static double load(const Costs *costs, Core *core, Limit limit, const Instructio
 /* Returns when the step's result is ready. */
 static double execute(const Costs *costs, Core *core, Limit limit, const TraceStep *step, size_t index,
                       const Hazards *hazards) {
-    const Instruction *instruction = &step->spot->instruction;
+    const Instruction *instruction = &step->stats->instruction;
     const MemoryAccess *first = &instruction->accesses[0], *second = &instruction->accesses[1];
     const Work work = work_under(costs, step, limit);
     double done = all_ready(core, instruction->reads, limit);
@@ -190,7 +190,7 @@ static double execute(const Costs *costs, Core *core, Limit limit, const TraceSt
 static double simulate_step(const Costs *costs, Core *core, Limit limit, const TraceStep *step, size_t index,
                             const Hazards *hazards) {
     const size_t window = MIN(costs->window, MAX_WINDOW - 1);
-    const bool fused = step->spot->instruction.operation == OP_BRANCH; /* with the comparison before it */
+    const bool fused = step->stats->instruction.operation == OP_BRANCH; /* with the comparison before it */
     core->issued =
         later(core->issued + (fused ? 0 : 1 / costs->width), core->retired_at[(index - window) % MAX_WINDOW]);
     const double done = execute(costs, core, limit, step, index, hazards);
@@ -209,7 +209,7 @@ void simulate_pipeline(const Trace *trace, const Costs *costs) {
         const Hazards hazards = find_hazards(simulation, i);
         for (Limit limit = 0; limit < LIMIT_COUNT; limit++) {
             const double held = simulate_step(costs, &simulation->cores[limit], limit, &trace->steps[i], i, &hazards);
-            if (i >= trace->warm) trace->steps[i].spot->cycles[limit] += held;
+            if (i >= trace->warm) trace->steps[i].stats->cycles[limit] += held;
         }
     }
 }

@@ -1,27 +1,27 @@
 #include "sim/instruction_stats.h"
 
-/* A newcomer takes the place and the count of the rarest, so a frequent spot is never missed. */
-void favourites_add(Favourites *favourites, Spot *spot) {
+/* A newcomer takes the place and the count of the rarest, so a frequent instruction is never missed. */
+void top_k_add(TopK *top_k, InstructionStats *stats) {
     int place = 0;
-    for (int i = 0; i < FAVOURITES && favourites->spots[place] != spot; i++)
-        if (favourites->spots[i] == spot || favourites->counts[i] < favourites->counts[place]) place = i;
-    favourites->spots[place] = spot;
-    favourites->counts[place]++;
+    for (int i = 0; i < TOP_K && top_k->instructions[place] != stats; i++)
+        if (top_k->instructions[i] == stats || top_k->counts[i] < top_k->counts[place]) place = i;
+    top_k->instructions[place] = stats;
+    top_k->counts[place]++;
 }
 
-Spot *favourites_leader(const Favourites *favourites) {
+InstructionStats *top_k_leader(const TopK *top_k) {
     int leader = 0;
-    for (int i = 1; i < FAVOURITES; i++)
-        if (favourites->counts[i] > favourites->counts[leader]) leader = i;
-    return favourites->spots[leader];
+    for (int i = 1; i < TOP_K; i++)
+        if (top_k->counts[i] > top_k->counts[leader]) leader = i;
+    return top_k->instructions[leader];
 }
 
-void spot_destroy(Spot *spot) {
-    g_free(spot->time);
-    if (spot->access) record_destroy(&sharing_schema, spot->access->sharing);
-    g_free(spot->access);
-    g_free(spot->branch);
-    g_free(spot);
+void instruction_destroy(InstructionStats *stats) {
+    g_free(stats->time);
+    if (stats->access) schema_destroy(&sharing_schema, stats->access->sharing);
+    g_free(stats->access);
+    g_free(stats->branch);
+    g_free(stats);
 }
 
 guint code_hash(const void *code) {
@@ -34,8 +34,8 @@ gboolean code_equal(const void *a, const void *b) {
     return first->module == second->module && first->offset == second->offset;
 }
 
-double favourites_share(const Favourites *favourites, int place) {
+double top_k_share(const TopK *top_k, int place) {
     double total = 0;
-    for (int i = 0; i < FAVOURITES; i++) total += favourites->counts[i];
-    return ratio(favourites->counts[place], total);
+    for (int i = 0; i < TOP_K; i++) total += top_k->counts[i];
+    return ratio(top_k->counts[place], total);
 }

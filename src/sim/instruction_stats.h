@@ -6,31 +6,31 @@
 #include "profile/timeline.h"
 #include "symbols/symbols.h"
 
-typedef struct Spot Spot;
+typedef struct InstructionStats InstructionStats;
 typedef struct Stack Stack;
-typedef struct Nest Nest;
+typedef struct LoopBody LoopBody;
 
-/* The few spots that were seen most often in some role. */
-enum { FAVOURITES = 3 };
+/* The few instructions that were seen most often in some role. */
+enum { TOP_K = 3 };
 typedef struct {
-    Spot *spots[FAVOURITES];
-    uint32_t counts[FAVOURITES];
-} Favourites;
+    InstructionStats *instructions[TOP_K];
+    uint32_t counts[TOP_K];
+} TopK;
 
-void favourites_add(Favourites *favourites, Spot *spot);
-Spot *favourites_leader(const Favourites *favourites);
-double favourites_share(const Favourites *favourites, int place);
+void top_k_add(TopK *top_k, InstructionStats *stats);
+InstructionStats *top_k_leader(const TopK *top_k);
+double top_k_share(const TopK *top_k, int place);
 
 typedef struct {
     uint32_t count, members, once, twice;
-} Meetings;
+} Frequencies;
 
 /* A set that is only ever seen in part; see sim/working_set.h. */
 typedef struct {
-    Meetings now, fullest; /* in this epoch, and in the best of those before */
+    Frequencies now, fullest; /* in this epoch, and in the best of those before */
     uint32_t in_replay, most_in_replay;
     uint32_t replay, epoch;
-} Population;
+} WorkingSet;
 
 typedef struct {
     uint64_t last, low, high;
@@ -43,7 +43,7 @@ typedef struct {
 typedef struct {
     pid_t tid;
     uint64_t low, high;
-} Comb;
+} StridedRange;
 
 typedef struct {
     SampledAccesses sampled;
@@ -58,15 +58,15 @@ typedef struct {
     float huge_share;
     double described_s; /* when `data` and `huge_share` were last looked up */
     const char *data;
-    Population lines, pages;
+    WorkingSet lines, pages;
     uint32_t shared_replay;
     Sharing *sharing;
-    Comb combs[2]; /* the latest first */
+    StridedRange ranges[2]; /* the latest first */
 } AccessTally;
 
 typedef struct {
     uint32_t taken, mispredicted, guessed, on_changing_data, target_count;
-    Favourites targets;
+    TopK targets;
     float landing_s, lesser_side_s, landing_executions;
 } BranchTally;
 
@@ -75,29 +75,29 @@ typedef struct {
     size_t samples;
     Buckets timeline;
     Stack *stack; /* the heaviest that it was sampled with */
-} SpotTime;
+} SampledTime;
 
-struct Spot {
+struct InstructionStats {
     CodeAddress code;
     Instruction instruction; /* of length 0 until a replay reaches it */
     uint32_t executions, replays, last_replay, denormals, code_misses, spins, code_lines, jump_sites, last_jump_replay;
     float cycles[LIMIT_COUNT];
     float charged_s; /* its own samples moved away, and those that follow it moved here */
     float held_s, rival_mispredicts;
-    Favourites before;
-    Spot *caller; /* by majority */
+    TopK before;
+    InstructionStats *caller; /* by majority */
     int32_t caller_votes;
-    bool paced;
-    SpotTime *time; /* this and the next two are NULL until needed */
+    bool timed;
+    SampledTime *time; /* this and the next two are NULL until needed */
     AccessTally *access;
     BranchTally *branch;
-    Nest *nest;
+    LoopBody *body;
 };
 
-void spot_destroy(Spot *spot);
+void instruction_destroy(InstructionStats *stats);
 
-static inline double spot_seconds(const Spot *spot) {
-    return spot && spot->time ? spot->time->seconds : 0;
+static inline double instruction_seconds(const InstructionStats *stats) {
+    return stats && stats->time ? stats->time->seconds : 0;
 }
 
 guint code_hash(const void *code);

@@ -1,5 +1,5 @@
 /* The steps of one replay, and the passes that learn from them. Each pass runs over all the steps, and adds to the
- * spots what it sees from `warm` on. */
+ * instructions what it sees from `warm` on. */
 #pragma once
 
 #include "process/process_table.h"
@@ -13,7 +13,7 @@ enum {
 };
 
 typedef struct {
-    Spot *spot;
+    InstructionStats *stats;
     uint64_t addresses[MAX_ACCESSES];
     unsigned flags;
 } TraceStep;
@@ -43,8 +43,8 @@ void simulate_caches(const Trace *trace, CacheModel *model);
 void simulate_pipeline(const Trace *trace, const Costs *costs);
 
 /* The access that an instruction is known by: for a push or call through memory, not the one to the stack. */
-static inline const MemoryAccess *main_access(const Spot *spot) {
-    return &spot->instruction.accesses[0];
+static inline const MemoryAccess *main_access(const InstructionStats *stats) {
+    return &stats->instruction.accesses[0];
 }
 
 /* A bit for each byte of its first line that an access touches. */

@@ -6,29 +6,29 @@
 #include "sim/instruction_stats.h"
 
 typedef struct {
-    GHashTable *meetings; /* how many replays met each member of each population */
+    GHashTable *frequencies; /* how many replays met each member of each working set */
     uint32_t epoch;
     double epoch_s;
-} Marks;
+} SeenMembers;
 
-void marks_init(Marks *marks);
-void marks_deinit(Marks *marks);
+void seen_members_init(SeenMembers *seen_members);
+void seen_members_deinit(SeenMembers *seen_members);
 
 /* Call before each replay. Old marks are dropped from time to time, since programs move on to new data. */
-void marks_age(Marks *marks, double time_s);
+void seen_members_age(SeenMembers *seen_members, double time_s);
 
 /* Notes a member the first time that a replay meets it. Those of a replay's warm-up only count towards its own total.
  */
-void population_meet(Population *population, Marks *marks, uint32_t replay, uint64_t member, bool warm);
+void working_set_add(WorkingSet *working_set, SeenMembers *seen_members, uint32_t replay, uint64_t member, bool warm);
 
 typedef struct {
     double size;
     double seen;       /* by the replays */
     double rare_share; /* of the meetings, with members that are hardly ever met again */
-} Census;
+} SizeEstimate;
 
 /* Whether each page holds one line: far fewer lines shared a page than chance would have put together in this range. */
-bool population_is_one_for_each(const Population *lines, const Population *pages, double range_pages);
+bool working_set_is_one_for_each(const WorkingSet *lines, const WorkingSet *pages, double range_pages);
 
 /* `most` is the size of the range that its members lie in. */
-Census population_census(const Population *population, double most);
+SizeEstimate working_set_estimate(const WorkingSet *working_set, double most);

@@ -36,7 +36,7 @@ static char *line_text(const SourceFrame *frame, const ElfFile *binary) {
 }
 
 static Place *place_at(CodeAddress code, const SourceFrame *frame) {
-    Place *place = record_create(&place_schema);
+    Place *place = schema_create(&place_schema);
     place->module = code.module ? g_strdup(module_path(code.module)) : NULL;
     place->offset = code.offset;
     place->function = g_strdup(frame->function);

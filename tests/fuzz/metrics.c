@@ -7,7 +7,7 @@
 static void evaluate_all(Catalog *catalog, Run *run) {
     static const char *const events[] = {"cycles", "instructions", "cycles:k", "a", "b", "cpu/a,cmask=1/"};
     for (size_t i = 0; i < G_N_ELEMENTS(events); i++) {
-        Count *count = record_append(run->counts, &count_schema);
+        Count *count = schema_append(run->counts, &count_schema);
         count->name = g_strdup(events[i]);
         count->value = 1000.0 * i;
     }

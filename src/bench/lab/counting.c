@@ -24,11 +24,11 @@ static GPtrArray *count_trial(const Pass *pass, const LabEntry *entry, int batch
     const Effort effort = entry_run(&longer, batch);
     g_autoptr(GArray) readings = counters_read(pass->counters);
     readings_add(readings, before, -1);
-    g_autoptr(CountSheet) sheet = sheet_create(pass->plan, pass->target);
-    sheet_add(sheet, readings, (Times){effort.seconds, NAN, NAN});
+    g_autoptr(CountAggregator) aggregator = count_aggregator_create(pass->plan, pass->target);
+    count_aggregator_add(aggregator, readings, (Times){effort.seconds, NAN, NAN});
     GPtrArray *counts = g_ptr_array_new_with_free_func(count_schema.destroy);
     g_autoptr(GPtrArray) metrics = g_ptr_array_new_with_free_func(metric_schema.destroy);
-    sheet_total(sheet, counts, metrics);
+    count_aggregator_total(aggregator, counts, metrics);
     FOR_EACH (Count, count, counts) count->value = effort.units > 0 ? count->value / effort.units : NAN;
     return counts;
 }

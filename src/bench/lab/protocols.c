@@ -13,7 +13,7 @@ const Protocol *protocol_named(const char *name) {
 }
 
 Experiment *protocol_describe(const Protocol *protocol, Run *run) {
-    Experiment *experiment = record_append(run->experiments, &experiment_schema);
+    Experiment *experiment = schema_append(run->experiments, &experiment_schema);
     experiment->name = g_strdup(protocol->name);
     experiment->summary = g_strdup(protocol->summary);
     experiment->unit = g_strdup(protocol->unit);

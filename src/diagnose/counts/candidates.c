@@ -20,37 +20,37 @@ static char *stock_text(const char *cause, const char *key, const Run *run) {
     return g_string_free(text, false);
 }
 
-Finding *suspect_add(GPtrArray *findings, const Run *run, const char *cause, double share, Confidence confidence) {
+Finding *candidate_add(GPtrArray *findings, const Run *run, const char *cause, double share, Confidence confidence) {
     Finding *finding = finding_add(findings, cause, CLAMP(share, -1, 1), confidence);
     finding->advice = stock_text(cause, "advice", run);
     if (confidence != CONFIDENCE_SHOWN) finding->settle = stock_text(cause, "settle", run);
     return finding;
 }
 
-void suspects_add(GPtrArray *findings, const Run *run, const char *const *causes, double share,
-                  const char *observation) {
+void candidates_add(GPtrArray *findings, const Run *run, const char *const *causes, double share,
+                    const char *observation) {
     for (; *causes; causes++) {
         if (finding_find(findings, *causes)) continue;
-        Finding *finding = suspect_add(findings, run, *causes, -share, CONFIDENCE_POSSIBLE);
+        Finding *finding = candidate_add(findings, run, *causes, -share, CONFIDENCE_POSSIBLE);
         if (observation) texts_add(finding->evidence, "%s", g_steal_pointer(&observation));
         g_ptr_array_add(finding->evidence, stock_text(*causes, "text", run));
     }
 }
 
-void suspects_for_stall(const Figures *figures, const char **causes, size_t room) {
-    const double *events = figures->events;
-    const double memory = figures_metric(figures, "memory_bound"), core = figures_metric(figures, "core_bound");
+void candidates_for_stall(const Totals *totals, const char **causes, size_t room) {
+    const double *events = totals->events;
+    const double memory = totals_metric(totals, "memory_bound"), core = totals_metric(totals, "core_bound");
     const bool in_core = core > 2 * memory, in_memory = memory > 2 * core;
     /* A line that moves between cores misses L1 and no other level, and an L3 hit is no last-level miss. */
     const bool may_miss = isnan(events[PENALTY_L1D]) && !in_core;
-    const bool may_share = figures_parallel(figures) && !in_core && !(events[PENALTY_L1D] < 1e-3 * figures->cycles);
+    const bool may_share = totals_parallel(totals) && !in_core && !(events[PENALTY_L1D] < 1e-3 * totals->cycles);
     const struct {
         const char *cause;
         bool fits;
-    } suspects[] = {
+    } candidates[] = {
         {"false-sharing", may_share},
         {"cache-miss", may_miss},
-        {"branch-mispredict", isnan(events[PENALTY_BRANCH]) && isnan(figures_backend_share(figures))},
+        {"branch-mispredict", isnan(events[PENALTY_BRANCH]) && isnan(totals_backend_share(totals))},
         {"true-sharing", may_share},
         {"store-forwarding", !in_core && !may_miss},
         {"4k-aliasing", !in_core && !may_miss},
@@ -60,8 +60,8 @@ void suspects_for_stall(const Figures *figures, const char **causes, size_t room
         {"divider", !in_memory},
         {"split-access", !in_core && !may_miss},
     };
-    for (size_t i = 0; i < G_N_ELEMENTS(suspects) && room > 1; i++)
-        if (suspects[i].fits) *causes++ = suspects[i].cause, room--;
+    for (size_t i = 0; i < G_N_ELEMENTS(candidates) && room > 1; i++)
+        if (candidates[i].fits) *causes++ = candidates[i].cause, room--;
     *causes = NULL;
 }
 
@@ -69,7 +69,7 @@ static int costliest_first(const void *a, const void *b) {
     return larger_first(fmax(fabs((*(Finding *const *)a)->share), 0), fmax(fabs((*(Finding *const *)b)->share), 0));
 }
 
-void suspects_rank(GPtrArray *findings) {
+void candidates_rank(GPtrArray *findings) {
     g_ptr_array_sort(findings, costliest_first);
     FOR_EACH (Finding, finding, findings)
         if (finding->share < 0) finding->share = NAN;

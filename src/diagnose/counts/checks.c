@@ -38,8 +38,8 @@ static void warn_of_multiplexing(Run *run, const Scope *principal) {
             (!*spelling_of(count->name).core_type || spelling_of(count->name).core_type == principal->core_type))
             least = count;
     if (!least) return;
-    const Figures figures = figures_of(run);
-    const double counted_s = least->coverage * (isnan(figures.cpu_s) ? figures.elapsed_s : figures.cpu_s);
+    const Totals totals = totals_of(run);
+    const double counted_s = least->coverage * (isnan(totals.cpu_s) ? totals.elapsed_s : totals.cpu_s);
     const bool brief = counted_s < FEW_TURNS * ROTATION_S && isnan(least->variation);
     if (least->coverage < HEAVY_MULTIPLEXING || brief)
         texts_add(

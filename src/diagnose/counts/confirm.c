@@ -70,7 +70,7 @@ static double counted(const Run *run, CountMeaning meaning) {
 
 static Audit audit_of(Run *run) {
     const Profile *profile = run->profile;
-    const bool user_only = figures_of(run).user_only;
+    const bool user_only = totals_of(run).user_only;
     const double counted_hz = counted(run, MEANS_CYCLES) / (profile->own_s + (user_only ? 0 : profile->kernel_s));
     Audit audit = {run, profile->costs, .instructions = counted(run, MEANS_INSTRUCTIONS)};
     audit.hz = !profile->focus && isfinite(counted_hz) ? counted_hz
@@ -192,8 +192,8 @@ static void add_unexplained(const Audit *audit, Witness witness, PenaltyKind kin
         fmin(run->profile->own_s / judged_seconds(run) - working, 1 - share_claimed(run, BY_NOTHING_COUNTED));
     const double share = fmin(rate * usual_cycles - explained - audit->kernel_share, room);
     if (share < fmax(WORTH_NAMING, explained)) return;
-    Finding *finding = suspect_add(run->findings, run, penalties[kind].cause, share,
-                                   least >= WORTH_NAMING ? CONFIDENCE_LIKELY : CONFIDENCE_POSSIBLE);
+    Finding *finding = candidate_add(run->findings, run, penalties[kind].cause, share,
+                                     least >= WORTH_NAMING ? CONFIDENCE_LIKELY : CONFIDENCE_POSSIBLE);
     g_autofree char *seen = describe_count(audit, kind);
     texts_add(finding->evidence, "The counters show %s, at about %.0f cycles each. The traces do not show where%s.",
               seen, usual_cycles, explained > 0 ? " most of them are" : "");
@@ -211,5 +211,5 @@ void confirm_by_counters(Run *run) {
         add_unexplained(&audit, BY_LINES, PENALTY_LLC, penalties[PENALTY_LLC].usual);
         add_unexplained(&audit, BY_LINES, PENALTY_L1D, penalties[PENALTY_L1D].usual);
     }
-    suspects_rank(run->findings);
+    candidates_rank(run->findings);
 }

@@ -11,143 +11,142 @@
 #define LARGE_STALL (1.0 / 3) /* healthy code has a back-end share below this */
 
 /* The share of the elapsed time that is spent on a CPU. */
-static double running_share(const Figures *figures) {
-    return fmin(1, figures->cpu_s / figures->elapsed_s);
+static double running_share(const Totals *totals) {
+    return fmin(1, totals->cpu_s / totals->elapsed_s);
 }
 
 /* The share of it that the counters saw. */
-static double counted_share(const Figures *figures) {
-    return running_share(figures) * fmin(1, figures_counted_s(figures) / figures->cpu_s);
+static double counted_share(const Totals *totals) {
+    return running_share(totals) * fmin(1, totals_counted_s(totals) / totals->cpu_s);
 }
 
-static void find_waiting(Run *run, const Figures *figures) {
-    const double away = 1 - running_share(figures);
+static void find_waiting(Run *run, const Totals *totals) {
+    const double away = 1 - running_share(totals);
     if (away < 2 * WORTH_NAMING) return;
-    g_autofree char *seen = g_strdup_printf("It was on a CPU for %s of the %s.", format_seconds(figures->cpu_s).text,
-                                            format_seconds(figures->elapsed_s).text);
+    g_autofree char *seen = g_strdup_printf("It was on a CPU for %s of the %s.", format_seconds(totals->cpu_s).text,
+                                            format_seconds(totals->elapsed_s).text);
     /* Losing four fifths of the time to other tasks takes an overload that is rare. */
     if (away > 0.8)
-        texts_add(suspect_add(run->findings, run, "waiting", away, CONFIDENCE_LIKELY)->evidence, "%s", seen);
+        texts_add(candidate_add(run->findings, run, "waiting", away, CONFIDENCE_LIKELY)->evidence, "%s", seen);
     else
-        suspects_add(run->findings, run, (const char *[]){"waiting", "cpu-starved", NULL}, away, seen);
+        candidates_add(run->findings, run, (const char *[]){"waiting", "cpu-starved", NULL}, away, seen);
 }
 
-static void find_kernel_time(Run *run, const Figures *figures) {
-    const double faults = figures->events[PENALTY_PAGE_FAULT];
+static void find_kernel_time(Run *run, const Totals *totals) {
+    const double faults = totals->events[PENALTY_PAGE_FAULT];
     const double faults_s = faults * penalties[PENALTY_PAGE_FAULT].usual / USUAL_HZ;
-    const double per_second = running_share(figures) / figures->cpu_s, share = figures->kernel_s * per_second;
+    const double per_second = running_share(totals) / totals->cpu_s, share = totals->kernel_s * per_second;
     if (isnan(share) && faults_s * per_second >= WORTH_NAMING)
-        texts_add(suspect_add(run->findings, run, "page-faults", faults_s * per_second, CONFIDENCE_POSSIBLE)->evidence,
-                  "%s page faults, at a microsecond or so each.", format_rounded(faults).text);
+        texts_add(
+            candidate_add(run->findings, run, "page-faults", faults_s * per_second, CONFIDENCE_POSSIBLE)->evidence,
+            "%s page faults, at a microsecond or so each.", format_rounded(faults).text);
     if (!(share >= WORTH_NAMING)) return;
-    g_autofree char *seen =
-        g_strdup_printf("%s of its %s of CPU time is in the kernel", format_seconds(figures->kernel_s).text,
-                        format_seconds(figures->cpu_s).text);
-    if (faults_s >= 0.3 * figures->kernel_s) {
-        texts_add(suspect_add(run->findings, run, "page-faults", share, CONFIDENCE_LIKELY)->evidence,
-                  "%s, which is %s for each of %s page faults.", seen, format_seconds(figures->kernel_s / faults).text,
+    g_autofree char *seen = g_strdup_printf("%s of its %s of CPU time is in the kernel",
+                                            format_seconds(totals->kernel_s).text, format_seconds(totals->cpu_s).text);
+    if (faults_s >= 0.3 * totals->kernel_s) {
+        texts_add(candidate_add(run->findings, run, "page-faults", share, CONFIDENCE_LIKELY)->evidence,
+                  "%s, which is %s for each of %s page faults.", seen, format_seconds(totals->kernel_s / faults).text,
                   format_rounded(faults).text);
         return;
     }
-    const bool parallel = figures_parallel(figures);
-    Finding *calls = suspect_add(run->findings, run, "syscalls", share,
-                                 isnan(faults) || parallel ? CONFIDENCE_POSSIBLE : CONFIDENCE_LIKELY);
+    const bool parallel = totals_parallel(totals);
+    Finding *calls = candidate_add(run->findings, run, "syscalls", share,
+                                   isnan(faults) || parallel ? CONFIDENCE_POSSIBLE : CONFIDENCE_LIKELY);
     texts_add(calls->evidence, "%s%s.", seen, isnan(faults) ? "" : ", and its page faults are too few for that");
-    if (isnan(faults)) suspects_add(run->findings, run, (const char *[]){"page-faults", NULL}, share, NULL);
-    if (parallel) suspects_add(run->findings, run, (const char *[]){"lock-contention", NULL}, share, NULL);
+    if (isnan(faults)) candidates_add(run->findings, run, (const char *[]){"page-faults", NULL}, share, NULL);
+    if (parallel) candidates_add(run->findings, run, (const char *[]){"lock-contention", NULL}, share, NULL);
 }
 
 /* Several events may speak for one cause, and the dearest stands. */
 static Finding *offer(Run *run, const char *cause, double share, Confidence confidence) {
     Finding *finding = finding_find(run->findings, cause);
     if (!(share >= WORTH_NAMING)) return NULL;
-    if (!finding) return suspect_add(run->findings, run, cause, share, confidence);
+    if (!finding) return candidate_add(run->findings, run, cause, share, confidence);
     finding->share = fmax(finding->share, share);
     finding->confidence = MAX(finding->confidence, confidence);
     return finding;
 }
 
-static void price_misses(Run *run, const Figures *figures) {
-    const double seconds = isnan(figures->cpu_s) && !figures->system_wide ? figures->elapsed_s : figures->cpu_s;
-    const double cycles = isnan(figures->cycles) ? seconds * USUAL_HZ : figures->cycles;
-    const double stalled = fmin(1, 1 - figures->instructions / cycles / UNSTALLED_IPC);
+static void price_misses(Run *run, const Totals *totals) {
+    const double seconds = isnan(totals->cpu_s) && !totals->system_wide ? totals->elapsed_s : totals->cpu_s;
+    const double cycles = isnan(totals->cycles) ? seconds * USUAL_HZ : totals->cycles;
+    const double stalled = fmin(1, 1 - totals->instructions / cycles / UNSTALLED_IPC);
     for (PenaltyKind kind = 0; kind < PENALTY_PAGE_FAULT; kind++) {
         const Penalty *penalty = &penalties[kind];
-        const double events = figures->events[kind], each = events / cycles;
+        const double events = totals->events[kind], each = events / cycles;
         if (isnan(each)) continue;
-        Finding *finding = offer(run, penalty->cause, fmin(each * penalty->usual, stalled) * counted_share(figures),
+        Finding *finding = offer(run, penalty->cause, fmin(each * penalty->usual, stalled) * counted_share(totals),
                                  each * penalty->least >= WORTH_NAMING ? CONFIDENCE_LIKELY : CONFIDENCE_POSSIBLE);
         if (!finding) continue;
         texts_add(finding->evidence, "%s %s: one in every %s cycles%s, and each costs about %.0f.",
                   format_rounded(events).text, penalty->noun, format_rounded(1 / each).text,
-                  isnan(figures->cycles) ? " at 3 GHz" : "", penalty->usual);
+                  isnan(totals->cycles) ? " at 3 GHz" : "", penalty->usual);
     }
 }
 
-static void read_topdown(Run *run, const Figures *figures) {
+static void read_topdown(Run *run, const Totals *totals) {
     static const struct {
         const char *metric, *cause, *verb;
         double high;
     } nodes[] = {{"bad_speculation", "branch-mispredict", "go to work that is thrown away", 0.15},
                  {"frontend_bound", "frontend", "get no instruction from the front end", 0.3}};
     for (size_t i = 0; i < G_N_ELEMENTS(nodes); i++) {
-        const double share = figures_metric(figures, nodes[i].metric);
+        const double share = totals_metric(totals, nodes[i].metric);
         if (!(share >= nodes[i].high)) continue;
         /* After each mispredict the front end starts again from nothing. */
         const bool echo = i > 0 && finding_find(run->findings, "branch-mispredict");
         Finding *finding =
-            offer(run, nodes[i].cause, share * counted_share(figures), echo ? CONFIDENCE_POSSIBLE : CONFIDENCE_LIKELY);
+            offer(run, nodes[i].cause, share * counted_share(totals), echo ? CONFIDENCE_POSSIBLE : CONFIDENCE_LIKELY);
         if (finding) texts_add(finding->evidence, "%.0f%% of the core's slots %s.", 100 * share, nodes[i].verb);
     }
 }
 
-static char *describe_stall(const Figures *figures) {
+static char *describe_stall(const Totals *totals) {
     GString *text = g_string_new(NULL);
-    const double backend = figures_backend_share(figures), misses = figures->events[PENALTY_L1D];
+    const double backend = totals_backend_share(totals), misses = totals->events[PENALTY_L1D];
     if (backend >= LARGE_STALL)
         g_string_printf(text, "The back end holds the core up for %.0f%% of the time", 100 * backend);
     else
-        g_string_printf(text, "IPC is only %.2f", figures->instructions / figures->cycles);
+        g_string_printf(text, "IPC is only %.2f", totals->instructions / totals->cycles);
     if (!isnan(misses)) g_string_append_printf(text, ", with just %s L1d misses", format_rounded(misses).text);
     g_string_append(text, ". These counts cannot tell which of the following it waits for.");
     return g_string_free(text, false);
 }
 
-static void list_candidates(Run *run, const Figures *figures, guint first_priced) {
-    const double ipc = figures->instructions / figures->cycles;
+static void list_candidates(Run *run, const Totals *totals, guint first_priced) {
+    const double ipc = totals->instructions / totals->cycles;
     /* Idle CPUs have a low IPC for no fault of any program. */
-    const double stall =
-        fmax(figures_backend_share(figures), ipc < LOW_IPC && !figures->system_wide ? 1 - ipc / 2 : NAN);
-    double share = stall * counted_share(figures);
+    const double stall = fmax(totals_backend_share(totals), ipc < LOW_IPC && !totals->system_wide ? 1 - ipc / 2 : NAN);
+    double share = stall * counted_share(totals);
     if (!(share >= LARGE_STALL)) return;
     for (guint i = first_priced; i < run->findings->len; i++) share -= ((Finding *)run->findings->pdata[i])->share;
-    if (share < stall * counted_share(figures) / 2) return;
+    if (share < stall * counted_share(totals) / 2) return;
     /* Few misses still fill the time if each waits alone for memory. */
     bool may_miss = false;
     for (PenaltyKind kind = PENALTY_LLC; kind <= PENALTY_L1D; kind++)
-        may_miss |= figures->events[kind] * penalties[kind].most >= stall * figures->cycles;
-    Figures open = *figures;
+        may_miss |= totals->events[kind] * penalties[kind].most >= stall * totals->cycles;
+    Totals open = *totals;
     if (may_miss) open.events[PENALTY_L1D] = NAN;
     const char *causes[7];
-    suspects_for_stall(&open, causes, G_N_ELEMENTS(causes));
+    candidates_for_stall(&open, causes, G_N_ELEMENTS(causes));
     g_autofree char *seen = describe_stall(&open);
-    suspects_add(run->findings, run, causes, share, seen);
+    candidates_add(run->findings, run, causes, share, seen);
 }
 
 void diagnose_from_counts(Run *run) {
     g_ptr_array_set_size(run->findings, 0);
-    const Figures figures = figures_of(run);
-    if (fmax(figures.elapsed_s, figures.cpu_s) < SHORTEST_RUN_S && isnan(figures.variation)) {
+    const Totals totals = totals_of(run);
+    if (fmax(totals.elapsed_s, totals.cpu_s) < SHORTEST_RUN_S && isnan(totals.variation)) {
         const char *warning = "A run under 100 ms is too short to judge: much of it is the program's start.";
         if (!g_ptr_array_find_with_equal_func(run->warnings, warning, g_str_equal, NULL))
             texts_add(run->warnings, "%s", warning);
         return;
     }
-    find_waiting(run, &figures);
-    find_kernel_time(run, &figures);
+    find_waiting(run, &totals);
+    find_kernel_time(run, &totals);
     const guint first_priced = run->findings->len;
-    price_misses(run, &figures);
-    read_topdown(run, &figures);
-    list_candidates(run, &figures, first_priced);
-    suspects_rank(run->findings);
+    price_misses(run, &totals);
+    read_topdown(run, &totals);
+    list_candidates(run, &totals, first_priced);
+    candidates_rank(run->findings);
 }

@@ -39,51 +39,51 @@ static double cpu_seconds(const Run *run) {
     return positive(clock_ms > 0 ? clock_ms / 1000 : run->user_s + run->kernel_s);
 }
 
-Figures figures_of(const Run *run) {
+Totals totals_of(const Run *run) {
     const char *target = run->counting ? run->counting->target : NULL;
     const Count *work = count_meaning(run->counts, MEANS_CYCLES) ?: count_meaning(run->counts, MEANS_INSTRUCTIONS);
-    Figures figures = {.run = run,
-                       .elapsed_s = positive(run->elapsed_s),
-                       .variation = run->counting ? run->counting->elapsed_variation : NAN,
-                       .cycles = positive(value_of(run, MEANS_CYCLES)),
-                       .instructions = positive(value_of(run, MEANS_INSTRUCTIONS)),
-                       .user_only = work && *spelling_of(work->name).privilege == 'u',
-                       .system_wide = target && (strcasestr(target, "system") || strcasestr(target, "CPU"))};
-    figures.cpu_s = figures.system_wide ? NAN : cpu_seconds(run);
+    Totals totals = {.run = run,
+                     .elapsed_s = positive(run->elapsed_s),
+                     .variation = run->counting ? run->counting->elapsed_variation : NAN,
+                     .cycles = positive(value_of(run, MEANS_CYCLES)),
+                     .instructions = positive(value_of(run, MEANS_INSTRUCTIONS)),
+                     .user_only = work && *spelling_of(work->name).privilege == 'u',
+                     .system_wide = target && (strcasestr(target, "system") || strcasestr(target, "CPU"))};
+    totals.cpu_s = totals.system_wide ? NAN : cpu_seconds(run);
     /* The kernel splits CPU time by sampling, so its two parts are trusted for the proportion alone. */
-    figures.kernel_s = figures.cpu_s * run->kernel_s / (run->user_s + run->kernel_s);
-    figures.user_s = figures.cpu_s - figures.kernel_s;
+    totals.kernel_s = totals.cpu_s * run->kernel_s / (run->user_s + run->kernel_s);
+    totals.user_s = totals.cpu_s - totals.kernel_s;
     for (PenaltyKind kind = 0; kind < PENALTY_KINDS; kind++)
-        figures.events[kind] = value_of(run, penalties[kind].meaning);
-    return figures;
+        totals.events[kind] = value_of(run, penalties[kind].meaning);
+    return totals;
 }
 
-double figures_counted_s(const Figures *figures) {
-    return figures->user_only && figures->user_s > 0 ? figures->user_s : figures->cpu_s;
+double totals_counted_s(const Totals *totals) {
+    return totals->user_only && totals->user_s > 0 ? totals->user_s : totals->cpu_s;
 }
 
-double figures_hz(const Figures *figures) {
-    const double hz = figures->cycles / figures_counted_s(figures);
+double totals_hz(const Totals *totals) {
+    const double hz = totals->cycles / totals_counted_s(totals);
     return hz > 0 ? hz : USUAL_HZ;
 }
 
-void figures_scale(Figures *figures, double factor) {
-    double *amounts[] = {&figures->elapsed_s, &figures->cpu_s,  &figures->user_s,
-                         &figures->kernel_s,  &figures->cycles, &figures->instructions};
+void totals_scale(Totals *totals, double factor) {
+    double *amounts[] = {&totals->elapsed_s, &totals->cpu_s,  &totals->user_s,
+                         &totals->kernel_s,  &totals->cycles, &totals->instructions};
     for (size_t i = 0; i < G_N_ELEMENTS(amounts); i++) *amounts[i] *= factor;
-    for (PenaltyKind kind = 0; kind < PENALTY_KINDS; kind++) figures->events[kind] *= factor;
+    for (PenaltyKind kind = 0; kind < PENALTY_KINDS; kind++) totals->events[kind] *= factor;
 }
 
-double figures_metric(const Figures *figures, const char *name) {
-    const Metric *metric = metric_principal(figures->run->metrics, name);
+double totals_metric(const Totals *totals, const char *name) {
+    const Metric *metric = metric_principal(totals->run->metrics, name);
     return metric ? metric->value : NAN;
 }
 
-double figures_backend_share(const Figures *figures) {
-    const double bound = figures_metric(figures, "backend_bound");
-    return isnan(bound) ? figures_metric(figures, "backend_stall_share") : bound;
+double totals_backend_share(const Totals *totals) {
+    const double bound = totals_metric(totals, "backend_bound");
+    return isnan(bound) ? totals_metric(totals, "backend_stall_share") : bound;
 }
 
-bool figures_parallel(const Figures *figures) {
-    return figures->cpu_s > 1.3 * figures->elapsed_s;
+bool totals_parallel(const Totals *totals) {
+    return totals->cpu_s > 1.3 * totals->elapsed_s;
 }

@@ -38,24 +38,24 @@ typedef struct {
     double events[PENALTY_KINDS];
     bool user_only;   /* the counts leave out the kernel */
     bool system_wide; /* they are of CPUs, whatever ran on them */
-} Figures;
+} Totals;
 
-Figures figures_of(const Run *run);
+Totals totals_of(const Run *run);
 
 /* The CPU time that the cycles were counted in. */
-double figures_counted_s(const Figures *figures);
+double totals_counted_s(const Totals *totals);
 
 /* The clock while running, or USUAL_HZ. */
-double figures_hz(const Figures *figures);
+double totals_hz(const Totals *totals);
 
 /* The same Run as if it had done `factor` times the work. */
-void figures_scale(Figures *figures, double factor);
+void totals_scale(Totals *totals, double factor);
 
 /* A metric's value, or NAN. */
-double figures_metric(const Figures *figures, const char *name);
+double totals_metric(const Totals *totals, const char *name);
 
 /* The share of slots or cycles in which the back end held the core up, or NAN. */
-double figures_backend_share(const Figures *figures);
+double totals_backend_share(const Totals *totals);
 
 /* Whether several threads were running at once. */
-bool figures_parallel(const Figures *figures);
+bool totals_parallel(const Totals *totals);

@@ -16,7 +16,7 @@
 
 Run *comparison_create(const char *name_a, const char *name_b) {
     Run *result = run_create("diff");
-    result->comparison = record_create(&comparison_schema);
+    result->comparison = schema_create(&comparison_schema);
     result->comparison->a.name = g_strdup(name_a);
     result->comparison->b.name = g_strdup(name_b);
     return result;
@@ -27,7 +27,7 @@ static int weightiest_first(const void *a, const void *b) {
     return (int)first->bearing - (int)second->bearing ?: larger_first(fmax(first->share, 0), fmax(second->share, 0));
 }
 
-static Gap gap_between(Run *result, const Figures *a, const Figures *b, double time_a) {
+static Gap gap_between(Run *result, const Totals *a, const Totals *b, double time_a) {
     const double time_b = time_a * result->comparison->ratio;
     result->call_tree = call_tree_compare(a->run->call_tree, b->run->call_tree);
     return (Gap){.result = result,
@@ -40,7 +40,7 @@ static Gap gap_between(Run *result, const Figures *a, const Figures *b, double t
                  .shown = result->slower != NULL};
 }
 
-static void explain(Run *result, const Figures *a, const Figures *b, double time_a, bool same_machine) {
+static void explain(Run *result, const Totals *a, const Totals *b, double time_a, bool same_machine) {
     Gap gap = gap_between(result, a, b, time_a);
     gap.same_machine = same_machine;
     if (!isnan(time_a * result->comparison->ratio)) gap_split(&gap);
@@ -49,7 +49,7 @@ static void explain(Run *result, const Figures *a, const Figures *b, double time
     explain_by_counts(&gap);
     if (gap.shown) explain_by_elimination(&gap);
     if (gap.shown) explain_by_profiles(&gap);
-    suspects_rank(result->findings);
+    candidates_rank(result->findings);
     g_ptr_array_sort(result->comparison->differences, weightiest_first);
 }
 
@@ -62,7 +62,7 @@ static bool choose_measure(Comparison *comparison, const char *name, double a, d
     return true;
 }
 
-static void decide(Run *result, const Figures *a, const Figures *b) {
+static void decide(Run *result, const Totals *a, const Totals *b) {
     Comparison *comparison = result->comparison;
     const double margin = ERRORS_IN_95 * hypot(a->variation, b->variation), distance = fabs(log(comparison->ratio));
     const double doubt = isnan(margin) ? LONE_RUN_NOISE : margin;
@@ -77,7 +77,7 @@ static void decide(Run *result, const Figures *a, const Figures *b) {
     }
 }
 
-static void carry_warnings(Run *result, const Figures *a, const Figures *b) {
+static void carry_warnings(Run *result, const Totals *a, const Totals *b) {
     FOR_EACH (const char, warning, a->run->warnings) {
         const bool both = g_ptr_array_find_with_equal_func(b->run->warnings, warning, g_str_equal, NULL);
         texts_add(result->warnings, "%s: %s", both ? "a and b" : "a", warning);
@@ -95,13 +95,13 @@ static void carry_warnings(Run *result, const Figures *a, const Figures *b) {
 }
 
 /* A recording shows only time on a CPU, so that is all that is compared with one. */
-static Figures on_cpu_figures(const Run *run) {
-    Figures figures = figures_of(run);
-    figures.elapsed_s = figures.cycles = figures.instructions = NAN;
-    if (!run->report) return figures;
+static Totals on_cpu_figures(const Run *run) {
+    Totals totals = totals_of(run);
+    totals.elapsed_s = totals.cycles = totals.instructions = NAN;
+    if (!run->report) return totals;
     const double cpu_s = run->profile && run->report->has_seconds ? run->profile->own_s + run->profile->kernel_s : NAN;
-    figures.cpu_s = cpu_s > 0 ? cpu_s : NAN;
-    return figures;
+    totals.cpu_s = cpu_s > 0 ? cpu_s : NAN;
+    return totals;
 }
 
 /* "cycles", of cycles:P or cpu_core/cycles/u; NULL for a timer. The caller frees it. */
@@ -137,7 +137,7 @@ static const char *content_of(const Run *run) {
 }
 
 static bool compare_recordings(Run *result, const Run *run_a, const Run *run_b, GError **error) {
-    const Figures a = on_cpu_figures(run_a), b = on_cpu_figures(run_b);
+    const Totals a = on_cpu_figures(run_a), b = on_cpu_figures(run_b);
     Comparison *comparison = result->comparison;
     g_autofree char *counter = counter_of(run_a), *other_counter = counter_of(run_b);
     const bool by_events = counter && g_strcmp0(counter, other_counter) == 0 &&
@@ -151,7 +151,7 @@ static bool compare_recordings(Run *result, const Run *run_a, const Run *run_b, 
     if (!by_events) gap_split(&gap);
     if (!by_events && gap.shown && run_a->report && run_b->report) explain_by_findings(&gap);
     gap_find_shifts(&gap);
-    suspects_rank(result->findings);
+    candidates_rank(result->findings);
     warn_of_recording(result, "a", run_a, run_b);
     warn_of_recording(result, "b", run_b, run_a);
     carry_warnings(result, &a, &b);
@@ -160,7 +160,7 @@ static bool compare_recordings(Run *result, const Run *run_a, const Run *run_b, 
 
 bool compare_runs(Run *result, const Run *run_a, const Run *run_b, GError **error) {
     if (run_a->report || run_b->report) return compare_recordings(result, run_a, run_b, error);
-    const Figures a = figures_of(run_a), b = figures_of(run_b);
+    const Totals a = totals_of(run_a), b = totals_of(run_b);
     Comparison *comparison = result->comparison;
     if (choose_measure(comparison, "elapsed time", a.elapsed_s, b.elapsed_s) ||
         choose_measure(comparison, "CPU time", a.cpu_s, b.cpu_s) ||
@@ -174,7 +174,7 @@ bool compare_runs(Run *result, const Run *run_a, const Run *run_b, GError **erro
     return true;
 }
 
-void compare_timed(Run *result, const Figures *a, const Figures *b) {
+void compare_timed(Run *result, const Totals *a, const Totals *b) {
     explain(result, a, b, a->elapsed_s, true);
     carry_warnings(result, a, b);
 }

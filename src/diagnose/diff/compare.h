@@ -11,4 +11,4 @@ Run *comparison_create(const char *name_a, const char *name_b);
 bool compare_runs(Run *result, const Run *a, const Run *b, GError **error);
 
 /* Explains the gap that timing in turns has put in `result`. The figures' elapsed times are in the timed ratio. */
-void compare_timed(Run *result, const Figures *a, const Figures *b);
+void compare_timed(Run *result, const Totals *a, const Totals *b);

@@ -39,8 +39,8 @@ static int largest_first(const void *a, const void *b) {
 
 static bool measure_by(GPtrArray *hosts, size_t offset) {
     FOR_EACH (Host, host, hosts) {
-        const Figures figures = figures_of(host->run);
-        host->value = G_STRUCT_MEMBER(double, &figures, offset);
+        const Totals totals = totals_of(host->run);
+        host->value = G_STRUCT_MEMBER(double, &totals, offset);
         if (isnan(host->value)) return false;
     }
     return true;
@@ -117,7 +117,7 @@ static bool is_shared(const GPtrArray *members, const char *name) {
 }
 
 static void copy_findings(GPtrArray *to, const GPtrArray *from) {
-    FOR_EACH (const Finding, finding, from) g_ptr_array_add(to, record_copy(&finding_schema, finding));
+    FOR_EACH (const Finding, finding, from) g_ptr_array_add(to, schema_copy(&finding_schema, finding));
 }
 
 static void explain_group(Group *group, const GPtrArray *members, const GPtrArray *usual) {
@@ -126,11 +126,11 @@ static void explain_group(Group *group, const GPtrArray *members, const GPtrArra
     copy_findings(group->findings, pair->findings);
     FOR_EACH (const Difference, difference, pair->comparison->differences)
         if (is_shared(members, difference->name) && is_shared(usual, difference->name))
-            g_ptr_array_add(group->differences, record_copy(&difference_schema, difference));
+            g_ptr_array_add(group->differences, schema_copy(&difference_schema, difference));
 }
 
 static void add_group(Comparison *comparison, const GPtrArray *members, const GPtrArray *usual) {
-    Group *group = record_append(comparison->groups, &group_schema);
+    Group *group = schema_append(comparison->groups, &group_schema);
     FOR_EACH (const Host, host, members) texts_add(group->members, "%s", host->name);
     group->typical = g_strdup(typical_of(members)->name);
     group->value = typical_of(members)->value;
@@ -152,10 +152,10 @@ Run *compare_fleet(const GPtrArray *runs, const GPtrArray *names, GError **error
     g_autoptr(GPtrArray) hosts = g_ptr_array_new_with_free_func(host_destroy);
     FOR_EACH (const Run, run, runs)
         g_ptr_array_add(hosts, g_memdup2(&(Host){run, names->pdata[run_index], NAN, facts_of(run)}, sizeof(Host)));
-    const char *measure = measure_by(hosts, offsetof(Figures, elapsed_s)) ? "elapsed time"
-                          : measure_by(hosts, offsetof(Figures, cpu_s))   ? "CPU time"
-                          : measure_by(hosts, offsetof(Figures, cycles))  ? "cycles"
-                                                                          : NULL;
+    const char *measure = measure_by(hosts, offsetof(Totals, elapsed_s)) ? "elapsed time"
+                          : measure_by(hosts, offsetof(Totals, cpu_s))   ? "CPU time"
+                          : measure_by(hosts, offsetof(Totals, cycles))  ? "cycles"
+                                                                         : NULL;
     g_autoptr(GPtrArray) groups = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
     if (measure)
         group_by_time(hosts, groups);

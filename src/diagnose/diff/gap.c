@@ -15,7 +15,7 @@ typedef struct {
 } Rest;
 
 static void add_factor(const Rest *rest, unsigned aspects, Factor factor) {
-    Factor *added = record_append(rest->gap->result->comparison->factors, &factor_schema);
+    Factor *added = schema_append(rest->gap->result->comparison->factors, &factor_schema);
     *added = factor;
     added->name = g_strdup(factor.name);
     added->unit = g_strdup(factor.unit);
@@ -46,7 +46,7 @@ static void take_factor(Rest *rest, unsigned aspects, Factor factor, double a, d
 }
 
 static void split_elapsed(Rest *rest) {
-    const Figures *a = rest->gap->a, *b = rest->gap->b;
+    const Totals *a = rest->gap->a, *b = rest->gap->b;
     take_time(rest, ASPECT_WAITING, "waiting", fmin(a->elapsed_s, a->cpu_s), fmin(b->elapsed_s, b->cpu_s));
     take_factor(rest, ASPECT(PARALLELISM), (Factor){"parallelism", NULL, a->cpu_s / rest->a, b->cpu_s / rest->b},
                 a->cpu_s, b->cpu_s);
@@ -54,7 +54,7 @@ static void split_elapsed(Rest *rest) {
 
 static void split_kernel(Rest *rest, bool counted) {
     Gap *gap = rest->gap;
-    const Figures *a = gap->a, *b = gap->b;
+    const Totals *a = gap->a, *b = gap->b;
     if (isnan(a->kernel_s + b->kernel_s)) return;
     if (!counted || (a->user_only && b->user_only)) {
         /* A short run can show no user time at all. */
@@ -69,7 +69,7 @@ static void split_kernel(Rest *rest, bool counted) {
 }
 
 static void split_cycles(Rest *rest, bool timed, bool on_cpu) {
-    const Figures *a = rest->gap->a, *b = rest->gap->b;
+    const Totals *a = rest->gap->a, *b = rest->gap->b;
     const unsigned others = rest->aspects & (ASPECT(WAITING) | ASPECT(PARALLELISM));
     if (timed)
         take_factor(rest, ASPECT(CLOCK) | others,
@@ -84,7 +84,7 @@ static void split_cycles(Rest *rest, bool timed, bool on_cpu) {
 }
 
 void gap_split(Gap *gap) {
-    const Figures *a = gap->a, *b = gap->b;
+    const Totals *a = gap->a, *b = gap->b;
     const Comparison *comparison = gap->result->comparison;
     const bool cycles = !isnan(a->cycles + b->cycles), instructions = !isnan(a->instructions + b->instructions);
     const bool elapsed = !isnan(a->elapsed_s + b->elapsed_s), on_cpu = !isnan(a->cpu_s + b->cpu_s);
@@ -111,16 +111,16 @@ double gap_left(const Gap *gap) {
     return left;
 }
 
-bool gap_was_examined(const Figures *side) {
+bool gap_was_examined(const Totals *side) {
     return side->run->profile || g_strcmp0(side->run->job, "run") == 0;
 }
 
-const char *gap_side(const Gap *gap, const Figures *figures) {
-    return figures == gap->a ? "a" : "b";
+const char *gap_side(const Gap *gap, const Totals *totals) {
+    return totals == gap->a ? "a" : "b";
 }
 
 Difference *gap_add_difference(const Gap *gap, const char *name, const char *a, const char *b) {
-    Difference *difference = record_append(gap->result->comparison->differences, &difference_schema);
+    Difference *difference = schema_append(gap->result->comparison->differences, &difference_schema);
     difference->name = g_strdup(name);
     difference->a = g_strdup(a);
     difference->b = g_strdup(b);

@@ -23,8 +23,8 @@ typedef enum {
 
 typedef struct {
     Run *result;
-    const Figures *a, *b;
-    const Figures *slow, *fast;
+    const Totals *a, *b;
+    const Totals *slow, *fast;
     double slow_time, fast_time; /* in the comparison's measure */
     bool shown;                  /* whether one side is really slower */
     bool same_machine;           /* both were measured here, in turns */
@@ -41,10 +41,10 @@ void gap_split(Gap *gap);
 double gap_left(const Gap *gap);
 
 /* Whether a side's findings come from watching it run, and not from its totals. */
-bool gap_was_examined(const Figures *side);
+bool gap_was_examined(const Totals *side);
 
 /* "a" or "b". */
-const char *gap_side(const Gap *gap, const Figures *figures);
+const char *gap_side(const Gap *gap, const Totals *totals);
 
 Difference *gap_add_difference(const Gap *gap, const char *name, const char *a, const char *b);
 

@@ -11,9 +11,9 @@
 #define UNEXPLAINED 0.3 /* of the gap: worth a list of candidates */
 
 static double gap_cycles(const Gap *gap) {
-    const Figures *slow = gap->slow;
+    const Totals *slow = gap->slow;
     const double seconds = isnan(slow->cpu_s) ? slow->elapsed_s : slow->cpu_s;
-    const double cycles = isnan(seconds) ? slow->cycles : seconds * figures_hz(slow);
+    const double cycles = isnan(seconds) ? slow->cycles : seconds * totals_hz(slow);
     /* The gap is in elapsed time, of which each running CPU supplies its own cycles. */
     const double running = fmin(1, slow->cpu_s / slow->elapsed_s);
     return cycles / running * (1 - gap->fast_time / gap->slow_time);
@@ -31,7 +31,8 @@ static Finding *blame(const Gap *gap, const char *cause, double share, Confidenc
     Finding *finding = finding_find(gap->result->findings, cause);
     if (finding) return finding;
     share = fmin(share, gap_left(gap));
-    return share >= WORTH_NAMING ? suspect_add(gap->result->findings, gap->slow->run, cause, share, confidence) : NULL;
+    return share >= WORTH_NAMING ? candidate_add(gap->result->findings, gap->slow->run, cause, share, confidence)
+                                 : NULL;
 }
 
 /* What the extra events of one kind cost, as shares of the gap. */
@@ -83,7 +84,7 @@ static void charge_usual(const Gap *gap, const Bill *bill) {
     Finding *finding = blame(gap, cause, share, share >= bill->room / 3 ? CONFIDENCE_LIKELY : CONFIDENCE_POSSIBLE);
     /* Another cause has taken the gap, and this one could have too. */
     if (!finding && share >= UNEXPLAINED && !gap_was_examined(gap->slow))
-        finding = suspect_add(gap->result->findings, gap->slow->run, cause, -share, CONFIDENCE_POSSIBLE);
+        finding = candidate_add(gap->result->findings, gap->slow->run, cause, -share, CONFIDENCE_POSSIBLE);
     if (finding) cite(gap, bill, finding);
 }
 
@@ -99,13 +100,13 @@ static void charge_most(const Gap *gap, const Bill *bill) {
 }
 
 /* To the counters, a line that moves between cores is one more miss. It never goes to memory, though. */
-static void suspect_sharing(const Gap *gap) {
+static void candidate_sharing(const Gap *gap) {
     Finding *misses = finding_find(gap->result->findings, "cache-miss");
-    if (!misses || !figures_parallel(gap->slow) || bill_for(gap, PENALTY_LLC).usual >= UNEXPLAINED) return;
+    if (!misses || !totals_parallel(gap->slow) || bill_for(gap, PENALTY_LLC).usual >= UNEXPLAINED) return;
     misses->confidence = CONFIDENCE_POSSIBLE;
-    suspects_add(gap->result->findings, gap->slow->run, (const char *[]){"false-sharing", "true-sharing", NULL},
-                 fabs(misses->share),
-                 "Several threads run at once, so the misses may be of lines that move between cores.");
+    candidates_add(gap->result->findings, gap->slow->run, (const char *[]){"false-sharing", "true-sharing", NULL},
+                   fabs(misses->share),
+                   "Several threads run at once, so the misses may be of lines that move between cores.");
 }
 
 static void blame_topdown(const Gap *gap) {
@@ -116,8 +117,7 @@ static void blame_topdown(const Gap *gap) {
                  {"memory_bound", "cache-miss", CONFIDENCE_POSSIBLE},
                  {"frontend_bound", "frontend", CONFIDENCE_POSSIBLE}};
     for (size_t i = 0; i < G_N_ELEMENTS(nodes); i++) {
-        const double slow = figures_metric(gap->slow, nodes[i].metric),
-                     fast = figures_metric(gap->fast, nodes[i].metric);
+        const double slow = totals_metric(gap->slow, nodes[i].metric), fast = totals_metric(gap->fast, nodes[i].metric);
         if (!(slow - fast >= WORTH_NAMING)) continue;
         const double share = (slow * gap->slow_time - fast * gap->fast_time) / (gap->slow_time - gap->fast_time);
         Finding *finding = blame(gap, nodes[i].cause, fmin(share, gap->shares[ASPECT_CPI]), nodes[i].confidence);
@@ -138,27 +138,28 @@ static void blame_kernel(const Gap *gap) {
         is_named(gap, (const char *[]){"page-faults", "syscalls", "lock-contention", NULL}))
         return;
     const bool sure =
-        !isnan(gap->a->events[PENALTY_PAGE_FAULT] + gap->b->events[PENALTY_PAGE_FAULT]) && !figures_parallel(gap->slow);
+        !isnan(gap->a->events[PENALTY_PAGE_FAULT] + gap->b->events[PENALTY_PAGE_FAULT]) && !totals_parallel(gap->slow);
     const double share = gap->shares[ASPECT_KERNEL];
     Finding *finding = blame(gap, "syscalls", share, sure ? CONFIDENCE_LIKELY : CONFIDENCE_POSSIBLE);
     if (!finding) return;
     texts_add(finding->evidence, "%s spends %s in the kernel against %s.", gap_side(gap, gap->slow),
               format_seconds(gap->slow->kernel_s).text, format_seconds(gap->fast->kernel_s).text);
-    const char *rival = figures_parallel(gap->slow) ? "lock-contention" : "page-faults";
-    if (!sure) suspects_add(gap->result->findings, gap->slow->run, (const char *[]){rival, NULL}, finding->share, NULL);
+    const char *rival = totals_parallel(gap->slow) ? "lock-contention" : "page-faults";
+    if (!sure)
+        candidates_add(gap->result->findings, gap->slow->run, (const char *[]){rival, NULL}, finding->share, NULL);
 }
 
 static void blame_factors(const Gap *gap) {
     const char *slow = gap_side(gap, gap->slow);
     Finding *finding;
-    const bool clock_moved = figures_hz(gap->fast) > 1.03 * figures_hz(gap->slow);
+    const bool clock_moved = totals_hz(gap->fast) > 1.03 * totals_hz(gap->slow);
     /* Cycles in user space over all of the CPU time only look like a clock. */
     const bool true_clock = !gap->slow->user_only || gap->isolated[ASPECT_KERNEL];
     if (gap->isolated[ASPECT_CLOCK] && clock_moved &&
         (finding =
              blame(gap, "frequency", gap->shares[ASPECT_CLOCK], true_clock ? CONFIDENCE_SHOWN : CONFIDENCE_POSSIBLE)))
-        texts_add(finding->evidence, "%s ran at %.2f GHz against %.2f GHz.", slow, figures_hz(gap->slow) / 1e9,
-                  figures_hz(gap->fast) / 1e9);
+        texts_add(finding->evidence, "%s ran at %.2f GHz against %.2f GHz.", slow, totals_hz(gap->slow) / 1e9,
+                  totals_hz(gap->fast) / 1e9);
     if (gap->isolated[ASPECT_WORK] &&
         (finding = blame(gap, "more-instructions", gap->shares[ASPECT_WORK], CONFIDENCE_SHOWN)))
         texts_add(finding->evidence, "%s retires %s instructions against %s.", slow,
@@ -176,7 +177,7 @@ void explain_by_counts(const Gap *gap) {
     blame_kernel(gap);
     blame_factors(gap);
     for (int i = 0; i < PENALTY_KINDS; i++) charge_most(gap, &bills[i]);
-    suspect_sharing(gap);
+    candidate_sharing(gap);
 }
 
 static void list_absences(const Gap *gap) {
@@ -186,10 +187,10 @@ static void list_absences(const Gap *gap) {
     g_autofree char *seen =
         g_strdup_printf("%s keeps %.2f CPUs busy against %.2f.", gap_side(gap, gap->slow),
                         gap->slow->cpu_s / gap->slow->elapsed_s, gap->fast->cpu_s / gap->fast->elapsed_s);
-    suspects_add(gap->result->findings, gap->slow->run,
-                 figures_parallel(gap->fast) ? (const char *[]){"cpu-starved", "lock-contention", "waiting", NULL}
-                                             : (const char *[]){"waiting", "cpu-starved", NULL},
-                 share, seen);
+    candidates_add(gap->result->findings, gap->slow->run,
+                   totals_parallel(gap->fast) ? (const char *[]){"cpu-starved", "lock-contention", "waiting", NULL}
+                                              : (const char *[]){"waiting", "cpu-starved", NULL},
+                   share, seen);
 }
 
 static bool may_be_sibling(const Gap *gap) {
@@ -201,21 +202,21 @@ static bool may_be_sibling(const Gap *gap) {
 }
 
 /* A miss that was counted on both sides and is ruled out is no candidate. */
-static Figures open_questions(const Gap *gap) {
-    Figures open = *gap->slow;
+static Totals open_questions(const Gap *gap) {
+    Totals open = *gap->slow;
     for (PenaltyKind kind = 0; kind < PENALTY_KINDS; kind++)
         if (isnan(gap->fast->events[kind])) open.events[kind] = NAN;
     return open;
 }
 
 static void list_stalls(const Gap *gap, double share) {
-    const Figures *slow = gap->slow, *fast = gap->fast, open = open_questions(gap);
+    const Totals *slow = gap->slow, *fast = gap->fast, open = open_questions(gap);
     const bool same_work = fabs(log(slow->instructions / fast->instructions)) < SAME_WORK;
     const char *causes[6] = {0};
-    suspects_for_stall(&open, causes, same_work ? 4 : 6);
+    candidates_for_stall(&open, causes, same_work ? 4 : 6);
     if (may_be_sibling(gap) && same_work) {
         /* One thread on the same instructions has changed nothing of its own. Several may have begun to share. */
-        const int place = figures_parallel(slow) && causes[0];
+        const int place = totals_parallel(slow) && causes[0];
         memmove(causes + place + 1, causes + place, (4 - place) * sizeof *causes);
         causes[place] = "smt-contention";
     }
@@ -223,11 +224,11 @@ static void list_stalls(const Gap *gap, double share) {
     g_string_printf(seen, "%s runs %s at an IPC of %.2f against %.2f", gap_side(gap, slow),
                     same_work ? "the same number of instructions" : "its instructions",
                     slow->instructions / slow->cycles, fast->instructions / fast->cycles);
-    if (figures_backend_share(slow) > figures_backend_share(fast) + WORTH_NAMING)
-        g_string_append_printf(seen, ", with %.0f%% back-end stalls against %.0f%%", 100 * figures_backend_share(slow),
-                               100 * figures_backend_share(fast));
+    if (totals_backend_share(slow) > totals_backend_share(fast) + WORTH_NAMING)
+        g_string_append_printf(seen, ", with %.0f%% back-end stalls against %.0f%%", 100 * totals_backend_share(slow),
+                               100 * totals_backend_share(fast));
     g_string_append(seen, ", and nothing that was counted pays for that.");
-    suspects_add(gap->result->findings, slow->run, causes, share, seen->str);
+    candidates_add(gap->result->findings, slow->run, causes, share, seen->str);
 }
 
 void explain_by_elimination(const Gap *gap) {

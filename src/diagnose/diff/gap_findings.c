@@ -43,7 +43,7 @@ static void carry(const Gap *gap, const Finding *original, bool alike) {
     const double extra_s = original->share * gap->slow_time - fast_s * work_ratio(gap, original->cause);
     const double share = fmin(extra_s / (gap->slow_time - gap->fast_time), gap_left(gap));
     if (!(share >= WORTH_NAMING)) return;
-    Finding *finding = record_copy(&finding_schema, original);
+    Finding *finding = schema_copy(&finding_schema, original);
     g_ptr_array_add(gap->result->findings, finding);
     finding->share = share;
     finding->gain_low = finding->gain_high = NAN;

@@ -14,16 +14,16 @@ static double sibling_share(const Gap *gap) {
     return fmin(gap->shares[ASPECT_CPI], log(MOST_SMT_SLOWING) / log(gap->slow_time / gap->fast_time));
 }
 
-static Finding *find_busy_sibling(const Gap *gap, const Figures *side, GPtrArray *findings) {
+static Finding *find_busy_sibling(const Gap *gap, const Totals *side, GPtrArray *findings) {
     const Machine *machine = side->run->machine;
     Finding *finding = find_polling_siblings(machine, findings);
     if (finding || !machine) return finding;
     if (machine->during.sibling_busy_share >= BUSY_SIBLING_SHARE) {
-        finding = suspect_add(findings, side->run, "smt-contention", NAN, CONFIDENCE_LIKELY);
+        finding = candidate_add(findings, side->run, "smt-contention", NAN, CONFIDENCE_LIKELY);
         texts_add(finding->evidence, "Other work kept the sibling threads of %s's cores busy for %.0f%% of the run.",
                   gap_side(gap, side), 100 * machine->during.sibling_busy_share);
     } else if (core_is_shared(machine, machine->during.nops_per_cycle)) {
-        finding = suspect_add(findings, side->run, "smt-contention", NAN, CONFIDENCE_POSSIBLE);
+        finding = candidate_add(findings, side->run, "smt-contention", NAN, CONFIDENCE_POSSIBLE);
         texts_add(finding->evidence, "Before and after the run, %s's core issued only %.1f NOPs a cycle of its %d.",
                   gap_side(gap, side), machine->during.nops_per_cycle, (int)machine->issue_width);
     }
@@ -59,7 +59,7 @@ static void blame_probed_clock(const Gap *gap) {
     const double share = log(fast->measured_hz / slow->measured_hz) / log(gap->slow_time / gap->fast_time);
     const double held = fmin(fmin(share, gap->shares[ASPECT_CLOCK]), gap_left(gap));
     if (held < WORTH_NAMING) return;
-    Finding *finding = suspect_add(gap->result->findings, gap->slow->run, "frequency", held, CONFIDENCE_LIKELY);
+    Finding *finding = candidate_add(gap->result->findings, gap->slow->run, "frequency", held, CONFIDENCE_LIKELY);
     texts_add(finding->evidence, "A timed loop puts %s's clock at %.2f GHz, against %.2f GHz.",
               gap_side(gap, gap->slow), slow->measured_hz / 1e9, fast->measured_hz / 1e9);
 }

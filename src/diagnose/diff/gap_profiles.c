@@ -30,22 +30,22 @@ static char *line_key(const Place *place) {
 }
 
 /* From the examined run's seconds to those of the figures, which may be of other, timed runs. */
-static double scale_of(const Figures *side) {
+static double scale_of(const Totals *side) {
     const Profile *profile = side->run->profile;
     const double scale = side->cpu_s / (profile->own_s + profile->kernel_s + profile->unseen_s);
     return isfinite(scale) ? scale : 1;
 }
 
 /* In seconds or, between recordings of a counter, in its events. */
-static double whole_of(const Gap *gap, const Figures *side) {
+static double whole_of(const Gap *gap, const Totals *side) {
     return gap->by_events ? side->run->report->main_period : side->cpu_s;
 }
 
-static double amount_of(const Gap *gap, const Figures *side, const HotPlace *hot) {
+static double amount_of(const Gap *gap, const Totals *side, const HotPlace *hot) {
     return gap->by_events ? hot->period : hot->seconds * scale_of(side);
 }
 
-static double amount_per_sample(const Gap *gap, const Figures *side) {
+static double amount_per_sample(const Gap *gap, const Totals *side) {
     if (side->run->report) return whole_of(gap, side) / side->run->report->effective_samples;
     const Profile *profile = side->run->profile;
     const SampledEvent *event = profile->events->len ? profile->events->pdata[0] : NULL;
@@ -79,7 +79,7 @@ static bool has_counterpart(const Blindness *blindness, const Place *line) {
            !g_hash_table_lookup_extended(blindness->texts[1], base_name(line->file), NULL, &theirs) || !ours == !theirs;
 }
 
-static void add_side(const Gap *gap, const Figures *side, const Blindness *blindness, bool lines, GHashTable *by_key,
+static void add_side(const Gap *gap, const Totals *side, const Blindness *blindness, bool lines, GHashTable *by_key,
                      GPtrArray *shifts) {
     FOR_EACH (const HotPlace, hot, lines ? side->run->profile->lines : side->run->profile->functions) {
         if (!hot->where || (lines && !has_counterpart(blindness, hot->where))) continue;
@@ -87,9 +87,9 @@ static void add_side(const Gap *gap, const Figures *side, const Blindness *blind
         const bool by_module = !lines && g_hash_table_contains(blindness->nameless, base_name(in_module.module ?: ""));
         const Place *where = by_module ? &in_module : hot->where;
         char *key = lines ? line_key(where) : function_key(where);
-        Shift *shift = g_hash_table_lookup(by_key, key) ?: record_append(shifts, &shift_schema);
+        Shift *shift = g_hash_table_lookup(by_key, key) ?: schema_append(shifts, &shift_schema);
         g_hash_table_insert(by_key, key, shift);
-        if (!shift->where) shift->where = record_copy(&place_schema, where);
+        if (!shift->where) shift->where = schema_copy(&place_schema, where);
         *(side == gap->a ? &shift->a_s : &shift->b_s) += amount_of(gap, side, hot);
     }
 }
@@ -144,10 +144,10 @@ static void list_uncounted(const Gap *gap) {
     g_autofree char *seen = g_strdup_printf(
         "%s spends %s in its own code against %s, and no stall was found that pays for that.", gap_side(gap, gap->slow),
         format_seconds(gap->slow->user_s).text, format_seconds(gap->fast->user_s).text);
-    suspects_add(gap->result->findings, gap->slow->run,
-                 maybe_the_core ? (const char *[]){"more-instructions", "smt-contention", "frequency", NULL}
-                                : (const char *[]){"more-instructions", NULL},
-                 share, seen);
+    candidates_add(gap->result->findings, gap->slow->run,
+                   maybe_the_core ? (const char *[]){"more-instructions", "smt-contention", "frequency", NULL}
+                                  : (const char *[]){"more-instructions", NULL},
+                   share, seen);
 }
 
 void explain_by_profiles(const Gap *gap) {
@@ -159,5 +159,5 @@ void explain_by_profiles(const Gap *gap) {
     if (!work || work->where || !most || growth_of(gap, most) <= 0) return;
     const Shift *line = comparison->lines->len ? comparison->lines->pdata[0] : NULL;
     work->where =
-        record_copy(&place_schema, (line && growth_of(gap, line) > growth_of(gap, most) / 2 ? line : most)->where);
+        schema_copy(&place_schema, (line && growth_of(gap, line) > growth_of(gap, most) / 2 ? line : most)->where);
 }

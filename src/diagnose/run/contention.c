@@ -31,7 +31,7 @@ static void describe_line(const ContendedLine *line, Finding *finding) {
     const LineAccess *worst = NULL, *writer = NULL, *other = NULL;
     FOR_EACH (const LineAccess, access, line->accesses)
         if (!worst || access->contended > worst->contended) worst = access;
-    finding->where = worst ? record_copy(&place_schema, worst->where) : NULL;
+    finding->where = worst ? schema_copy(&place_schema, worst->where) : NULL;
     find_pair(line, &writer, &other);
     if (writer && other)
         texts_add(finding->evidence,
@@ -48,8 +48,8 @@ static void add_finding(Run *run, SharingKind kind, double share) {
     FOR_EACH (const ContendedLine, line, contention->lines)
         if (line->sharing == kind) worst = worst ?: line, samples += line->contended;
     if (samples < FEWEST_SAMPLES || share < (contention->from_hardware ? LEAST_OF_LATENCY : LEAST_OF_TIME)) return;
-    Finding *finding = suspect_add(run->findings, run, sharing_cause(kind), share,
-                                   contention->from_hardware ? CONFIDENCE_SHOWN : CONFIDENCE_LIKELY);
+    Finding *finding = candidate_add(run->findings, run, sharing_cause(kind), share,
+                                     contention->from_hardware ? CONFIDENCE_SHOWN : CONFIDENCE_LIKELY);
     g_clear_pointer(&finding->settle, g_free);
     finding->source = SOURCE_SAMPLED;
     describe_line(worst, finding);

@@ -3,27 +3,28 @@
 #define SIBLING_SLOWDOWN 2.0
 #define MOST_STRETCH 1.5 /* published latencies are best cases */
 
-void claim_site(Inquiry *inquiry, const Rule *rule, const Loop *loop, const Site *site, double seconds,
-                Confidence confidence) {
-    const Claim claim = {.rule = rule,
-                         .seconds = seconds,
-                         .confidence = confidence,
-                         .where = site   ? site->where
-                                  : loop ? loop->where
-                                         : NULL,
-                         .loop = loop,
-                         .site = site};
-    if (seconds > 0 && isfinite(seconds)) g_array_append_val(inquiry->claims, claim);
+void attribute_site(Diagnosis *diagnosis, const Rule *rule, const Loop *loop, const Site *site, double seconds,
+                    Confidence confidence) {
+    const Attribution attribution = {.rule = rule,
+                                     .seconds = seconds,
+                                     .confidence = confidence,
+                                     .where = site   ? site->where
+                                              : loop ? loop->where
+                                                     : NULL,
+                                     .loop = loop,
+                                     .site = site};
+    if (seconds > 0 && isfinite(seconds)) g_array_append_val(diagnosis->attributions, attribution);
 }
 
-void claim_activities(Inquiry *inquiry, const Rule *rule, ActivityKind kind) {
-    FOR_EACH (const ActivityUse, activity, inquiry->profile->activities) {
-        const Claim claim = {.rule = rule,
-                             .seconds = activity->seconds,
-                             .confidence = activity->source == SOURCE_SAMPLED ? CONFIDENCE_SHOWN : CONFIDENCE_LIKELY,
-                             .where = activity->where,
-                             .activity = activity};
-        if (activity->kind == kind && activity->seconds > 0) g_array_append_val(inquiry->claims, claim);
+void attribute_activities(Diagnosis *diagnosis, const Rule *rule, ActivityKind kind) {
+    FOR_EACH (const ActivityUse, activity, diagnosis->profile->activities) {
+        const Attribution attribution = {.rule = rule,
+                                         .seconds = activity->seconds,
+                                         .confidence =
+                                             activity->source == SOURCE_SAMPLED ? CONFIDENCE_SHOWN : CONFIDENCE_LIKELY,
+                                         .where = activity->where,
+                                         .activity = activity};
+        if (activity->kind == kind && activity->seconds > 0) g_array_append_val(diagnosis->attributions, attribution);
     }
 }
 
@@ -55,6 +56,6 @@ void describe_pace(const Loop *loop, double unhindered_cycles, Finding *finding)
               format_rounded(round(unhindered_cycles * 10) / 10).text);
 }
 
-void name_settling_test(const Claim *claim, Finding *finding, const char *test) {
-    if (claim->confidence == CONFIDENCE_POSSIBLE) finding->settle = g_strdup(test);
+void name_settling_test(const Attribution *attribution, Finding *finding, const char *test) {
+    if (attribution->confidence == CONFIDENCE_POSSIBLE) finding->settle = g_strdup(test);
 }

@@ -15,7 +15,7 @@ typedef struct {
     const Loop *loop; /* these three may be NULL */
     const Site *site;
     const ActivityUse *activity;
-} Claim;
+} Attribution;
 
 typedef struct {
     const Run *run;
@@ -25,8 +25,8 @@ typedef struct {
     double clock_hz;
     bool in_vm;
     double total_s;
-    GArray *claims;
-} Inquiry;
+    GArray *attributions;
+} Diagnosis;
 
 /* A loop's time is shared out in this order, each stage taking from what the ones before have left. */
 typedef enum {
@@ -48,20 +48,20 @@ typedef struct {
 struct Rule {
     const char *cause;
     Stage stage;
-    void (*claim_loop)(Inquiry *inquiry, const Remainder *left); /* either of these may be NULL */
-    void (*claim_run)(Inquiry *inquiry);
-    void (*explain)(const Inquiry *inquiry, const Claim *largest, Finding *finding);
+    void (*attribute_loop)(Diagnosis *diagnosis, const Remainder *left); /* either of these may be NULL */
+    void (*attribute_run)(Diagnosis *diagnosis);
+    void (*explain)(const Diagnosis *diagnosis, const Attribution *largest, Finding *finding);
 };
 
 /* Ended by NULL. */
 extern const Rule *const rules[];
 
 /* The site may be NULL. */
-void claim_site(Inquiry *inquiry, const Rule *rule, const Loop *loop, const Site *site, double seconds,
-                Confidence confidence);
+void attribute_site(Diagnosis *diagnosis, const Rule *rule, const Loop *loop, const Site *site, double seconds,
+                    Confidence confidence);
 
 /* Claims every activity of a kind. */
-void claim_activities(Inquiry *inquiry, const Rule *rule, ActivityKind kind);
+void attribute_activities(Diagnosis *diagnosis, const Rule *rule, ActivityKind kind);
 
 double activity_seconds(const Profile *profile, ActivityKind kind);
 
@@ -83,4 +83,4 @@ void describe_pace(const Loop *loop, double unhindered_cycles, Finding *finding)
 #define advise(finding, ...) ((finding)->advice = g_strdup_printf(__VA_ARGS__))
 
 /* Says what would settle a claim that is merely possible. */
-void name_settling_test(const Claim *claim, Finding *finding, const char *test);
+void name_settling_test(const Attribution *attribution, Finding *finding, const char *test);

@@ -14,24 +14,25 @@
 
 enum { MAX_PLACES = 8 };
 
-static Claim *claim_at(const Inquiry *inquiry, guint index) {
-    return &g_array_index(inquiry->claims, Claim, index);
+static Attribution *claim_at(const Diagnosis *diagnosis, guint index) {
+    return &g_array_index(diagnosis->attributions, Attribution, index);
 }
 
 /* Scales down the claims from `first` on if they come to more than there is, and returns their sum. */
-static double fit_claims(Inquiry *inquiry, guint first, double most_s) {
+static double fit_claims(Diagnosis *diagnosis, guint first, double most_s) {
     double sum = 0;
-    for (guint i = first; i < inquiry->claims->len; i++) sum += claim_at(inquiry, i)->seconds;
-    for (guint i = first; sum > most_s && i < inquiry->claims->len; i++) claim_at(inquiry, i)->seconds *= most_s / sum;
+    for (guint i = first; i < diagnosis->attributions->len; i++) sum += claim_at(diagnosis, i)->seconds;
+    for (guint i = first; sum > most_s && i < diagnosis->attributions->len; i++)
+        claim_at(diagnosis, i)->seconds *= most_s / sum;
     return fmin(sum, most_s);
 }
 
-static double largest_cause_s(const Inquiry *inquiry, guint first) {
+static double largest_cause_s(const Diagnosis *diagnosis, guint first) {
     double largest = 0;
-    for (guint i = first; i < inquiry->claims->len; i++) {
+    for (guint i = first; i < diagnosis->attributions->len; i++) {
         double sum = 0;
-        for (guint j = first; j < inquiry->claims->len; j++)
-            sum += claim_at(inquiry, j)->rule == claim_at(inquiry, i)->rule ? claim_at(inquiry, j)->seconds : 0;
+        for (guint j = first; j < diagnosis->attributions->len; j++)
+            sum += claim_at(diagnosis, j)->rule == claim_at(diagnosis, i)->rule ? claim_at(diagnosis, j)->seconds : 0;
         largest = fmax(largest, sum);
     }
     return largest;
@@ -44,26 +45,26 @@ static double room_for(Stage stage, const Remainder *left) {
     return left->seconds * fmax(1 - loop->model.hazards / loop->cycles, 0);
 }
 
-static void judge_loop(Inquiry *inquiry, const Loop *loop) {
-    const guint first = inquiry->claims->len;
+static void judge_loop(Diagnosis *diagnosis, const Loop *loop) {
+    const guint first = diagnosis->attributions->len;
     const bool measured = loop->cycles > 0;
     Remainder left = {loop, loop->traced_s, measured ? loop->cycles : loop->model.hazards, measured, INFINITY};
     for (Stage stage = 0; stage < STAGE_COUNT; stage++) {
-        const guint stage_first = inquiry->claims->len;
+        const guint stage_first = diagnosis->attributions->len;
         for (const Rule *const *rule = rules; *rule; rule++)
-            if ((*rule)->claim_loop && (*rule)->stage == stage) (*rule)->claim_loop(inquiry, &left);
-        const double rest_s = fmax(left.seconds - fit_claims(inquiry, stage_first, room_for(stage, &left)), 0);
+            if ((*rule)->attribute_loop && (*rule)->stage == stage) (*rule)->attribute_loop(diagnosis, &left);
+        const double rest_s = fmax(left.seconds - fit_claims(diagnosis, stage_first, room_for(stage, &left)), 0);
         if (rest_s <= 0 || !(loop->model.issue > 0)) return;
         if (measured) left.cycles *= rest_s / left.seconds;
         left.seconds = rest_s;
-        const double stall_s = largest_cause_s(inquiry, first);
+        const double stall_s = largest_cause_s(diagnosis, first);
         if (stall_s > NOTABLE_STALL * loop->traced_s) left.ceiling_s = 0.9 * stall_s;
     }
 }
 
 typedef struct {
     double seconds;
-    const Claim *largest;
+    const Attribution *largest;
 } Total;
 
 static int costlier_first(const void *a, const void *b) {
@@ -71,71 +72,71 @@ static int costlier_first(const void *a, const void *b) {
 }
 
 /* The rule's claims, added up by place. */
-static GArray *gather(const Inquiry *inquiry, const Rule *rule) {
+static GArray *gather(const Diagnosis *diagnosis, const Rule *rule) {
     GArray *totals = g_array_new(false, true, sizeof(Total));
     g_autoptr(GHashTable) known = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    for (guint i = 0; i < inquiry->claims->len; i++) {
-        const Claim *claim = claim_at(inquiry, i);
-        if (claim->rule != rule) continue;
-        char *key = place_key(claim->where);
+    for (guint i = 0; i < diagnosis->attributions->len; i++) {
+        const Attribution *attribution = claim_at(diagnosis, i);
+        if (attribution->rule != rule) continue;
+        char *key = place_key(attribution->where);
         const guint number =
             GPOINTER_TO_UINT(g_hash_table_lookup(known, key)) ?: g_array_set_size(totals, totals->len + 1)->len;
         g_hash_table_insert(known, key, GUINT_TO_POINTER(number));
         Total *total = &g_array_index(totals, Total, number - 1);
-        total->seconds += claim->seconds;
-        if (!total->largest || claim->seconds > total->largest->seconds) total->largest = claim;
+        total->seconds += attribution->seconds;
+        if (!total->largest || attribution->seconds > total->largest->seconds) total->largest = attribution;
     }
     g_array_sort(totals, costlier_first);
     return totals;
 }
 
-static void list_places(const Inquiry *inquiry, const GArray *totals, Finding *finding) {
+static void list_places(const Diagnosis *diagnosis, const GArray *totals, Finding *finding) {
     const Total *total = (const Total *)totals->data;
-    if (total->seconds > 0.9 * finding->share * inquiry->total_s) return;
-    for (guint i = 0; i < MIN(totals->len, MAX_PLACES) && total[i].seconds >= 0.005 * inquiry->total_s; i++) {
-        Contribution *part = record_append(finding->places, &contribution_schema);
-        part->share = total[i].seconds / inquiry->total_s;
-        part->where = record_copy(&place_schema, total[i].largest->where);
+    if (total->seconds > 0.9 * finding->share * diagnosis->total_s) return;
+    for (guint i = 0; i < MIN(totals->len, MAX_PLACES) && total[i].seconds >= 0.005 * diagnosis->total_s; i++) {
+        Contribution *part = schema_append(finding->places, &contribution_schema);
+        part->share = total[i].seconds / diagnosis->total_s;
+        part->where = schema_copy(&place_schema, total[i].largest->where);
     }
 }
 
-static void add_finding(const Inquiry *inquiry, const Rule *rule, Run *run) {
-    g_autoptr(GArray) totals = gather(inquiry, rule);
+static void add_finding(const Diagnosis *diagnosis, const Rule *rule, Run *run) {
+    g_autoptr(GArray) totals = gather(diagnosis, rule);
     double seconds = 0;
     for (guint i = 0; i < totals->len; i++) seconds += g_array_index(totals, Total, i).seconds;
-    const double share = fmin(seconds / inquiry->total_s, 1);
+    const double share = fmin(seconds / diagnosis->total_s, 1);
     if (!(share >= LEAST_SHARE)) return;
-    const Claim *largest = g_array_index(totals, Total, 0).largest;
+    const Attribution *largest = g_array_index(totals, Total, 0).largest;
     Finding *finding = finding_add(run->findings, rule->cause, share, largest->confidence);
     finding->source = largest->activity ? largest->activity->source : SOURCE_ESTIMATED;
-    finding->where = record_copy(&place_schema, largest->where);
+    finding->where = schema_copy(&place_schema, largest->where);
     finding->gain_low = 1 / (1 - PLAIN_FIX_REMOVES * share);
     finding->gain_high = 1 / (1 - BEST_FIX_REMOVES * share);
-    list_places(inquiry, totals, finding);
+    list_places(diagnosis, totals, finding);
     const Place *library = largest->site ? largest->site->library : NULL;
     g_autofree char *label = library && !place_equal(library, largest->where) ? place_label(library) : NULL;
     if (label) texts_add(finding->evidence, "The instruction is in a library that is called from there: %s.", label);
-    rule->explain(inquiry, largest, finding);
+    rule->explain(diagnosis, largest, finding);
 }
 
 static void find_causes(Run *run) {
-    g_autoptr(GArray) claims = g_array_new(false, false, sizeof(Claim));
+    g_autoptr(GArray) attributions = g_array_new(false, false, sizeof(Attribution));
     Profile *profile = run->profile;
     if (!profile->costs) profile->costs = costs_for(run->machine);
-    Inquiry inquiry = {.run = run,
-                       .profile = profile,
-                       .costs = profile->costs,
-                       .geometry = geometry_of(run->machine),
-                       .clock_hz = profile->clock_hz > 0 ? profile->clock_hz : USUAL_HZ,
-                       .in_vm = run->machine && run->machine->hypervisor,
-                       .total_s = judged_seconds(run),
-                       .claims = claims};
-    FOR_EACH (const Loop, loop, profile->loops) judge_loop(&inquiry, loop);
+    Diagnosis diagnosis = {.run = run,
+                           .profile = profile,
+                           .costs = profile->costs,
+                           .geometry = geometry_of(run->machine),
+                           .clock_hz = profile->clock_hz > 0 ? profile->clock_hz : USUAL_HZ,
+                           .in_vm = run->machine && run->machine->hypervisor,
+                           .total_s = judged_seconds(run),
+                           .attributions = attributions};
+    FOR_EACH (const Loop, loop, profile->loops) judge_loop(&diagnosis, loop);
     for (const Rule *const *rule = rules; *rule; rule++)
-        if ((*rule)->claim_run) (*rule)->claim_run(&inquiry);
-    for (const Rule *const *rule = rules; *rule; rule++) add_finding(&inquiry, *rule, run);
-    suspects_rank(run->findings);
-    find_phases(&inquiry, profile);
+        if ((*rule)->attribute_run) (*rule)->attribute_run(&diagnosis);
+    for (const Rule *const *rule = rules; *rule; rule++) add_finding(&diagnosis, *rule, run);
+    candidates_rank(run->findings);
+    find_phases(&diagnosis, profile);
 }
 
 /* From the loops whose pace was measured. A counted figure takes its place. */

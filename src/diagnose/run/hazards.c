@@ -13,19 +13,19 @@ static double hazard_cycles(const Costs *costs, const Site *site, Hazard hazard)
                : access->page_splits * costs->page_split_load + access->line_splits / costs->loads_per_cycle;
 }
 
-void claim_hazard(Inquiry *inquiry, const Rule *rule, const Remainder *left, Hazard hazard) {
+void attribute_hazard(Diagnosis *diagnosis, const Rule *rule, const Remainder *left, Hazard hazard) {
     const Loop *loop = left->loop;
     if (loop->model.hazards < NOTABLE_SLOWDOWN * loop->model.divider) return;
     double all = 0;
     FOR_EACH (const Site, site, loop->sites)
         for (Hazard each = 0; each < HAZARD_COUNT; each++)
-            all += site->per_iteration * hazard_cycles(inquiry->costs, site, each);
+            all += site->per_iteration * hazard_cycles(diagnosis->costs, site, each);
     const double seconds = core_seconds(left, loop->model.hazards - loop->model.divider);
     /* Aliasing depends on timing, and denormals on a mode of the FPU that a perf sample does not show. */
     const bool needs_proof =
-        hazard == HAZARD_ALIAS || (hazard == HAZARD_DENORMAL && inquiry->profile->method == METHOD_PERF);
+        hazard == HAZARD_ALIAS || (hazard == HAZARD_DENORMAL && diagnosis->profile->method == METHOD_PERF);
     FOR_EACH (const Site, site, loop->sites)
-        claim_site(inquiry, rule, loop, site,
-                   seconds * ratio(site->per_iteration * hazard_cycles(inquiry->costs, site, hazard), all),
-                   needs_proof && !left->measured ? CONFIDENCE_POSSIBLE : CONFIDENCE_LIKELY);
+        attribute_site(diagnosis, rule, loop, site,
+                       seconds * ratio(site->per_iteration * hazard_cycles(diagnosis->costs, site, hazard), all),
+                       needs_proof && !left->measured ? CONFIDENCE_POSSIBLE : CONFIDENCE_LIKELY);
 }

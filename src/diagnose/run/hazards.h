@@ -6,4 +6,4 @@
 
 typedef enum { HAZARD_FORWARDING, HAZARD_SPLIT, HAZARD_ALIAS, HAZARD_DENORMAL, HAZARD_COUNT } Hazard;
 
-void claim_hazard(Inquiry *inquiry, const Rule *rule, const Remainder *left, Hazard hazard);
+void attribute_hazard(Diagnosis *diagnosis, const Rule *rule, const Remainder *left, Hazard hazard);

@@ -14,30 +14,31 @@
 const char *const level_names[] = {"L1", "L2", "L3", "DRAM"};
 
 /* A VM shares its last level with other guests. */
-static double capacity_of(const Inquiry *inquiry, Level level) {
-    const Geometry *geometry = &inquiry->geometry;
+static double capacity_of(const Diagnosis *diagnosis, Level level) {
+    const Geometry *geometry = &diagnosis->geometry;
     const double capacities[] = {geometry->l1_bytes, geometry->l2_bytes,
-                                 fmax(geometry->l3_bytes * (inquiry->in_vm ? 0.5 : 0.9), geometry->l2_bytes), INFINITY};
+                                 fmax(geometry->l3_bytes * (diagnosis->in_vm ? 0.5 : 0.9), geometry->l2_bytes),
+                                 INFINITY};
     return capacities[level];
 }
 
-static Level level_holding(const Inquiry *inquiry, double bytes) {
+static Level level_holding(const Diagnosis *diagnosis, double bytes) {
     Level level = LEVEL_L1;
-    while (bytes > capacity_of(inquiry, level)) level++;
+    while (bytes > capacity_of(diagnosis, level)) level++;
     return level;
 }
 
-static double latency_of(const Inquiry *inquiry, Level level) {
-    const Costs *costs = inquiry->costs;
-    const double latencies[] = {costs->load, costs->l2, costs->l3, costs->dram_ns * 1e-9 * inquiry->clock_hz};
+static double latency_of(const Diagnosis *diagnosis, Level level) {
+    const Costs *costs = diagnosis->costs;
+    const double latencies[] = {costs->load, costs->l2, costs->l3, costs->dram_ns * 1e-9 * diagnosis->clock_hz};
     return latencies[level] - costs->load;
 }
 
 /* Cycles for each line of a steady flow. A line that is stored to must also go back. */
-static double line_cycles(const Inquiry *inquiry, Level level, const Access *access) {
-    const Costs *costs = inquiry->costs;
+static double line_cycles(const Diagnosis *diagnosis, Level level, const Access *access) {
+    const Costs *costs = diagnosis->costs;
     const double cycles[] = {0, 2, LINE_BYTES / costs->l3_bytes_per_cycle,
-                             LINE_BYTES / costs->dram_bytes_per_ns * 1e-9 * inquiry->clock_hz};
+                             LINE_BYTES / costs->dram_bytes_per_ns * 1e-9 * diagnosis->clock_hz};
     return cycles[level] * (access->stores ? 1.5 : 1);
 }
 
@@ -82,10 +83,10 @@ static double missing_accesses(const Loop *loop) {
 }
 
 /* Random accesses hit a level in proportion to how much of the data it holds; a sweep evicts what it will need next. */
-static void spread_over_levels(const Inquiry *inquiry, double bytes, bool sweep, double misses, double at_level[]) {
+static void spread_over_levels(const Diagnosis *diagnosis, double bytes, bool sweep, double misses, double at_level[]) {
     double held = 0;
     for (Level level = LEVEL_L2; level <= LEVEL_DRAM; level++) {
-        const double part = fmin(capacity_of(inquiry, level) / fmax(bytes, 1), 1);
+        const double part = fmin(capacity_of(diagnosis, level) / fmax(bytes, 1), 1);
         const double holds = sweep && part < 1 ? 0 : part;
         at_level[level] += misses * (holds - held);
         held = holds;
@@ -99,63 +100,64 @@ static double crowded_bytes_of(const Access *access) {
     return access->footprint_bytes * CLAMP(spacing, LINE_BYTES, SMALL_PAGE_BYTES) / LINE_BYTES;
 }
 
-static Pattern pattern_of(const Inquiry *inquiry, const Access *access, double crowded_bytes) {
+static Pattern pattern_of(const Diagnosis *diagnosis, const Access *access, double crowded_bytes) {
     const double plain_bytes = access->repeats >= access->first_touches ? access->reuse_bytes : access->footprint_bytes;
     if (crowded_bytes >= CROWDING * plain_bytes &&
-        level_holding(inquiry, crowded_bytes) > level_holding(inquiry, plain_bytes))
+        level_holding(diagnosis, crowded_bytes) > level_holding(diagnosis, plain_bytes))
         return PATTERN_CROWDED;
     if (access->foreseeable <= 0.5) return PATTERN_IRREGULAR;
     return access->used_bytes <= SPARSE_BYTES ? PATTERN_SPARSE : PATTERN_STREAM;
 }
 
-static double cycles_for_a_miss(const Inquiry *inquiry, const Access *access, const Misses *misses, Level level) {
-    const double latency = latency_of(inquiry, level), flow = line_cycles(inquiry, level, access);
+static double cycles_for_a_miss(const Diagnosis *diagnosis, const Access *access, const Misses *misses, Level level) {
+    const double latency = latency_of(diagnosis, level), flow = line_cycles(diagnosis, level, access);
     switch (misses->pattern) {
     case PATTERN_STREAM: return flow;
     case PATTERN_SPARSE:
         return llabs(access->stride) <= PREFETCHED_STRIDE ? 1.5 * flow : fmax(flow, latency / misses->overlap);
-    case PATTERN_CROWDED: return fmax(2 * flow, latency / fmin(misses->overlap, inquiry->geometry.l1_ways / 2));
+    case PATTERN_CROWDED: return fmax(2 * flow, latency / fmin(misses->overlap, diagnosis->geometry.l1_ways / 2));
     default: /* the window hides L2 from all but a chain */
         return latency * access->chained +
                (level > LEVEL_L2) * (1 - access->chained) * fmax(flow, latency / misses->overlap);
     }
 }
 
-static void cost_data(const Inquiry *inquiry, const Access *access, Misses *misses) {
+static void cost_data(const Diagnosis *diagnosis, const Access *access, Misses *misses) {
     const bool sweep = access->foreseeable > 0.5;
     double at_level[LEVEL_DRAM + 1] = {0}, most = -1;
     if (misses->pattern == PATTERN_CROWDED) {
-        spread_over_levels(inquiry, misses->crowded_bytes, true, miss_rate(access), at_level);
+        spread_over_levels(diagnosis, misses->crowded_bytes, true, miss_rate(access), at_level);
     } else {
-        spread_over_levels(inquiry, misses->working_bytes, sweep, access->first_touches * access->rare_share, at_level);
-        spread_over_levels(inquiry, access->common_bytes, sweep, access->first_touches * (1 - access->rare_share),
+        spread_over_levels(diagnosis, misses->working_bytes, sweep, access->first_touches * access->rare_share,
                            at_level);
-        spread_over_levels(inquiry, access->reuse_bytes, true, access->repeats, at_level);
+        spread_over_levels(diagnosis, access->common_bytes, sweep, access->first_touches * (1 - access->rare_share),
+                           at_level);
+        spread_over_levels(diagnosis, access->reuse_bytes, true, access->repeats, at_level);
     }
     for (Level level = LEVEL_L2; level <= LEVEL_DRAM; level++) {
-        const double cycles = at_level[level] * cycles_for_a_miss(inquiry, access, misses, level);
+        const double cycles = at_level[level] * cycles_for_a_miss(diagnosis, access, misses, level);
         misses->cycles += cycles;
         if (cycles > most) most = cycles, misses->level = level;
     }
 }
 
-static void cost_walks(const Inquiry *inquiry, const Loop *loop, const Access *access, Misses *misses) {
+static void cost_walks(const Diagnosis *diagnosis, const Loop *loop, const Access *access, Misses *misses) {
     misses->pages = loop_total(loop, small_pages_of);
     const double small_share = ratio(small_pages_of(access), access->pages);
     misses->walks =
-        access->page_changes * small_share * fmax(1 - ratio(inquiry->geometry.tlb_entries, misses->pages), 0);
+        access->page_changes * small_share * fmax(1 - ratio(diagnosis->geometry.tlb_entries, misses->pages), 0);
     if (misses->pages <= 0 || misses->pattern == PATTERN_STREAM) misses->walks = 0;
-    const Level tables = level_holding(inquiry, misses->pages * sizeof(uint64_t) * 2);
-    const bool add_nesting = inquiry->in_vm && !cost_is_calibrated(inquiry->costs, "page_walk");
-    const double walk =
-        inquiry->costs->page_walk * (add_nesting ? NESTED_WALK : 1) + (tables > LEVEL_L2) * latency_of(inquiry, tables);
+    const Level tables = level_holding(diagnosis, misses->pages * sizeof(uint64_t) * 2);
+    const bool add_nesting = diagnosis->in_vm && !cost_is_calibrated(diagnosis->costs, "page_walk");
+    const double walk = diagnosis->costs->page_walk * (add_nesting ? NESTED_WALK : 1) +
+                        (tables > LEVEL_L2) * latency_of(diagnosis, tables);
     misses->walk_cycles =
         misses->walks * walk * (access->chained + (1 - access->chained) / fmin(misses->overlap, PAGE_WALKERS));
     /* Curing a stride, or a wait for each line of well-filled pages, cures the walks too, so they never outweigh that.
      * Nor do they in a VM, where huge pages help only if the host uses them too. */
     const bool fills_pages = access->footprint_bytes >= DENSE_LINES * LINE_BYTES * access->pages;
     const bool waits_alone = access->chained > 0.5 || misses->overlap < PAGE_WALKERS;
-    if (misses->pattern != PATTERN_IRREGULAR || (fills_pages && (waits_alone || inquiry->in_vm)))
+    if (misses->pattern != PATTERN_IRREGULAR || (fills_pages && (waits_alone || diagnosis->in_vm)))
         misses->walk_cycles = fmin(misses->walk_cycles, misses->cycles / 2);
 }
 
@@ -179,17 +181,17 @@ static void weigh_samples(const Loop *loop, const Site *site, Misses *misses) {
 
 /* Where the program rewrites the data that guides it, as a compressor does its index, a replay can be led to lines that
  * it has just used. The samples then know better. */
-static bool replays_were_misled(const Inquiry *inquiry, const Access *access) {
+static bool replays_were_misled(const Diagnosis *diagnosis, const Access *access) {
     const bool seen_far =
         access->first_touches > OFTEN_MISSES && access->pages * SMALL_PAGE_BYTES > access->reach_bytes / 8;
     const bool seen_cycling = access->repeats > OFTEN_MISSES;
-    return access->reach_bytes > 4 * inquiry->geometry.l2_bytes && access->stride == UNKNOWN && !seen_far &&
+    return access->reach_bytes > 4 * diagnosis->geometry.l2_bytes && access->stride == UNKNOWN && !seen_far &&
            !seen_cycling;
 }
 
-static Misses misses_from_samples(const Inquiry *inquiry, const Site *site) {
-    const Level level = level_holding(inquiry, site->access->reach_bytes);
-    const double latency = latency_of(inquiry, level);
+static Misses misses_from_samples(const Diagnosis *diagnosis, const Site *site) {
+    const Level level = level_holding(diagnosis, site->access->reach_bytes);
+    const double latency = latency_of(diagnosis, level);
     return (Misses){.pattern = PATTERN_IRREGULAR,
                     .level = level,
                     .from_samples = true,
@@ -199,52 +201,52 @@ static Misses misses_from_samples(const Inquiry *inquiry, const Site *site) {
                     .seconds = site->held_s * latency / (latency + PILE_UP_CYCLES)};
 }
 
-Misses misses_of(const Inquiry *inquiry, const Loop *loop, const Site *site) {
+Misses misses_of(const Diagnosis *diagnosis, const Loop *loop, const Site *site) {
     const Access *access = site->access;
     if (!access || site->operation == OP_PREFETCH || site->operation == OP_MICROCODED) return (Misses){0};
-    if (!access->sharing && replays_were_misled(inquiry, access)) return misses_from_samples(inquiry, site);
+    if (!access->sharing && replays_were_misled(diagnosis, access)) return misses_from_samples(diagnosis, site);
     if (miss_rate(access) < RARE_MISSES || (access->sharing && access->sharing->share > 0.5)) return (Misses){0};
     Misses misses = {.working_bytes = loop_total(loop, footprint_of),
                      .crowded_bytes = crowded_bytes_of(access),
-                     .overlap = CLAMP(access->overlap, 1, inquiry->costs->miss_buffers)};
-    misses.pattern = pattern_of(inquiry, access, misses.crowded_bytes);
-    cost_data(inquiry, access, &misses);
-    cost_walks(inquiry, loop, access, &misses);
+                     .overlap = CLAMP(access->overlap, 1, diagnosis->costs->miss_buffers)};
+    misses.pattern = pattern_of(diagnosis, access, misses.crowded_bytes);
+    cost_data(diagnosis, access, &misses);
+    cost_walks(diagnosis, loop, access, &misses);
     weigh_samples(loop, site, &misses);
     return misses;
 }
 
-double loop_miss_cycles(const Inquiry *inquiry, const Loop *loop) {
+double loop_miss_cycles(const Diagnosis *diagnosis, const Loop *loop) {
     double cycles = 0;
     FOR_EACH (const Site, site, loop->sites) {
-        const Misses misses = misses_of(inquiry, loop, site);
+        const Misses misses = misses_of(diagnosis, loop, site);
         cycles += site->per_iteration * (misses.cycles + misses.walk_cycles);
     }
     return cycles;
 }
 
-double loop_miss_seconds(const Inquiry *inquiry, const Loop *loop) {
+double loop_miss_seconds(const Diagnosis *diagnosis, const Loop *loop) {
     double seconds = 0;
     FOR_EACH (const Site, site, loop->sites) {
-        const Misses misses = misses_of(inquiry, loop, site);
+        const Misses misses = misses_of(diagnosis, loop, site);
         seconds += misses.seconds + misses.walk_s + misses.remote_s;
     }
     return seconds;
 }
 
-void claim_pattern(Inquiry *inquiry, const Rule *rule, const Loop *loop, Pattern pattern) {
+void claim_pattern(Diagnosis *diagnosis, const Rule *rule, const Loop *loop, Pattern pattern) {
     FOR_EACH (const Site, site, loop->sites) {
-        const Misses misses = misses_of(inquiry, loop, site);
-        if (misses.pattern == pattern) claim_site(inquiry, rule, loop, site, misses.seconds, CONFIDENCE_LIKELY);
+        const Misses misses = misses_of(diagnosis, loop, site);
+        if (misses.pattern == pattern) attribute_site(diagnosis, rule, loop, site, misses.seconds, CONFIDENCE_LIKELY);
     }
 }
 
-void cite_calibrated_latency(const Inquiry *inquiry, Level level, Finding *finding) {
+void cite_calibrated_latency(const Diagnosis *diagnosis, Level level, Finding *finding) {
     static const char *const costs[] = {"load", "l2", "l3", "dram_ns"};
-    const double cycles = latency_of(inquiry, level) + inquiry->costs->load;
-    if (cost_is_calibrated(inquiry->costs, costs[level]))
+    const double cycles = latency_of(diagnosis, level) + diagnosis->costs->load;
+    if (cost_is_calibrated(diagnosis->costs, costs[level]))
         texts_add(finding->evidence, "A load from %s takes %s here, or %.0f cycles, as `cpuwhy mem` measured.",
-                  level_names[level], format_seconds(cycles / inquiry->clock_hz).text, cycles);
+                  level_names[level], format_seconds(cycles / diagnosis->clock_hz).text, cycles);
 }
 
 char *data_phrase(const Access *access) {

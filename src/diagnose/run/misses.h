@@ -31,19 +31,19 @@ typedef struct {
 } Misses;
 
 /* The site need not have an access. */
-Misses misses_of(const Inquiry *inquiry, const Loop *loop, const Site *site);
+Misses misses_of(const Diagnosis *diagnosis, const Loop *loop, const Site *site);
 
 /* Cycles of an iteration that all the loop's misses should cost. */
-double loop_miss_cycles(const Inquiry *inquiry, const Loop *loop);
+double loop_miss_cycles(const Diagnosis *diagnosis, const Loop *loop);
 
 /* And how much of its sampled time they explain. */
-double loop_miss_seconds(const Inquiry *inquiry, const Loop *loop);
+double loop_miss_seconds(const Diagnosis *diagnosis, const Loop *loop);
 
 /* Claims the time of the sites with this pattern. */
-void claim_pattern(Inquiry *inquiry, const Rule *rule, const Loop *loop, Pattern pattern);
+void claim_pattern(Diagnosis *diagnosis, const Rule *rule, const Loop *loop, Pattern pattern);
 
 /* Adds the level's latency to the evidence, if it was measured on this machine. */
-void cite_calibrated_latency(const Inquiry *inquiry, Level level, Finding *finding);
+void cite_calibrated_latency(const Diagnosis *diagnosis, Level level, Finding *finding);
 
 /* " in the heap", or "". The caller frees it. */
 char *data_phrase(const Access *access);

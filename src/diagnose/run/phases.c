@@ -11,10 +11,13 @@ static double time_between(const GArray *timeline, guint first, guint end) {
     return seconds;
 }
 
-static double claimed_between(const Claim *claim, guint first, guint end) {
-    const GArray *timeline = claim->activity ? claim->activity->timeline : claim->loop ? claim->loop->timeline : NULL;
-    return timeline ? claim->seconds * ratio(time_between(timeline, first, end), time_between(timeline, 0, G_MAXUINT))
-                    : 0;
+static double claimed_between(const Attribution *attribution, guint first, guint end) {
+    const GArray *timeline = attribution->activity ? attribution->activity->timeline
+                             : attribution->loop   ? attribution->loop->timeline
+                                                   : NULL;
+    return timeline
+               ? attribution->seconds * ratio(time_between(timeline, first, end), time_between(timeline, 0, G_MAXUINT))
+               : 0;
 }
 
 static double all_time_between(const Profile *profile, guint first, guint end) {
@@ -25,28 +28,28 @@ static double all_time_between(const Profile *profile, guint first, guint end) {
 }
 
 /* The largest claim of the main cause in these buckets, or NULL. */
-static const Claim *main_claim(const Inquiry *inquiry, guint first, guint end, double *share) {
-    const Claim *main = NULL;
-    const double all_s = all_time_between(inquiry->profile, first, end);
+static const Attribution *main_claim(const Diagnosis *diagnosis, guint first, guint end, double *share) {
+    const Attribution *main = NULL;
+    const double all_s = all_time_between(diagnosis->profile, first, end);
     *share = MAIN_SHARE;
     for (const Rule *const *rule = rules; *rule; rule++) {
-        const Claim *largest = NULL;
+        const Attribution *largest = NULL;
         double sum = 0, most = 0;
-        for (guint i = 0; i < inquiry->claims->len; i++) {
-            const Claim *claim = &g_array_index(inquiry->claims, Claim, i);
-            const double seconds = claim->rule == *rule ? claimed_between(claim, first, end) : 0;
+        for (guint i = 0; i < diagnosis->attributions->len; i++) {
+            const Attribution *attribution = &g_array_index(diagnosis->attributions, Attribution, i);
+            const double seconds = attribution->rule == *rule ? claimed_between(attribution, first, end) : 0;
             sum += seconds;
-            if (seconds > most) most = seconds, largest = claim;
+            if (seconds > most) most = seconds, largest = attribution;
         }
         if (ratio(sum, all_s) > *share) *share = fmin(sum / all_s, 1), main = largest;
     }
     return main;
 }
 
-static const Rule *main_rule(const Inquiry *inquiry, guint first, guint end) {
+static const Rule *main_rule(const Diagnosis *diagnosis, guint first, guint end) {
     double share;
-    const Claim *claim = main_claim(inquiry, first, end, &share);
-    return claim ? claim->rule : NULL;
+    const Attribution *attribution = main_claim(diagnosis, first, end, &share);
+    return attribution ? attribution->rule : NULL;
 }
 
 /* A phase goes on until a stretch that is long enough has another main cause throughout. */
@@ -60,17 +63,17 @@ static guint end_of_phase(const Rule *const *causes, guint first, guint count, g
     return count;
 }
 
-static void add_phase(const Inquiry *inquiry, guint first, guint end, Profile *profile) {
+static void add_phase(const Diagnosis *diagnosis, guint first, guint end, Profile *profile) {
     double share;
-    const Claim *claim = main_claim(inquiry, first, end, &share);
-    const char *cause = claim ? claim->rule->cause : NULL;
+    const Attribution *attribution = main_claim(diagnosis, first, end, &share);
+    const char *cause = attribution ? attribution->rule->cause : NULL;
     Phase *phase = profile->phases->len ? profile->phases->pdata[profile->phases->len - 1] : NULL;
     if (!phase || g_strcmp0(phase->cause, cause) != 0) {
-        phase = record_append(profile->phases, &phase_schema);
+        phase = schema_append(profile->phases, &phase_schema);
         phase->start_s = profile->start_s + first * profile->bucket_s;
         phase->cause = g_strdup(cause);
-        phase->share = claim ? share : NAN;
-        phase->where = claim ? record_copy(&place_schema, claim->where) : NULL;
+        phase->share = attribution ? share : NAN;
+        phase->where = attribution ? schema_copy(&place_schema, attribution->where) : NULL;
     }
     phase->end_s = profile->start_s + fmin(end * profile->bucket_s, profile->window_s);
 }
@@ -84,14 +87,14 @@ static bool has_two_causes(const GPtrArray *phases) {
     return false;
 }
 
-void find_phases(const Inquiry *inquiry, Profile *profile) {
+void find_phases(const Diagnosis *diagnosis, Profile *profile) {
     const guint count = fmin(ceil(ratio(profile->window_s, profile->bucket_s)), TIMELINE_BUCKETS);
     const guint shortest = fmax(ceil(SHORTEST_PHASE * count), 2);
     const Rule *causes[TIMELINE_BUCKETS] = {0};
-    for (guint i = 0; i < count; i++) causes[i] = main_rule(inquiry, i, i + 1);
+    for (guint i = 0; i < count; i++) causes[i] = main_rule(diagnosis, i, i + 1);
     for (guint first = 0, end; first < count; first = end) {
         end = end_of_phase(causes, first, count, shortest);
-        add_phase(inquiry, first, end, profile);
+        add_phase(diagnosis, first, end, profile);
     }
     if (!has_two_causes(profile->phases) || profile->phases->len > MOST_PHASES)
         g_ptr_array_set_size(profile->phases, 0);

@@ -19,7 +19,7 @@ static void put_back(GPtrArray *findings, const Finding *tried) {
     guint place = 0;
     g_ptr_array_remove(findings, finding_find(findings, tried->cause));
     while (place < findings->len && ((Finding *)findings->pdata[place])->share >= tried->share) place++;
-    g_ptr_array_insert(findings, place, record_copy(&finding_schema, tried));
+    g_ptr_array_insert(findings, place, schema_copy(&finding_schema, tried));
 }
 
 void diagnose_saved(Run *run) {

@@ -243,7 +243,7 @@ static bool settle(const Total *total, DecimalMark mark, double *value, GError *
 }
 
 static bool export_total(const Total *total, DecimalMark mark, Run *run, GError **error) {
-    Count *count = record_append(run->counts, &count_schema);
+    Count *count = schema_append(run->counts, &count_schema);
     count->name = g_utf8_make_valid(total->name, -1);
     count->source = total->estimates ? SOURCE_SCALED : SOURCE_IMPORTED;
     if (!settle(total, mark, &count->value, error)) return false;
@@ -303,7 +303,7 @@ Run *tally_to_run(const Tally *tally, Locale file, GError **error) {
     const DecimalMark own = mark_of(tally->locale), mark = own == MARK_KINDS ? mark_of(file) : own;
     run->elapsed_s =
         seconds_of(tally, isnan(tally->elapsed_s) ? intervals_s(tally) : tally->elapsed_s, "duration_time");
-    run->counting = record_create(&counting_schema);
+    run->counting = schema_create(&counting_schema);
     run->counting->elapsed_variation = tally->spread;
     if (is_target(tally->subject))
         run->counting->target = g_strdup(tally->subject);

@@ -175,7 +175,7 @@ static void add_counted_phases(Page *page, const CountedTimeline *line, const Sc
 
 static void draw_counted(Page *page, const CountedTimeline *line) {
     const Axis metric_axis = {line->metric};
-    Series *series = record_create(&series_schema);
+    Series *series = schema_create(&series_schema);
     series->name = g_strdup(line->metric ?: "");
     for (guint i = 0; i < MIN(line->values->len, line->ends_s->len); i++) {
         const double middle_s = ((i ? real_at(line->ends_s, i - 1) : 0) + real_at(line->ends_s, i)) / 2;
@@ -196,7 +196,7 @@ static void draw_counted(Page *page, const CountedTimeline *line) {
     page_add(page, "<figcaption><span class=badge>%s</span> From readings of the counters at the end of each step.",
              source_names[whole ? whole->source : SOURCE_COUNTED]);
     page_add(page, "</figcaption></figure>\n");
-    record_destroy(&series_schema, series);
+    schema_destroy(&series_schema, series);
 }
 
 void draw_timeline(Page *page, const void *subject) {

@@ -117,7 +117,7 @@ static bool is_in_no_file(const Candidate *candidate) {
 }
 
 /* Why the function may be among the samples all the same. */
-static char *blind_spot(const Candidates *all) {
+static char *blind_instruction(const Candidates *all) {
     FOR_EACH (const Candidate, candidate, all->hottest) {
         Module *module = candidate->start.module;
         if (weight_of(candidate) < WORTH_A_MENTION * all->tallies->total) break;
@@ -138,7 +138,7 @@ static const Candidate *find_named(const Candidates *all, const char *wanted, GP
         return host;
     }
     g_autofree char *list = list_candidates(found->len ? found : all->hottest, found->len, all->tallies->total);
-    g_autofree char *excuse = blind_spot(all);
+    g_autofree char *excuse = blind_instruction(all);
     if (found->len)
         fail(error, "%s names %u sampled functions; give the address of one: %s", wanted, found->len, list);
     else
@@ -160,15 +160,15 @@ static const Candidate *find_hottest(const Candidates *all, GPtrArray *warnings)
     return first;
 }
 
-static Routine *read_candidate(const Candidate *candidate, double total, GError **error) {
-    Routine *routine = routine_read(candidate->sampled, error);
+static ControlFlowGraph *read_candidate(const Candidate *candidate, double total, GError **error) {
+    ControlFlowGraph *cfg = cfg_read(candidate->sampled, error);
     g_autoptr(GString) text = g_string_new(NULL);
     append_candidate(text, candidate, false, total);
-    if (!routine) g_prefix_error(error, "cannot list %s: ", text->str);
-    return routine;
+    if (!cfg) g_prefix_error(error, "cannot list %s: ", text->str);
+    return cfg;
 }
 
-Routine *choose_routine(const CodeTallies *tallies, const char *wanted, GPtrArray *warnings, GError **error) {
+ControlFlowGraph *choose_function(const CodeTallies *tallies, const char *wanted, GPtrArray *warnings, GError **error) {
     g_autoptr(GHashTable) by_start = g_hash_table_new_full(code_hash, code_equal, g_free, NULL);
     FOR_EACH_VALUE (const CodeTally, tally, tallies->tallies) {
         Candidate *candidate = candidate_for(by_start, tally);

@@ -5,4 +5,4 @@
 
 /* The sampled function that `wanted` names: by its name, the end of it, that of something inlined into it, or as
  * MODULE+0xOFFSET. For NULL, the hottest that has code in a file. */
-Routine *choose_routine(const CodeTallies *tallies, const char *wanted, GPtrArray *warnings, GError **error);
+ControlFlowGraph *choose_function(const CodeTallies *tallies, const char *wanted, GPtrArray *warnings, GError **error);

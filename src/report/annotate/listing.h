@@ -4,4 +4,4 @@
 #include "report/annotate/code_tallies.h"
 
 /* Fills the Run's annotation with the function's instructions, and warns of what they lack. */
-void list_routine(const Routine *routine, const CodeTallies *tallies, bool att, Run *run);
+void list_function(const ControlFlowGraph *cfg, const CodeTallies *tallies, bool att, Run *run);

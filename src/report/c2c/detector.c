@@ -41,7 +41,7 @@ typedef struct {
     Encounters encounters;
 } PooledSite;
 
-struct Rivals {
+struct ContentionDetector {
     CacheLines *table;
     GHashTable *runners, *sites;
     Runner latest, latest_other; /* the last sample, and the last of any other thread */
@@ -55,17 +55,17 @@ typedef struct {
     CodeAddress code;
 } Sighting;
 
-Rivals *rivals_create(CacheLines *table) {
-    Rivals *rivals = g_new(Rivals, 1);
-    *rivals = (Rivals){table, g_hash_table_new_full(g_int_hash, g_int_equal, g_free, NULL),
-                       g_hash_table_new_full(code_hash, code_equal, g_free, NULL)};
-    return rivals;
+ContentionDetector *detector_create(CacheLines *table) {
+    ContentionDetector *detector = g_new(ContentionDetector, 1);
+    *detector = (ContentionDetector){table, g_hash_table_new_full(g_int_hash, g_int_equal, g_free, NULL),
+                                     g_hash_table_new_full(code_hash, code_equal, g_free, NULL)};
+    return detector;
 }
 
-void rivals_destroy(Rivals *rivals) {
-    g_hash_table_unref(rivals->runners);
-    g_hash_table_unref(rivals->sites);
-    g_free(rivals);
+void detector_destroy(ContentionDetector *detector) {
+    g_hash_table_unref(detector->runners);
+    g_hash_table_unref(detector->sites);
+    g_free(detector);
 }
 
 static double recency(const void *runner) {
@@ -90,9 +90,9 @@ static bool run_together(const Runner *own, const Runner *other, bool atomic) {
            (own->gap_ns <= UNBROKEN * own->interval_ns && other->gap_ns <= UNBROKEN * other->interval_ns);
 }
 
-bool rivals_note_thread(Rivals *rivals, const RecordedSample *sample) {
+bool detector_note_thread(ContentionDetector *detector, const RecordedSample *sample) {
     const pid_t tid = sample->thread->tid;
-    Runner *runner = tally_for(rivals->runners, &tid, sizeof tid, sizeof *runner, MOST_RUNNERS, recency);
+    Runner *runner = tally_for(detector->runners, &tid, sizeof tid, sizeof *runner, MOST_RUNNERS, recency);
     const double gap_ns = (double)sample->record->time - runner->time_ns;
     runner->interval_ns = perf_event_is_clock(sample->event)
                               ? sample->period
@@ -100,10 +100,10 @@ bool rivals_note_thread(Rivals *rivals, const RecordedSample *sample) {
     runner->gap_ns = gap_ns;
     runner->time_ns = sample->record->time;
     runner->cpu = sample->record->cpu;
-    if (rivals->latest.tid != tid) rivals->latest_other = rivals->latest;
-    rivals->latest = *runner;
-    rivals->parallel += run_together(runner, &rivals->latest_other, true);
-    const bool accompanied = is_within(runner, &rivals->latest_other, ALONGSIDE);
+    if (detector->latest.tid != tid) detector->latest_other = detector->latest;
+    detector->latest = *runner;
+    detector->parallel += run_together(runner, &detector->latest_other, true);
+    const bool accompanied = is_within(runner, &detector->latest_other, ALONGSIDE);
     runner->number += accompanied;
     return accompanied;
 }
@@ -141,10 +141,10 @@ static double missing_share(const User *own, const Runner *runner, const User *o
     return SEEN_MISSES * ratio(transfers, rate_of(own, runner, own->uses));
 }
 
-static void count_encounter(Rivals *rivals, CacheLine *line, const Sighting *sighting, const User *other,
+static void count_encounter(ContentionDetector *detector, CacheLine *line, const Sighting *sighting, const User *other,
                             const Runner *rival) {
     PooledSite *site =
-        tally_for(rivals->sites, &sighting->code, sizeof sighting->code, sizeof *site, MOST_SITES, chances);
+        tally_for(detector->sites, &sighting->code, sizeof sighting->code, sizeof *site, MOST_SITES, chances);
     const bool met = other->last == rival->number;
     const double expected = rate_of(other, rival, other->uses);
     line->encounters.met += met, line->encounters.expected += expected;
@@ -156,16 +156,17 @@ static void count_encounter(Rivals *rivals, CacheLine *line, const Sighting *sig
 }
 
 /* Returns whether the sample is to count as a miss that another thread caused. */
-static bool note_sighting(Rivals *rivals, CacheLine *line, const Runner *runner, const Sighting *sighting) {
+static bool note_sighting(ContentionDetector *detector, CacheLine *line, const Runner *runner,
+                          const Sighting *sighting) {
     User *own = note_user(line, runner, sighting->bytes);
     double missing = 0;
     for (guint i = 0; i < line->users->len; i++) {
         const User *other = &g_array_index(line->users, User, i);
-        const Runner *rival = other == own ? NULL : g_hash_table_lookup(rivals->runners, &other->tid);
+        const Runner *rival = other == own ? NULL : g_hash_table_lookup(detector->runners, &other->tid);
         if (!rival || !run_together(runner, rival, sighting->atomic)) continue;
         const double share = missing_share(own, runner, other, rival);
         if (share < LEAST_MISSING) continue;
-        if (is_within(runner, rival, SIMULTANEOUS)) count_encounter(rivals, line, sighting, other, rival);
+        if (is_within(runner, rival, SIMULTANEOUS)) count_encounter(detector, line, sighting, other, rival);
         missing += share;
     }
     own->misses += fmin(missing, 1);
@@ -180,7 +181,8 @@ static bool on_same_line(const SeenAccess *a, const SeenAccess *b) {
 
 /* Takes the accesses to the first one's line out of the list, and returns how many remain. In a short loop, one
  * instruction is seen both behind the sample and ahead of it. */
-static int note_line(Rivals *rivals, const RecordedSample *sample, const Runner *runner, SeenAccess *seen, int count) {
+static int note_line(ContentionDetector *detector, const RecordedSample *sample, const Runner *runner, SeenAccess *seen,
+                     int count) {
     SeenAccess here[MOST_NEARBY] = {seen[0]};
     int kept = 1, left = 0;
     for (int i = 1; i < count; i++) {
@@ -198,17 +200,19 @@ static int note_line(Rivals *rivals, const RecordedSample *sample, const Runner 
         *(access->stores ? &sighting.bytes.written : &sighting.bytes.read) |= byte_mask(access->address, access->bytes);
         sighting.atomic |= access->atomic;
     }
-    CacheLine *line = cache_line_at(rivals->table, sample->thread->process, here[0].address);
-    const bool missed = note_sighting(rivals, line, runner, &sighting);
-    for (int i = 0; i < kept; i++) cache_line_add(rivals->table, line, sample, &here[i], missed && here[i].waited_for);
+    CacheLine *line = cache_line_at(detector->table, sample->thread->process, here[0].address);
+    const bool missed = note_sighting(detector, line, runner, &sighting);
+    for (int i = 0; i < kept; i++)
+        cache_line_add(detector->table, line, sample, &here[i], missed && here[i].waited_for);
     return left;
 }
 
-void rivals_note_accesses(Rivals *rivals, const RecordedSample *sample, const SeenAccess *seen, int count) {
-    const Runner *runner = g_hash_table_lookup(rivals->runners, &sample->thread->tid);
+void detector_note_accesses(ContentionDetector *detector, const RecordedSample *sample, const SeenAccess *seen,
+                            int count) {
+    const Runner *runner = g_hash_table_lookup(detector->runners, &sample->thread->tid);
     SeenAccess rest[MOST_NEARBY];
     memcpy(rest, seen, count * sizeof *seen);
-    while (count) count = note_line(rivals, sample, runner, rest, count);
+    while (count) count = note_line(detector, sample, runner, rest, count);
 }
 
 static bool is_convincing(Encounters encounters) {
@@ -217,12 +221,12 @@ static bool is_convincing(Encounters encounters) {
 }
 
 /* One line of many in a table is too seldom seen to be judged alone, and goes by all that its instruction uses. */
-int64_t rivals_judge(Rivals *rivals) {
-    FOR_EACH_VALUE (CacheLine, line, rivals->table->lines) {
-        const PooledSite *site = g_hash_table_lookup(rivals->sites, &line->code);
+int64_t detector_judge(ContentionDetector *detector) {
+    FOR_EACH_VALUE (CacheLine, line, detector->table->lines) {
+        const PooledSite *site = g_hash_table_lookup(detector->sites, &line->code);
         const bool too_few = line->encounters.expected < 2 * FEWEST_ENCOUNTERS;
         const bool convincing = is_convincing(line->encounters) || (too_few && site && is_convincing(site->encounters));
         if (!convincing || line->contended < FEWEST_WAITS) line->contended = 0;
     }
-    return rivals->parallel;
+    return detector->parallel;
 }

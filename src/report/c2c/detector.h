@@ -5,16 +5,17 @@
 
 #include "report/c2c/lines.h"
 
-typedef struct Rivals Rivals;
+typedef struct ContentionDetector ContentionDetector;
 
-Rivals *rivals_create(CacheLines *table);
-void rivals_destroy(Rivals *rivals);
+ContentionDetector *detector_create(CacheLines *table);
+void detector_destroy(ContentionDetector *detector);
 
 /* Notes that the sample's thread runs, and says whether another has just been sampled too. If not, it has no rival. */
-bool rivals_note_thread(Rivals *rivals, const RecordedSample *sample);
+bool detector_note_thread(ContentionDetector *detector, const RecordedSample *sample);
 
-void rivals_note_accesses(Rivals *rivals, const RecordedSample *sample, const SeenAccess *seen, int count);
+void detector_note_accesses(ContentionDetector *detector, const RecordedSample *sample, const SeenAccess *seen,
+                            int count);
 
 /* Clears the contended samples of each line whose evidence falls short, and returns how many samples were taken while
  * another thread ran. */
-int64_t rivals_judge(Rivals *rivals);
+int64_t detector_judge(ContentionDetector *detector);

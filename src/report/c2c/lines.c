@@ -210,10 +210,10 @@ static int by_offset_and_thread(const void *a, const void *b) {
 static LineAccess *access_for(GPtrArray *accesses, const Touch *touch, Place *where) {
     FOR_EACH (LineAccess, access, accesses)
         if (access->thread == touch->tid && access->offset == touch->offset && place_equal(access->where, where)) {
-            record_destroy(&place_schema, where);
+            schema_destroy(&place_schema, where);
             return access;
         }
-    LineAccess *access = record_append(accesses, &line_access_schema);
+    LineAccess *access = schema_append(accesses, &line_access_schema);
     *access = (LineAccess){.offset = touch->offset,
                            .bytes = touch->bytes ?: UNKNOWN,
                            .data = data_of(touch),
@@ -262,7 +262,7 @@ void cache_lines_summarise(const CacheLines *table, bool timed, double whole, Co
         *shares[kind] += share;
         contention->contended += line->contended;
         if (line_index >= MOST_LINES_KEPT) continue;
-        ContendedLine *listed = record_append(contention->lines, &contended_line_schema);
+        ContendedLine *listed = schema_append(contention->lines, &contended_line_schema);
         listed->address = line->address;
         listed->sharing = kind;
         listed->contended = line->contended;

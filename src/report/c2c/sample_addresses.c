@@ -10,7 +10,7 @@ enum { SAMPLES_AFTER_ATOMIC = 500 };
 
 typedef struct {
     CodeAddress start;
-    Routine *routine;
+    ControlFlowGraph *cfg;
     uint32_t samples[]; /* on each instruction */
 } Visited;
 
@@ -24,7 +24,7 @@ typedef struct {
     int64_t streak;
 } Habit;
 
-struct Nearby {
+struct SampleAddresses {
     GHashTable *habits;
     GHashTable *functions; /* Visited */
     size_t code_bytes;
@@ -42,7 +42,7 @@ typedef struct {
 } Walk;
 
 static void visited_destroy(void *item) {
-    routine_destroy(((Visited *)item)->routine);
+    cfg_destroy(((Visited *)item)->cfg);
     g_free(item);
 }
 
@@ -58,37 +58,36 @@ static double streak_of(const void *habit) {
     return ((const Habit *)habit)->streak;
 }
 
-Nearby *nearby_create(void) {
-    Nearby *nearby = g_new0(Nearby, 1);
+SampleAddresses *sample_addresses_create(void) {
+    SampleAddresses *nearby = g_new0(SampleAddresses, 1);
     nearby->functions = g_hash_table_new_full(code_hash, code_equal, visited_destroy, NULL);
     nearby->habits = g_hash_table_new_full(habit_hash, habit_equal, g_free, NULL);
     return nearby;
 }
 
-void nearby_destroy(Nearby *nearby) {
+void sample_addresses_destroy(SampleAddresses *nearby) {
     g_hash_table_unref(nearby->functions);
     g_hash_table_unref(nearby->habits);
     g_free(nearby);
 }
 
 /* NULL unless an instruction starts there. */
-static Visited *visit(Nearby *nearby, CodeAddress code, guint *index) {
+static Visited *visit(SampleAddresses *nearby, CodeAddress code, guint *index) {
     Symbol symbol;
     if (!code.module || !module_function(code.module, code.offset, &symbol)) return NULL;
     const CodeAddress start = {code.module, symbol.start};
     Visited *function = g_hash_table_lookup(nearby->functions, &start);
     if (!function) {
-        Routine *routine = routine_read(code, NULL);
-        if (!routine) return NULL;
+        ControlFlowGraph *cfg = cfg_read(code, NULL);
+        if (!cfg) return NULL;
         if (nearby->code_bytes > MOST_CODE_BYTES) g_hash_table_remove_all(nearby->functions), nearby->code_bytes = 0;
-        nearby->code_bytes += routine->symbol.size + sizeof *routine;
-        function = g_malloc0(sizeof *function + routine->count * sizeof *function->samples);
-        *function = (Visited){start, routine};
+        nearby->code_bytes += cfg->symbol.size + sizeof *cfg;
+        function = g_malloc0(sizeof *function + cfg->count * sizeof *function->samples);
+        *function = (Visited){start, cfg};
         g_hash_table_add(nearby->functions, function);
     }
-    const Routine *routine = function->routine;
-    return routine_find(routine, code.offset, index) && routine_offset(routine, *index) == code.offset ? function
-                                                                                                       : NULL;
+    const ControlFlowGraph *cfg = function->cfg;
+    return cfg_find(cfg, code.offset, index) && cfg_offset(cfg, *index) == code.offset ? function : NULL;
 }
 
 static bool is_atomic(const Instruction *instruction) {
@@ -129,7 +128,7 @@ static bool find_address(const Walk *walk, CodeAddress code, const Instruction *
 
 static void note(Walk *walk, guint index, const Instruction *instruction, bool waited_for) {
     const MemoryAccess *access = &instruction->accesses[0];
-    const CodeAddress code = {walk->function->routine->module, routine_offset(walk->function->routine, index)};
+    const CodeAddress code = {walk->function->cfg->module, cfg_offset(walk->function->cfg, index)};
     uint64_t address;
     if (!uses_data(instruction) || !find_address(walk, code, instruction, waited_for, &address)) return;
     walk->seen[walk->count++] = (SeenAccess){.code = code,
@@ -143,13 +142,13 @@ static void note(Walk *walk, guint index, const Instruction *instruction, bool w
 
 /* A branch leaves the flags as it found them, so they can show that it went the other way. */
 static bool is_ruled_out(const Walk *walk, guint from, guint to) {
-    const Instruction branch = routine_instruction(walk->function->routine, from);
+    const Instruction branch = cfg_instruction(walk->function->cfg, from);
     const BranchOutcome outcome = branch_outcome(&branch, walk->stale & SLOT(FLAGS_SLOT) ? 0 : walk->registers->flags);
     return outcome == (from + 1 == to ? OUTCOME_TAKEN : OUTCOME_NOT_TAKEN);
 }
 
 static bool is_busy_atomic(const Visited *function, guint index, guint join) {
-    const Instruction instruction = routine_instruction(function->routine, index);
+    const Instruction instruction = cfg_instruction(function->cfg, index);
     return is_atomic(&instruction) && function->samples[index] > 1 + function->samples[join] / SAMPLES_AFTER_ATOMIC;
 }
 
@@ -157,7 +156,7 @@ static bool is_busy_atomic(const Visited *function, guint index, guint join) {
  * its end, and an atomic that is seen to run owns the samples after it. */
 static bool step_back(const Walk *walk, guint *index) {
     guint ways[MOST_WAYS_IN], possible = 0, laps = 0, only = 0, lap = 0;
-    const int count = routine_ways_in(walk->function->routine, *index, ways);
+    const int count = cfg_ways_in(walk->function->cfg, *index, ways);
     for (int i = 0; i < count; i++) {
         if (count > 1 && is_ruled_out(walk, ways[i], *index)) continue;
         if (is_busy_atomic(walk->function, ways[i], *index)) return *index = ways[i], true;
@@ -173,7 +172,7 @@ static void look_back(Walk *walk, guint index) {
     Instruction later = {0};
     bool waiting = true;
     for (int step = 0; step < NEARBY_REACH && step_back(walk, &index); step++) {
-        const Instruction instruction = routine_instruction(walk->function->routine, index);
+        const Instruction instruction = cfg_instruction(walk->function->cfg, index);
         if (leaves_function(&instruction)) return;
         const bool fused = step == 1 && is_fused_load(&instruction, &later);
         walk->stale |= slots_written(&instruction);
@@ -185,11 +184,11 @@ static void look_back(Walk *walk, guint index) {
 }
 
 static void look_ahead(Walk *walk, guint index) {
-    const Routine *routine = walk->function->routine;
+    const ControlFlowGraph *cfg = walk->function->cfg;
     bool waited = false;
     for (int i = 0; i < walk->count; i++) waited |= walk->seen[i].waited_for;
-    for (int step = 0; step < NEARBY_REACH && index + step < routine->count; step++) {
-        const Instruction instruction = routine_instruction(routine, index + step);
+    for (int step = 0; step < NEARBY_REACH && index + step < cfg->count; step++) {
+        const Instruction instruction = cfg_instruction(cfg, index + step);
         /* With the store buffer full, the next store cannot even start. */
         note(walk, index + step, &instruction, step == 0 && !waited && instruction.accesses[0].stores);
         if (instruction.operation >= OP_BRANCH) return;
@@ -197,8 +196,8 @@ static void look_ahead(Walk *walk, guint index) {
     }
 }
 
-int nearby_accesses(Nearby *nearby, pid_t tid, CodeAddress code, const Registers *registers,
-                    SeenAccess seen[MOST_NEARBY]) {
+int sample_addresses_find(SampleAddresses *nearby, pid_t tid, CodeAddress code, const Registers *registers,
+                          SeenAccess seen[MOST_NEARBY]) {
     guint index;
     Visited *function = visit(nearby, code, &index);
     if (!function) return -1;
@@ -210,10 +209,10 @@ int nearby_accesses(Nearby *nearby, pid_t tid, CodeAddress code, const Registers
     return walk.count;
 }
 
-void nearby_describe(Nearby *nearby, SeenAccess *access) {
+void sample_addresses_describe(SampleAddresses *nearby, SeenAccess *access) {
     guint index;
     const Visited *function = visit(nearby, access->code, &index);
-    const Instruction instruction = function ? routine_instruction(function->routine, index) : (Instruction){0};
+    const Instruction instruction = function ? cfg_instruction(function->cfg, index) : (Instruction){0};
     if (instruction.access_count != 1) return;
     access->bytes = instruction.accesses[0].bytes;
     access->loads |= instruction.accesses[0].loads;

@@ -14,15 +14,15 @@ typedef struct {
 } SeenAccess;
 
 /* Keeps the functions that it has decoded, up to a limit. */
-typedef struct Nearby Nearby;
+typedef struct SampleAddresses SampleAddresses;
 
-Nearby *nearby_create(void);
-void nearby_destroy(Nearby *nearby);
+SampleAddresses *sample_addresses_create(void);
+void sample_addresses_destroy(SampleAddresses *nearby);
 
 /* For a sample that was taken between two instructions, with `code` the next to run. Returns how many accesses it is
  * sure of, or -1 if the code cannot be read. */
-int nearby_accesses(Nearby *nearby, pid_t tid, CodeAddress code, const Registers *registers,
-                    SeenAccess seen[MOST_NEARBY]);
+int sample_addresses_find(SampleAddresses *nearby, pid_t tid, CodeAddress code, const Registers *registers,
+                          SeenAccess seen[MOST_NEARBY]);
 
 /* Fills in the size and kind of the access that a precise sample's instruction makes, if its code can be read. */
-void nearby_describe(Nearby *nearby, SeenAccess *access);
+void sample_addresses_describe(SampleAddresses *nearby, SeenAccess *access);

@@ -4,18 +4,19 @@
 
 extern const Rule aliasing_rule;
 
-static void claim(Inquiry *inquiry, const Remainder *left) {
-    claim_hazard(inquiry, &aliasing_rule, left, HAZARD_ALIAS);
+static void attribution(Diagnosis *diagnosis, const Remainder *left) {
+    attribute_hazard(diagnosis, &aliasing_rule, left, HAZARD_ALIAS);
 }
 
-static void explain(const Inquiry *inquiry, const Claim *largest, Finding *finding) {
+static void explain(const Diagnosis *diagnosis, const Attribution *largest, Finding *finding) {
     texts_add(finding->evidence,
               "%.0f%% of these loads closely follow a store a multiple of 4,096 bytes away, at about %.0f cycles each.",
-              100 * largest->site->access->aliased, inquiry->costs->alias);
+              100 * largest->site->access->aliased, diagnosis->costs->alias);
     describe_pace(largest->loop, largest->loop->model.divider, finding);
     advise(finding, "shift one of the buffers by a few hundred bytes.");
     name_settling_test(largest, finding,
                        "cpuwhy stat -e ld_blocks_partial.address_alias, on a machine with hardware counters.");
 }
 
-const Rule aliasing_rule = {.cause = "4k-aliasing", .stage = STAGE_CORE, .claim_loop = claim, .explain = explain};
+const Rule aliasing_rule = {
+    .cause = "4k-aliasing", .stage = STAGE_CORE, .attribute_loop = attribution, .explain = explain};

@@ -3,16 +3,16 @@
 
 extern const Rule allocator_rule;
 
-static void claim(Inquiry *inquiry) {
-    claim_activities(inquiry, &allocator_rule, ACTIVITY_ALLOCATING);
+static void attribution(Diagnosis *diagnosis) {
+    attribute_activities(diagnosis, &allocator_rule, ACTIVITY_ALLOCATING);
 }
 
-static void explain(const Inquiry *inquiry, const Claim *largest, Finding *finding) {
+static void explain(const Diagnosis *diagnosis, const Attribution *largest, Finding *finding) {
     texts_add(finding->evidence, "%s go to allocating and freeing memory, the largest part in %s.",
-              format_seconds(activity_seconds(inquiry->profile, ACTIVITY_ALLOCATING)).text,
+              format_seconds(activity_seconds(diagnosis->profile, ACTIVITY_ALLOCATING)).text,
               largest->activity->name ?: "malloc");
     advise(finding, "reuse objects and buffers, reserve containers ahead, keep small things on the stack, or allocate "
                     "from an arena.");
 }
 
-const Rule allocator_rule = {.cause = "allocator", .claim_run = claim, .explain = explain};
+const Rule allocator_rule = {.cause = "allocator", .attribute_run = attribution, .explain = explain};

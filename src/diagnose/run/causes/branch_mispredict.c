@@ -22,28 +22,28 @@ static double unseen_rate(const Branch *branch) {
     return fmax(UNKNOWN_RATE * unknown_share(branch) - branch->mispredicted, 0);
 }
 
-static double simulated_penalty(const Inquiry *inquiry, const Loop *loop) {
+static double simulated_penalty(const Diagnosis *diagnosis, const Loop *loop) {
     double mispredicts = 0;
     FOR_EACH (const Site, site, loop->sites)
         mispredicts += site->branch ? site->per_iteration * site->branch->mispredicted : 0;
     const double penalty = ratio(loop->model.mispredicts - loop->model.hazards, mispredicts);
-    return fmin(penalty, 3 * inquiry->costs->mispredict);
+    return fmin(penalty, 3 * diagnosis->costs->mispredict);
 }
 
-static double cycles_of(const Inquiry *inquiry, const Site *site, double penalty) {
+static double cycles_of(const Diagnosis *diagnosis, const Site *site, double penalty) {
     const Branch *branch = site->branch;
     if (!branch) return 0;
     return site->per_iteration *
-           (branch->mispredicted * penalty + unseen_rate(branch) * (inquiry->costs->mispredict + RESOLVE_CYCLES));
+           (branch->mispredicted * penalty + unseen_rate(branch) * (diagnosis->costs->mispredict + RESOLVE_CYCLES));
 }
 
-static void claim(Inquiry *inquiry, const Remainder *left) {
+static void attribution(Diagnosis *diagnosis, const Remainder *left) {
     const Loop *loop = left->loop;
-    const double penalty = simulated_penalty(inquiry, loop);
+    const double penalty = simulated_penalty(diagnosis, loop);
     double all_cycles = 0;
-    FOR_EACH (const Site, site, loop->sites) all_cycles += cycles_of(inquiry, site, penalty);
+    FOR_EACH (const Site, site, loop->sites) all_cycles += cycles_of(diagnosis, site, penalty);
     if (all_cycles <= 0) return;
-    const double rest_s = fmax(left->seconds - loop_miss_seconds(inquiry, loop), 0),
+    const double rest_s = fmax(left->seconds - loop_miss_seconds(diagnosis, loop), 0),
                  expected = loop->model.hazards + all_cycles;
     const double cycles =
         fmax(expected, left->measured ? loop->cycles * ratio(rest_s, left->seconds) / MODEL_ERROR : 0);
@@ -57,14 +57,14 @@ static void claim(Inquiry *inquiry, const Remainder *left) {
         const double timed_s =
             pace_agrees ? rest_s * site->per_iteration * site->branch->mispredicted * penalty / cycles : 0;
         const double sampled_s = (site->branch->landing_s - usual_s) / LANDING_PART;
-        const double seconds = fmin(rest_s * cycles_of(inquiry, site, penalty) / cycles, fmax(sampled_s, timed_s));
+        const double seconds = fmin(rest_s * cycles_of(diagnosis, site, penalty) / cycles, fmax(sampled_s, timed_s));
         const bool unproven = site->branch->guessed > 0.5 && !left->measured;
-        claim_site(inquiry, &branch_mispredict_rule, loop, site, seconds,
-                   unproven ? CONFIDENCE_POSSIBLE : CONFIDENCE_LIKELY);
+        attribute_site(diagnosis, &branch_mispredict_rule, loop, site, seconds,
+                       unproven ? CONFIDENCE_POSSIBLE : CONFIDENCE_LIKELY);
     }
 }
 
-static void explain(const Inquiry *inquiry G_GNUC_UNUSED, const Claim *largest, Finding *finding) {
+static void explain(const Diagnosis *diagnosis G_GNUC_UNUSED, const Attribution *largest, Finding *finding) {
     const Branch *branch = largest->site->branch;
     const double landing = 100 * ratio(branch->landing_s, largest->loop->seconds);
     if (branch->indirect)
@@ -91,4 +91,4 @@ static void explain(const Inquiry *inquiry G_GNUC_UNUSED, const Claim *largest, 
 }
 
 const Rule branch_mispredict_rule = {
-    .cause = "branch-mispredict", .stage = STAGE_WAITS, .claim_loop = claim, .explain = explain};
+    .cause = "branch-mispredict", .stage = STAGE_WAITS, .attribute_loop = attribution, .explain = explain};

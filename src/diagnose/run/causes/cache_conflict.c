@@ -4,14 +4,14 @@
 
 extern const Rule cache_conflict_rule;
 
-static void claim(Inquiry *inquiry, const Remainder *left) {
-    claim_pattern(inquiry, &cache_conflict_rule, left->loop, PATTERN_CROWDED);
+static void attribution(Diagnosis *diagnosis, const Remainder *left) {
+    claim_pattern(diagnosis, &cache_conflict_rule, left->loop, PATTERN_CROWDED);
 }
 
-static void explain(const Inquiry *inquiry, const Claim *largest, Finding *finding) {
+static void explain(const Diagnosis *diagnosis, const Attribution *largest, Finding *finding) {
     const Access *access = largest->site->access;
-    const Geometry *geometry = &inquiry->geometry;
-    const Misses misses = misses_of(inquiry, largest->loop, largest->site);
+    const Geometry *geometry = &diagnosis->geometry;
+    const Misses misses = misses_of(diagnosis, largest->loop, largest->site);
     const double way_bytes = geometry->l1_bytes / geometry->l1_ways, lines = misses.crowded_bytes / way_bytes;
     const int64_t stride = llabs(access->stride);
     g_autofree char *data = data_phrase(access);
@@ -32,4 +32,4 @@ static void explain(const Inquiry *inquiry, const Claim *largest, Finding *findi
 }
 
 const Rule cache_conflict_rule = {
-    .cause = "cache-conflict", .stage = STAGE_WAITS, .claim_loop = claim, .explain = explain};
+    .cause = "cache-conflict", .stage = STAGE_WAITS, .attribute_loop = attribution, .explain = explain};

@@ -8,25 +8,25 @@ extern const Rule call_overhead_rule;
 #define SMALL_CODE_BYTES 8192  /* in more code than this, inlining every call would cost as much as it saves */
 #define JUMP_CYCLES 2.0        /* a call or return ends a fetch, and the front end loses about this */
 
-static void claim(Inquiry *inquiry, const Remainder *left) {
+static void attribution(Diagnosis *diagnosis, const Remainder *left) {
     const Loop *loop = left->loop;
     if (loop->instructions > TINY_INSTRUCTIONS * loop->calls || !loop->call || loop->code_bytes > SMALL_CODE_BYTES)
         return;
     const double call_cycles =
-        2 * loop->calls * JUMP_CYCLES + (loop->call_instructions - 2 * loop->calls) / inquiry->costs->width;
+        2 * loop->calls * JUMP_CYCLES + (loop->call_instructions - 2 * loop->calls) / diagnosis->costs->width;
     const double other_cycles =
-        fmax((loop->instructions - loop->call_instructions) / inquiry->costs->width, loop->model.chain - call_cycles);
-    const Claim claim = {
+        fmax((loop->instructions - loop->call_instructions) / diagnosis->costs->width, loop->model.chain - call_cycles);
+    const Attribution attribution = {
         .rule = &call_overhead_rule,
         .seconds = fmin(working_seconds(left, call_cycles + other_cycles) * call_cycles / (call_cycles + other_cycles),
                         left->ceiling_s),
         .confidence = CONFIDENCE_LIKELY,
         .where = loop->call,
         .loop = loop};
-    if (claim.seconds > 0) g_array_append_val(inquiry->claims, claim);
+    if (attribution.seconds > 0) g_array_append_val(diagnosis->attributions, attribution);
 }
 
-static void explain(const Inquiry *inquiry G_GNUC_UNUSED, const Claim *largest, Finding *finding) {
+static void explain(const Diagnosis *diagnosis G_GNUC_UNUSED, const Attribution *largest, Finding *finding) {
     const Loop *loop = largest->loop;
     texts_add(finding->evidence,
               "It makes a call every %.0f instructions%s%s, and %.0f%% of its instructions only call, return or keep a "
@@ -42,4 +42,4 @@ static void explain(const Inquiry *inquiry G_GNUC_UNUSED, const Claim *largest, 
 }
 
 const Rule call_overhead_rule = {
-    .cause = "call-overhead", .stage = STAGE_EXCESS, .claim_loop = claim, .explain = explain};
+    .cause = "call-overhead", .stage = STAGE_EXCESS, .attribute_loop = attribution, .explain = explain};

@@ -4,13 +4,13 @@
 
 extern const Rule cpu_starved_rule;
 
-static void claim(Inquiry *inquiry) {
-    claim_site(inquiry, &cpu_starved_rule, NULL, NULL, starvation_of(inquiry->run).total_s, CONFIDENCE_SHOWN);
+static void attribution(Diagnosis *diagnosis) {
+    attribute_site(diagnosis, &cpu_starved_rule, NULL, NULL, starvation_of(diagnosis->run).total_s, CONFIDENCE_SHOWN);
 }
 
-static void explain_queue(const Inquiry *inquiry, double queued_s, Finding *finding) {
-    const Profile *profile = inquiry->profile;
-    const Machine *machine = inquiry->run->machine;
+static void explain_queue(const Diagnosis *diagnosis, double queued_s, Finding *finding) {
+    const Profile *profile = diagnosis->profile;
+    const Machine *machine = diagnosis->run->machine;
     const double used = ratio(profile->own_s + profile->kernel_s, profile->window_s);
     texts_add(finding->evidence, "Its threads were ready to run but had no CPU for %s, and used %.1f CPUs on average.",
               format_seconds(queued_s).text, used);
@@ -23,20 +23,20 @@ static void explain_queue(const Inquiry *inquiry, double queued_s, Finding *find
     }
 }
 
-static void explain(const Inquiry *inquiry, const Claim *largest G_GNUC_UNUSED, Finding *finding) {
-    const Starvation starved = starvation_of(inquiry->run);
+static void explain(const Diagnosis *diagnosis, const Attribution *largest G_GNUC_UNUSED, Finding *finding) {
+    const Starvation starved = starvation_of(diagnosis->run);
     finding->source = SOURCE_COUNTED;
     if (starved.stolen_s > starved.total_s / 2) {
         texts_add(finding->evidence, "The host ran other guests for %.0f%% of the time that this VM wanted a CPU.",
-                  100 * inquiry->run->machine->during.steal_share);
+                  100 * diagnosis->run->machine->during.steal_share);
         advise(finding, "move to dedicated vCPUs or a quieter host; on a burstable instance, check its credits.");
     } else if (starved.throttled_s > starved.total_s / 4) {
         texts_add(finding->evidence, "Its cgroup, which may use %.2f CPUs, was throttled for %s.",
-                  inquiry->run->machine->cpu_quota, format_seconds(starved.throttled_s).text);
+                  diagnosis->run->machine->cpu_quota, format_seconds(starved.throttled_s).text);
         advise(finding, "raise the CPU limit (cpu.max, or the container's), or run no more threads than it allows.");
     } else {
-        explain_queue(inquiry, starved.total_s - starved.stolen_s, finding);
+        explain_queue(diagnosis, starved.total_s - starved.stolen_s, finding);
     }
 }
 
-const Rule cpu_starved_rule = {.cause = "cpu-starved", .claim_run = claim, .explain = explain};
+const Rule cpu_starved_rule = {.cause = "cpu-starved", .attribute_run = attribution, .explain = explain};

@@ -18,7 +18,7 @@ static bool is_real(const Site *link) {
     return link && link->operation >= OP_FLOAT_ADD && link->operation <= OP_FLOAT_DIVIDE;
 }
 
-static void claim(Inquiry *inquiry, const Remainder *left) {
+static void attribution(Diagnosis *diagnosis, const Remainder *left) {
     const Loop *loop = left->loop;
     const ModelCycles *model = &loop->model;
     if (!is_paced_by_chain(loop)) return;
@@ -26,11 +26,12 @@ static void claim(Inquiry *inquiry, const Remainder *left) {
     const double healthy_ipc = is_real(link) ? INFINITY : model->chain >= LONG_CHAIN_CYCLES ? 2.6 : 1.8;
     const bool clear = model->chain >= CHAIN_BOUND * model->issue && loop->instructions <= healthy_ipc * model->chain;
     const double seconds = core_seconds(left, model->chain - model->issue);
-    claim_site(inquiry, &dependency_chain_rule, loop, link, clear ? seconds : fmin(seconds, MILD_SHARE * left->seconds),
-               clear ? CONFIDENCE_LIKELY : CONFIDENCE_POSSIBLE);
+    attribute_site(diagnosis, &dependency_chain_rule, loop, link,
+                   clear ? seconds : fmin(seconds, MILD_SHARE * left->seconds),
+                   clear ? CONFIDENCE_LIKELY : CONFIDENCE_POSSIBLE);
 }
 
-static void explain(const Inquiry *inquiry G_GNUC_UNUSED, const Claim *largest, Finding *finding) {
+static void explain(const Diagnosis *diagnosis G_GNUC_UNUSED, const Attribution *largest, Finding *finding) {
     const Loop *loop = largest->loop;
     const Site *link = largest->site;
     const bool real = is_real(link);
@@ -60,4 +61,4 @@ static void explain(const Inquiry *inquiry G_GNUC_UNUSED, const Claim *largest, 
 }
 
 const Rule dependency_chain_rule = {
-    .cause = "dependency-chain", .stage = STAGE_CORE, .claim_loop = claim, .explain = explain};
+    .cause = "dependency-chain", .stage = STAGE_CORE, .attribute_loop = attribution, .explain = explain};

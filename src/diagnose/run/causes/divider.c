@@ -10,16 +10,16 @@ static double divisions_in(const Loop *loop) {
     return divisions;
 }
 
-static void claim(Inquiry *inquiry, const Remainder *left) {
+static void attribution(Diagnosis *diagnosis, const Remainder *left) {
     const Loop *loop = left->loop;
     const double seconds = core_seconds(left, loop->model.divider - loop->model.chain), divisions = divisions_in(loop);
     FOR_EACH (const Site, site, loop->sites)
         if (operation_divides(site->operation))
-            claim_site(inquiry, &divider_rule, loop, site, seconds * site->per_iteration / divisions,
-                       CONFIDENCE_LIKELY);
+            attribute_site(diagnosis, &divider_rule, loop, site, seconds * site->per_iteration / divisions,
+                           CONFIDENCE_LIKELY);
 }
 
-static void explain(const Inquiry *inquiry G_GNUC_UNUSED, const Claim *largest, Finding *finding) {
+static void explain(const Diagnosis *diagnosis G_GNUC_UNUSED, const Attribution *largest, Finding *finding) {
     const Loop *loop = largest->loop;
     const bool real = largest->site->operation == OP_FLOAT_DIVIDE;
     texts_add(finding->evidence,
@@ -36,4 +36,4 @@ static void explain(const Inquiry *inquiry G_GNUC_UNUSED, const Claim *largest, 
                "make the divisor a constant or a power of two, or multiply by its precomputed inverse (libdivide).");
 }
 
-const Rule divider_rule = {.cause = "divider", .stage = STAGE_CORE, .claim_loop = claim, .explain = explain};
+const Rule divider_rule = {.cause = "divider", .stage = STAGE_CORE, .attribute_loop = attribution, .explain = explain};

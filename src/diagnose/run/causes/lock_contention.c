@@ -5,16 +5,16 @@ extern const Rule lock_contention_rule;
 
 #define CONTENDED_SHARE 0.02 /* an uncontended lock never enters the kernel */
 
-static bool locks_are_contended(const Inquiry *inquiry) {
-    const Profile *profile = inquiry->profile;
+static bool locks_are_contended(const Diagnosis *diagnosis) {
+    const Profile *profile = diagnosis->profile;
     double seconds = activity_seconds(profile, ACTIVITY_LOCKING) + activity_seconds(profile, ACTIVITY_LOCKED_OUT);
     FOR_EACH (const Loop, loop, profile->loops) seconds += loop->spinning_s;
-    return seconds > CONTENDED_SHARE * inquiry->total_s;
+    return seconds > CONTENDED_SHARE * diagnosis->total_s;
 }
 
-static void claim_loop(Inquiry *inquiry, const Remainder *left) {
+static void attribute_loop(Diagnosis *diagnosis, const Remainder *left) {
     const Loop *loop = left->loop;
-    if (inquiry->profile->thread_count < 2) return;
+    if (diagnosis->profile->thread_count < 2) return;
     const Site *main = NULL;
     double shared_s = 0;
     FOR_EACH (const Site, site, loop->sites) {
@@ -22,19 +22,19 @@ static void claim_loop(Inquiry *inquiry, const Remainder *left) {
         if (!main || site->held_s > main->held_s) main = site;
         shared_s += site->access && site->access->sharing && site->access->sharing->same_bytes ? site->held_s : 0;
     }
-    const double seconds = fmax(fmax(loop->spinning_s, shared_s), locks_are_contended(inquiry) ? loop->locking_s : 0);
-    claim_site(inquiry, &lock_contention_rule, loop, main, seconds, CONFIDENCE_LIKELY);
+    const double seconds = fmax(fmax(loop->spinning_s, shared_s), locks_are_contended(diagnosis) ? loop->locking_s : 0);
+    attribute_site(diagnosis, &lock_contention_rule, loop, main, seconds, CONFIDENCE_LIKELY);
 }
 
-static void claim_run(Inquiry *inquiry) {
-    claim_activities(inquiry, &lock_contention_rule, ACTIVITY_LOCKED_OUT);
-    claim_activities(inquiry, &lock_contention_rule, ACTIVITY_LOCKING);
-    claim_activities(inquiry, &lock_contention_rule, ACTIVITY_KERNEL_LOCK);
+static void attribute_run(Diagnosis *diagnosis) {
+    attribute_activities(diagnosis, &lock_contention_rule, ACTIVITY_LOCKED_OUT);
+    attribute_activities(diagnosis, &lock_contention_rule, ACTIVITY_LOCKING);
+    attribute_activities(diagnosis, &lock_contention_rule, ACTIVITY_KERNEL_LOCK);
 }
 
-static const char *name_of_lock(const Inquiry *inquiry, const Claim *largest) {
+static const char *name_of_lock(const Diagnosis *diagnosis, const Attribution *largest) {
     if (largest->activity && largest->activity->target) return largest->activity->target;
-    FOR_EACH (const ActivityUse, activity, inquiry->profile->activities)
+    FOR_EACH (const ActivityUse, activity, diagnosis->profile->activities)
         if ((activity->kind == ACTIVITY_LOCKED_OUT || activity->kind == ACTIVITY_LOCKING) && activity->target)
             return activity->target;
     for (guint i = 0; largest->loop && i < largest->loop->sites->len; i++) {
@@ -52,8 +52,8 @@ static void describe_waiters(const Profile *profile, Finding *finding) {
     }
 }
 
-static void explain(const Inquiry *inquiry, const Claim *largest, Finding *finding) {
-    const Profile *profile = inquiry->profile;
+static void explain(const Diagnosis *diagnosis, const Attribution *largest, Finding *finding) {
+    const Profile *profile = diagnosis->profile;
     if (largest->activity && largest->activity->kind == ACTIVITY_KERNEL_LOCK) {
         texts_add(finding->evidence, "In %s, threads spin on %s of the kernel's.",
                   largest->activity->name ?: "page faults", largest->activity->target ?: "a lock");
@@ -62,13 +62,13 @@ static void explain(const Inquiry *inquiry, const Claim *largest, Finding *findi
     }
     const double asleep_s = activity_seconds(profile, ACTIVITY_LOCKED_OUT),
                  calls_s = activity_seconds(profile, ACTIVITY_LOCKING);
-    const char *lock = name_of_lock(inquiry, largest);
+    const char *lock = name_of_lock(diagnosis, largest);
     texts_add(finding->evidence,
               "For the lock%s%s, threads spend %s asleep, %s in the kernel and %s spinning or taking it.",
               lock ? " in " : "", lock ?: "", format_seconds(asleep_s).text, format_seconds(calls_s).text,
-              format_seconds(fmax(finding->share * inquiry->total_s - asleep_s - calls_s, 0)).text);
+              format_seconds(fmax(finding->share * diagnosis->total_s - asleep_s - calls_s, 0)).text);
     describe_waiters(profile, finding);
-    if (asleep_s > finding->share * inquiry->total_s * 0.7)
+    if (asleep_s > finding->share * diagnosis->total_s * 0.7)
         advise(finding,
                "hold the lock for less: move the work out of it, or split the data and the lock between the threads.");
     else
@@ -77,6 +77,6 @@ static void explain(const Inquiry *inquiry, const Claim *largest, Finding *findi
 
 const Rule lock_contention_rule = {.cause = "lock-contention",
                                    .stage = STAGE_WAITS,
-                                   .claim_loop = claim_loop,
-                                   .claim_run = claim_run,
+                                   .attribute_loop = attribute_loop,
+                                   .attribute_run = attribute_run,
                                    .explain = explain};

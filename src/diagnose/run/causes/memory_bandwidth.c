@@ -14,10 +14,10 @@ typedef struct {
     Misses misses;
 } Streams;
 
-static Streams streams_of(const Inquiry *inquiry, const Loop *loop) {
+static Streams streams_of(const Diagnosis *diagnosis, const Loop *loop) {
     Streams streams = {0};
     FOR_EACH (const Site, site, loop->sites) {
-        const Misses misses = misses_of(inquiry, loop, site);
+        const Misses misses = misses_of(diagnosis, loop, site);
         if (misses.pattern != PATTERN_STREAM || misses.level < LEVEL_L3) continue;
         streams.cycles += site->per_iteration * misses.cycles;
         streams.bytes += site->per_iteration * (site->access->first_touches + site->access->repeats) * LINE_BYTES;
@@ -26,44 +26,45 @@ static Streams streams_of(const Inquiry *inquiry, const Loop *loop) {
     return streams;
 }
 
-static bool sweeps_in_bulk(const Inquiry *inquiry, const Loop *loop) {
-    return loop->bulk_bytes > inquiry->geometry.l3_bytes && loop->bulk_s > loop->seconds / 2;
+static bool sweeps_in_bulk(const Diagnosis *diagnosis, const Loop *loop) {
+    return loop->bulk_bytes > diagnosis->geometry.l3_bytes && loop->bulk_s > loop->seconds / 2;
 }
 
-static void claim(Inquiry *inquiry, const Remainder *left) {
+static void attribution(Diagnosis *diagnosis, const Remainder *left) {
     const Loop *loop = left->loop;
-    if (sweeps_in_bulk(inquiry, loop)) {
-        claim_site(inquiry, &memory_bandwidth_rule, loop, NULL, loop->bulk_s * BULK_STALL, CONFIDENCE_LIKELY);
+    if (sweeps_in_bulk(diagnosis, loop)) {
+        attribute_site(diagnosis, &memory_bandwidth_rule, loop, NULL, loop->bulk_s * BULK_STALL, CONFIDENCE_LIKELY);
         return;
     }
-    const Streams streams = streams_of(inquiry, loop);
-    const double work = loop->model.mispredicts, other = loop_miss_cycles(inquiry, loop) - streams.cycles;
+    const Streams streams = streams_of(diagnosis, loop);
+    const double work = loop->model.mispredicts, other = loop_miss_cycles(diagnosis, loop) - streams.cycles;
     if (!streams.main || streams.cycles < work * (streams.misses.level == LEVEL_L3 ? L3_MARGIN : 0.5)) return;
     const double expected = DEFAULT_IS_OPTIMISTIC * streams.cycles;
     const double cycles = left->measured ? loop->fewest_cycles : fmax(expected, work) + other;
     const double stall = fmin(cycles - work - other, 3 * expected);
-    claim_site(inquiry, &memory_bandwidth_rule, loop, streams.main, left->seconds * stall / cycles, CONFIDENCE_LIKELY);
+    attribute_site(diagnosis, &memory_bandwidth_rule, loop, streams.main, left->seconds * stall / cycles,
+                   CONFIDENCE_LIKELY);
 }
 
 /* What one core can read from a level, in GB/s, if it was measured on this machine; else NAN. */
-static double calibrated_limit(const Inquiry *inquiry, Level level) {
-    const Bandwidth *reads = calibration_bandwidth(inquiry->run->calibration, "load", level_names[level], false);
+static double calibrated_limit(const Diagnosis *diagnosis, Level level) {
+    const Bandwidth *reads = calibration_bandwidth(diagnosis->run->calibration, "load", level_names[level], false);
     const bool trusted =
-        cost_is_calibrated(inquiry->costs, level == LEVEL_L3 ? "l3_bytes_per_cycle" : "dram_bytes_per_ns");
+        cost_is_calibrated(diagnosis->costs, level == LEVEL_L3 ? "l3_bytes_per_cycle" : "dram_bytes_per_ns");
     return reads && trusted ? reads->bytes_per_s.value / 1e9 : NAN;
 }
 
-static void describe_limit(const Inquiry *inquiry, Level level, Finding *finding) {
-    if (!isnan(calibrated_limit(inquiry, level)))
+static void describe_limit(const Diagnosis *diagnosis, Level level, Finding *finding) {
+    if (!isnan(calibrated_limit(diagnosis, level)))
         texts_add(finding->evidence, "One core can get %.0f GB/s from %s here, as `cpuwhy mem` measured.",
-                  calibrated_limit(inquiry, level), level_names[level]);
+                  calibrated_limit(diagnosis, level), level_names[level]);
 }
 
-static void describe_rate(const Inquiry *inquiry, Level level, double rate, Finding *finding) {
-    const double limit = calibrated_limit(inquiry, level);
+static void describe_rate(const Diagnosis *diagnosis, Level level, double rate, Finding *finding) {
+    const double limit = calibrated_limit(diagnosis, level);
     if (isnan(limit)) {
         texts_add(finding->evidence, "A thread reads %.1f GB/s; from DRAM, one core of this family gets about %.0f.",
-                  rate, inquiry->costs->dram_bytes_per_ns);
+                  rate, diagnosis->costs->dram_bytes_per_ns);
         return;
     }
     g_autofree char *share = rate < limit ? g_strdup_printf("%.0f%%", 100 * rate / limit) : g_strdup("all");
@@ -73,30 +74,31 @@ static void describe_rate(const Inquiry *inquiry, Level level, double rate, Find
               rate, share, limit, level_names[level]);
 }
 
-static void describe_streams(const Inquiry *inquiry, const Claim *largest, Finding *finding) {
+static void describe_streams(const Diagnosis *diagnosis, const Attribution *largest, Finding *finding) {
     const Loop *loop = largest->loop;
-    const Streams streams = streams_of(inquiry, loop);
+    const Streams streams = streams_of(diagnosis, loop);
     g_autofree char *data = data_phrase(largest->site->access);
     texts_add(finding->evidence, "It streams through %s%s from %s, with work for only %s cycles on each 64-byte line.",
               format_bytes(fmax(streams.misses.working_bytes, largest->site->access->reuse_bytes)).text, data,
               level_names[streams.misses.level],
               format_rounded(loop->model.mispredicts * ratio(LINE_BYTES, streams.bytes)).text);
     if (!isnan(loop->cycles))
-        describe_rate(inquiry, streams.misses.level, streams.bytes / loop->cycles * inquiry->clock_hz / 1e9, finding);
+        describe_rate(diagnosis, streams.misses.level, streams.bytes / loop->cycles * diagnosis->clock_hz / 1e9,
+                      finding);
     else
-        describe_limit(inquiry, streams.misses.level, finding);
+        describe_limit(diagnosis, streams.misses.level, finding);
 }
 
-static void explain(const Inquiry *inquiry, const Claim *largest, Finding *finding) {
+static void explain(const Diagnosis *diagnosis, const Attribution *largest, Finding *finding) {
     if (largest->site)
-        describe_streams(inquiry, largest, finding);
+        describe_streams(diagnosis, largest, finding);
     else
         texts_add(finding->evidence, "It fills or copies %s at a stretch, and the caches hold %s.",
-                  format_bytes(largest->loop->bulk_bytes).text, format_bytes(inquiry->geometry.l3_bytes).text);
-    if (!largest->site) describe_limit(inquiry, LEVEL_DRAM, finding);
+                  format_bytes(largest->loop->bulk_bytes).text, format_bytes(diagnosis->geometry.l3_bytes).text);
+    if (!largest->site) describe_limit(diagnosis, LEVEL_DRAM, finding);
     advise(finding, "move fewer bytes: merge the passes, work in tiles of under %s, or use narrower types.",
-           format_bytes(inquiry->geometry.l2_bytes / 2).text);
+           format_bytes(diagnosis->geometry.l2_bytes / 2).text);
 }
 
 const Rule memory_bandwidth_rule = {
-    .cause = "memory-bandwidth", .stage = STAGE_WAITS, .claim_loop = claim, .explain = explain};
+    .cause = "memory-bandwidth", .stage = STAGE_WAITS, .attribute_loop = attribution, .explain = explain};

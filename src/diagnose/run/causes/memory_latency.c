@@ -3,13 +3,13 @@
 
 extern const Rule memory_latency_rule;
 
-static void claim(Inquiry *inquiry, const Remainder *left) {
-    claim_pattern(inquiry, &memory_latency_rule, left->loop, PATTERN_IRREGULAR);
+static void attribution(Diagnosis *diagnosis, const Remainder *left) {
+    claim_pattern(diagnosis, &memory_latency_rule, left->loop, PATTERN_IRREGULAR);
 }
 
-static void explain(const Inquiry *inquiry, const Claim *largest, Finding *finding) {
+static void explain(const Diagnosis *diagnosis, const Attribution *largest, Finding *finding) {
     const Access *access = largest->site->access;
-    const Misses misses = misses_of(inquiry, largest->loop, largest->site);
+    const Misses misses = misses_of(diagnosis, largest->loop, largest->site);
     const bool chained = access->chained > 0.5;
     g_autofree char *data = data_phrase(access);
     if (misses.from_samples)
@@ -23,21 +23,21 @@ static void explain(const Inquiry *inquiry, const Claim *largest, Finding *findi
                   chained              ? "Each address comes from the miss before, so they cannot overlap."
                   : misses.overlap < 3 ? "They are independent, but too far apart for the core to overlap."
                                        : "They are independent, and overlap as far as the core allows.");
-    cite_calibrated_latency(inquiry, misses.level, finding);
+    cite_calibrated_latency(diagnosis, misses.level, finding);
     describe_pace(largest->loop, largest->loop->model.mispredicts, finding);
     if (chained)
         advise(finding,
                "store the nodes in the order in which they are visited, use a flatter or smaller structure (an "
                "array, a B-tree, open addressing), or walk several chains at once.");
-    else if (misses.overlap >= inquiry->costs->miss_buffers)
+    else if (misses.overlap >= diagnosis->costs->miss_buffers)
         advise(finding, "make fewer misses, since prefetching cannot overlap more: sort or partition the accesses by "
                         "address, or shrink the data.");
     else
         advise(finding,
                "prefetch the address that is needed some iterations later, sort or batch the accesses by address, "
                "or shrink the data towards the %s of L2.",
-               format_bytes(inquiry->geometry.l2_bytes).text);
+               format_bytes(diagnosis->geometry.l2_bytes).text);
 }
 
 const Rule memory_latency_rule = {
-    .cause = "memory-latency", .stage = STAGE_WAITS, .claim_loop = claim, .explain = explain};
+    .cause = "memory-latency", .stage = STAGE_WAITS, .attribute_loop = attribution, .explain = explain};

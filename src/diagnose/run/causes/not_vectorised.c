@@ -31,17 +31,17 @@ static bool could_be_vectorised(const Loop *loop) {
            loop->serial < rare && loop->branches < MOST_BRANCHES && !is_paced_by_chain(loop);
 }
 
-static void claim(Inquiry *inquiry, const Remainder *left) {
+static void attribution(Diagnosis *diagnosis, const Remainder *left) {
     const Loop *loop = left->loop;
     FOR_EACH (const Site, site, loop->sites)
         if (site->operation == OP_DIVIDE || site->operation == OP_WIDE_DIVIDE) return; /* there is no vector form */
     if (!could_be_vectorised(loop)) return;
     const double seconds =
         working_seconds(left, loop->model.hazards) * (1 - 1 / fmin(lanes_of(loop) * LANES_LOST, MOST_GAIN));
-    claim_site(inquiry, &not_vectorised_rule, loop, NULL, fmin(seconds, left->ceiling_s), CONFIDENCE_LIKELY);
+    attribute_site(diagnosis, &not_vectorised_rule, loop, NULL, fmin(seconds, left->ceiling_s), CONFIDENCE_LIKELY);
 }
 
-static void explain(const Inquiry *inquiry G_GNUC_UNUSED, const Claim *largest, Finding *finding) {
+static void explain(const Diagnosis *diagnosis G_GNUC_UNUSED, const Attribution *largest, Finding *finding) {
     const Loop *loop = largest->loop;
     texts_add(finding->evidence,
               "It takes consecutive elements one at a time, about %s in a row, and no iteration waits for the last. "
@@ -54,4 +54,4 @@ static void explain(const Inquiry *inquiry G_GNUC_UNUSED, const Claim *largest, 
 }
 
 const Rule not_vectorised_rule = {
-    .cause = "not-vectorised", .stage = STAGE_EXCESS, .claim_loop = claim, .explain = explain};
+    .cause = "not-vectorised", .stage = STAGE_EXCESS, .attribute_loop = attribution, .explain = explain};

@@ -3,8 +3,8 @@
 
 extern const Rule page_faults_rule;
 
-static void claim(Inquiry *inquiry) {
-    claim_activities(inquiry, &page_faults_rule, ACTIVITY_FAULTING);
+static void attribution(Diagnosis *diagnosis) {
+    attribute_activities(diagnosis, &page_faults_rule, ACTIVITY_FAULTING);
 }
 
 static bool gives_memory_back(const Profile *profile, double faulting_s) {
@@ -16,8 +16,8 @@ static bool gives_memory_back(const Profile *profile, double faulting_s) {
     return seconds > 0.05 * faulting_s;
 }
 
-static void explain(const Inquiry *inquiry, const Claim *largest G_GNUC_UNUSED, Finding *finding) {
-    const Profile *profile = inquiry->profile;
+static void explain(const Diagnosis *diagnosis, const Attribution *largest G_GNUC_UNUSED, Finding *finding) {
+    const Profile *profile = diagnosis->profile;
     const double seconds = activity_seconds(profile, ACTIVITY_FAULTING);
     if (profile->page_faults > 0)
         texts_add(finding->evidence, "%s page faults take %s in the kernel, %s each.",
@@ -37,4 +37,4 @@ static void explain(const Inquiry *inquiry, const Claim *largest G_GNUC_UNUSED, 
                "touch less fresh memory, reuse buffers, or fault it in at once with huge pages or MAP_POPULATE.");
 }
 
-const Rule page_faults_rule = {.cause = "page-faults", .claim_run = claim, .explain = explain};
+const Rule page_faults_rule = {.cause = "page-faults", .attribute_run = attribution, .explain = explain};

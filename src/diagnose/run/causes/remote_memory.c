@@ -3,13 +3,13 @@
 
 extern const Rule remote_memory_rule;
 
-static void claim(Inquiry *inquiry, const Remainder *left) {
+static void attribution(Diagnosis *diagnosis, const Remainder *left) {
     FOR_EACH (const Site, site, left->loop->sites)
-        claim_site(inquiry, &remote_memory_rule, left->loop, site, misses_of(inquiry, left->loop, site).remote_s,
-                   CONFIDENCE_LIKELY);
+        attribute_site(diagnosis, &remote_memory_rule, left->loop, site,
+                       misses_of(diagnosis, left->loop, site).remote_s, CONFIDENCE_LIKELY);
 }
 
-static void explain(const Inquiry *inquiry G_GNUC_UNUSED, const Claim *largest, Finding *finding) {
+static void explain(const Diagnosis *diagnosis G_GNUC_UNUSED, const Attribution *largest, Finding *finding) {
     const Access *access = largest->site->access;
     g_autofree char *data = data_phrase(access);
     texts_add(finding->evidence, "%.0f%% of the pages that its %s miss on%s are on another node than the thread.",
@@ -19,4 +19,4 @@ static void explain(const Inquiry *inquiry G_GNUC_UNUSED, const Claim *largest, 
 }
 
 const Rule remote_memory_rule = {
-    .cause = "remote-memory", .stage = STAGE_WAITS, .claim_loop = claim, .explain = explain};
+    .cause = "remote-memory", .stage = STAGE_WAITS, .attribute_loop = attribution, .explain = explain};

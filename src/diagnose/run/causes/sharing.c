@@ -15,33 +15,33 @@ static double shared_part(const Site *site) {
 
 /* A store that waits for its line holds up nothing until the store buffer is full, and then the samples fall anywhere
  * in the loop. So where the loop's time was measured, that decides. */
-static void claim_shared(Inquiry *inquiry, const Rule *rule, const Remainder *left, bool same_bytes) {
+static void claim_shared(Diagnosis *diagnosis, const Rule *rule, const Remainder *left, bool same_bytes) {
     const Loop *loop = left->loop;
     double held_s = 0, accesses = 0;
     FOR_EACH (const Site, site, loop->sites) {
         held_s += site->held_s * shared_part(site);
         accesses += site->per_iteration * shared_part(site);
     }
-    const double possible = accesses * inquiry->costs->transfer_ns * 1e-9 * inquiry->clock_hz;
+    const double possible = accesses * diagnosis->costs->transfer_ns * 1e-9 * diagnosis->clock_hz;
     const double stall = left->measured ? fmin(loop->cycles - loop->model.mispredicts, possible) : 0;
     const double seconds =
         fmax(held_s * ratio(possible, possible + loop->model.mispredicts), left->seconds * ratio(stall, loop->cycles));
     FOR_EACH (const Site, site, loop->sites) {
         if (!shared_part(site) || site->in_lock || site->access->sharing->same_bytes != same_bytes) continue;
         const double part = held_s > 0 ? site->held_s / held_s : site->per_iteration / accesses;
-        claim_site(inquiry, rule, loop, site, seconds * part * shared_part(site), CONFIDENCE_LIKELY);
+        attribute_site(diagnosis, rule, loop, site, seconds * part * shared_part(site), CONFIDENCE_LIKELY);
     }
 }
 
-static void claim_false(Inquiry *inquiry, const Remainder *left) {
-    claim_shared(inquiry, &false_sharing_rule, left, false);
+static void claim_false(Diagnosis *diagnosis, const Remainder *left) {
+    claim_shared(diagnosis, &false_sharing_rule, left, false);
 }
 
-static void claim_true(Inquiry *inquiry, const Remainder *left) {
-    claim_shared(inquiry, &true_sharing_rule, left, true);
+static void claim_true(Diagnosis *diagnosis, const Remainder *left) {
+    claim_shared(diagnosis, &true_sharing_rule, left, true);
 }
 
-static void describe_line(const Claim *largest, Finding *finding) {
+static void describe_line(const Attribution *largest, Finding *finding) {
     const Sharing *line = largest->site->access->sharing;
     texts_add(finding->evidence,
               "In one cache line of %s, thread %" PRId64 " writes %" PRId64 " bytes at offset %" PRId64
@@ -51,7 +51,7 @@ static void describe_line(const Claim *largest, Finding *finding) {
     describe_pace(largest->loop, largest->loop->model.mispredicts, finding);
 }
 
-static void explain_false(const Inquiry *inquiry G_GNUC_UNUSED, const Claim *largest, Finding *finding) {
+static void explain_false(const Diagnosis *diagnosis G_GNUC_UNUSED, const Attribution *largest, Finding *finding) {
     describe_line(largest, finding);
     if (largest->site->access->sharing->other_writes)
         advise(finding,
@@ -62,13 +62,13 @@ static void explain_false(const Inquiry *inquiry G_GNUC_UNUSED, const Claim *lar
                LINE_BYTES);
 }
 
-static void explain_true(const Inquiry *inquiry G_GNUC_UNUSED, const Claim *largest, Finding *finding) {
+static void explain_true(const Diagnosis *diagnosis G_GNUC_UNUSED, const Attribution *largest, Finding *finding) {
     describe_line(largest, finding);
     advise(finding, "write it less often: keep a copy in each thread and merge them in batches; for a reference count, "
                     "borrow the pointer instead of copying it.");
 }
 
 const Rule false_sharing_rule = {
-    .cause = "false-sharing", .stage = STAGE_WAITS, .claim_loop = claim_false, .explain = explain_false};
+    .cause = "false-sharing", .stage = STAGE_WAITS, .attribute_loop = claim_false, .explain = explain_false};
 const Rule true_sharing_rule = {
-    .cause = "true-sharing", .stage = STAGE_WAITS, .claim_loop = claim_true, .explain = explain_true};
+    .cause = "true-sharing", .stage = STAGE_WAITS, .attribute_loop = claim_true, .explain = explain_true};

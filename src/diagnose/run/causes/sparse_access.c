@@ -3,13 +3,13 @@
 
 extern const Rule sparse_access_rule;
 
-static void claim(Inquiry *inquiry, const Remainder *left) {
-    claim_pattern(inquiry, &sparse_access_rule, left->loop, PATTERN_SPARSE);
+static void attribution(Diagnosis *diagnosis, const Remainder *left) {
+    claim_pattern(diagnosis, &sparse_access_rule, left->loop, PATTERN_SPARSE);
 }
 
-static void explain(const Inquiry *inquiry, const Claim *largest, Finding *finding) {
+static void explain(const Diagnosis *diagnosis, const Attribution *largest, Finding *finding) {
     const Access *access = largest->site->access;
-    const Misses misses = misses_of(inquiry, largest->loop, largest->site);
+    const Misses misses = misses_of(diagnosis, largest->loop, largest->site);
     g_autofree char *data = data_phrase(access);
     g_autofree char *step = access->stride == UNKNOWN
                                 ? g_strdup("line by line")
@@ -27,4 +27,4 @@ static void explain(const Inquiry *inquiry, const Claim *largest, Finding *findi
 }
 
 const Rule sparse_access_rule = {
-    .cause = "sparse-access", .stage = STAGE_WAITS, .claim_loop = claim, .explain = explain};
+    .cause = "sparse-access", .stage = STAGE_WAITS, .attribute_loop = attribution, .explain = explain};

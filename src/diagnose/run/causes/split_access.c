@@ -4,11 +4,11 @@
 
 extern const Rule split_access_rule;
 
-static void claim(Inquiry *inquiry, const Remainder *left) {
-    claim_hazard(inquiry, &split_access_rule, left, HAZARD_SPLIT);
+static void attribution(Diagnosis *diagnosis, const Remainder *left) {
+    attribute_hazard(diagnosis, &split_access_rule, left, HAZARD_SPLIT);
 }
 
-static void explain(const Inquiry *inquiry G_GNUC_UNUSED, const Claim *largest, Finding *finding) {
+static void explain(const Diagnosis *diagnosis G_GNUC_UNUSED, const Attribution *largest, Finding *finding) {
     const Access *access = largest->site->access;
     g_autofree char *data = data_phrase(access);
     texts_add(finding->evidence, "Of these %s of %s%s, %.0f%% cross a page and %.0f%% more cross a cache line.",
@@ -18,4 +18,5 @@ static void explain(const Inquiry *inquiry G_GNUC_UNUSED, const Claim *largest, 
     advise(finding, "align the data to %s: drop the packing, or use aligned_alloc.", format_bytes(access->bytes).text);
 }
 
-const Rule split_access_rule = {.cause = "split-access", .stage = STAGE_CORE, .claim_loop = claim, .explain = explain};
+const Rule split_access_rule = {
+    .cause = "split-access", .stage = STAGE_CORE, .attribute_loop = attribution, .explain = explain};

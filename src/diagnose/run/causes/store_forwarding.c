@@ -4,21 +4,21 @@
 
 extern const Rule store_forwarding_rule;
 
-static void claim(Inquiry *inquiry, const Remainder *left) {
-    claim_hazard(inquiry, &store_forwarding_rule, left, HAZARD_FORWARDING);
+static void attribution(Diagnosis *diagnosis, const Remainder *left) {
+    attribute_hazard(diagnosis, &store_forwarding_rule, left, HAZARD_FORWARDING);
 }
 
-static void explain(const Inquiry *inquiry, const Claim *largest, Finding *finding) {
+static void explain(const Diagnosis *diagnosis, const Attribution *largest, Finding *finding) {
     const Access *access = largest->site->access;
     texts_add(finding->evidence,
               "%.0f%% of these loads of %s follow a store of %s to part of the same place, and wait about %.0f cycles "
               "for it.",
               100 * access->failed_forwards, format_bytes(access->bytes).text, format_bytes(access->stored_bytes).text,
-              inquiry->costs->failed_forward);
+              diagnosis->costs->failed_forward);
     describe_pace(largest->loop, largest->loop->model.divider, finding);
     advise(finding, "build the whole value in a register and store it once, or read it back in the pieces in which it "
                     "was written.");
 }
 
 const Rule store_forwarding_rule = {
-    .cause = "store-forwarding", .stage = STAGE_CORE, .claim_loop = claim, .explain = explain};
+    .cause = "store-forwarding", .stage = STAGE_CORE, .attribute_loop = attribution, .explain = explain};

@@ -6,33 +6,33 @@ extern const Rule store_throughput_rule;
 #define STORE_BOUND 1.8 /* times the rest of the work; a plain copy, at one store an iteration, is healthy */
 #define NARROW_BYTES 8.0
 
-static double store_cycles(const Inquiry *inquiry, const Loop *loop) {
-    return loop->stores / inquiry->costs->stores_per_cycle;
+static double store_cycles(const Diagnosis *diagnosis, const Loop *loop) {
+    return loop->stores / diagnosis->costs->stores_per_cycle;
 }
 
-static double other_cycles(const Inquiry *inquiry, const Loop *loop) {
-    const Costs *costs = inquiry->costs;
+static double other_cycles(const Diagnosis *diagnosis, const Loop *loop) {
+    const Costs *costs = diagnosis->costs;
     return fmax(fmax(loop->instructions / costs->width, loop->taken_jumps), loop->loads / costs->loads_per_cycle);
 }
 
-static void claim(Inquiry *inquiry, const Remainder *left) {
+static void attribution(Diagnosis *diagnosis, const Remainder *left) {
     const Loop *loop = left->loop;
-    const double stores = store_cycles(inquiry, loop), other = other_cycles(inquiry, loop);
+    const double stores = store_cycles(diagnosis, loop), other = other_cycles(diagnosis, loop);
     if (stores < STORE_BOUND * other || stores < 0.8 * loop->model.hazards ||
         loop->stored_bytes > NARROW_BYTES * loop->stores || loop->calls > 0)
         return;
     const double cycles = fmax(left->cycles / 1.5, loop->model.hazards);
-    claim_site(inquiry, &store_throughput_rule, loop, NULL, left->seconds * (stores - other) / cycles,
-               CONFIDENCE_LIKELY);
+    attribute_site(diagnosis, &store_throughput_rule, loop, NULL, left->seconds * (stores - other) / cycles,
+                   CONFIDENCE_LIKELY);
 }
 
-static void explain(const Inquiry *inquiry, const Claim *largest, Finding *finding) {
+static void explain(const Diagnosis *diagnosis, const Attribution *largest, Finding *finding) {
     const Loop *loop = largest->loop;
     texts_add(finding->evidence, "An iteration makes %.0f stores of %s, and this core commits %.1f a cycle.",
-              loop->stores, format_bytes(loop->stored_bytes / loop->stores).text, inquiry->costs->stores_per_cycle);
-    describe_pace(loop, other_cycles(inquiry, loop), finding);
+              loop->stores, format_bytes(loop->stored_bytes / loop->stores).text, diagnosis->costs->stores_per_cycle);
+    describe_pace(loop, other_cycles(diagnosis, loop), finding);
     advise(finding, "combine neighbouring stores into wider ones, or drop those that are soon overwritten.");
 }
 
 const Rule store_throughput_rule = {
-    .cause = "store-throughput", .stage = STAGE_CORE, .claim_loop = claim, .explain = explain};
+    .cause = "store-throughput", .stage = STAGE_CORE, .attribute_loop = attribution, .explain = explain};

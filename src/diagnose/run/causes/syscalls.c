@@ -5,8 +5,8 @@ extern const Rule syscalls_rule;
 
 #define SMALL_BYTES 2048.0 /* below this, entering the kernel costs more than the copy */
 
-static void claim(Inquiry *inquiry) {
-    claim_activities(inquiry, &syscalls_rule, ACTIVITY_CALLING);
+static void attribution(Diagnosis *diagnosis) {
+    attribute_activities(diagnosis, &syscalls_rule, ACTIVITY_CALLING);
 }
 
 static bool is_one_of(const ActivityUse *call, const char *const *names) {
@@ -29,8 +29,8 @@ static void advise_on(const ActivityUse *call, double bytes, Finding *finding) {
         advise(finding, "make the call less often: keep its result, or batch the work.");
 }
 
-static void explain(const Inquiry *inquiry, const Claim *largest, Finding *finding) {
-    const Profile *profile = inquiry->profile;
+static void explain(const Diagnosis *diagnosis, const Attribution *largest, Finding *finding) {
+    const Profile *profile = diagnosis->profile;
     const ActivityUse *call = largest->activity;
     g_autoptr(GString) text = g_string_new(NULL);
     g_string_printf(text, "%s go to %s", format_seconds(call->seconds).text,
@@ -47,4 +47,4 @@ static void explain(const Inquiry *inquiry, const Claim *largest, Finding *findi
     advise_on(call, call->name || transfers < 100 ? call->bytes : average, finding);
 }
 
-const Rule syscalls_rule = {.cause = "syscalls", .claim_run = claim, .explain = explain};
+const Rule syscalls_rule = {.cause = "syscalls", .attribute_run = attribution, .explain = explain};

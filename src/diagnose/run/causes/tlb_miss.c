@@ -3,25 +3,25 @@
 
 extern const Rule tlb_miss_rule;
 
-static void claim(Inquiry *inquiry, const Remainder *left) {
+static void attribution(Diagnosis *diagnosis, const Remainder *left) {
     FOR_EACH (const Site, site, left->loop->sites)
-        claim_site(inquiry, &tlb_miss_rule, left->loop, site, misses_of(inquiry, left->loop, site).walk_s,
-                   CONFIDENCE_LIKELY);
+        attribute_site(diagnosis, &tlb_miss_rule, left->loop, site, misses_of(diagnosis, left->loop, site).walk_s,
+                       CONFIDENCE_LIKELY);
 }
 
-static void explain(const Inquiry *inquiry, const Claim *largest, Finding *finding) {
+static void explain(const Diagnosis *diagnosis, const Attribution *largest, Finding *finding) {
     const Access *access = largest->site->access;
-    const Misses misses = misses_of(inquiry, largest->loop, largest->site);
-    const Machine *machine = inquiry->run->machine;
+    const Misses misses = misses_of(diagnosis, largest->loop, largest->site);
+    const Machine *machine = diagnosis->run->machine;
     g_autofree char *data = data_phrase(access);
     texts_add(
         finding->evidence,
         "It uses %s of data on about %s small pages%s. The TLB holds %s, so %.0f%% of its %s walk the page tables.",
         format_bytes(misses.working_bytes).text, format_rounded(misses.pages).text, data,
-        format_count(inquiry->geometry.tlb_entries).text, 100 * misses.walks, access_noun(access));
-    if (cost_is_calibrated(inquiry->costs, "page_walk"))
+        format_count(diagnosis->geometry.tlb_entries).text, 100 * misses.walks, access_noun(access));
+    if (cost_is_calibrated(diagnosis->costs, "page_walk"))
         texts_add(finding->evidence, "A walk takes %.0f cycles here, as `cpuwhy mem` measured.",
-                  inquiry->costs->page_walk);
+                  diagnosis->costs->page_walk);
     if (machine && g_strcmp0(machine->huge_pages, "never") == 0)
         advise(finding,
                "pack the data onto fewer pages, or turn on transparent huge pages, which are off on this machine.");
@@ -31,4 +31,5 @@ static void explain(const Inquiry *inquiry, const Claim *largest, Finding *findi
                "pack the data onto fewer pages.");
 }
 
-const Rule tlb_miss_rule = {.cause = "tlb-miss", .stage = STAGE_WAITS, .claim_loop = claim, .explain = explain};
+const Rule tlb_miss_rule = {
+    .cause = "tlb-miss", .stage = STAGE_WAITS, .attribute_loop = attribution, .explain = explain};

@@ -22,12 +22,12 @@ static const struct {
     [ACTIVITY_ON_OTHER] = {"blocked", "find what this call waits for, and overlap it with other work."},
 };
 
-static void claim(Inquiry *inquiry) {
+static void attribution(Diagnosis *diagnosis) {
     for (ActivityKind kind = ACTIVITY_SLEEPING; kind <= ACTIVITY_ON_OTHER; kind++)
-        claim_activities(inquiry, &waiting_rule, kind);
+        attribute_activities(diagnosis, &waiting_rule, kind);
 }
 
-static void explain(const Inquiry *inquiry G_GNUC_UNUSED, const Claim *largest, Finding *finding) {
+static void explain(const Diagnosis *diagnosis G_GNUC_UNUSED, const Attribution *largest, Finding *finding) {
     const ActivityUse *wait = largest->activity;
     g_autoptr(GString) text = g_string_new(NULL);
     g_string_printf(text, "For %s nothing ran, and it was %s", format_seconds(wait->seconds).text,
@@ -38,4 +38,4 @@ static void explain(const Inquiry *inquiry G_GNUC_UNUSED, const Claim *largest, 
     advise(finding, "%s", waits[wait->kind].advice);
 }
 
-const Rule waiting_rule = {.cause = "waiting", .claim_run = claim, .explain = explain};
+const Rule waiting_rule = {.cause = "waiting", .attribute_run = attribution, .explain = explain};
