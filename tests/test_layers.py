@@ -7,7 +7,7 @@ from pathlib import Path
 SOURCE = Path(__file__).resolve().parents[1] / "src"
 LAYERS = ["base", "model", "linux", "arch", "symbols", "metrics", "formats", "machine", "count", "bench", "profile",
           "diagnose", "jobs", "render", "cli"]
-PROFILER = {"process", "sampling", "offcpu", "sim", "replay", "record", "report"}
+PROFILER = {"process", "sampling", "runtimes", "offcpu", "sim", "replay", "record", "report"}
 FILES = {str(path.relative_to(SOURCE)): path.read_text() for path in SOURCE.rglob("*.[chS]")}
 INCLUDES = {name: [header for header in re.findall(r'#include "(.*)"', text) if header in FILES]
             for name, text in FILES.items()}

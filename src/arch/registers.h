@@ -1,6 +1,7 @@
 /* A thread's integer registers, on any architecture. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 enum { MAX_REGISTERS = 32 };
@@ -22,3 +23,16 @@ typedef struct {
 } RegisterRoles;
 
 extern const RegisterRoles register_roles;
+
+static inline bool register_is_known(const Registers *registers, int number) {
+    return number >= 0 && number < register_roles.count && registers->known >> number & 1;
+}
+
+static inline void register_set(Registers *registers, int number, uint64_t value) {
+    registers->general[number] = value;
+    registers->known |= 1U << number;
+}
+
+static inline uint64_t registers_stack_pointer(const Registers *registers) {
+    return registers->general[register_roles.stack_pointer];
+}

@@ -14,6 +14,17 @@ typedef enum {
 
 extern const char *const method_names[];
 
+/* Whose work a stack is, in a program that has a runtime. */
+typedef enum {
+    THREAD_OF_PROGRAM,
+    THREAD_COLLECTING, /* garbage; on a thread of the collector's, or on the program's own */
+    THREAD_COMPILING,  /* just in time */
+    THREAD_OF_RUNTIME, /* its scheduler, timers and other housekeeping */
+    THREAD_IDLE,       /* one of the runtime's, with nothing to do: this is no wait of the program's */
+} ThreadRole;
+
+typedef enum { LOCK_UNKNOWN, LOCK_HELD, LOCK_RELEASED, LOCK_AWAITED } InterpreterLock;
+
 typedef enum {
     ACTIVITY_ALLOCATING,  /* in malloc, free and their like */
     ACTIVITY_CALLING,     /* in a system call, on a CPU */

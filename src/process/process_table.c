@@ -11,8 +11,36 @@
 
 enum { THREADS_KEPT = 64 };
 
+struct State {
+    const StateKind *kind;
+    State *next;
+    max_align_t bytes[];
+};
+
+static void *state_among(State **states, const StateKind *kind) {
+    while (*states && (*states)->kind != kind) states = &(*states)->next;
+    if (!*states) (*states = g_malloc0(sizeof(State) + kind->size))->kind = kind;
+    return (*states)->bytes;
+}
+
+static void drop_states(State **states) {
+    for (State *state; (state = *states); g_free(state)) {
+        *states = state->next;
+        if (state->kind->clear) state->kind->clear(state->bytes);
+    }
+}
+
+void *process_state(Process *process, const StateKind *kind) {
+    return state_among(&process->states, kind);
+}
+
+void *thread_state(Thread *thread, const StateKind *kind) {
+    return state_among(&thread->states, kind);
+}
+
 static void process_destroy(void *item) {
     Process *process = item;
+    drop_states(&process->states);
     space_destroy(process->space);
     if (process->shared_lines) g_hash_table_unref(process->shared_lines);
     if (process->transcribed) g_array_unref(process->transcribed);
@@ -21,6 +49,7 @@ static void process_destroy(void *item) {
 
 static void thread_destroy(void *item) {
     Thread *thread = item;
+    drop_states(&thread->states);
     thread->process->live_threads--;
     g_free(thread->history);
     g_free(thread);
@@ -63,6 +92,7 @@ Thread *program_thread(Program *program, pid_t pid, pid_t tid) {
 }
 
 static void replace_space(Program *program, Process *process, Space *space) {
+    drop_states(&process->states);
     space_destroy(process->space);
     process->space = space;
     process->image = ++program->images;

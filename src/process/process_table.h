@@ -7,8 +7,17 @@
 
 #include <sched.h>
 
+/* What one client keeps about each process or thread. The address of this description is the key. */
+typedef struct {
+    size_t size;
+    GDestroyNotify clear; /* frees what the state points to; may be NULL */
+} StateKind;
+
+typedef struct State State;
+
 typedef struct {
     pid_t pid;
+    State *states;
     Space *space;
     uint64_t image;  /* a number that no other process, and no other exec of this one, has */
     double mapped_s; /* when the mappings were last read */
@@ -30,6 +39,7 @@ typedef struct RegisterHistory RegisterHistory;
 typedef struct {
     pid_t tid;
     Process *process;
+    State *states;
     char name[17];
     double seen_s, sampled_s; /* when */
     int cpu;
@@ -63,6 +73,10 @@ void program_deinit(Program *program);
 /* These two add what is not yet known. */
 Process *program_process(Program *program, pid_t pid);
 Thread *program_thread(Program *program, pid_t pid, pid_t tid);
+
+/* All zeroes on first use. A process's lasts until its next exec, and a thread's until the thread is dropped. */
+void *process_state(Process *process, const StateKind *kind);
+void *thread_state(Thread *thread, const StateKind *kind);
 
 void program_note_fork(Program *program, pid_t parent, pid_t child);
 void program_note_exec(Program *program, pid_t pid);

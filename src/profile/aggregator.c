@@ -48,6 +48,7 @@ void aggregator_init(Aggregator *aggregator, const char *focus) {
         .roles = g_hash_table_new_full(code_hash, code_equal, g_free, NULL),
         .call_numbers = g_hash_table_new_full(code_hash, code_equal, g_free, NULL)};
     program_init(&aggregator->program);
+    aggregator->walker = stack_walker_create(aggregator->program.modules);
 }
 
 void aggregator_deinit(Aggregator *aggregator) {
@@ -55,6 +56,7 @@ void aggregator_deinit(Aggregator *aggregator) {
                                   aggregator->roles, aggregator->call_numbers};
     for (size_t i = 0; i < G_N_ELEMENTS(tables); i++) g_hash_table_unref(tables[i]);
     program_deinit(&aggregator->program);
+    stack_walker_destroy(aggregator->walker);
 }
 
 InstructionStats *aggregator_find_instruction(const Aggregator *aggregator, CodeAddress code) {
@@ -101,11 +103,18 @@ static void read_roles(Aggregator *aggregator, Stack *stack) {
     stack->frames[0].offset = function.start;
 }
 
-Stack *aggregator_stack(Aggregator *aggregator, Process *process, const Registers *registers, const uint8_t *bytes,
+Stack *aggregator_stack(Aggregator *aggregator, Thread *thread, const Registers *registers, const uint8_t *bytes,
                         size_t count) {
     Stack *stack = g_alloca0(sizeof *stack + DEEPEST * sizeof(CodeAddress));
-    stack->depth =
-        space_unwind(process->space, registers, bytes, count, stack->frames, aggregator->focus ? DEEPEST : 48);
+    uint64_t frames[DEEPEST];
+    StackWalk walk = {.blocked = registers->known == 1U << register_roles.stack_pointer,
+                      .unwinder = unwinder_begin(thread->process->space, registers, bytes, count),
+                      .frames = frames,
+                      .capacity = DEEPEST};
+    walk.still = walk.blocked;
+    stack_walk(aggregator->walker, thread, &walk);
+    for (size_t i = 0; i < walk.depth; i++)
+        stack->frames[stack->depth++] = space_code(thread->process->space, frames[i]);
     read_roles(aggregator, stack);
     if (aggregator->focus && !(stack->roles & ROLE_FOCUS)) return NULL;
     stack->depth = CLAMP(stack->depth, 1, KEPT_DEPTH);

@@ -2,11 +2,12 @@
 #pragma once
 
 #include "process/process_table.h"
+#include "runtimes/stack_walk.h"
 #include "sampling/sample.h"
 #include "sim/instruction_stats.h"
 #include "symbols/function_roles.h"
 
-enum { KEPT_DEPTH = 24 }; /* of a stack, from its innermost frame */
+enum { KEPT_DEPTH = 128 }; /* of a stack, from its innermost frame */
 
 struct Stack {
     double seconds;  /* on a CPU */
@@ -31,6 +32,7 @@ struct Activity {
 
 typedef struct {
     Program program;
+    StackWalker *walker;
     const char *focus;
     double start_s;                                 /* of the window, on the monotonic clock */
     bool serial;                                    /* one thread was running, at the last look */
@@ -56,7 +58,7 @@ InstructionStats *aggregator_instruction(Aggregator *aggregator, CodeAddress cod
 unsigned aggregator_roles(Aggregator *aggregator, CodeAddress code);
 
 /* NULL when the stack is outside the focus. */
-Stack *aggregator_stack(Aggregator *aggregator, Process *process, const Registers *registers, const uint8_t *bytes,
+Stack *aggregator_stack(Aggregator *aggregator, Thread *thread, const Registers *registers, const uint8_t *bytes,
                         size_t count);
 
 Activity *aggregator_activity(Aggregator *aggregator, ActivityKind kind, const char *name, const char *target,

@@ -1,5 +1,7 @@
 #include "sampling/callchain.h"
 
+#include "symbols/unwind.h"
+
 static void append(CallChain *chain, uint64_t word) {
     if (chain->count < CHAIN_MOST_WORDS) chain->words[chain->count++] = word;
 }
@@ -11,8 +13,9 @@ static void begin_user_frames(CallChain *chain) {
 
 static void unwind(CallChain *chain, Space *space, const Registers *registers, const uint8_t *stack,
                    size_t stack_bytes) {
-    chain->count += space_unwind_addresses(space, registers, stack, stack_bytes, chain->words + chain->count,
-                                           CHAIN_MOST_WORDS - chain->count);
+    Unwinder unwinder = unwinder_begin(space, registers, stack, stack_bytes);
+    append(chain, unwinder.address);
+    while (chain->count < CHAIN_MOST_WORDS && unwinder_step(&unwinder)) append(chain, unwinder.address + 1);
 }
 
 void chain_of_stack(CallChain *chain, Space *space, const Registers *registers, const uint8_t *stack,

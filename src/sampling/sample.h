@@ -3,7 +3,7 @@
 
 #include "arch/thread.h"
 
-enum { SAMPLED_STACK_BYTES = 8192, DEEP_STACK_BYTES = 32768 };
+enum { SAMPLED_STACK_BYTES = 32768, DEEP_STACK_BYTES = 32768 };
 
 /* Below the stack pointer, where a leaf function may keep its variables. Samples do not include it. */
 enum { RED_ZONE_BYTES = 128 };

@@ -36,6 +36,10 @@ static const char *stub_name(Module *module, const Stub *stub) {
 
 bool module_function(Module *module, uint64_t offset, Symbol *function) {
     *function = (Symbol){0};
+    if (module->source_of) {
+        const SourceCode *code = source_code_at(module, offset);
+        return found(function, code->frame.function, (Range){code->function, code->function});
+    }
     if (module->perf_map) return perf_map_find(module->perf_map, offset, function);
     if (module->sole_function.name) return (*function = module->sole_function), true;
     if (module->kernel) return kernel_symbols_find(module->kernel, module->path, offset, function);

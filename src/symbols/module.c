@@ -27,6 +27,7 @@ Modules *modules_create(void) {
     Modules *modules = g_new0(Modules, 1);
     modules->all = g_ptr_array_new_with_free_func(module_destroy);
     modules->by_identity = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    modules->source_frames = g_ptr_array_new_with_free_func(g_free);
     return modules;
 }
 
@@ -34,6 +35,8 @@ void modules_destroy(Modules *modules) {
     if (!modules) return;
     g_hash_table_unref(modules->by_identity);
     g_ptr_array_unref(modules->all);
+    g_clear_pointer(&modules->source_set, g_hash_table_unref);
+    g_ptr_array_unref(modules->source_frames);
     g_clear_pointer(&modules->kernel, kernel_symbols_destroy);
     g_free(modules);
 }
@@ -127,6 +130,10 @@ bool module_is_kernel(const Module *module) {
     return module->kernel != NULL;
 }
 
+bool module_is_source(const Module *module) {
+    return module->source_of != NULL;
+}
+
 bool module_is_native(const Module *module) {
     extern const Elf64_Ehdr __ehdr_start; /* this program's own header, by the linker's name for it */
     return module->file && module->file->header.e_machine == __ehdr_start.e_machine &&
@@ -134,7 +141,7 @@ bool module_is_native(const Module *module) {
 }
 
 const char *module_problem(Module *module) {
-    if (module->file || module->sole_function.name) return NULL;
+    if (module->file || module->sole_function.name || module->source_of) return NULL;
     if (module->perf_map) return perf_map_problem(module->perf_map);
     if (module->kernel) return kernel_symbols_problem(module->kernel);
     return module->problem ?: "is missing";
@@ -145,6 +152,7 @@ bool module_is_runtime(Module *module) {
 }
 
 bool module_has_lines(Module *module) {
+    if (module->source_of) return true;
     const ElfFile *file = module_debug_file(module);
     return file && debug_file_has_lines(file);
 }
@@ -163,6 +171,10 @@ bool module_is_sanitized(Module *module) {
     }
     elf_file_release_pages(module->file);
     return found;
+}
+
+const ElfFile *module_file(Module *module) {
+    return elf_file_is_intact(module->file) ? module->file : NULL;
 }
 
 size_t module_read(Module *module, uint64_t offset, uint8_t *bytes, size_t capacity) {

@@ -6,15 +6,17 @@
 #include "symbols/kernel_symbols.h"
 #include "symbols/perf_map.h"
 #include "symbols/recorded.h"
+#include "symbols/source_code.h"
 
 struct Module {
     const char *path;  /* interned */
     ElfFile *file;     /* NULL for generated code, and when the file could not be had; offsets are then the file's */
     PerfMap *perf_map; /* for generated code alone */
-    KernelSymbols *kernel; /* for the kernel and what it has loaded; not owned */
-    Symbol sole_function;  /* of code that the kernel generated */
-    const char *problem;   /* why there is no file */
-    const char *build_id;  /* interned: the one that a recording asks for, or NULL */
+    KernelSymbols *kernel;    /* for the kernel and what it has loaded; not owned */
+    Symbol sole_function;     /* of code that the kernel generated */
+    const char *problem;      /* why there is no file */
+    const char *build_id;     /* interned: the one that a recording asks for, or NULL */
+    const Modules *source_of; /* for a runtime's frames alone: whose table the offsets index */
     bool is_runtime, is_recorded;
 
     /* Each of the rest is loaded on first need. */
@@ -33,6 +35,8 @@ struct Modules {
     GHashTable *by_identity;      /* "inode path" -> Module. A mapped file's inode number cannot be given to another. */
     const RecordedOrigin *origin; /* NULL when the processes are live */
     KernelSymbols *kernel;
+    GPtrArray *source_frames; /* SourceCode, by number */
+    GHashTable *source_set;
     size_t regions_held, regions_made; /* in all spaces */
 };
 
@@ -53,3 +57,14 @@ Module *modules_add_generated(Modules *modules, pid_t pid);
 
 /* The separate debug file if it is on this machine, or else the module's own; NULL when that is not fit to read. */
 ElfFile *module_debug_file(Module *module);
+
+/* A line of a runtime's language, which stands in stacks as native code does. */
+typedef struct {
+    const char *language; /* interned, as are the frame's names */
+    SourceFrame frame;
+    Module *module;
+    uint64_t number, function; /* the second is the number of the same function with no line */
+} SourceCode;
+
+const SourceCode *source_code_at(const Module *module, uint64_t offset);
+CodeAddress source_code_address(const Modules *modules, uint64_t address);

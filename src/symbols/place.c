@@ -21,7 +21,7 @@ static bool is_later(struct timespec a, struct timespec b) {
 static char *line_text(const SourceFrame *frame, const ElfFile *binary) {
     struct stat status;
     if (stat(frame->file, &status) != 0 || !S_ISREG(status.st_mode) || status.st_size > MAX_SOURCE_BYTES ||
-        is_later(status.st_mtim, binary->status.st_mtim))
+        (binary && is_later(status.st_mtim, binary->status.st_mtim)))
         return NULL;
     g_autoptr(GMappedFile) source = g_mapped_file_new(frame->file, false, NULL);
     const char *at = source ? g_mapped_file_get_contents(source) : NULL;
@@ -38,7 +38,7 @@ static char *line_text(const SourceFrame *frame, const ElfFile *binary) {
 static Place *place_at(CodeAddress code, const SourceFrame *frame) {
     Place *place = schema_create(&place_schema);
     place->module = code.module ? g_strdup(module_path(code.module)) : NULL;
-    place->offset = code.offset;
+    place->offset = code.module && code.module->source_of ? 0 : code.offset;
     place->function = g_strdup(frame->function);
     if (code.module && frame->file) {
         place->file = g_strdup(frame->file);

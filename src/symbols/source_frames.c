@@ -17,6 +17,7 @@ static DebugInfo *debug_info_of(Module *module) {
 
 static GArray *read_frames(Module *module, uint64_t offset) {
     GArray *frames = g_array_new(false, false, sizeof(SourceFrame));
+    if (module->source_of) return g_array_append_vals(frames, &source_code_at(module, offset)->frame, 1);
     DebugInfo *info = debug_info_of(module);
     Symbol function;
     module_function(module, offset, &function);

@@ -28,6 +28,7 @@ struct Space {
     Module *generated;
     Region *recent[RECENT_REGIONS]; /* a stack goes back and forth between a few */
     unsigned turn;
+    uint64_t version;
 };
 
 /* Regions never overlap, so any that overlaps the key counts as equal to it. */
@@ -72,7 +73,7 @@ Space *space_create(Modules *modules, pid_t pid) {
 }
 
 Space *space_fork(const Space *parent, pid_t pid) {
-    const Space space = {.modules = parent->modules, .pid = pid, .regions = parent->regions};
+    const Space space = {.modules = parent->modules, .pid = pid, .regions = parent->regions, .version = 1};
     space.regions->sharers++;
     return g_memdup2(&space, sizeof space);
 }
@@ -85,6 +86,7 @@ void space_destroy(Space *space) {
 
 static void prepare_to_change(Space *space, bool keep) {
     memset(space->recent, 0, sizeof space->recent);
+    space->version++;
     if (keep && space->regions->sharers == 1) return;
     Regions *own = regions_create(space->modules);
     if (keep) g_tree_foreach(space->regions->tree, copy_region, own);
@@ -177,6 +179,7 @@ static const GElf_Phdr *code_segment(const ElfFile *file, uint64_t file_offset, 
 }
 
 CodeAddress space_code(Space *space, uint64_t address) {
+    if (address_is_source(address)) return source_code_address(space->modules, address);
     Region *region = recent_region_holding(space, address);
     if (!region || !(region->mapping.protection & PROT_EXEC)) return (CodeAddress){NULL, address};
     if (address - region->code_start < region->code_size)
@@ -190,6 +193,21 @@ CodeAddress space_code(Space *space, uint64_t address) {
     region->code_size = segment->p_filesz;
     region->code_offset = segment->p_vaddr;
     return (CodeAddress){module, file_offset - segment->p_offset + segment->p_vaddr};
+}
+
+uint64_t space_version(const Space *space) {
+    return space->version;
+}
+
+void space_visit_modules(Space *space, MappedModuleVisitor visit, void *context) {
+    for (GTreeNode *node = g_tree_node_first(space->regions->tree); node; node = g_tree_node_next(node)) {
+        Region *region = g_tree_node_key(node);
+        const Mapping *mapping = &region->mapping;
+        if (!(mapping->protection & PROT_EXEC) || region->is_anonymous) continue;
+        Module *module = module_of(space, region);
+        const GElf_Phdr *text = code_segment(module->file, mapping->file_offset, mapping->end - mapping->start);
+        if (text) visit(context, module, mapping->start - mapping->file_offset + text->p_offset - text->p_vaddr);
+    }
 }
 
 static CodeAddress data_beside(Space *space, Region *code, uint64_t address) {

@@ -5,6 +5,7 @@
 #include "arch/registers.h"
 #include "linux/maps.h"
 #include "model/finding.h"
+#include "symbols/elf_file.h"
 
 /* A file of code, shared by every process that maps it; or the generated code of one process. It lives as long as its
  * Modules, and works after the process has ended and the file has been deleted or replaced. */
@@ -48,14 +49,19 @@ CodeAddress space_data(Space *space, uint64_t address);
 size_t space_unwind(Space *space, const Registers *registers, const uint8_t *stack, size_t stack_bytes,
                     CodeAddress *frames, size_t capacity);
 
-/* The same as a call chain of the kernel's has it: the pc, and then return addresses. */
-size_t space_unwind_addresses(Space *space, const Registers *registers, const uint8_t *stack, size_t stack_bytes,
-                              uint64_t *addresses, size_t capacity);
+/* The modules whose code is mapped, each with the difference between its addresses here and in its file. */
+typedef void (*MappedModuleVisitor)(void *context, Module *module, uint64_t bias);
+void space_visit_modules(Space *space, MappedModuleVisitor visit, void *context);
+
+/* A number that changes whenever a mapping does. */
+uint64_t space_version(const Space *space);
 
 const char *module_path(const Module *module); /* or [vdso], [jit] */
 const char *module_build_id(Module *module);   /* in hex, or NULL */
 bool module_is_generated(const Module *module);
 bool module_is_kernel(const Module *module); /* its offsets are addresses */
+
+bool module_is_source(const Module *module); /* it holds a runtime's frames: see symbols/source_code.h */
 
 /* Whether it has a file, of 64-bit code for this machine's architecture. */
 bool module_is_native(const Module *module);
@@ -70,6 +76,9 @@ bool module_has_lines(Module *module);
 
 /* Whether it was built with, or is the runtime of, a sanitizer that fails under ptrace. */
 bool module_is_sanitized(Module *module);
+
+/* Its file, or NULL if there is none that is fit to read. */
+const ElfFile *module_file(Module *module);
 
 /* Copies code from the file, and returns how many bytes there were. */
 size_t module_read(Module *module, uint64_t offset, uint8_t *bytes, size_t capacity);

@@ -1,4 +1,5 @@
-/* Walks a copy of a stack: by call frame information, or else by frame pointers. */
+#include "symbols/unwind.h"
+
 #include "symbols/idioms.h"
 #include "symbols/module.h"
 
@@ -7,12 +8,6 @@
 
 enum { WORD = 8, MAX_OPERANDS = 8, MAX_SCANNED_BYTES = 4096 };
 
-typedef struct {
-    uint64_t start;
-    const uint8_t *bytes;
-    size_t size;
-} Stack;
-
 /* The state of one DWARF expression. */
 typedef struct {
     uint64_t operands[MAX_OPERANDS];
@@ -20,23 +15,10 @@ typedef struct {
     bool failed;
 } Evaluation;
 
-static bool read_word(const Stack *stack, uint64_t address, uint64_t *word) {
+bool stack_word(const StackCopy *stack, uint64_t address, uint64_t *word) {
     if (stack->size < WORD || address - stack->start > stack->size - WORD) return false;
     memcpy(word, stack->bytes + (address - stack->start), WORD);
     return true;
-}
-
-static bool is_known(const Registers *registers, int number) {
-    return number >= 0 && number < register_roles.count && registers->known >> number & 1;
-}
-
-static void set_register(Registers *registers, int number, uint64_t value) {
-    registers->general[number] = value;
-    registers->known |= 1U << number;
-}
-
-static uint64_t stack_pointer(const Registers *registers) {
-    return registers->general[register_roles.stack_pointer];
 }
 
 static void push(Evaluation *evaluation, uint64_t value) {
@@ -63,7 +45,7 @@ static void apply_binary(Evaluation *evaluation, int operation) {
 }
 
 static void evaluate(Evaluation *evaluation, const Step *step, const Registers *frame, uint64_t cfa,
-                     const Stack *stack) {
+                     const StackCopy *stack) {
     uint64_t word = 0;
     switch (step->operation) {
     case DW_OP_call_frame_cfa: push(evaluation, cfa); break;
@@ -71,12 +53,13 @@ static void evaluate(Evaluation *evaluation, const Step *step, const Registers *
     case DW_OP_consts: push(evaluation, step->operand); break;
     case DW_OP_drop: pop(evaluation); break;
     case DW_OP_bregx: /* the pc is numbered after the general registers, and a PLT's rule reads it */
-        evaluation->failed |= step->subject != register_roles.count && !is_known(frame, step->subject);
-        push(evaluation, (is_known(frame, step->subject) ? frame->general[step->subject] : frame->pc) + step->operand);
+        evaluation->failed |= step->subject != register_roles.count && !register_is_known(frame, step->subject);
+        push(evaluation,
+             (register_is_known(frame, step->subject) ? frame->general[step->subject] : frame->pc) + step->operand);
         break;
     case DW_OP_deref:
         word = pop(evaluation);
-        evaluation->failed |= !read_word(stack, word, &word);
+        evaluation->failed |= !stack_word(stack, word, &word);
         push(evaluation, word);
         break;
     default: apply_binary(evaluation, step->operation);
@@ -84,26 +67,26 @@ static void evaluate(Evaluation *evaluation, const Step *step, const Registers *
 }
 
 /* Fails only for want of a CFA. The caller's pc is 0 where the stack, or the copy of it, ends. */
-static bool follow_rules(const FrameRules *rules, const Registers *frame, const Stack *stack, Registers *caller) {
+static bool follow_rules(const FrameRules *rules, const Registers *frame, const StackCopy *stack, Registers *caller) {
     *caller = *frame;
     caller->pc = 0;
     Evaluation evaluation = {0};
     for (const Step *step = rules->steps; step < rules->steps + rules->count; step++) {
         if (step->operation < STEP_ASSIGN) {
-            evaluate(&evaluation, step, frame, stack_pointer(caller), stack);
+            evaluate(&evaluation, step, frame, registers_stack_pointer(caller), stack);
             continue;
         }
         uint64_t value = pop(&evaluation);
         const bool is_saved = !evaluation.failed && step->operation == STEP_RESTORE;
         /* An epilogue's rules still point at registers that it has popped. */
         const bool is_popped = is_saved && value < stack->start;
-        const bool succeeded = is_saved ? read_word(stack, value, &value) : !evaluation.failed;
+        const bool succeeded = is_saved ? stack_word(stack, value, &value) : !evaluation.failed;
         evaluation.depth = evaluation.failed = 0;
         if (step->subject == TARGET_CFA && !succeeded) return false;
         if (step->subject == TARGET_RETURN_ADDRESS)
             caller->pc = succeeded ? value : 0;
         else if (succeeded)
-            set_register(caller, step->subject == TARGET_CFA ? register_roles.stack_pointer : step->subject, value);
+            register_set(caller, step->subject == TARGET_CFA ? register_roles.stack_pointer : step->subject, value);
         else if (!is_popped)
             caller->known &= ~(1U << step->subject);
     }
@@ -111,15 +94,15 @@ static bool follow_rules(const FrameRules *rules, const Registers *frame, const 
 }
 
 /* On every architecture a frame pointer points at the caller's, and the return address lies above that. */
-static bool follow_frame_pointer(const Registers *frame, const Stack *stack, Registers *caller) {
+static bool follow_frame_pointer(const Registers *frame, const StackCopy *stack, Registers *caller) {
     const uint64_t record = frame->general[register_roles.frame_pointer];
     uint64_t previous;
     *caller = (Registers){0};
-    if (!is_known(frame, register_roles.frame_pointer) || record < stack_pointer(frame) || record % WORD ||
-        !read_word(stack, record, &previous) || !read_word(stack, record + WORD, &caller->pc))
+    if (!register_is_known(frame, register_roles.frame_pointer) || record < registers_stack_pointer(frame) ||
+        record % WORD || !stack_word(stack, record, &previous) || !stack_word(stack, record + WORD, &caller->pc))
         return false;
-    set_register(caller, register_roles.frame_pointer, previous);
-    set_register(caller, register_roles.stack_pointer, record + 2 * WORD);
+    register_set(caller, register_roles.frame_pointer, previous);
+    register_set(caller, register_roles.stack_pointer, record + 2 * WORD);
     return true;
 }
 
@@ -137,11 +120,11 @@ static Call call_before(Space *space, uint64_t word, CodeAddress function) {
 
 /* Where a function's return address lies, or 0. Any will do in the place that the prologue foretells. Elsewhere stale
  * ones litter the stack, so a call to this very function counts for more than one that might be. */
-static uint64_t find_return_slot(Space *space, CodeAddress function, const Stack *stack, uint64_t top) {
+static uint64_t find_return_slot(Space *space, CodeAddress function, const StackCopy *stack, uint64_t top) {
     const uint64_t frame_bytes = prologue_frame_bytes(function.module->file, function.offset);
     const uint64_t first = top + (frame_bytes ?: WORD);
     uint64_t word, possible = 0;
-    for (uint64_t slot = first; slot < first + MAX_SCANNED_BYTES && read_word(stack, slot, &word); slot += WORD) {
+    for (uint64_t slot = first; slot < first + MAX_SCANNED_BYTES && stack_word(stack, slot, &word); slot += WORD) {
         const Call call = call_before(space, word, function);
         if (call == CALL_TO_FUNCTION || (call != NO_CALL && frame_bytes && slot == first)) return slot;
         if (call == CALL_TO_UNKNOWN && !possible) possible = slot;
@@ -150,12 +133,12 @@ static uint64_t find_return_slot(Space *space, CodeAddress function, const Stack
 }
 
 /* A blocked thread shows no frame pointer, and the C library's system call wrappers do not save it. */
-static bool recover_frame_pointer(Space *space, CodeAddress code, const Stack *stack, Registers *frame) {
+static bool recover_frame_pointer(Space *space, CodeAddress code, const StackCopy *stack, Registers *frame) {
     Symbol function;
     if (!code.module->file || !module_function(code.module, code.offset, &function)) return false;
     const uint64_t slot =
-        find_return_slot(space, (CodeAddress){code.module, function.start}, stack, stack_pointer(frame));
-    if (slot) set_register(frame, register_roles.frame_pointer, slot - WORD);
+        find_return_slot(space, (CodeAddress){code.module, function.start}, stack, registers_stack_pointer(frame));
+    if (slot) register_set(frame, register_roles.frame_pointer, slot - WORD);
     return slot != 0;
 }
 
@@ -166,50 +149,59 @@ static const FrameRules *rules_at(CodeAddress code) {
     return frame_table_find(module->frame_table, code.offset);
 }
 
-static bool follow(const FrameRules *rules, const Registers *frame, const Stack *stack, Registers *caller) {
+static bool follow(const FrameRules *rules, const Registers *frame, const StackCopy *stack, Registers *caller) {
     return rules ? follow_rules(rules, frame, stack, caller) : follow_frame_pointer(frame, stack, caller);
 }
 
-/* Turns a frame into its caller's, and returns an address inside the call; 0 at the end. */
-static uint64_t step_out(Space *space, CodeAddress code, const Stack *stack, Registers *frame) {
-    const FrameRules *rules = rules_at(code);
-    Registers caller;
-    if (!follow(rules, frame, stack, &caller) &&
-        (is_known(frame, register_roles.frame_pointer) || !recover_frame_pointer(space, code, stack, frame) ||
-         !follow(rules, frame, stack, &caller)))
-        return 0;
-    caller.pc &= register_roles.code_address_mask;
-    const bool was_interrupted = rules && rules->is_signal_frame;
-    const bool has_moved = stack_pointer(&caller) > stack_pointer(frame) ||
-                           (stack_pointer(&caller) == stack_pointer(frame) && caller.pc != frame->pc);
-    if (!caller.pc || !(has_moved || was_interrupted)) return 0;
-    *frame = caller;
-    return was_interrupted ? caller.pc : caller.pc - 1;
+static bool move_to(Unwinder *unwinder, const Registers *caller, uint64_t address) {
+    const CodeAddress code = space_code(unwinder->space, address);
+    if (!code.module) return false;
+    unwinder->frame = *caller;
+    unwinder->address = address;
+    unwinder->code = code;
+    return true;
 }
 
-/* Fills whichever of the two arrays there is. */
-static size_t unwind(Space *space, Registers frame, Stack stack, CodeAddress *frames, uint64_t *addresses,
-                     size_t capacity) {
-    stack.start = stack_pointer(&frame);
-    CodeAddress code = space_code(space, frame.pc);
-    size_t depth = 0;
-    for (uint64_t address = frame.pc; depth < capacity;) {
-        if (frames) frames[depth] = code;
-        if (addresses) addresses[depth] = address + (depth > 0);
-        if (++depth == capacity || !code.module || !is_known(&frame, register_roles.stack_pointer)) break;
-        address = step_out(space, code, &stack, &frame);
-        code = space_code(space, address);
-        if (!address || !code.module) break;
-    }
-    return depth;
+bool unwinder_move(Unwinder *unwinder, const Registers *caller) {
+    return move_to(unwinder, caller, caller->pc - 1);
+}
+
+Unwinder unwinder_begin(Space *space, const Registers *registers, const uint8_t *stack, size_t stack_bytes) {
+    return (Unwinder){space,
+                      {registers_stack_pointer(registers), stack, stack_bytes},
+                      *registers,
+                      registers->pc,
+                      space_code(space, registers->pc)};
+}
+
+static bool ends_stack(const FrameRules *rules) {
+    for (size_t i = 0; rules && i < rules->count; i++)
+        if (rules->steps[i].operation >= STEP_ASSIGN && rules->steps[i].subject == TARGET_RETURN_ADDRESS)
+            return i == 0 || rules->steps[i - 1].operation >= STEP_ASSIGN;
+    return rules != NULL;
+}
+
+bool unwinder_step(Unwinder *unwinder) {
+    Registers *frame = &unwinder->frame, caller;
+    if (!unwinder->code.module || !register_is_known(frame, register_roles.stack_pointer)) return false;
+    const FrameRules *rules = rules_at(unwinder->code);
+    if (!follow(rules, frame, &unwinder->stack, &caller) &&
+        (register_is_known(frame, register_roles.frame_pointer) ||
+         !recover_frame_pointer(unwinder->space, unwinder->code, &unwinder->stack, frame) ||
+         !follow(rules, frame, &unwinder->stack, &caller)))
+        return false;
+    caller.pc &= register_roles.code_address_mask;
+    unwinder->at_root = !caller.pc && ends_stack(rules);
+    const bool was_interrupted = rules && rules->is_signal_frame;
+    const uint64_t from = registers_stack_pointer(frame), to = registers_stack_pointer(&caller);
+    const bool has_moved = to > from || (to == from && caller.pc != frame->pc);
+    return caller.pc && (has_moved || was_interrupted) && move_to(unwinder, &caller, caller.pc - !was_interrupted);
 }
 
 size_t space_unwind(Space *space, const Registers *registers, const uint8_t *stack, size_t stack_bytes,
                     CodeAddress *frames, size_t capacity) {
-    return unwind(space, *registers, (Stack){.bytes = stack, .size = stack_bytes}, frames, NULL, capacity);
-}
-
-size_t space_unwind_addresses(Space *space, const Registers *registers, const uint8_t *stack, size_t stack_bytes,
-                              uint64_t *addresses, size_t capacity) {
-    return unwind(space, *registers, (Stack){.bytes = stack, .size = stack_bytes}, NULL, addresses, capacity);
+    Unwinder unwinder = unwinder_begin(space, registers, stack, stack_bytes);
+    size_t depth = 0;
+    while (depth < capacity && (!depth || unwinder_step(&unwinder))) frames[depth++] = unwinder.code;
+    return depth;
 }

@@ -1,0 +1,119 @@
+#include "runtimes/stack_walk.h"
+
+#include "linux/memory.h"
+
+enum { MOST_STEPS = 4096 }; /* with the frames that a runtime hides */
+
+typedef struct {
+    const Runtime *runtime; /* NULL for a file that is none's */
+    void *learnt;
+} Binary;
+
+struct StackWalker {
+    Modules *modules;
+    GHashTable *binaries; /* by Module */
+    GPtrArray *problems;
+};
+
+typedef struct {
+    StackWalker *walker;
+    uint64_t searched_version; /* of the process's mappings */
+    const Runtime *runtime;
+    void *state;
+    RuntimeProcess target;
+    Process *process;
+    pid_t tid; /* through which memory is read: a process's first thread may have ended */
+} Attachment;
+
+static void detach(void *item) {
+    const Attachment *attachment = item;
+    if (attachment->runtime) attachment->runtime->detach(attachment->state);
+}
+
+static const StateKind attachment_kind = {sizeof(Attachment), detach};
+
+static void binary_destroy(void *item) {
+    Binary *binary = item;
+    if (binary->runtime) binary->runtime->forget(binary->learnt);
+    g_free(binary);
+}
+
+StackWalker *stack_walker_create(Modules *modules) {
+    const StackWalker walker = {modules, g_hash_table_new_full(NULL, NULL, NULL, binary_destroy),
+                                g_ptr_array_new_with_free_func(g_free)};
+    return g_memdup2(&walker, sizeof walker);
+}
+
+void stack_walker_destroy(StackWalker *walker) {
+    g_hash_table_unref(walker->binaries);
+    g_ptr_array_unref(walker->problems);
+    g_free(walker);
+}
+
+const GPtrArray *stack_walker_problems(const StackWalker *walker) {
+    return walker->problems;
+}
+
+static const Binary *recognise(StackWalker *walker, Module *module) {
+    Binary *binary = g_hash_table_lookup(walker->binaries, module);
+    if (binary) return binary;
+    g_hash_table_insert(walker->binaries, module, binary = g_new0(Binary, 1));
+    for (const Runtime *const *runtime = runtimes; *runtime && !binary->runtime && module_is_native(module);
+         runtime++) {
+        char *problem = NULL;
+        if ((binary->learnt = (*runtime)->recognise(module, &problem))) binary->runtime = *runtime;
+        if (problem) g_ptr_array_add(walker->problems, problem);
+    }
+    return binary;
+}
+
+static size_t read_process(void *context, uint64_t address, void *bytes, size_t count) {
+    const Attachment *attachment = context;
+    return memory_read(attachment->tid, address, bytes, count);
+}
+
+static void try_to_attach(void *context, Module *module, uint64_t bias) {
+    Attachment *attachment = context;
+    const Binary *binary = attachment->runtime ? NULL : recognise(attachment->walker, module);
+    if (!binary || !binary->runtime) return;
+    attachment->target =
+        (RuntimeProcess){attachment->process->pid, attachment->walker->modules, bias, {read_process, attachment}};
+    attachment->runtime = binary->runtime;
+    attachment->state = binary->runtime->attach(binary->learnt, &attachment->target);
+}
+
+static Attachment *attachment_of(StackWalker *walker, Process *process, pid_t tid) {
+    Attachment *attachment = process_state(process, &attachment_kind);
+    attachment->tid = tid;
+    if (attachment->runtime || attachment->searched_version == space_version(process->space)) return attachment;
+    *attachment = (Attachment){walker, space_version(process->space), .process = process, .tid = tid};
+    space_visit_modules(process->space, try_to_attach, attachment);
+    return attachment;
+}
+
+const Runtime *stack_walker_runtime(StackWalker *walker, Process *process) {
+    return attachment_of(walker, process, process->pid)->runtime;
+}
+
+static bool take_frame(const Runtime *runtime, void *state, StackWalk *walk) {
+    const FrameVerdict verdict = runtime ? runtime->frame(state, walk) : FRAME_NATIVE;
+    if (verdict == FRAME_NATIVE) walk_add(walk, walk->unwinder.address);
+    if (verdict == FRAME_LAST || walk->depth == walk->capacity) return false;
+    return verdict == FRAME_PASSED || unwinder_step(&walk->unwinder);
+}
+
+void stack_walk_with(const Runtime *runtime, void *state, StackWalk *walk) {
+    const uint64_t pc = walk->unwinder.address;
+    if (runtime && runtime->begin) runtime->begin(state, walk);
+    for (int steps = 0; steps < MOST_STEPS && take_frame(runtime, state, walk);) steps++;
+    walk->whole |= walk->unwinder.at_root;
+    if (runtime && runtime->end) runtime->end(state, walk);
+    if (!walk->depth) walk->frames[walk->depth++] = pc;
+}
+
+void stack_walk(StackWalker *walker, Thread *thread, StackWalk *walk) {
+    const Attachment *attachment = attachment_of(walker, thread->process, thread->tid);
+    walk->tid = thread->tid;
+    walk->thread_name = thread->name;
+    stack_walk_with(attachment->runtime, attachment->state, walk);
+}
