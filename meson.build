@@ -11,8 +11,8 @@ dependencies = [cc.find_library('m'), cc.find_library('iberty', static: true), d
 foreach name : ['glib-2.0', 'libdw', 'libelf', 'smartcols']
   dependencies += dependency(name, include_type: 'system')
 endforeach
-# Each shared library adds to the start-up of every command, and hwloc would bring libudev for the sake of its bitmaps.
-foreach name : ['jansson', 'hwloc', 'zstd']
+# Each shared library adds to the start-up of every command.
+foreach name : ['jansson', 'zstd']
   dependencies += cc.find_library(name, static: true)
 endforeach
 if arch == 'x86_64'

@@ -49,7 +49,7 @@ static void test_flags(void) {
 /* Three threads on each of two CPUs: the next in a queue is mostly one that is not running. */
 static void test_locks_exclude_and_end(void) {
     g_autoptr(Cpus) usable = team_usable_cpus();
-    const int a = hwloc_bitmap_first(usable), b = hwloc_bitmap_last(usable);
+    const int a = cpus_first(usable), b = cpus_last(usable);
     for (int threads = 2; threads <= 6; threads += 4) {
         g_autoptr(Team) team = team_create((const int[]){a, b, a, b, a, b}, threads, NULL);
         for (LockKind kind = 0; kind < LOCK_KINDS; kind++) {

@@ -135,7 +135,7 @@ static void test_masks(void) {
     g_autofree char *mask = cpus_to_mask(cpus);
     g_assert_cmpstr(mask, ==, "3,00000002,00000001");
     g_autoptr(Cpus) again = cpus_from_mask(mask);
-    g_assert_true(hwloc_bitmap_isequal(cpus, again));
+    g_assert_true(cpus_equal(cpus, again));
 }
 
 static void test_every_rule_is_whole(void) {

@@ -85,7 +85,7 @@ bool buffer_check_room(double bytes, Pages pages, int node, GError **error) {
 
 static bool bind_to_node(void *start, size_t size, int node) {
     g_autoptr(Nodes) usable = nodes_usable();
-    if (node == ANY_NODE || hwloc_bitmap_weight(usable) == 1) return true;
+    if (node == ANY_NODE || cpus_count(usable) == 1) return true;
     enum { WORD_BITS = 8 * sizeof(long) };
     g_autofree unsigned long *mask = g_new0(unsigned long, node / WORD_BITS + 2);
     mask[node / WORD_BITS] = 1UL << node % WORD_BITS;
@@ -117,7 +117,7 @@ static bool touch_from_node(Buffer *buffer, int node) {
     const int reason = errno;
     g_autoptr(Cpus) usable = team_usable_cpus();
     g_autoptr(Cpus) local = node_cpus(node, usable);
-    const bool touched = cpus_call_on(hwloc_bitmap_first(local), touch, buffer);
+    const bool touched = cpus_call_on(cpus_first(local), touch, buffer);
     errno = reason;
     return touched;
 }

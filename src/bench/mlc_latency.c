@@ -106,20 +106,19 @@ static bool check_idle(const MemPlan *plan, GError **error) {
 }
 
 static bool run_idle(const MemPlan *plan, MemoryTest *test, GError **error) {
-    g_autoptr(Cpus) cpus = hwloc_bitmap_dup(plan->cpus);
-    if (!plan->request->every_cpu) hwloc_bitmap_only(cpus, plan->cpu);
+    g_autoptr(Cpus) cpus = plan->request->every_cpu ? cpus_copy(plan->cpus) : cpus_only(plan->cpu);
     test->buffer_bytes = test_chain_shape(plan).bytes;
-    return chase_from_each(&(Chase){plan, test, plan->node, .total = hwloc_bitmap_weight(cpus), .error = error}, cpus);
+    return chase_from_each(&(Chase){plan, test, plan->node, .total = cpus_count(cpus), .error = error}, cpus);
 }
 
 const TestSteps idle_latency_test = {check_idle, run_idle};
 
 static Cpus *first_of_each_node(const Cpus *cpus) {
     g_autoptr(Nodes) nodes = nodes_of(cpus);
-    Cpus *firsts = hwloc_bitmap_alloc();
+    Cpus *firsts = cpus_new();
     for (EACH_CPU(node, nodes)) {
         g_autoptr(Cpus) local = node_cpus(node, cpus);
-        hwloc_bitmap_set(firsts, hwloc_bitmap_first(local));
+        cpus_add(firsts, cpus_first(local));
     }
     return firsts;
 }
@@ -133,8 +132,8 @@ static bool check_matrix(const MemPlan *plan, GError **error) {
 
 static bool run_matrix(const MemPlan *plan, MemoryTest *test, GError **error) {
     g_autoptr(Nodes) nodes = nodes_usable();
-    g_autoptr(Cpus) cpus = plan->request->every_cpu ? hwloc_bitmap_dup(plan->cpus) : first_of_each_node(plan->cpus);
-    Chase chase = {plan, test, .total = hwloc_bitmap_weight(nodes) * hwloc_bitmap_weight(cpus), .error = error};
+    g_autoptr(Cpus) cpus = plan->request->every_cpu ? cpus_copy(plan->cpus) : first_of_each_node(plan->cpus);
+    Chase chase = {plan, test, .total = cpus_count(nodes) * cpus_count(cpus), .error = error};
     test->buffer_bytes = test_chain_shape(plan).bytes;
     for (EACH_CPU(node, nodes)) {
         chase.node = node;
@@ -175,8 +174,7 @@ static void add_remote_pairings(GArray *pairings, const MemPlan *plan, bool with
         for (EACH_CPU(reader, firsts)) {
             const Pairing pairing = {with_writer ? C2C_WRITER_HOMED : C2C_READER_HOMED, writer, reader,
                                      memory_node_of_cpu(with_writer ? writer : reader)};
-            if (writer != reader && hwloc_bitmap_isset(with_memory, pairing.node))
-                g_array_append_val(pairings, pairing);
+            if (writer != reader && cpus_has(with_memory, pairing.node)) g_array_append_val(pairings, pairing);
         }
 }
 

@@ -14,7 +14,7 @@ static const int64_t default_delays[] = {0,   2,    8,    15,   50,   100,  200,
 
 static size_t bytes_for_each(const MemPlan *plan) {
     if (plan->request->bytes) return plan->request->bytes;
-    const int threads = plan->request->shared ? 1 : hwloc_bitmap_weight(plan->cpus);
+    const int threads = plan->request->shared ? 1 : cpus_count(plan->cpus);
     const double affordable = floor(plan->room / 3 / threads / MIB) * MIB;
     return (size_t)fmax(plan_dram_bytes(plan, threads), fmin(MLC_BYTES, affordable));
 }
@@ -67,7 +67,7 @@ static Load kernel_load(const MemPlan *plan) {
 
 static double load_bytes(const MemPlan *plan, const Load *load, const Cpus *cpus) {
     const double page = plan->pages == PAGES_SMALL ? SMALL_PAGE_BYTES : HUGE_PAGE_BYTES;
-    return ceil(load->extent / page) * page * (plan->request->shared ? 1 : hwloc_bitmap_weight(cpus));
+    return ceil(load->extent / page) * page * (plan->request->shared ? 1 : cpus_count(cpus));
 }
 
 static bool check_load(const MemPlan *plan, const Load *load, double bytes, int node, GError **error) {
@@ -159,7 +159,7 @@ static bool run_matrix(const MemPlan *plan, MemoryTest *test, GError **error) {
     test->cpus = cpus_to_list(plan->cpus);
     for (EACH_CPU(row, rows))
         for (EACH_CPU(column, columns)) {
-            plan_report(plan, ratio(test->results->len, hwloc_bitmap_weight(rows) * hwloc_bitmap_weight(columns)),
+            plan_report(plan, ratio(test->results->len, cpus_count(rows) * cpus_count(columns)),
                         "bandwidth between nodes");
             if (!run_cell(plan, &load, row, column, test, error)) return false;
         }
@@ -169,17 +169,17 @@ static bool run_matrix(const MemPlan *plan, MemoryTest *test, GError **error) {
 const TestSteps bandwidth_matrix_test = {check_matrix, run_matrix};
 
 static Cpus *loading_cpus(const MemPlan *plan) {
-    Cpus *cpus = hwloc_bitmap_dup(plan->cpus);
+    Cpus *cpus = cpus_copy(plan->cpus);
     if (plan->request->traffic_only) return cpus;
     g_autoptr(Cpus) core = cpus_grouped_with(plan->cpu, "thread_siblings");
-    if (plan->request->one_per_core) hwloc_bitmap_andnot(cpus, cpus, core);
-    hwloc_bitmap_clr(cpus, plan->cpu);
+    if (plan->request->one_per_core) cpus_remove_all(cpus, core);
+    cpus_remove(cpus, plan->cpu);
     return cpus;
 }
 
 static bool check_loaded(const MemPlan *plan, GError **error) {
     g_autoptr(Cpus) cpus = loading_cpus(plan);
-    if (hwloc_bitmap_iszero(cpus))
+    if (cpus_is_empty(cpus))
         return fail(error,
                     "--loaded_latency needs two cores: CPU %d measures latency, and none is left to make "
                     "traffic. -T makes traffic alone",

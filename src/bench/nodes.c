@@ -19,30 +19,30 @@ Nodes *nodes_usable(void) {
 
 Cpus *node_cpus(int node, const Cpus *among) {
     g_autofree char *list = sysroot_read(NODE_ROOT "/node%d/cpulist", node);
-    if (!list && node == 0) return hwloc_bitmap_dup(among);
+    if (!list && node == 0) return cpus_copy(among);
     Cpus *cpus = cpus_from_list(list);
-    hwloc_bitmap_and(cpus, cpus, among);
+    cpus_keep(cpus, among);
     return cpus;
 }
 
 Nodes *nodes_of(const Cpus *cpus) {
     g_autoptr(Nodes) online = nodes_that_are("online");
-    Nodes *nodes = hwloc_bitmap_alloc();
+    Nodes *nodes = cpus_new();
     for (EACH_CPU(node, online)) {
         g_autoptr(Cpus) own = node_cpus(node, cpus);
-        if (!hwloc_bitmap_iszero(own)) hwloc_bitmap_set(nodes, node);
+        if (!cpus_is_empty(own)) cpus_add(nodes, node);
     }
     return nodes;
 }
 
 static bool node_is(int node, const char *state) {
     g_autoptr(Nodes) nodes = nodes_that_are(state);
-    return hwloc_bitmap_isset(nodes, node);
+    return cpus_has(nodes, node);
 }
 
 bool node_check(int node, GError **error) {
     g_autoptr(Nodes) usable = nodes_usable();
-    if (hwloc_bitmap_isset(usable, node)) return true;
+    if (cpus_has(usable, node)) return true;
     const char *reason = node_is(node, "has_memory") ? "is outside this process's cpuset"
                          : node_is(node, "online")   ? "has no memory"
                          : node_is(node, "possible") ? "is offline"

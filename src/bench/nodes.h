@@ -6,7 +6,7 @@
 #define NODE_ROOT "/sys/devices/system/node"
 
 typedef Cpus Nodes;
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Nodes, hwloc_bitmap_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Nodes, g_free)
 
 /* Those that have memory, and that this process may take it from. */
 Nodes *nodes_usable(void);

@@ -12,8 +12,8 @@ enum { DRAM_MULTIPLE = 16, LEAST_DRAM_MULTIPLE = 3 };
 
 /* Only the form is checked here, so that a CPU that cannot be used is refused with the reason. */
 static Cpus *parse_cpu_list(const char *list, GError **error) {
-    g_autoptr(Cpus) any = hwloc_bitmap_alloc();
-    hwloc_bitmap_set_range(any, 0, MAX_CPUS - 1);
+    g_autoptr(Cpus) any = cpus_new();
+    cpus_add_range(any, 0, MAX_CPUS - 1);
     Cpus *cpus = cpus_parse(list, any, NULL);
     if (!cpus) fail(error, "-k: '%s' is not a list of CPUs such as 3-6,9", list);
     return cpus;
@@ -21,7 +21,7 @@ static Cpus *parse_cpu_list(const char *list, GError **error) {
 
 static Cpus *parse_cpu_mask(const char *mask, GError **error) {
     g_autoptr(Cpus) cpus = cpus_from_mask(g_ascii_strncasecmp(mask, "0x", 2) == 0 ? mask + 2 : mask);
-    if (!hwloc_bitmap_iszero(cpus)) return g_steal_pointer(&cpus);
+    if (!cpus_is_empty(cpus)) return g_steal_pointer(&cpus);
     fail(error, "-m: '%s' is not a hexadecimal mask of CPUs such as f0", mask);
     return NULL;
 }
@@ -30,7 +30,7 @@ static bool choose_traffic_cpus(MemPlan *plan, GError **error) {
     const MemRequest *request = plan->request;
     g_autoptr(Cpus) cpus = request->cpu_list   ? parse_cpu_list(request->cpu_list, error)
                            : request->cpu_mask ? parse_cpu_mask(request->cpu_mask, error)
-                                               : hwloc_bitmap_dup(plan->usable);
+                                               : cpus_copy(plan->usable);
     if (!cpus || !team_check_cpus(cpus, error)) return false;
     plan->cpus = request->one_per_core ? team_one_per_core(cpus) : g_steal_pointer(&cpus);
     return true;
@@ -41,10 +41,10 @@ static bool choose_latency_cpu(MemPlan *plan, GError **error) {
     const Number named[] = {request->cpu, request->writer_cpu, request->touching_cpu};
     for (size_t i = 0; i < G_N_ELEMENTS(named); i++)
         if (named[i].given && !team_check_cpu((int)named[i].value, error)) return false;
-    g_autoptr(Cpus) candidates = hwloc_bitmap_dup(plan->usable);
+    g_autoptr(Cpus) candidates = cpus_copy(plan->usable);
     g_autoptr(Cpus) fastest = cpus_of_fastest_kind(plan->run->machine);
     cpus_prefer(candidates, fastest);
-    plan->cpu = request->cpu.given ? (int)request->cpu.value : hwloc_bitmap_first(candidates);
+    plan->cpu = request->cpu.given ? (int)request->cpu.value : cpus_first(candidates);
     return true;
 }
 
@@ -73,8 +73,8 @@ bool plan_init(MemPlan *plan, const MemRequest *request, Run *run, GError **erro
 }
 
 void plan_deinit(MemPlan *plan) {
-    hwloc_bitmap_free(plan->usable);
-    hwloc_bitmap_free(plan->cpus);
+    g_free(plan->usable);
+    g_free(plan->cpus);
     if (plan->delays) g_array_unref(plan->delays);
 }
 
@@ -89,7 +89,7 @@ double plan_last_cache_bytes(const MemPlan *plan) {
 
 double plan_all_caches_bytes(const MemPlan *plan) {
     const Cache *l3 = machine_cache(plan->run->machine, "L3");
-    const int threads = hwloc_bitmap_weight(plan->cpus);
+    const int threads = cpus_count(plan->cpus);
     return plan_last_cache_bytes(plan) * CLAMP(l3 ? l3->instances : 1, 1, threads) +
            geometry_of(plan->run->machine).l2_bytes * threads;
 }
@@ -109,10 +109,10 @@ bool plan_reaches_dram(const MemPlan *plan, double bytes, int threads) {
 }
 
 int cpu_on_another_core(int cpu, const Cpus *among) {
-    g_autoptr(Cpus) others = cpus_grouped_with(cpu, "thread_siblings");
+    g_autoptr(Cpus) core = cpus_grouped_with(cpu, "thread_siblings");
     g_autoptr(Cpus) socket = cpus_grouped_with(cpu, "core_siblings");
-    hwloc_bitmap_set(others, cpu);
-    hwloc_bitmap_andnot(others, among, others);
+    cpus_add(core, cpu);
+    g_autoptr(Cpus) others = cpus_without(among, core);
     cpus_prefer(others, socket);
-    return hwloc_bitmap_first(others);
+    return cpus_first(others);
 }

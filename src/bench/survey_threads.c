@@ -16,9 +16,9 @@ static int sharers_of(const Survey *survey, const char *level, int threads) {
     const Cache *cache = machine_cache(survey->plan->run->machine, g_str_equal(level, "L1") ? "L1d" : level);
     if (!cache) return g_str_equal(level, "L1") || g_str_equal(level, "L2") ? 1 : threads;
     g_autoptr(Cpus) sharers = cpus_from_list(cache->cpus);
-    const int all = hwloc_bitmap_weight(sharers);
-    hwloc_bitmap_and(sharers, sharers, survey->plan->cpus);
-    return CLAMP(hwloc_bitmap_weight(sharers) ?: all, 1, threads);
+    const int all = cpus_count(sharers);
+    cpus_keep(sharers, survey->plan->cpus);
+    return CLAMP(cpus_count(sharers) ?: all, 1, threads);
 }
 
 static double share_of_level(const Survey *survey, guint index, int threads) {
@@ -83,7 +83,7 @@ static void chart_bandwidth(const Survey *survey, int threads) {
 
 static LoadGenerator *start_generator(const Survey *survey, const Cpus *cpus, Chain *chain, GError **error) {
     const MemPlan *plan = survey->plan;
-    const size_t bytes = survey_bytes_for_each(survey, hwloc_bitmap_weight(cpus));
+    const size_t bytes = survey_bytes_for_each(survey, cpus_count(cpus));
     return generator_create(
         &(LoadSetup){cpus, bytes, plan->pages, plan->node, .chain = chain, .chasing_cpu = plan->cpu}, error);
 }
@@ -109,9 +109,8 @@ static double load_port_limit(const Survey *survey) {
 }
 
 bool survey_bandwidth(Survey *survey, GError **error) {
-    g_autoptr(Cpus) one = hwloc_bitmap_alloc();
-    hwloc_bitmap_only(one, survey->plan->cpu);
-    const int turns = hwloc_bitmap_weight(survey->plan->cpus) > 1 ? 2 : 1;
+    g_autoptr(Cpus) one = cpus_only(survey->plan->cpu);
+    const int turns = cpus_count(survey->plan->cpus) > 1 ? 2 : 1;
     survey->calibration->load_port_bytes_per_cycle = load_port_limit(survey);
     return measure_levels(survey, one, 0, turns, error) &&
            (turns == 1 || measure_levels(survey, survey->plan->cpus, 1, turns, error));
@@ -128,12 +127,12 @@ static void conclude_loaded(const Survey *survey, const GPtrArray *results, int 
 bool survey_loaded_latency(Survey *survey, GError **error) {
     static const int64_t delays[] = {20000, 5000, 2000, 1000, 500, 300, 200, 120, 80, 50, 25, 0};
     const size_t count = G_N_ELEMENTS(delays);
-    g_autoptr(Cpus) others = cpus_grouped_with(survey->plan->cpu, "thread_siblings");
-    hwloc_bitmap_set(others, survey->plan->cpu);
-    hwloc_bitmap_andnot(others, survey->plan->cpus, others);
-    if (hwloc_bitmap_iszero(others))
+    g_autoptr(Cpus) core = cpus_grouped_with(survey->plan->cpu, "thread_siblings");
+    cpus_add(core, survey->plan->cpu);
+    g_autoptr(Cpus) others = cpus_without(survey->plan->cpus, core);
+    if (cpus_is_empty(others))
         texts_add(survey->plan->run->warnings, "Latency under load needs two cores, and " ONE_CORE ".");
-    if (hwloc_bitmap_iszero(others) || !survey->reaches_dram) return true;
+    if (cpus_is_empty(others) || !survey->reaches_dram) return true;
     Chain chain = survey_chain(survey);
     g_autoptr(LoadGenerator) generator = start_generator(survey, others, &chain, error);
     if (!generator) return false;
@@ -155,10 +154,10 @@ bool survey_loaded_latency(Survey *survey, GError **error) {
 /* One of each core. Of a large machine's, neighbouring pairs spread evenly over it, which show both near and far. */
 static Cpus *cpus_to_pair(const Cpus *cpus) {
     Cpus *firsts = team_one_per_core(cpus);
-    const int count = hwloc_bitmap_weight(firsts), step = (2 * count + MOST_PAIRED_CPUS - 1) / MOST_PAIRED_CPUS;
+    const int count = cpus_count(firsts), step = (2 * count + MOST_PAIRED_CPUS - 1) / MOST_PAIRED_CPUS;
     int index = 0;
     for (EACH_CPU(cpu, firsts))
-        if (index++ % step >= 2) hwloc_bitmap_clr(firsts, cpu);
+        if (index++ % step >= 2) cpus_remove(firsts, cpu);
     return firsts;
 }
 
@@ -175,7 +174,7 @@ static Chart *start_transfer_chart(const Survey *survey, const Cpus *cpus) {
 
 bool survey_transfers(Survey *survey, GError **error) {
     g_autoptr(Cpus) cpus = cpus_to_pair(survey->plan->cpus);
-    const int count = hwloc_bitmap_weight(cpus), pairs = count * (count - 1);
+    const int count = cpus_count(cpus), pairs = count * (count - 1);
     if (count < 2) {
         survey->calibration->transfer_ns = measured_missing("it needs two cores, and " ONE_CORE);
         return true;

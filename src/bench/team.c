@@ -38,13 +38,13 @@ bool team_check_cpus(const Cpus *cpus, GError **error) {
     g_autoptr(Cpus) online = cpus_online();
     g_autoptr(Cpus) usable = cpus_allowed(0, online);
     for (EACH_CPU(cpu, cpus)) {
-        if (hwloc_bitmap_isset(usable, cpu)) continue;
+        if (cpus_has(usable, cpu)) continue;
         g_autofree char *present_list = sysroot_read(CPU_ROOT "/present");
         g_autoptr(Cpus) present = cpus_from_list(present_list);
         g_autofree char *list = cpus_to_list(usable);
-        const char *reason = hwloc_bitmap_isset(online, cpu)    ? "is outside the affinity mask"
-                             : hwloc_bitmap_isset(present, cpu) ? "is offline"
-                                                                : "does not exist";
+        const char *reason = cpus_has(online, cpu)    ? "is outside the affinity mask"
+                             : cpus_has(present, cpu) ? "is offline"
+                                                      : "does not exist";
         return fail(error, "CPU %d %s; this process may use %s", cpu, reason, list);
     }
     return true;
@@ -52,16 +52,15 @@ bool team_check_cpus(const Cpus *cpus, GError **error) {
 
 bool team_check_cpu(int cpu, GError **error) {
     if (cpu < 0 || cpu >= MAX_CPUS) return fail(error, "CPU %d does not exist", cpu);
-    g_autoptr(Cpus) only = hwloc_bitmap_alloc();
-    hwloc_bitmap_only(only, cpu);
+    g_autoptr(Cpus) only = cpus_only(cpu);
     return team_check_cpus(only, error);
 }
 
 Cpus *team_one_per_core(const Cpus *cpus) {
-    Cpus *firsts = hwloc_bitmap_alloc();
+    Cpus *firsts = cpus_new();
     for (EACH_CPU(cpu, cpus)) {
         g_autoptr(Cpus) core = cpus_grouped_with(cpu, "thread_siblings");
-        if (!hwloc_bitmap_intersects(core, firsts)) hwloc_bitmap_set(firsts, cpu);
+        if (!cpus_overlap(core, firsts)) cpus_add(firsts, cpu);
     }
     return firsts;
 }
@@ -81,9 +80,8 @@ static void meet(Team *team) {
 static void *serve(void *argument) {
     Seat *seat = argument;
     Team *team = seat->team;
-    g_autoptr(Cpus) only = hwloc_bitmap_alloc();
-    hwloc_bitmap_only(only, seat->member.cpu);
-    seat->pinned = cpus_pin(only);
+    g_autoptr(Cpus) only = cpus_only(seat->member.cpu);
+    seat->pinned = affinity_set(0, only);
     for (;;) {
         sem_post(&team->finished);
         await(&seat->wake);
@@ -113,7 +111,7 @@ Team *team_create(const int *cpus, int count, GError **error) {
     sem_init(&team->started, 0, 0);
     sem_init(&team->finished, 0, 0);
     for (int i = 0; i < count; i++) {
-        if (!hwloc_bitmap_isset(usable, cpus[i]) && !team_check_cpu(cpus[i], error)) return NULL;
+        if (!cpus_has(usable, cpus[i]) && !team_check_cpu(cpus[i], error)) return NULL;
         if (!add_member(team, cpus[i], error)) return NULL;
     }
     return g_steal_pointer(&team);

@@ -60,14 +60,14 @@ static bool open_shared(Counters *counters, const EventGroup *group, const GPtrA
 
 static bool runs_on(const EventGroup *group, int cpu) {
     FOR_EACH (const Event, event, group->events)
-        if (cpu >= 0 && event->core && *event->core->catalog->core_type && !hwloc_bitmap_isset(event->core->cpus, cpu))
+        if (cpu >= 0 && event->core && *event->core->catalog->core_type && !cpus_has(event->core->cpus, cpu))
             return false;
     return true;
 }
 
 static bool open_everywhere(Counters *counters, const EventGroup *group, bool from_exec, GError **error) {
     const GPtrArray *devices = ((const Event *)group->events->pdata[0])->devices;
-    if (devices->len && !hwloc_bitmap_iszero(((const Pmu *)devices->pdata[0])->cpus))
+    if (devices->len && !cpus_is_empty(((const Pmu *)devices->pdata[0])->cpus))
         return open_shared(counters, group, devices, error);
     for (guint i = 0; i < counters->target->event_targets->len; i++) {
         const EventTarget *event_target = &g_array_index(counters->target->event_targets, EventTarget, i);

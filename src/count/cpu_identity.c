@@ -26,14 +26,14 @@ bool cpu_is_virtual(void) {
 
 /* How many groups of CPUs like the first one's there are, if all are of that size. */
 static double groups_like_first(const Cpus *online, const char *kind) {
-    g_autoptr(Cpus) group = cpus_grouped_with(hwloc_bitmap_first(online), kind);
-    return hwloc_bitmap_iszero(group) ? NAN : (double)hwloc_bitmap_weight(online) / hwloc_bitmap_weight(group);
+    g_autoptr(Cpus) group = cpus_grouped_with(cpus_first(online), kind);
+    return cpus_is_empty(group) ? NAN : (double)cpus_count(online) / cpus_count(group);
 }
 
 Constants machine_constants(void) {
     g_autoptr(Cpus) online = cpus_online();
     Constants constants = CONSTANTS_UNKNOWN;
-    constants.num_cpus = hwloc_bitmap_weight(online) ?: NAN;
+    constants.num_cpus = cpus_count(online) ?: NAN;
     constants.num_cores = groups_like_first(online, "thread_siblings");
     constants.num_packages = groups_like_first(online, "core_siblings");
     constants.smt_on = constants.num_cores < constants.num_cpus;

@@ -10,7 +10,7 @@
 static void pmu_destroy(void *record) {
     Pmu *pmu = record;
     if (pmu->catalog) catalog_destroy(pmu->catalog);
-    hwloc_bitmap_free(pmu->cpus);
+    g_free(pmu->cpus);
     g_free(pmu->cpu);
     g_free(pmu->name);
     g_free(pmu);
@@ -44,7 +44,7 @@ Pmus *pmus_create(void) {
         if (is_core(name)) g_ptr_array_add(pmus->cores, pmu_load(pmus, name));
     if (!pmus->cores->len) g_ptr_array_add(pmus->cores, pmu_load(pmus, "cpu"));
     FOR_EACH (Pmu, core, pmus->cores) {
-        if (core->listed) core->cpu = cpu_identity(MAX(hwloc_bitmap_first(core->cpus), 0));
+        if (core->listed) core->cpu = cpu_identity(MAX(cpus_first(core->cpus), 0));
         core->catalog = catalog_create(core->cpu, pmus->cores->len > 1 ? core->name : "");
         g_ptr_array_add(pmus->catalogs, core->catalog);
     }
@@ -130,7 +130,7 @@ bool pmu_set_term(const Pmu *pmu, const char *term, uint64_t value, struct perf_
     __u64 *word = config_word(attr, strsep(&after_word, ":"));
     uint64_t rest = value;
     g_autoptr(Cpus) bits = cpus_from_list(after_word);
-    if (!word || hwloc_bitmap_last(bits) > 63)
+    if (!word || cpus_last(bits) > 63)
         return fail(error, "%s keeps '%s' in %s, which cpuwhy cannot set", pmu->name, term, format);
     for (EACH_CPU(bit, bits)) {
         *word = (*word & ~(1ULL << bit)) | (rest & 1) << bit;

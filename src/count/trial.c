@@ -6,7 +6,6 @@
 
 #include <errno.h>
 #include <inttypes.h>
-#include <sched.h>
 #include <string.h>
 
 static int open_as_is(const Event *event, const Opening *opening) {
@@ -98,18 +97,18 @@ typedef struct {
 /* A core type's events count only on its own CPUs. Where this thread may not go there, that the group opened must do.
  */
 static void run_briefly(int leader, const Pmu *core, Trial *trial) {
-    cpu_set_t before[MAX_CPUS / CPU_SETSIZE];
+    Cpus before;
     const bool hybrid = *core->catalog->core_type;
-    if (hybrid && (sched_getaffinity(0, sizeof before, before) != 0 || !cpus_pin(core->cpus))) return;
+    if (hybrid && !(affinity_get(0, &before) && affinity_set(0, core->cpus))) return;
     perf_kernel->control(leader, PERF_EVENT_IOC_ENABLE, 0);
     perf_kernel->read(leader, &trial->count, sizeof trial->count);
     trial->starved = !trial->count.running_ns;
-    if (hybrid) sched_setaffinity(0, sizeof before, before);
+    if (hybrid) affinity_set(0, &before);
 }
 
 static Trial try_group(Event *const *events, guint count, bool run) {
     const Pmu *device = events[0]->devices->len ? events[0]->devices->pdata[0] : NULL;
-    const int cpu = device ? hwloc_bitmap_first(device->cpus) : -1;
+    const int cpu = device ? cpus_first(device->cpus) : -1;
     Trial trial = {.opening = {cpu >= 0 ? -1 : 0, cpu, .leader = -1}};
     g_autofree int *descriptors = g_new(int, count);
     const Pmu *core = NULL;

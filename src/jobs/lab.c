@@ -53,7 +53,7 @@ static void warn_of_surroundings(const Experiment *experiment, Run *run) {
                   "these are the figures of a shared core.",
                   experiment->nops_per_cycle, (int)run->machine->issue_width);
     g_autoptr(Cpus) used = cpus_from_list(experiment->cpus);
-    if (run->machine->cpu_quota < hwloc_bitmap_weight(used))
+    if (run->machine->cpu_quota < cpus_count(used))
         texts_add(run->warnings, "The cgroup allows only %g CPUs' worth of time, so threads were stopped now and then.",
                   run->machine->cpu_quota);
 }

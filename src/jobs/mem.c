@@ -63,7 +63,7 @@ static bool run_test(const MemPlan *plan, MemoryMode mode, GError **error) {
 }
 
 static void warn_of_small_defaults(const MemPlan *plan) {
-    const int threads = hwloc_bitmap_weight(plan->cpus);
+    const int threads = cpus_count(plan->cpus);
     if (!plan->request->bytes && !plan_reaches_dram(plan, plan_dram_bytes(plan, threads), threads))
         texts_add(plan->run->warnings,
                   "Only %s of memory is free, so the buffers are small, and the caches may show in these figures.",
@@ -86,7 +86,7 @@ static bool run_tests(MemPlan *plan, int count, GError **error) {
 }
 
 static bool is_rationed(const MemPlan *plan) {
-    return plan->run->machine->cpu_quota < hwloc_bitmap_weight(plan->cpus);
+    return plan->run->machine->cpu_quota < cpus_count(plan->cpus);
 }
 
 /* Figures from a chosen corner of the machine, or from a hurried look, would mislead every later diagnosis. */
@@ -100,8 +100,7 @@ static bool stands_for_machine(const MemPlan *plan) {
 static bool run_survey(MemPlan *plan, GError **error) {
     Run *run = plan->run;
     plan->pages = MAX(plan->pages, PAGES_HUGE);
-    if (!plan->request->cpu.given && !hwloc_bitmap_isset(plan->cpus, plan->cpu))
-        plan->cpu = hwloc_bitmap_first(plan->cpus);
+    if (!plan->request->cpu.given && !cpus_has(plan->cpus, plan->cpu)) plan->cpu = cpus_first(plan->cpus);
     if (!survey_check(plan, error) || !survey_run(plan, error)) return false;
     calibration_stamp(run->calibration, run->machine);
     g_autoptr(GError) trouble = NULL;

@@ -32,7 +32,7 @@ static int set_up_child(void *context) {
     const bool ready = dup2(nothing, STDIN_FILENO) >= 0 && dup2(side_times->output, STDERR_FILENO) >= 0 &&
                        dup2(side_times->rules->metric ? side_times->output : nothing, STDOUT_FILENO) >= 0 &&
                        (!variant->variable || setenv(variant->variable, variant->value, true) == 0) &&
-                       (!variant->cpus || cpus_pin(variant->cpus));
+                       (!variant->cpus || affinity_set(0, variant->cpus));
     return ready ? 0 : errno;
 }
 

@@ -34,12 +34,12 @@ static bool is_addressed(const Remedy *remedy, const Finding *finding) {
 
 /* One thread of each core that this process may use; NULL when that is all of them already. */
 static Cpus *separate_cores(void) {
-    g_autoptr(Cpus) online = cpus_online(), allowed = cpus_allowed(0, online), chosen = hwloc_bitmap_alloc();
+    g_autoptr(Cpus) online = cpus_online(), allowed = cpus_allowed(0, online), chosen = cpus_new();
     for (EACH_CPU(cpu, allowed)) {
         g_autoptr(Cpus) siblings = cpus_grouped_with(cpu, "thread_siblings");
-        if (!hwloc_bitmap_intersects(siblings, chosen)) hwloc_bitmap_set(chosen, cpu);
+        if (!cpus_overlap(siblings, chosen)) cpus_add(chosen, cpu);
     }
-    return hwloc_bitmap_isequal(chosen, allowed) ? NULL : g_steal_pointer(&chosen);
+    return cpus_equal(chosen, allowed) ? NULL : g_steal_pointer(&chosen);
 }
 
 /* What to put before the command to run it as the contender does. */

@@ -45,7 +45,7 @@ static void pin(GPtrArray *changes, pid_t program) {
         g_autoptr(Cpus) cpus = cpus_from_list(change->after);
         if (!sysroot_is_host())
             change_skip(change, "a snapshot's CPUs are not this machine's");
-        else if (cpus_pin_other(program, cpus))
+        else if (affinity_set(program, cpus))
             change->state = CHANGE_MADE;
         else
             change_skip(change, g_strerror(errno));

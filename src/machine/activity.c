@@ -42,7 +42,7 @@ static Ticks ticks_of(char **stat_lines, const Cpus *cpus) {
         if (g_str_has_prefix(*line, "cpu ") ||
             sscanf(*line, "cpu%u %lf %lf %lf %lf %lf %lf %lf %lf", &cpu, &user, &nice, &system, &idle, &iowait, &irq,
                    &softirq, &steal) != 9 ||
-            !hwloc_bitmap_isset(cpus, cpu))
+            !cpus_has(cpus, cpu))
             continue;
         const double busy = user + nice + system + irq + softirq;
         sum = (Ticks){sum.busy + busy, sum.stolen + steal, sum.all + busy + steal + idle + iowait};
@@ -102,9 +102,9 @@ Activity *activity_begin(const Machine *machine, pid_t process, const Cpus *occu
     Activity *activity = g_new0(Activity, 1);
     activity->allowed = cpus_from_list(machine->allowed_cpus);
     activity->surveyed = cpus_from_list(machine->surveyed_cpus);
-    const bool has_outsiders = machine_has_smt(machine) && hwloc_bitmap_weight(occupied) < machine->threads;
-    activity->siblings = has_outsiders ? cpus_with_siblings(occupied) : hwloc_bitmap_alloc();
-    hwloc_bitmap_andnot(activity->siblings, activity->siblings, occupied);
+    const bool has_outsiders = machine_has_smt(machine) && cpus_count(occupied) < machine->threads;
+    activity->siblings = has_outsiders ? cpus_with_siblings(occupied) : cpus_new();
+    cpus_remove_all(activity->siblings, occupied);
     activity->process = process;
     activity->is_child = is_child(process);
     cgroup_cpu_quota(process, &activity->cgroup);
@@ -130,7 +130,7 @@ static void note_idle_time(const Activity *activity, Machine *machine) {
     const IdleState *poll = machine_poll_state(machine);
     if (poll && poll->during_s >= 0)
         machine->during.polling_share =
-            fmin(1, ratio(poll->during_s, machine->during.seconds * hwloc_bitmap_weight(activity->surveyed)));
+            fmin(1, ratio(poll->during_s, machine->during.seconds * cpus_count(activity->surveyed)));
 }
 
 void activity_end(Activity *activity, Machine *machine) {
@@ -141,7 +141,7 @@ void activity_end(Activity *activity, Machine *machine) {
     during->seconds = after.time_s - before.time_s;
     during->throttled_s = after.throttled_s - before.throttled_s;
     during->steal_share = share_of_ticks(allowed.stolen, allowed.busy + allowed.stolen);
-    const double busy_cpus = share_of_ticks(allowed.busy, allowed.all) * hwloc_bitmap_weight(activity->allowed);
+    const double busy_cpus = share_of_ticks(allowed.busy, allowed.all) * cpus_count(activity->allowed);
     const double other_cpus = busy_cpus - (after.own_cpu_s - before.own_cpu_s) / during->seconds;
     during->other_cpus = other_cpus < 0 ? 0 : other_cpus;
     during->sibling_busy_share = share_of_ticks(siblings.busy, siblings.all);
@@ -149,9 +149,9 @@ void activity_end(Activity *activity, Machine *machine) {
     during->swapped_pages = activity_rise(before.swapped_pages, after.swapped_pages);
     during->compaction_stalls = activity_rise(before.compaction_stalls, after.compaction_stalls);
     note_idle_time(activity, machine);
-    hwloc_bitmap_free(activity->allowed);
-    hwloc_bitmap_free(activity->siblings);
-    hwloc_bitmap_free(activity->surveyed);
+    g_free(activity->allowed);
+    g_free(activity->siblings);
+    g_free(activity->surveyed);
     g_free(activity->cgroup);
     g_free(activity);
 }

@@ -99,16 +99,16 @@ static int socket_bits(const CpuidCpu *cpu) {
 static int64_t count_distinct(const GPtrArray *dump, const Cpus *among, int (*low_bits)(const CpuidCpu *)) {
     g_autoptr(GHashTable) ids = g_hash_table_new(NULL, NULL);
     FOR_EACH (const CpuidCpu, cpu, dump)
-        if (!among || hwloc_bitmap_isset(among, cpu->number))
+        if (!among || cpus_has(among, cpu->number))
             g_hash_table_add(ids, GUINT_TO_POINTER(apic_id(cpu) >> low_bits(cpu)));
     return g_hash_table_size(ids);
 }
 
 static void decode_kind(const GPtrArray *dump, const char *name, uint32_t type, Machine *machine) {
-    g_autoptr(Cpus) members = hwloc_bitmap_alloc();
+    g_autoptr(Cpus) members = cpus_new();
     FOR_EACH (const CpuidCpu, cpu, dump)
-        if (cpu->number >= 0 && cpuid_leaf(cpu, 0x1a, 0).eax >> 24 == type) hwloc_bitmap_set(members, cpu->number);
-    if (hwloc_bitmap_iszero(members) || hwloc_bitmap_weight(members) == (int)dump->len) return;
+        if (cpu->number >= 0 && cpuid_leaf(cpu, 0x1a, 0).eax >> 24 == type) cpus_add(members, cpu->number);
+    if (cpus_is_empty(members) || cpus_count(members) == (int)dump->len) return;
     CoreKind *kind = schema_append(machine->core_kinds, &core_kind_schema);
     kind->name = g_strdup(name);
     kind->cpus = cpus_to_list(members);
@@ -138,9 +138,9 @@ static char *cache_name(CpuidRegisters leaf) {
 
 static Cpus *sharers_of(const GPtrArray *dump, const uint32_t *ids, guint position, CpuidRegisters leaf) {
     const int shift = bits_for(cpuid_bits(leaf.eax, 25, 14) + 1);
-    Cpus *sharers = hwloc_bitmap_alloc();
+    Cpus *sharers = cpus_new();
     FOR_EACH (const CpuidCpu, other, dump)
-        if (ids[other_index] >> shift == ids[position] >> shift) hwloc_bitmap_set(sharers, MAX(other->number, 0));
+        if (ids[other_index] >> shift == ids[position] >> shift) cpus_add(sharers, MAX(other->number, 0));
     return sharers;
 }
 
@@ -163,7 +163,7 @@ static void decode_caches(const GPtrArray *dump, bool whole, Machine *machine) {
             g_autofree char *name = cache_name(leaf);
             if (!name) break;
             g_autoptr(Cpus) sharers = sharers_of(dump, ids, cpu_index, leaf);
-            if (hwloc_bitmap_first(sharers) == MAX(cpu->number, 0)) count_cache(machine, name, leaf, sharers);
+            if (cpus_first(sharers) == MAX(cpu->number, 0)) count_cache(machine, name, leaf, sharers);
         }
     for (guint i = 0; i < machine->caches->len && !whole; i++) {
         Cache *cache = machine->caches->pdata[i];
@@ -186,8 +186,7 @@ static void decode_inclusion(const CpuidCpu *cpu, const char *kind, Machine *mac
 
 static const char *kind_of(const CpuidCpu *cpu, const Machine *machine) {
     if (cpu->number < 0) return NULL;
-    g_autoptr(Cpus) only = hwloc_bitmap_alloc();
-    hwloc_bitmap_only(only, cpu->number);
+    g_autoptr(Cpus) only = cpus_only(cpu->number);
     return topology_kind_of(machine, only);
 }
 

@@ -26,23 +26,23 @@ static void read_limits(Machine *machine, pid_t process, const Cpus *allowed) {
     if (kib > 0 && kib < INT64_MAX / KIB) machine->memory_bytes = kib * KIB;
     machine->cpu_quota = cgroup_cpu_quota(process, NULL);
     machine->memory_limit_bytes = cgroup_memory_limit(process);
-    if (hwloc_bitmap_iszero(allowed)) return;
+    if (cpus_is_empty(allowed)) return;
     machine->allowed_cpus = cpus_to_list(allowed);
-    machine->allowed_threads = hwloc_bitmap_weight(allowed);
+    machine->allowed_threads = cpus_count(allowed);
 }
 
 /* A few cores, spread evenly over those that the program may use. */
 static Cpus *sample_of(const Cpus *allowed) {
-    const int step = (hwloc_bitmap_weight(allowed) + BRIEF_SURVEY_CORES - 1) / BRIEF_SURVEY_CORES;
-    g_autoptr(Cpus) chosen = hwloc_bitmap_alloc();
+    const int step = (cpus_count(allowed) + BRIEF_SURVEY_CORES - 1) / BRIEF_SURVEY_CORES;
+    g_autoptr(Cpus) chosen = cpus_new();
     int position = 0;
     for (EACH_CPU(cpu, allowed))
-        if (position++ % step == 0) hwloc_bitmap_set(chosen, cpu);
+        if (position++ % step == 0) cpus_add(chosen, cpu);
     return cpus_with_siblings(chosen);
 }
 
 static void survey(Machine *machine, const Cpus *cpus) {
-    if (!hwloc_bitmap_iszero(cpus)) machine->surveyed_cpus = cpus_to_list(cpus);
+    if (!cpus_is_empty(cpus)) machine->surveyed_cpus = cpus_to_list(cpus);
     idle_read(machine, cpus);
     g_autofree char *modes = sysroot_read("/sys/kernel/mm/transparent_hugepage/enabled");
     machine->huge_pages = text_selected(modes);
@@ -59,7 +59,7 @@ Machine *machine_describe(pid_t process, Detail detail, const GPtrArray *cpuid) 
     g_autofree char *cpuinfo = sysroot_read("/proc/cpuinfo");
     g_autoptr(Cpus) online = cpus_online();
     g_autoptr(Cpus) allowed = cpus_allowed(process, online);
-    identity_read_processor(machine, cpuinfo, hwloc_bitmap_first(online));
+    identity_read_processor(machine, cpuinfo, cpus_first(online));
     topology_read(machine, online, cpuinfo);
     g_autoptr(GPtrArray) own = cpuid ? NULL : own_cpuid(machine);
     cpuid_describe(cpuid ?: own, machine);

@@ -16,15 +16,15 @@ double idle_time_s(const Cpus *cpus, guint state) {
 }
 
 static Cpus *cpus_with_state_enabled(const Cpus *cpus, guint state) {
-    Cpus *enabled = hwloc_bitmap_alloc();
+    Cpus *enabled = cpus_new();
     for (EACH_CPU(cpu, cpus))
-        if (sysroot_read_integer(0, STATE_FILE "disable", cpu, state) == 0) hwloc_bitmap_set(enabled, cpu);
+        if (sysroot_read_integer(0, STATE_FILE "disable", cpu, state) == 0) cpus_add(enabled, cpu);
     return enabled;
 }
 
 void idle_read(Machine *machine, const Cpus *cpus) {
-    const int first = hwloc_bitmap_first(cpus);
-    g_autoptr(Cpus) sleepless = hwloc_bitmap_dup(cpus);
+    const int first = cpus_first(cpus);
+    g_autoptr(Cpus) sleepless = cpus_copy(cpus);
     for (guint index = 0; index < MAX_STATES; index++) {
         char *name = sysroot_read(STATE_FILE "name", first, index);
         if (!name) break;
@@ -32,10 +32,9 @@ void idle_read(Machine *machine, const Cpus *cpus) {
         g_autoptr(Cpus) enabled = cpus_with_state_enabled(cpus, index);
         state->name = name;
         state->exit_latency_us = sysroot_read_integer(UNKNOWN, STATE_FILE "latency", first, index);
-        state->disabled = hwloc_bitmap_iszero(enabled);
+        state->disabled = cpus_is_empty(enabled);
         state->since_boot_s = idle_time_s(cpus, index);
-        if (state != machine_poll_state(machine)) hwloc_bitmap_andnot(sleepless, sleepless, enabled);
+        if (state != machine_poll_state(machine)) cpus_remove_all(sleepless, enabled);
     }
-    if (machine_poll_state(machine) && !hwloc_bitmap_iszero(sleepless))
-        machine->poll_only_cpus = cpus_to_list(sleepless);
+    if (machine_poll_state(machine) && !cpus_is_empty(sleepless)) machine->poll_only_cpus = cpus_to_list(sleepless);
 }

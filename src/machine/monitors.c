@@ -71,7 +71,7 @@ static void describe_core_pmu(const Machine *machine, PmuDescription *pmu, const
     g_autofree char *list = sysroot_read(PMU_ROOT "/%s/cpus", pmu->name);
     g_autoptr(Cpus) served = cpus_from_list(list);
     FOR_EACH (const CpuidCpu, cpu, cpuid)
-        if (pmu->counters == UNKNOWN && (!list || hwloc_bitmap_isset(served, cpu->number))) count_counters(pmu, cpu);
+        if (pmu->counters == UNKNOWN && (!list || cpus_has(served, cpu->number))) count_counters(pmu, cpu);
     if (!g_strcmp0(machine->vendor, "GenuineIntel") &&
         sysroot_read_integer(0, PMU_ROOT "/%s/caps/max_precise", pmu->name) > 0)
         offer(pmu, "PEBS");

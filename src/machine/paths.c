@@ -27,7 +27,7 @@ static void expand(const char *directory, char **components, const Cpus *cpus, G
     if (!wild) g_ptr_array_add(names, *components);
     FOR_EACH (const char, name, names) {
         const int64_t cpu = wild && cpus ? number_after(name, "cpu") : UNKNOWN;
-        if ((wild && fnmatch(*components, name, 0) != 0) || (cpu >= 0 && !hwloc_bitmap_isset(cpus, cpu))) continue;
+        if ((wild && fnmatch(*components, name, 0) != 0) || (cpu >= 0 && !cpus_has(cpus, cpu))) continue;
         g_autofree char *path = g_strconcat(directory, "/", name, NULL);
         expand(path, components + 1, cpus, found);
     }

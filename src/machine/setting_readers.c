@@ -85,7 +85,7 @@ static char *intel_msr(SettingQuery *query) {
     uint64_t value;
     if (g_strcmp0(query->machine->vendor, "GenuineIntel") != 0 || query->machine->hypervisor) return NULL;
     if (sscanf(query->argument, "%i %i %i", &number, &shift, &mask) != 3) return NULL;
-    if (!settings_read_msr(hwloc_bitmap_first(query->cpus), number, &value)) return not_read(query);
+    if (!settings_read_msr(cpus_first(query->cpus), number, &value)) return not_read(query);
     return g_strdup_printf("%#" PRIx64, value >> shift & mask);
 }
 
@@ -157,7 +157,7 @@ static char *core_kinds(SettingQuery *query) {
     int in_use = 0;
     FOR_EACH (const CoreKind, kind, query->machine->core_kinds) {
         g_autoptr(Cpus) members = cpus_from_list(kind->cpus);
-        in_use += hwloc_bitmap_intersects(members, allowed);
+        in_use += cpus_overlap(members, allowed);
     }
     return in_use ? g_strdup(in_use > 1 ? "several" : "one") : NULL;
 }
@@ -180,7 +180,7 @@ static char *interrupts(SettingQuery *query) {
     FOR_EACH (const char, path, paths) {
         g_autofree char *mask = sysroot_read("%s", path);
         g_autoptr(Cpus) targets = cpus_from_mask(mask);
-        count += hwloc_bitmap_intersects(targets, allowed);
+        count += cpus_overlap(targets, allowed);
     }
     return paths->len ? g_strdup_printf("%d", count) : NULL;
 }

@@ -10,13 +10,13 @@
 enum { MAX_CACHES_OF_A_CPU = 8 };
 
 static int64_t count_groups(const Cpus *cpus, const char *group) {
-    g_autoptr(Cpus) seen = hwloc_bitmap_alloc();
+    g_autoptr(Cpus) seen = cpus_new();
     int64_t count = 0;
     for (EACH_CPU(cpu, cpus)) {
-        if (hwloc_bitmap_isset(seen, cpu)) continue;
+        if (cpus_has(seen, cpu)) continue;
         g_autoptr(Cpus) members = cpus_grouped_with(cpu, group);
-        count += !hwloc_bitmap_iszero(members);
-        hwloc_bitmap_or(seen, seen, members);
+        count += !cpus_is_empty(members);
+        cpus_add_all(seen, members);
     }
     return count ?: UNKNOWN;
 }
@@ -53,12 +53,12 @@ static int64_t cache_bytes(int cpu, int index) {
 }
 
 static void add_kind(Machine *machine, const char *name, const Cpus *cpus) {
-    if (hwloc_bitmap_iszero(cpus)) return;
+    if (cpus_is_empty(cpus)) return;
     CoreKind *kind = schema_append(machine->core_kinds, &core_kind_schema);
     kind->name = g_strdup(name);
     kind->cpus = cpus_to_list(cpus);
     kind->cores = count_groups(cpus, "thread_siblings");
-    const int64_t khz = sysroot_read_integer(0, CPU_ROOT "/cpu%d/cpufreq/cpuinfo_max_freq", hwloc_bitmap_first(cpus));
+    const int64_t khz = sysroot_read_integer(0, CPU_ROOT "/cpu%d/cpufreq/cpuinfo_max_freq", cpus_first(cpus));
     if (khz > 0) kind->max_hz = khz * 1e3;
 }
 
@@ -66,25 +66,24 @@ static void add_kind(Machine *machine, const char *name, const Cpus *cpus) {
 static void find_intel_kinds(Machine *machine, const Cpus *online) {
     g_autofree char *listed = sysroot_read("/sys/devices/cpu_core/cpus");
     g_autoptr(Cpus) large = cpus_from_list(listed);
-    g_autoptr(Cpus) small = hwloc_bitmap_alloc();
     const bool guess = !listed && !sysroot_is_host();
     int64_t largest = 0;
-    for (int cpu = hwloc_bitmap_first(online); guess && cpu >= 0; cpu = hwloc_bitmap_next(online, cpu)) {
+    for (int cpu = cpus_first(online); guess && cpu >= 0; cpu = cpus_next(online, cpu)) {
         const int64_t bytes = cache_bytes(cpu, 0);
         if (bytes == UNKNOWN) return;
-        if (bytes > largest) hwloc_bitmap_zero(large);
+        if (bytes > largest) *large = (Cpus){0};
         largest = MAX(largest, bytes);
-        if (bytes == largest) hwloc_bitmap_set(large, cpu);
+        if (bytes == largest) cpus_add(large, cpu);
     }
-    hwloc_bitmap_and(large, large, online);
-    hwloc_bitmap_andnot(small, online, large);
+    cpus_keep(large, online);
+    g_autoptr(Cpus) small = cpus_without(online, large);
     add_kind(machine, "P", large);
     add_kind(machine, "E", small);
 }
 
 static void find_arm_kinds(Machine *machine, const char *cpuinfo) {
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(GPtrArray) members = g_ptr_array_new_with_free_func((GDestroyNotify)hwloc_bitmap_free);
+    g_autoptr(GPtrArray) members = g_ptr_array_new_with_free_func(g_free);
     g_auto(GStrv) blocks = g_strsplit(cpuinfo, "\n\n", -1);
     for (char **block = blocks; *block; block++) {
         const int64_t cpu = text_field_integer(*block, "processor"), part = text_field_integer(*block, "CPU part");
@@ -93,9 +92,9 @@ static void find_arm_kinds(Machine *machine, const char *cpuinfo) {
         guint index = names->len;
         if (!g_ptr_array_find_with_equal_func(names, name, g_str_equal, &index)) {
             g_ptr_array_add(names, g_steal_pointer(&name));
-            g_ptr_array_add(members, hwloc_bitmap_alloc());
+            g_ptr_array_add(members, cpus_new());
         }
-        hwloc_bitmap_set(members->pdata[index], cpu);
+        cpus_add(members->pdata[index], cpu);
     }
     FOR_EACH (const char, name, names) add_kind(machine, name, members->pdata[name_index]);
 }
@@ -103,7 +102,7 @@ static void find_arm_kinds(Machine *machine, const char *cpuinfo) {
 const char *topology_kind_of(const Machine *machine, const Cpus *cpus) {
     FOR_EACH (const CoreKind, kind, machine->core_kinds) {
         g_autoptr(Cpus) members = cpus_from_list(kind->cpus);
-        if (hwloc_bitmap_isincluded(cpus, members)) return kind->name;
+        if (cpus_within(cpus, members)) return kind->name;
     }
     return NULL;
 }
@@ -142,9 +141,9 @@ static void read_cache(Machine *machine, int cpu, int index, const Cpus *online,
     g_autofree char *list = sysroot_read("%s/shared_cpu_list", directory);
     g_autofree char *mask = list ? NULL : sysroot_read("%s/shared_cpu_map", directory);
     g_autoptr(Cpus) sharers = list ? cpus_from_list(list) : cpus_from_mask(mask);
-    hwloc_bitmap_and(sharers, sharers, online);
-    hwloc_bitmap_set(sharers, cpu);
-    hwloc_bitmap_or(seen, seen, sharers);
+    cpus_keep(sharers, online);
+    cpus_add(sharers, cpu);
+    cpus_add_all(seen, sharers);
     g_autofree char *name = topology_cache_name(level, !g_strcmp0(type, "Data"), !g_strcmp0(type, "Instruction"));
     Cache *cache = topology_count_cache(machine, name, cache_bytes(cpu, index), sharers);
     if (!cache) return;
@@ -155,25 +154,25 @@ static void read_cache(Machine *machine, int cpu, int index, const Cpus *online,
 
 static void read_caches(Machine *machine, const Cpus *online) {
     Cpus *seen[MAX_CACHES_OF_A_CPU];
-    for (int index = 0; index < MAX_CACHES_OF_A_CPU; index++) seen[index] = hwloc_bitmap_alloc();
-    g_autoptr(GPtrArray) names = sysroot_list(CPU_ROOT "/cpu%d/cache", hwloc_bitmap_first(online));
+    for (int index = 0; index < MAX_CACHES_OF_A_CPU; index++) seen[index] = cpus_new();
+    g_autoptr(GPtrArray) names = sysroot_list(CPU_ROOT "/cpu%d/cache", cpus_first(online));
     for (EACH_CPU(cpu, online))
         FOR_EACH (const char, name, names) {
             const int64_t index = number_after(name, "index");
-            if (index >= 0 && index < MAX_CACHES_OF_A_CPU && !hwloc_bitmap_isset(seen[index], cpu))
+            if (index >= 0 && index < MAX_CACHES_OF_A_CPU && !cpus_has(seen[index], cpu))
                 read_cache(machine, cpu, index, online, seen[index]);
         }
-    for (int index = 0; index < MAX_CACHES_OF_A_CPU; index++) hwloc_bitmap_free(seen[index]);
+    for (int index = 0; index < MAX_CACHES_OF_A_CPU; index++) g_free(seen[index]);
 }
 
 void topology_read(Machine *machine, const Cpus *online, const char *cpuinfo) {
-    if (hwloc_bitmap_iszero(online)) return;
-    machine->threads = hwloc_bitmap_weight(online);
+    if (cpus_is_empty(online)) return;
+    machine->threads = cpus_count(online);
     machine->cores = count_groups(online, "thread_siblings");
     machine->sockets = count_sockets(online);
     machine->numa_nodes = count_nodes();
     /* Where the kernel knows of no dies it gives each CPU one of its own, numbered -1. */
-    if (sysroot_read_integer(-1, CPU_ROOT "/cpu%d/topology/die_id", hwloc_bitmap_first(online)) >= 0)
+    if (sysroot_read_integer(-1, CPU_ROOT "/cpu%d/topology/die_id", cpus_first(online)) >= 0)
         machine->dies = count_groups(online, "die_cpus");
     if (g_strcmp0(machine->vendor, "GenuineIntel") == 0) find_intel_kinds(machine, online);
     if (cpuinfo && strstr(cpuinfo, "CPU part")) find_arm_kinds(machine, cpuinfo);

@@ -103,7 +103,7 @@ static int choose_cpu(const Machine *machine) {
     g_autoptr(Cpus) allowed = cpus_from_list(machine->allowed_cpus);
     g_autoptr(Cpus) fastest = cpus_of_fastest_kind(machine);
     cpus_prefer(allowed, fastest);
-    return hwloc_bitmap_last(allowed);
+    return cpus_last(allowed);
 }
 
 void trial_run(Machine *machine, double seconds) {
@@ -112,8 +112,7 @@ void trial_run(Machine *machine, double seconds) {
     PinnedTrial *trial = schema_create(&pinned_trial_schema);
     trial->cpu = cpu;
     trial->seconds = seconds;
-    g_autoptr(Cpus) occupied = hwloc_bitmap_alloc();
-    hwloc_bitmap_only(occupied, cpu);
+    g_autoptr(Cpus) occupied = cpus_only(cpu);
     const int64_t shootdowns = count_shootdowns(cpu), firmware = count_firmware_interrupts(machine, cpu);
     Activity *activity = activity_begin(machine, 0, occupied);
     const bool ran = cpus_call_on(cpu, spin, trial);

@@ -64,9 +64,9 @@ static void plan_mask(GPtrArray *changes, const char *setting, const char *patte
     FOR_EACH (const char, path, paths) {
         g_autofree char *before = sysroot_read("%s", path);
         g_autoptr(Cpus) targets = cpus_from_mask(before);
-        if (!hwloc_bitmap_intersects(targets, quiet)) continue;
-        hwloc_bitmap_and(targets, targets, others);
-        g_autofree char *after = cpus_to_mask(hwloc_bitmap_iszero(targets) ? others : targets);
+        if (!cpus_overlap(targets, quiet)) continue;
+        cpus_keep(targets, others);
+        g_autofree char *after = cpus_to_mask(cpus_is_empty(targets) ? others : targets);
         plan_write(changes, setting, path, after);
     }
 }
@@ -91,14 +91,13 @@ static void plan_siblings(GPtrArray *changes, const Cpus *siblings) {
 /* Siblings go offline last and so come back first, while their own settings' files are gone in between. */
 static void plan_isolation(GPtrArray *changes, const Cpus *chosen, const Cpus *online) {
     g_autoptr(Cpus) cores = cpus_with_siblings(chosen);
-    g_autoptr(Cpus) others = hwloc_bitmap_alloc();
-    hwloc_bitmap_andnot(others, online, cores);
-    if (!hwloc_bitmap_iszero(others)) {
+    g_autoptr(Cpus) others = cpus_without(online, cores);
+    if (!cpus_is_empty(others)) {
         plan_mask(changes, "default-irq-affinity", "/proc/irq/default_smp_affinity", cores, others);
         plan_mask(changes, TUNING_INTERRUPTS, "/proc/irq/[0-9]*/smp_affinity", cores, others);
         plan_mask(changes, "workqueue-cpus", "/sys/devices/virtual/workqueue/cpumask", cores, others);
     }
-    hwloc_bitmap_andnot(cores, cores, chosen);
+    cpus_remove_all(cores, chosen);
     plan_siblings(changes, cores);
 }
 
@@ -106,17 +105,17 @@ static void plan_isolation(GPtrArray *changes, const Cpus *chosen, const Cpus *o
  * machine's first core to the kernel. */
 static Cpus *choose_cpus(const Machine *machine, const Cpus *online) {
     g_autoptr(Cpus) isolated = cpus_from_list(machine_setting(machine, "isolated-cpus"));
-    hwloc_bitmap_and(isolated, isolated, online);
-    Cpus *chosen = hwloc_bitmap_iszero(isolated) ? cpus_from_list(machine->allowed_cpus) : hwloc_bitmap_dup(isolated);
+    cpus_keep(isolated, online);
+    Cpus *chosen = cpus_is_empty(isolated) ? cpus_from_list(machine->allowed_cpus) : cpus_copy(isolated);
     g_autoptr(Cpus) fastest = cpus_of_fastest_kind(machine);
     cpus_prefer(chosen, fastest);
-    g_autoptr(Cpus) others = cpus_grouped_with(hwloc_bitmap_first(online), "thread_siblings");
-    hwloc_bitmap_andnot(others, online, others);
+    g_autoptr(Cpus) first_core = cpus_grouped_with(cpus_first(online), "thread_siblings");
+    g_autoptr(Cpus) others = cpus_without(online, first_core);
     cpus_prefer(chosen, others);
     for (EACH_CPU(cpu, chosen)) {
         g_autoptr(Cpus) core = cpus_grouped_with(cpu, "thread_siblings");
-        hwloc_bitmap_andnot(chosen, chosen, core);
-        hwloc_bitmap_set(chosen, cpu);
+        cpus_remove_all(chosen, core);
+        cpus_add(chosen, cpu);
     }
     return chosen;
 }

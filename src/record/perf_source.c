@@ -56,7 +56,7 @@ static int open_event(void *context, const PerfEventSlot *slot) {
     const bool samples = slot->event != TRACKER;
     const int leader = samples ? sampling_leader(feed->setup.events, slot->event - 1) : -1;
     errno = ENODEV;
-    if (samples && !(hwloc_bitmap_isset(feed->cpus, slot->cpu) && sampling_fits_cpu(event, slot->cpu))) return -1;
+    if (samples && !(cpus_has(feed->cpus, slot->cpu) && sampling_fits_cpu(event, slot->cpu))) return -1;
     const Opening opening = {slot->tid, slot->cpu, .leader = leader < 0 ? -1 : slot->earlier[leader + 1],
                              .from_exec = feed->setup.launched, .inherit = feed->setup.target->inherit};
     event->attr.read_format = feed->tracker->attr.read_format;
@@ -76,9 +76,9 @@ static GArray *threads_to_follow(EventFeed *feed) {
         const EventTarget *event_target = &g_array_index(event_targets, EventTarget, i);
         if (event_target->cpu < 0 || i == 0) g_array_append_val(threads, event_target->thread);
         if (event_target->cpu < 0)
-            hwloc_bitmap_fill(feed->cpus);
+            cpus_add_range(feed->cpus, 0, MAX_CPUS - 1);
         else
-            hwloc_bitmap_set(feed->cpus, event_target->cpu);
+            cpus_add(feed->cpus, event_target->cpu);
     }
     return threads;
 }
@@ -126,13 +126,13 @@ static void start(const EventFeed *feed, const GArray *threads) {
 static void feed_free(EventFeed *feed) {
     if (feed->rings) perf_rings_close(feed->rings);
     event_destroy(feed->tracker);
-    hwloc_bitmap_free(feed->cpus);
+    g_free(feed->cpus);
     g_free(feed);
 }
 
 static void *feed_open(const FeedSetup *setup, GError **error) {
     EventFeed *feed = g_new(EventFeed, 1);
-    *feed = (EventFeed){*setup, tracker_create(setup), hwloc_bitmap_alloc(), .pause_s = LONGEST_PAUSE_S};
+    *feed = (EventFeed){*setup, tracker_create(setup), cpus_new(), .pause_s = LONGEST_PAUSE_S};
     g_autoptr(GArray) threads = threads_to_follow(feed);
     const size_t ring_bytes = setup->capture->stacks == STACKS_DWARF ? RING_BYTES_WITH_STACKS : RING_BYTES;
     feed->rings = perf_rings_open(threads, 1 + setup->events->len, ring_bytes, open_event, feed);

@@ -61,7 +61,7 @@ int sampling_leader(const GPtrArray *events, guint index) {
 
 bool sampling_fits_cpu(const Event *event, int cpu) {
     const Pmu *pmu = event->core ?: device_of(event);
-    return !pmu || hwloc_bitmap_iszero(pmu->cpus) || hwloc_bitmap_isset(pmu->cpus, cpu);
+    return !pmu || cpus_is_empty(pmu->cpus) || cpus_has(pmu->cpus, cpu);
 }
 
 static bool is_traced(const Event *event) {
@@ -119,7 +119,7 @@ static int try_event(const Choice *choice, Event *event, int leader) {
     if (event->core) event_check_core(choice->pmus, event);
     if (event->status) return -1;
     shape(choice, event);
-    const int cpu = device_of(event) ? hwloc_bitmap_first(device_of(event)->cpus) : -1;
+    const int cpu = device_of(event) ? cpus_first(device_of(event)->cpus) : -1;
     const Opening opening = {cpu >= 0 ? -1 : 0, cpu, .leader = leader};
     const unsigned precision = event->attr.precise_ip;
     const bool insisted = !event->most_precise;

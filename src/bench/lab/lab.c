@@ -131,7 +131,7 @@ static void measure_pinned(void *context) {
 }
 
 bool lab_measure(Lab *lab, GError **error) {
-    const int cpu = hwloc_bitmap_first(lab->cpus);
+    const int cpu = cpus_first(lab->cpus);
     if (!lab->experiment->cpus) lab->experiment->cpus = g_strdup_printf("%d", cpu);
     return cpus_call_on(cpu, measure_pinned, lab) || fail(error, "cannot pin a thread to CPU %d", cpu);
 }

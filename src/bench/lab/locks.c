@@ -43,7 +43,7 @@ static Team *team_of(const Cpus *cpus, int threads, GError **error) {
     while ((int)order->len < threads) {
         for (EACH_CPU(cpu, cores)) g_array_append_val(order, cpu);
         for (EACH_CPU(cpu, cpus))
-            if (!hwloc_bitmap_isset(cores, cpu)) g_array_append_val(order, cpu);
+            if (!cpus_has(cores, cpu)) g_array_append_val(order, cpu);
     }
     return team_create((const int *)order->data, threads, error);
 }
@@ -66,7 +66,7 @@ static void add_figures(const Record *record) {
 }
 
 static bool measure(Lab *lab, GError **error) {
-    const int cpus = hwloc_bitmap_weight(lab->cpus);
+    const int cpus = cpus_count(lab->cpus);
     g_autoptr(GPtrArray) teams = g_ptr_array_new_with_free_func((GDestroyNotify)team_destroy);
     g_autoptr(GPtrArray) records = g_ptr_array_new_with_free_func(record_free);
     for (int threads = 1; threads <= 2 * cpus; threads = next_thread_count(threads, cpus)) {

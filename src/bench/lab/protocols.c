@@ -23,8 +23,8 @@ Experiment *protocol_describe(const Protocol *protocol, Run *run) {
 
 char *lacks_two_cores(const Machine *machine G_GNUC_UNUSED, const Cpus *cpus, bool chosen) {
     g_autoptr(Cpus) cores = team_one_per_core(cpus);
-    if (hwloc_bitmap_weight(cores) > 1 || (chosen && hwloc_bitmap_weight(cpus) > 1)) return NULL;
+    if (cpus_count(cores) > 1 || (chosen && cpus_count(cpus) > 1)) return NULL;
     g_autofree char *list = cpus_to_list(cpus);
-    if (hwloc_bitmap_weight(cpus) == 1) return g_strdup_printf("it needs two cores, and may use only CPU %s", list);
+    if (cpus_count(cpus) == 1) return g_strdup_printf("it needs two cores, and may use only CPU %s", list);
     return g_strdup_printf("it needs two cores, and CPUs %s are threads of one", list);
 }

@@ -53,8 +53,8 @@ static char *condition_name(const char *addition, int kind) {
 
 static bool measure(Lab *lab, GError **error) {
     g_autoptr(Cpus) cores = team_one_per_core(lab->cpus);
-    const Cpus *choice = hwloc_bitmap_weight(cores) > 1 ? cores : lab->cpus;
-    const int first = hwloc_bitmap_first(choice), pair[] = {first, hwloc_bitmap_next(choice, first)};
+    const Cpus *choice = cpus_count(cores) > 1 ? cores : lab->cpus;
+    const int first = cpus_first(choice), pair[] = {first, cpus_next(choice, first)};
     g_autoptr(Team) team = team_create(pair, 2, error);
     g_autoptr(Buffer) buffer = team ? buffer_create(SMALL_PAGE_BYTES, PAGES_SMALL, ANY_NODE, error) : NULL;
     if (!buffer) return false;

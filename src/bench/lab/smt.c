@@ -60,19 +60,19 @@ static void note_thread(const Member *member, void *thread) {
 static bool find_siblings(const Cpus *cpus, int pair[2]) {
     for (EACH_CPU(cpu, cpus)) {
         g_autoptr(Cpus) core = cpus_grouped_with(cpu, "thread_siblings");
-        hwloc_bitmap_and(core, core, cpus);
+        cpus_keep(core, cpus);
         pair[0] = cpu;
-        pair[1] = hwloc_bitmap_next(core, cpu);
+        pair[1] = cpus_next(core, cpu);
         if (pair[1] >= 0) return true;
     }
-    pair[0] = hwloc_bitmap_first(cpus);
-    pair[1] = hwloc_bitmap_last(cpus);
+    pair[0] = cpus_first(cpus);
+    pair[1] = cpus_last(cpus);
     return false;
 }
 
 static char *obstacle(const Machine *machine, const Cpus *cpus, bool chosen) {
     int pair[2];
-    if (find_siblings(cpus, pair) || (chosen && hwloc_bitmap_weight(cpus) == 2)) return NULL;
+    if (find_siblings(cpus, pair) || (chosen && cpus_count(cpus) == 2)) return NULL;
     g_autofree char *list = cpus_to_list(cpus);
     if (pair[0] == pair[1]) return g_strdup_printf("it needs two threads of one core, and may use only CPU %s", list);
     g_autofree char *doubt =

@@ -76,7 +76,7 @@ static Effort hand_over(void *context, double seconds) {
 
 static bool measure(Lab *lab, GError **error) {
     g_autoptr(Cpus) cores = team_one_per_core(lab->cpus);
-    const int cpu = hwloc_bitmap_first(cores), other = hwloc_bitmap_next(cores, cpu);
+    const int cpu = cpus_first(cores), other = cpus_next(cores, cpu);
     g_autoptr(Buffer) buffer = buffer_create((size_t)FAULTED_PAGES * getpagesize(), PAGES_SMALL, ANY_NODE, error);
     g_autoptr(Team) together = buffer ? team_create((const int[]){cpu, cpu}, 2, error) : NULL;
     g_autoptr(Team) apart = together && other >= 0 ? team_create((const int[]){cpu, other}, 2, error) : NULL;
