@@ -33,6 +33,6 @@ foreach file : run_command(list, 'tests', check: true).stdout().split()
 endforeach
 
 foreach file : run_command(list, 'test-scripts', check: true).stdout().split()
-  test(fs.stem(file), find_program('python3'), args: files('..' / file),
-       env: environment, depends: [cpuwhy, programs], timeout: 600)
+  test(fs.stem(file), find_program('python3'), args: files('tap.py', '..' / file),
+       env: environment, depends: [cpuwhy, programs], protocol: 'tap', timeout: 600)
 endforeach

@@ -1,16 +1,15 @@
 """annotate, and report's --branches, --mem and --c2c, on made-up samples of known x86-64 code."""
 import json
 import os
-import platform
 import random
 import re
 import shutil
 import subprocess
-import sys
 import tempfile
 import unittest
 from pathlib import Path
 
+import host
 import perf_data as perf
 from perf_data import Event, Recording
 
@@ -23,6 +22,10 @@ MISPREDICTED, PREDICTED = 1, 2
 LOAD, STORE, HIT = 2, 4, 2 << 5
 L1, L3, RAM = (HIT | 1 << bit + 5 for bit in (3, 6, 7))
 NO_SNOOP, HITM, PEER = 2 << 19, 16 << 19, 2 << 38
+
+
+def setUpModule():
+    host.require("x86_64")
 
 
 class Case(unittest.TestCase):
@@ -199,11 +202,10 @@ class SavedRun(Case):
         saved = self.saved({"times": [{"module": str(self.program), "instructions": times}]})
         self.assertEqual(self.shares(saved), {"mov": 0.75, "dec": 0.25})
 
+    @host.needs("ptrace")
     def test_the_main_job_saves_what_is_needed(self):
         saved = self.folder / "run.json"
         subprocess.run([CPUWHY, "--save", saved, "--", PATIENT, "stride", "0.5"], check=True, capture_output=True)
-        if not json.loads(saved.read_text())["profile"]["replays"]:
-            self.skipTest("this machine allows no replay")
         rows = self.listing(saved)
         self.assertTrue(any(row["sampled_share"] for row in rows))
         self.assertTrue(any(note.startswith("stride") for row in rows for note in row["notes"]))
@@ -356,6 +358,4 @@ class Registers(Case):
 
 
 if __name__ == "__main__":
-    if platform.machine() != "x86_64":
-        sys.exit(77)
     unittest.main()

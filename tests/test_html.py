@@ -11,6 +11,7 @@ import tempfile
 import unittest
 from pathlib import Path
 
+import host
 from browser import Browser
 
 CPUWHY = os.path.abspath(os.environ["CPUWHY"])
@@ -269,12 +270,11 @@ class Content(Case):
         self.assertGreater(drawn, 50)
 
 
+@host.needs("sampling")
 class CallTree(Case):
     def calls(self, *command):
         self.cpuwhy("--save", "run.json", "--", *command)
         run = json.loads((self.folder / "run.json").read_text())
-        if not run["profile"]["events"]:
-            self.skipTest("nothing can be sampled here")
         return run["profile"], run["call_tree"]["nodes"]
 
     def test_it_holds_no_more_time_than_the_run(self):

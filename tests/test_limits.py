@@ -7,17 +7,17 @@ import subprocess
 import unittest
 from pathlib import Path
 
+import host
 from fake_machine import CPU, MachineTest
 
 CPUWHY = os.environ["CPUWHY"]
-SANITIZED = b"libasan" in subprocess.check_output(["readelf", "-d", CPUWHY])  # its shadow memory is past the limit
 os.environ["ASAN_OPTIONS"] = "detect_leaks=0"  # past 2,048 interned names, GLib abandons a table on purpose
 MIB = 1 << 20
 TITLE = "Performance counter stats for 'a':\n"
 
 
 def confine():
-    if not SANITIZED:
+    if host.has("unsanitized_build"):
         resource.setrlimit(resource.RLIMIT_AS, (1_000_000 * 1024,) * 2)
 
 
@@ -76,7 +76,7 @@ class Limits(MachineTest):
                 self.assert_refused(f"cpuwhy explain {path}", message)
                 self.assert_refused(f"cat {path} | cpuwhy explain -", message)
 
-    @unittest.skipIf(SANITIZED, "there is no limit on memory to meet")
+    @host.needs("unsanitized_build")
     def test_just_within_the_limits(self):
         for text in [document('"warnings": ' + many('"twenty bytes a time"', 2_999_000)),
                      document('"profile": {"loops": ' + many("{}", 70_000) + "}"),

@@ -7,6 +7,8 @@ import tempfile
 import unittest
 from pathlib import Path
 
+import host
+
 CPUWHY = os.environ["CPUWHY"]
 TESTS = Path(__file__).resolve().parent
 CPUS = sorted(os.sched_getaffinity(0))
@@ -15,7 +17,7 @@ CORES = {cpu: Path(f"/sys/devices/system/cpu/cpu{cpu}/topology/thread_siblings_l
 OTHERS = [cpu for cpu in CPUS if CORES[cpu] != CORES[FIRST]]
 FLAGS = Path("/proc/cpuinfo").read_text().split()
 QUICK = ["-b256", "-t0.01"]
-needs_two_cores = unittest.skipUnless(OTHERS, "needs two cores")
+needs_two_cores = host.needs("two_cores")
 
 
 class Case(unittest.TestCase):

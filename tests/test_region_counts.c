@@ -20,7 +20,7 @@ static Run *run_marked(const char *way) {
 static bool may_count(void) {
     struct perf_event_attr attr = {.size = sizeof attr, .type = PERF_TYPE_SOFTWARE, .exclude_kernel = 1};
     const int event = perf_kernel->open(&attr, 0, -1, -1, 0);
-    if (event < 0) g_test_skip("perf events are not permitted");
+    if (event < 0) g_test_skip("the host lacks perf_events");
     return event >= 0 && perf_kernel->close(event) == 0;
 }
 

@@ -4,6 +4,7 @@ import subprocess
 import unittest
 from pathlib import Path
 
+import host
 from perf_data import (BRANCH_STACK, CALL_STACK, CALLCHAIN, CPU, HARDWARE, IN_USER, Event, Recording, build_id)
 from report_case import BASE, SOURCE, Case, Program, rows
 
@@ -188,14 +189,14 @@ class BesidePerf(Case):
     def perf(self, *words):
         return subprocess.run(["perf", *words], cwd=self.folder, env=self.environment, capture_output=True, text=True)
 
+    @host.needs("perf_tool")
     def test_counts_agree(self):
         (self.folder / "work.c").write_text(self.WORK)
         subprocess.run(["gcc", "-g", "-O1", "-fno-inline", "work.c", "-o", "work"], cwd=self.folder, check=True)
         for number, options in enumerate([["--call-graph", "dwarf,1024"], ["-z", "--buildid-mmap"], ["--threads"]]):
             name = f"{number}.data"
             recorded = self.perf("record", "--no-bpf-event", "-e", "cpu-clock:u", "-o", name, *options, "./work")
-            if recorded.returncode:
-                self.skipTest(recorded.stderr)
+            self.assertEqual(recorded.returncode, 0, recorded.stderr)
             table = self.perf("report", "-i", name, "--no-children", "-g", "none", "-F", "sample,sym", "-q").stdout
             theirs = {line.split()[-1]: int(line.split()[0]) for line in table.splitlines() if line.strip()}
             ours = rows(self.report(name))

@@ -8,6 +8,7 @@ import time
 import unittest
 from pathlib import Path
 
+import host
 from perf_data import HOST, KERNEL_MODE, RELEASE, Event, Recording, build_id, text
 from report_case import BASE, SOURCE, Case, Program, rows
 
@@ -132,11 +133,10 @@ class Others(Case):
         recording.sample(address, misc=KERNEL_MODE)
         return recording
 
+    @host.needs("kernel_addresses")
     def test_running_kernel_only_if_it_is_the_recorded_one(self):
         with open("/proc/kallsyms") as lines:
             at = {words[2]: int(words[0], 16) for words in map(str.split, lines) if words[2] in ("_text", "schedule")}
-        if not at.get("_text"):
-            self.skipTest("the kernel hides its addresses")
         self.assertEqual(rows(self.report(self.kernel(at["_text"], None, at["schedule"]))), {"schedule": 1})
         for start, build in (at["_text"], b"another kernel"), (at["_text"] - (1 << 21), None):
             run = self.report(self.kernel(start, build, at["schedule"]))

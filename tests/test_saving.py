@@ -9,6 +9,7 @@ import subprocess
 import unittest
 from pathlib import Path
 
+import host
 from fake_machine import MachineTest
 
 PASTE = Path(__file__).resolve().parent / "fuzz/seeds/perf_stat/aligned.txt"
@@ -69,7 +70,7 @@ class Saving(MachineTest):
             with self.subTest(words):
                 self.assertTrue(is_whole(self.attempt(words, stdout=writer)[1]))
 
-    @unittest.skipUnless(os.path.exists("/proc/sys/fs/dir-notify-enable"), "the kernel has no dnotify")
+    @host.needs("dnotify")
     def test_ctrl_c(self):
         for words, is_whole in self.writers():
             for event in fcntl.DN_CREATE, fcntl.DN_MODIFY:

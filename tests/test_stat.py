@@ -3,13 +3,14 @@ import csv
 import json
 import os
 import resource
-import shutil
 import signal
 import subprocess
 import sys
 import tempfile
 import unittest
 from pathlib import Path
+
+import host
 
 CPUWHY = os.environ["CPUWHY"]
 COUNTED = str(Path(os.environ["G_TEST_BUILDDIR"]) / "counted")
@@ -24,14 +25,6 @@ def rows(*words):
     result = cpuwhy("stat", "-x,", *words)
     assert result.returncode == 0, result.stderr
     return list(csv.reader(result.stderr.splitlines()))
-
-
-def works(event):
-    return json.loads(cpuwhy("list", "--json", "-e", event).stdout)["counting"]["countables"][0]["works"]
-
-
-CAN_COUNT = works("page-faults")
-CAN_COUNT_CPUS = cpuwhy("stat", "-a", "-e", "cs", "true").returncode == 0
 
 
 class Case(unittest.TestCase):
@@ -94,7 +87,7 @@ class Program(Case):
         self.assertEqual(cpuwhy("stat", "--append", "-o", "/dev/full", "true").returncode, 125)
 
 
-@unittest.skipUnless(CAN_COUNT, "perf events are not permitted")
+@host.needs("perf_events")
 class Counts(Case):
     def faults(self, *words):
         return float(rows("-e", "page-faults", *words)[0][0])
@@ -154,13 +147,12 @@ class Counts(Case):
         self.assertEqual({len(row) for row in table}, {7})
         self.assertEqual(table[-1][6], "page_fault_rate")
 
+    @host.needs("uprobes")
     def test_uprobe_counts_calls_and_lets_the_program_fork(self):
         probes = f"uprobe:{COUNTED}:probed_function,uretprobe:{COUNTED}:probed_function"
-        if not works(probes):
-            self.skipTest("uprobes are not permitted")
         self.assertEqual([row[0] for row in rows("-e", probes, COUNTED, 0, 123)], ["123", "123"])
 
-    @unittest.skipUnless(CAN_COUNT_CPUS, "whole CPUs may not be counted")
+    @host.needs("cpu_wide_events")
     def test_parts_add_up(self):
         for flag in "-A", "--per-core", "--per-socket":
             run = self.document("-a", flag, "-e", "cs", "true")
@@ -169,18 +161,18 @@ class Counts(Case):
             self.assertEqual(sum(part["counts"]["cs"]["value"] for part in parts), run["counts"]["cs"]["value"])
 
 
-@unittest.skipUnless(CAN_COUNT and shutil.which("perf"), "needs perf")
+@host.needs_program("perf")
+@host.needs("perf_tool")
 class BesidePerf(Case):
     def both(self, *words):
         theirs = subprocess.run(["perf", "stat", *words], capture_output=True, text=True,
                                 env={**os.environ, "LC_ALL": "C"})
-        if theirs.returncode:
-            self.skipTest("perf does not run here")
+        self.assertEqual(theirs.returncode, 0, theirs.stderr)
         return cpuwhy("stat", *words).stderr.splitlines(), theirs.stderr.splitlines()
 
     def test_same_columns(self):
-        wide = [["-a", "-A"], ["-a", "--per-core", "-I", "1000"], ["-a", "--per-socket"]] if CAN_COUNT_CPUS else []
-        for flags in [[], ["-r2"], ["-I", "1000"], *wide]:
+        wide = [["-a", "-A"], ["-a", "--per-core", "-I", "1000"], ["-a", "--per-socket"]]
+        for flags in [[], ["-r2"], ["-I", "1000"], *wide * host.has("cpu_wide_events")]:
             with self.subTest(flags):
                 # With -I, perf prints nothing for a command that ends before it first looks.
                 words = [*flags, "-e", "task-clock,faults", "sleep", "0.2"]

@@ -7,6 +7,7 @@ import signal
 import subprocess
 import unittest
 
+import host
 from fake_machine import CPU, MachineTest, cpuwhy
 
 NOBODY = 65534
@@ -191,7 +192,7 @@ class Tune(MachineTest):
             self.assertEqual(self.tune(*words).returncode, 125, words)
         self.assert_restored()
 
-    @unittest.skipUnless(IS_ROOT, "only root can become another user")
+    @host.needs("another_user")
     def test_the_program_runs_as_the_invoking_user(self):
         done = self.tune("sh", "-c", "id -u; id -G", env={**os.environ, "SUDO_UID": "54321", "SUDO_GID": "54322"})
         self.assertEqual(done.stdout, "54321\n54322\n")
