@@ -3,5 +3,6 @@
 
 #include "symbols/symbols.h"
 
-/* Copies the module's file there, unless it is the system's or is there already. A failure costs only those names. */
+/* Copies the module's file there, unless it is the system's or is there already. A failure costs only those names.
+ * cpuwhy's own copies stay within 1 GiB: those recorded longest ago go first, and perf's are never touched. */
 void build_cache_keep(Module *module);

@@ -42,10 +42,13 @@ static ElfFile *find_by_build_id(const char *root, const char *build_id) {
     return open_matching(path, build_id, 0);
 }
 
+char *debug_file_cache_root(void) {
+    return g_strdup(g_getenv("PERF_BUILDID_DIR")) ?: g_build_filename(g_get_home_dir(), ".debug", NULL);
+}
+
 char *debug_file_cache_path(const char *build_id, const char *kind) {
-    g_autofree char *usual = g_build_filename(g_get_home_dir(), ".debug", NULL);
-    return g_strdup_printf("%s/.build-id/%.2s/%s/%s", g_getenv("PERF_BUILDID_DIR") ?: usual, build_id,
-                           build_id + strnlen(build_id, 2), kind);
+    g_autofree char *root = debug_file_cache_root();
+    return g_strdup_printf("%s/.build-id/%.2s/%s/%s", root, build_id, build_id + strnlen(build_id, 2), kind);
 }
 
 static ElfFile *find_in_cache(const char *build_id) {

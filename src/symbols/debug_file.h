@@ -20,3 +20,4 @@ ElfFile *debug_file_fetch_code(const char *build_id);
 /* Where perf's cache of what it has recorded would have this file of a build: "elf", "debug", "vdso" or "kallsyms". The
  * caller frees it. */
 char *debug_file_cache_path(const char *build_id, const char *kind);
+char *debug_file_cache_root(void);
