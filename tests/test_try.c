@@ -5,11 +5,12 @@
 
 static Run *tried(const char *cause, const char *script) {
     Run *run = run_create("run");
-    run_set_command(run, (char *[]){"sh", "-c", (char *)script, NULL});
+    char *words[] = {"sh", "-c", (char *)script, NULL};
+    run_set_command(run, words);
     run_set_status(run, 0);
     finding_add(run->findings, cause, 0.6, CONFIDENCE_POSSIBLE);
     g_autoptr(GRegex) metric = g_regex_new("\\d+", 0, 0, NULL);
-    try_remedies(run, &(TimingRules){.budget_s = 60, .metric = metric});
+    try_remedies(run, words, &(TimingRules){.budget_s = 60, .metric = metric});
     return run;
 }
 

@@ -1,6 +1,7 @@
 #include "cli/command.h"
 
 #include "linux/files.h"
+#include "model/run_secrets.h"
 #include "render/html/html.h"
 
 #include <stdlib.h>
@@ -58,7 +59,8 @@ static bool save_page(const Invocation *invocation, const Run *run, Renderer ren
     return file_replace(invocation->html, page, strlen(page), error);
 }
 
-bool command_deliver(const Invocation *invocation, const Run *run, Renderer render, GError **error) {
+bool command_deliver(const Invocation *invocation, Run *run, Renderer render, GError **error) {
+    run_mask_secrets(run);
     g_autofree char *document = invocation->save || invocation->json ? run_to_text(run) : NULL;
     /* Saved first, so that a closed pipe cannot cost the document; reported even if that fails. */
     bool saved = !invocation->save || file_replace(invocation->save, document, strlen(document), error);

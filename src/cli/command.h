@@ -69,5 +69,5 @@ bool command_spares(const Invocation *invocation, const char *path, GError **err
 int command_fail(const Invocation *invocation, const GError *error);
 int command_misuse(const Invocation *invocation, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
-/* Reports the Run, by `render` or as JSON, and saves its document and its page if asked to. */
-bool command_deliver(const Invocation *invocation, const Run *run, Renderer render, GError **error);
+/* Masks the Run's secrets. Reports it, by `render` or as JSON, and saves its document and its page if asked to. */
+bool command_deliver(const Invocation *invocation, Run *run, Renderer render, GError **error);

@@ -71,7 +71,8 @@ static int run_main(Invocation *invocation) {
     g_autoptr(Run) run = settings->pid ? run_job_process(settings->pid, &settings->run, &error)
                                        : run_job_command(invocation->words, &settings->run, &status, &error);
     if (run && settings->try && status == 0)
-        try_remedies(run, &(TimingRules){.budget_s = TIMING_BUDGET_S, .progress = render_timing_progress});
+        try_remedies(run, invocation->words,
+                     &(TimingRules){.budget_s = TIMING_BUDGET_S, .progress = render_timing_progress});
     if (!run || !command_deliver(invocation, run, render_report, &error)) {
         const int own_failure = command_fail(invocation, error);
         return !run && status > 0 ? child_pass_on(status) : own_failure;

@@ -91,13 +91,11 @@ static bool try_remedy(Run *run, const Remedy *remedy, char *const *words, const
     return true;
 }
 
-void try_remedies(Run *run, const TimingRules *rules) {
-    if (run->command->len == 0 || run->exit_code != 0) {
+void try_remedies(Run *run, char *const *words, const TimingRules *rules) {
+    if (!*words || run->exit_code != 0) {
         texts_add(run->warnings, "--try did nothing: it needs a command that cpuwhy started, and that succeeded.");
         return;
     }
-    g_autofree char **words = g_new0(char *, run->command->len + 1);
-    FOR_EACH (char, word, run->command) words[word_index] = word;
     g_autoptr(GError) error = NULL;
     bool tried = false;
     for (size_t i = 0; i < G_N_ELEMENTS(remedies) && !error; i++)

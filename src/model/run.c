@@ -1,5 +1,6 @@
 #include "model/run.h"
 
+#include "base/secrets.h"
 #include "model/access_profile.h"
 #include "model/annotation.h"
 #include "model/branch_profile.h"
@@ -72,6 +73,7 @@ void run_destroy(Run *run) {
 
 void run_set_command(Run *run, char *const *words) {
     for (; *words; words++) g_ptr_array_add(run->command, g_strdup(*words));
+    secrets_mask_words(run->command);
     for (size_t i = 0; i < G_N_ELEMENTS(speed_variables); i++) {
         const char *value = g_getenv(speed_variables[i]);
         if (value) texts_add(run->environment, "%s=%s", speed_variables[i], value);

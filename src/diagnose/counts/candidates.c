@@ -1,5 +1,7 @@
 #include "diagnose/counts/candidates.h"
 
+#include "base/secrets.h"
+
 #include <string.h>
 
 /* A pasted command is put into advice only if a shell would take it as plain words. */
@@ -7,7 +9,8 @@ static char *command_of(const Run *run) {
     GString *text = g_string_new(NULL);
     FOR_EACH (const char, word, run->command) g_string_append_printf(text, "%s%s", word_index ? " " : "", word);
     const bool split = run->command->len == 1 || g_strstr_len(text->str, -1, " -c ") == NULL;
-    if (!split || !g_regex_match_simple("^[\\w./][\\w./=:,+@% -]{0,59}\\z", text->str, G_REGEX_RAW, 0))
+    g_autofree char *masked = secrets_masked(text->str);
+    if (!split || !g_regex_match_simple("^[\\w./][\\w./=:,+@% -]{0,59}\\z", masked, G_REGEX_RAW, 0))
         g_string_assign(text, "CMD");
     return g_string_free(text, false);
 }

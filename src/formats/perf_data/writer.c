@@ -1,5 +1,6 @@
 #include "formats/perf_data/writer.h"
 
+#include "base/secrets.h"
 #include "formats/perf_data/write_record.h"
 
 #include <errno.h>
@@ -71,8 +72,11 @@ static void describe_origin(PerfWriter *writer, const PerfOrigin *origin) {
         if (texts[bit]) put_sized_text(feature(writer, bit), texts[bit]);
     put_u32(feature(writer, PERF_FEATURE_CPU_COUNT), origin->cpus);
     put_u32(feature(writer, PERF_FEATURE_CPU_COUNT), origin->online_cpus);
-    put_u32(feature(writer, PERF_FEATURE_COMMAND), origin->command->len);
-    FOR_EACH (const char, word, origin->command) put_sized_text(feature(writer, PERF_FEATURE_COMMAND), word);
+    g_autoptr(GPtrArray) command = g_ptr_array_new_with_free_func(g_free);
+    FOR_EACH (const char, word, origin->command) g_ptr_array_add(command, g_strdup(word));
+    secrets_mask_words(command);
+    put_u32(feature(writer, PERF_FEATURE_COMMAND), command->len);
+    FOR_EACH (const char, word, command) put_sized_text(feature(writer, PERF_FEATURE_COMMAND), word);
     if (origin->tracing) put_bytes(feature(writer, PERF_FEATURE_TRACING), origin->tracing->data, origin->tracing->len);
 }
 
