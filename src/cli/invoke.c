@@ -1,6 +1,7 @@
 #include "cli/invoke.h"
 
 #include "cli/help.h"
+#include "linux/descriptors.h"
 #include "linux/files.h"
 #include "report/reader.h"
 
@@ -32,6 +33,7 @@ static bool apply_option(const Grammar *grammar, int code, Invocation *invocatio
     FOR_EACH (const Option, option, grammar->options) {
         if (code != option->letter && code != FIRST_LONG_CODE + (int)option_index) continue;
         char *base = option_index < grammar->own ? invocation->settings : (void *)invocation;
+        descriptors_keep_path(optarg);
         if (option->parse(optarg, base + option->offset, error)) return true;
         g_prefix_error(error, "--%s: ", option->name);
         return false;
@@ -101,6 +103,7 @@ int command_invoke(const Command *command, int argc, char **argv) {
     g_autofree void *settings = g_malloc0(command->settings_size);
     Invocation invocation = {.command = command, .arguments = argv + 1, .words = argv + argc, .settings = settings};
     g_autoptr(GError) error = NULL;
+    if (command->wraps_program) descriptors_note_inherited();
     if (!parse(argc, argv, &invocation, &error)) return command_misuse(&invocation, "%s", error->message);
     if (invocation.help) {
         help_for_command(command);

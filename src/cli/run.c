@@ -65,6 +65,7 @@ static int run_main(Invocation *invocation) {
                               settings->pid ? "give a command or --pid, not both" : "give a command, or --pid");
     if (settings->pid && settings->try) return command_misuse(invocation, "--try needs a command to run again");
     if (settings->pid && settings->run.duration_s <= 0) settings->run.duration_s = ATTACHED_DURATION_S;
+    settings->run.runs_again = settings->try;
     settings->run.no_call_tree = !invocation->save && !invocation->json && !invocation->html;
     g_autoptr(GError) error = NULL;
     int status = 0;

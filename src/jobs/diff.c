@@ -73,9 +73,10 @@ static int silence(void *context G_GNUC_UNUSED) {
 static Run *examine_side(char *const *words, bool wanted, Run *result) {
     g_autoptr(GError) error = NULL;
     int status;
-    g_autoptr(Run) run = wanted && !signals_interrupted()
-                             ? run_job_command(words, &(RunOptions){.setup = silence}, &status, &error)
-                             : NULL;
+    g_autoptr(Run) run =
+        wanted && !signals_interrupted()
+            ? run_job_command(words, &(RunOptions){.runs_again = true, .setup = silence}, &status, &error)
+            : NULL;
     if (run && status == 0) return g_steal_pointer(&run);
     if (wanted)
         texts_add(result->warnings, "'%s' was not diagnosed: %s.", words[2],

@@ -2,6 +2,7 @@
 
 #include "linux/child.h"
 #include "linux/clock.h"
+#include "linux/descriptors.h"
 #include "linux/signal_forwarding.h"
 #include "record/recorder.h"
 
@@ -62,6 +63,7 @@ static bool launch(Job *job, GError **error) {
 static bool follow(Job *job, Recorder *recorder, GError **error) {
     const double began_s = now_s();
     const bool named = output_commit(job->output, error);
+    if (job->child) descriptors_hand_over();
     while (recorder_work(recorder) && !has_ended(job)) recorder_await(recorder);
     job->run->elapsed_s = now_s() - began_s;
     const bool whole = recorder_finish(recorder, named ? error : NULL);

@@ -7,6 +7,7 @@
 #include "jobs/profiler.h"
 #include "jobs/surroundings.h"
 #include "linux/clock.h"
+#include "linux/descriptors.h"
 #include "linux/signal_forwarding.h"
 #include "linux/sysroot.h"
 
@@ -150,6 +151,7 @@ Run *run_job_command(char *const *words, const RunOptions *options, int *wait_st
     prepare(&job);
     const Transfers earlier_children = transfers_of_children();
     const bool started = child_release(&child, error);
+    if (!options->runs_again) descriptors_hand_over();
     if (started)
         watch_child(&job, &earlier_children);
     else

@@ -8,6 +8,7 @@ typedef struct {
     double delay_s;
     double duration_s; /* of the window; 0 for as long as the program runs */
     bool no_stop;
+    bool runs_again;   /* so the command's descriptors are still needed */
     bool no_call_tree; /* which only a document or a page would show */
     ChildSetup setup;  /* for a command, or NULL */
     void *setup_context;

@@ -6,6 +6,7 @@
 #include "jobs/stat_setup.h"
 #include "linux/child.h"
 #include "linux/clock.h"
+#include "linux/descriptors.h"
 #include "linux/perf.h"
 #include "linux/signal_forwarding.h"
 
@@ -157,7 +158,7 @@ static bool begin(Watch *watch, GError **error) {
     return true;
 }
 
-static bool run_pass(Job *job, int pass, GError **error) {
+static bool run_pass(Job *job, int pass, bool last, GError **error) {
     const StatRequest *request = job->request;
     Child child;
     Watch watch = {job, *request->command ? &child : NULL};
@@ -174,6 +175,7 @@ static bool run_pass(Job *job, int pass, GError **error) {
     watch.counters = counters;
     if (wants_timeline(job, counters)) job->timeline = timeline_create(job->plan, job->target);
     if (!begin(&watch, error)) return false;
+    if (watch.child && last && !request->simulate) descriptors_hand_over();
     follow(&watch);
     settle(&watch);
     if (watch.child) collect_child(&watch);
@@ -201,7 +203,7 @@ static bool run_all(Job *job, GError **error) {
     const int64_t passes = job->plan->passes, wanted = passes * MAX(job->request->repeats, 1);
     int64_t done = 0;
     for (; done < wanted && !signals_interrupted(); done++)
-        if (!run_pass(job, (int)(done % passes), error)) return false;
+        if (!run_pass(job, (int)(done % passes), done + 1 == wanted, error)) return false;
     job->run->counting->passes = passes;
     job->run->counting->repeats = (done + passes - 1) / passes;
     if (signals_interrupted() && wanted > 1)

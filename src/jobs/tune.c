@@ -4,6 +4,7 @@
 #include "diagnose/machine/surroundings.h"
 #include "jobs/surroundings.h"
 #include "linux/child.h"
+#include "linux/descriptors.h"
 #include "linux/signal_forwarding.h"
 #include "linux/sysroot.h"
 #include "machine/describe.h"
@@ -18,7 +19,7 @@
 
 static void do_nothing(int number G_GNUC_UNUSED) {}
 
-/* The relay covers only the program's life, and only the usual signals. Unlike ignoring or blocking a signal, catching
+/* Forwarding covers only the program's life. Unlike ignoring or blocking a signal, catching
  * it does not outlast the program's exec. */
 static void survive_signals(void) {
     static const int fatal[] = {SIGINT,  SIGQUIT, SIGTERM,   SIGHUP,  SIGUSR1, SIGUSR2, SIGALRM,  SIGPIPE,
@@ -71,6 +72,7 @@ static bool run_program(Child *child, Run *run, Goal goal, GError **error) {
     if (interrupted) child_abandon(child);
     const bool started =
         interrupted ? fail(error, "interrupted before %s started", child->name) : child_release(child, error);
+    descriptors_hand_over();
     child_wait(child, INFINITY);
     surroundings_end(surroundings, run);
     if (interrupted) child->status = 0;

@@ -1,6 +1,7 @@
 #include "linux/child.h"
 
 #include "linux/clock.h"
+#include "linux/group_watcher.h"
 #include "linux/signal_forwarding.h"
 
 #include <errno.h>
@@ -64,11 +65,13 @@ void child_abandon(Child *child) {
     child_wait(child, INFINITY);
 }
 
-/* Peeks first: a tracer's waits also report its tracee's stops, which are not for us to take. */
+/* Peeks at the end, so that the id stays the program's for as long as signals are forwarded to it. */
 static bool has_ended(pid_t pid) {
-    siginfo_t event = {0};
-    waitid(P_PID, pid, &event, WEXITED | WNOHANG | WNOWAIT);
-    return event.si_pid && (event.si_code == CLD_EXITED || event.si_code == CLD_KILLED || event.si_code == CLD_DUMPED);
+    siginfo_t stop = {0}, end = {0};
+    waitid(P_PID, pid, &stop, WSTOPPED | WNOHANG);
+    if (stop.si_pid) signals_stop_like_program(stop.si_status);
+    waitid(P_PID, pid, &end, WEXITED | WNOHANG | WNOWAIT);
+    return end.si_pid;
 }
 
 bool child_wait(Child *child, double timeout_s) {
@@ -79,7 +82,7 @@ bool child_wait(Child *child, double timeout_s) {
         if (left <= 0) return false;
         signals_await_children(fmin(left, 3600));
     }
-    child->elapsed_s = now_s() - child->started_s;
+    child->elapsed_s = fmin(now_s(), group_watcher_ended_s()) - child->started_s;
     signals_stop_forwarding();
     TEMP_FAILURE_RETRY(wait4(child->pid, &child->status, 0, &child->usage));
     return true;

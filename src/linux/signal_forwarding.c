@@ -1,33 +1,24 @@
 /* A signal to the process group (Ctrl-C, `kill -- -PGID`) has already reached the program; one to cpuwhy alone has not,
- * and siginfo does not say which it was. So a witness process sits in the group with every signal blocked: what is
- * pending there too was sent to the group. */
+ * and siginfo does not say which it was. The group's watcher does. */
 #include "linux/signal_forwarding.h"
 
 #include "linux/clock.h"
+#include "linux/group_watcher.h"
 
 #include <errno.h>
 #include <poll.h>
-#include <sched.h>
 #include <signal.h>
 #include <sys/signalfd.h>
-#include <sys/socket.h>
-#include <sys/wait.h>
 #include <unistd.h>
-
-#define WITNESS_PATIENCE_S 0.02 /* the kernel signals a group's members one by one */
-
-static const int relayed[] = {SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGUSR1, SIGUSR2, SIGALRM};
 
 static struct {
     bool known;
     sigset_t mask;
-    struct sigaction relayed[G_N_ELEMENTS(relayed)], child, pipe;
+    struct sigaction actions[NSIG];
 } inherited;
 
 static volatile pid_t owner, target;
 static volatile sig_atomic_t interrupted;
-static pid_t witness;
-static int witness_line = -1;
 
 static sigset_t only(int number) {
     sigset_t set;
@@ -36,88 +27,101 @@ static sigset_t only(int number) {
     return set;
 }
 
-/* It shares cpuwhy's memory, which saves copying the page tables, and so must touch nothing but its own stack. */
-__attribute__((no_sanitize_address)) static int bear_witness(void *argument) {
-    const int line = GPOINTER_TO_INT(argument);
-    if (line > 0) close_range(0, line - 1, 0);
-    close_range(line + 1, ~0U, 0);
-    for (char number; read(line, &number, 1) == 1;) {
-        const sigset_t asked = only(number);
-        const struct timespec patience = timespec_of(WITNESS_PATIENCE_S);
-        const char seen = sigtimedwait(&asked, NULL, &patience) == number;
-        send(line, &seen, 1, MSG_NOSIGNAL);
-    }
-    return 0;
+static bool asks_to_end(int number) {
+    return number == SIGINT || number == SIGQUIT || number == SIGTERM || number == SIGHUP;
 }
 
-static void summon_witness(void) {
-    int line[2];
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, line) != 0) return;
-    sigset_t all, before;
-    sigfillset(&all);
-    sigprocmask(SIG_SETMASK, &all, &before);
-    static _Alignas(16) char stack[65536];
-    witness = clone(bear_witness, stack + sizeof stack, CLONE_VM | SIGCHLD, GINT_TO_POINTER(line[1]));
-    sigprocmask(SIG_SETMASK, &before, NULL);
-    close(line[1]);
-    witness_line = line[0];
+static bool was_ignored(int number) {
+    return inherited.actions[number].sa_handler == SIG_IGN;
 }
 
-static bool went_to_group(int number) {
-    const char asked = (char)number;
-    char seen = false;
-    return send(witness_line, &asked, 1, MSG_NOSIGNAL) == 1 && read(witness_line, &seen, 1) == 1 && seen;
+/* With no program to pass them to, only those that end the measurement are caught, and nohup still holds. */
+static bool is_caught(int number) {
+    if (!target) return asks_to_end(number) && !was_ignored(number);
+    return number != SIGKILL && number != SIGSTOP && number != SIGCHLD;
 }
 
-static void on_signal(int number) {
-    if (getpid() != owner) return; /* a fork that has yet to exec would use up the witness's evidence */
+static bool is_fault(int number) {
+    return number == SIGSEGV || number == SIGBUS || number == SIGILL || number == SIGFPE || number == SIGTRAP ||
+           number == SIGSYS || number == SIGABRT;
+}
+
+/* Faults, a broken pipe and limits are about cpuwhy's own doings. The kernel's other signals are from the terminal, or
+ * from a timer that was set before cpuwhy's exec. */
+static bool is_about_cpuwhy(int number, const siginfo_t *info) {
+    if (info->si_code > 0) return is_fault(number) || number == SIGXCPU;
+    return info->si_pid == owner || (number == SIGCONT && info->si_pid == group_watcher_pid());
+}
+
+static void forward(int number, const siginfo_t *info) {
+    if (group_watcher_also_got(number) && getpgid(target) == getpgrp()) return;
+    if (info->si_code == SI_QUEUE)
+        sigqueue(target, number, info->si_value);
+    else
+        kill(target, number);
+}
+
+static void on_signal(int number, siginfo_t *info, void *context G_GNUC_UNUSED) {
+    if (getpid() != owner) return; /* a fork that has yet to exec would use up the watcher's evidence */
     const int saved = errno;
-    if (number != SIGUSR1 && number != SIGUSR2 && number != SIGALRM) interrupted = true;
-    if (target > 0 && (!went_to_group(number) || getpgid(target) != getpgrp())) kill(target, number);
+    if (!is_about_cpuwhy(number, info)) {
+        interrupted |= asks_to_end(number) && !was_ignored(number);
+        if (target > 0) forward(number, info);
+    } else if (is_fault(number)) {
+        sigaction(number, &inherited.actions[number], NULL);
+        if (number != SIGSEGV && number != SIGBUS) raise(number); /* those two come again by themselves */
+    }
     errno = saved;
 }
 
 void signals_prepare(void) {
     if (inherited.known) return;
     inherited.known = true;
-    for (size_t i = 0; i < G_N_ELEMENTS(relayed); i++) sigaction(relayed[i], NULL, &inherited.relayed[i]);
+    for (int number = 1; number < NSIG; number++) sigaction(number, NULL, &inherited.actions[number]);
     const sigset_t children = only(SIGCHLD);
     sigprocmask(SIG_BLOCK, &children, &inherited.mask);
     /* With SIGCHLD ignored the kernel would discard the program's status. */
-    sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &inherited.child);
-    sigaction(SIGPIPE, &(struct sigaction){.sa_handler = SIG_IGN}, &inherited.pipe);
-}
-
-static void restore_relayed(void) {
-    for (size_t i = 0; i < G_N_ELEMENTS(relayed); i++) sigaction(relayed[i], &inherited.relayed[i], NULL);
+    sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
+    sigaction(SIGPIPE, &(struct sigaction){.sa_handler = SIG_IGN}, NULL);
 }
 
 void signals_restore_for_program(void) {
-    restore_relayed();
-    sigaction(SIGCHLD, &inherited.child, NULL);
-    sigaction(SIGPIPE, &inherited.pipe, NULL);
+    for (int number = 1; number < NSIG; number++) sigaction(number, &inherited.actions[number], NULL);
     sigprocmask(SIG_SETMASK, &inherited.mask, NULL);
 }
 
 void signals_forward(pid_t program) {
     signals_prepare();
-    if (program > 0 && witness <= 0) summon_witness();
+    if (program > 0) group_watcher_start(program);
     owner = getpid();
     target = program;
-    struct sigaction action = {.sa_handler = on_signal, .sa_flags = SA_RESTART};
+    struct sigaction action = {.sa_sigaction = on_signal, .sa_flags = SA_RESTART | SA_SIGINFO};
     sigfillset(&action.sa_mask);
-    for (size_t i = 0; i < G_N_ELEMENTS(relayed); i++) sigaction(relayed[i], &action, NULL);
+    for (int number = 1; number < NSIG; number++)
+        if (is_caught(number)) sigaction(number, &action, NULL);
 }
 
+/* A closed pipe and a limit on a file's size stay failed writes. */
 void signals_stop_forwarding(void) {
+    const struct sigaction ignore = {.sa_handler = SIG_IGN};
+    for (int number = 1; number < NSIG; number++)
+        if (is_caught(number))
+            sigaction(number, number == SIGPIPE || number == SIGXFSZ ? &ignore : &inherited.actions[number], NULL);
     target = 0;
-    restore_relayed();
-    if (witness_line < 0) return;
-    shutdown(witness_line, SHUT_RDWR);
-    close(witness_line);
-    witness_line = -1;
-    if (witness > 0 && kill(witness, SIGKILL) == 0) TEMP_FAILURE_RETRY(waitpid(witness, NULL, 0));
-    witness = 0;
+    group_watcher_stop();
+}
+
+void signals_stop_like_program(int number) {
+    struct sigaction forwarding = {0};
+    const sigset_t stop = only(number);
+    sigset_t before;
+    group_watcher_wake_with(target);
+    sigaction(number, &(struct sigaction){.sa_handler = SIG_DFL}, &forwarding);
+    sigprocmask(SIG_UNBLOCK, &stop, &before);
+    raise(number);
+    sigprocmask(SIG_SETMASK, &before, NULL);
+    sigaction(number, &forwarding, NULL);
+    group_watcher_wake_with(0);
 }
 
 bool signals_interrupted(void) {

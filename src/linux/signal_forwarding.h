@@ -18,6 +18,9 @@ void signals_forward(pid_t program);
 /* Signals act on cpuwhy itself again. */
 void signals_stop_forwarding(void);
 
+/* Stops cpuwhy by the signal that stopped the program, so that the shell sees it, until either is continued. */
+void signals_stop_like_program(int number);
+
 /* Whether a signal that asks a program to end has come. */
 bool signals_interrupted(void);
 
