@@ -41,9 +41,10 @@ class Tune(MachineTest):
         return {name: (copy / name).read_text().strip() for name, text in self.before.items()
                 if (copy / name).read_bytes() != text}
 
-    def start(self):
+    def start(self, *words):
         """A tune whose program has started, and ends when its input does."""
-        process = subprocess.Popen([os.environ["CPUWHY"], "tune", "--sysroot", self.root, "sh", "-c", "echo; exec cat"],
+        process = subprocess.Popen([os.environ["CPUWHY"], "tune", "--sysroot", self.root, *words,
+                                    "sh", "-c", "echo; exec cat"],
                                    stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL,
                                    start_new_session=True, preexec_fn=self.default_signals)
         self.addCleanup(process.__exit__, None, None, None)
@@ -150,6 +151,46 @@ class Tune(MachineTest):
         self.assertEqual(self.tune("--reset").returncode, 0)
         self.assert_restored()
         self.assertIn("Nothing to put back", self.tune("--reset").stderr)
+
+    def test_every_report_tells_of_a_killed_tune(self):
+        def is_told():
+            told = "still tuned" in cpuwhy("machine", "--sysroot", self.root).stderr
+            self.assertEqual("still tuned" in str(self.machine.ask("check")[1]["warnings"]), told)
+            return told
+        process = self.start()
+        self.assertFalse(is_told())
+        process.kill()
+        process.wait()
+        self.assertTrue(is_told())
+        self.root.chmod(0o755)
+        self.assertIn("still tuned", self.unprivileged("--sysroot", self.root, "--dry-run").stderr)
+        self.assertNotIn("still tuned", self.tune("--reset").stderr)
+        self.assertFalse(is_told())
+
+    def write_thread(self, tid, cpus, started=100, flags=0):
+        self.machine.write({f"proc/20/task/{tid}/status": f"Cpus_allowed_list:\t{cpus}",
+                            f"proc/20/task/{tid}/stat": f"{tid} (a) b) S 1 1 1 0 -1 {flags}{' 0' * 12} {started} 0"})
+
+    def test_which_threads_get_their_cpus_back(self):
+        pushed_off, reset_with_cpuset, moved_itself, _untouched, id_reused, of_kernel = range(21, 27)
+        for killed in False, True:
+            for tid, cpus in zip(range(21, 26), (5, 1, 1, 6, 5)):
+                self.write_thread(tid, cpus)
+            self.write_thread(of_kernel, 5, flags=0x200000)
+            process = self.start("--save", self.scratch() / "run.json")
+            self.write_thread(pushed_off, "0-4")
+            self.write_thread(reset_with_cpuset, "0-7")
+            self.write_thread(moved_itself, 2)
+            self.write_thread(id_reused, "0-7", started=200)
+            self.write_thread(of_kernel, "0-7", flags=0x200000)
+            if killed:
+                process.kill()
+            process.communicate()
+            saved = process.args[process.args.index("--save") + 1]
+            run = json.loads(self.tune("--reset", "--json").stderr if killed else saved.read_text())
+            self.assertEqual({change["path"]: change["before"] for change in run["machine"]["changes"]
+                              if "/task/" in (change["path"] or "")},
+                             {f"/proc/20/task/{pushed_off}": "5", f"/proc/20/task/{reset_with_cpuset}": "1"})
 
     def test_a_second_tune_is_refused(self):
         process = self.start()

@@ -1,6 +1,7 @@
 #include "cli/command.h"
 
 #include "linux/files.h"
+#include "machine/journal.h"
 #include "model/run_secrets.h"
 #include "render/html/html.h"
 
@@ -59,8 +60,20 @@ static bool save_page(const Invocation *invocation, const Run *run, Renderer ren
     return file_replace(invocation->html, page, strlen(page), error);
 }
 
+/* A document may be going to standard error, where no other line may join it. */
+static void tell_of_left_tuning(const Invocation *invocation, Run *run) {
+    static const char message[] = "The machine is still tuned: a cpuwhy tune ended without putting its settings back. "
+                                  "Run: sudo cpuwhy tune --reset";
+    if (!journal_is_abandoned()) return;
+    if (invocation->json)
+        texts_add(run->warnings, "%s", message);
+    else
+        terminal_complain(message);
+}
+
 bool command_deliver(const Invocation *invocation, Run *run, Renderer render, GError **error) {
     run_mask_secrets(run);
+    tell_of_left_tuning(invocation, run);
     g_autofree char *document = invocation->save || invocation->json ? run_to_text(run) : NULL;
     /* Saved first, so that a closed pipe cannot cost the document; reported even if that fails. */
     bool saved = !invocation->save || file_replace(invocation->save, document, strlen(document), error);

@@ -3,6 +3,7 @@
 #include "linux/files.h"
 #include "linux/sysroot.h"
 #include "machine/paths.h"
+#include "machine/pinned_threads.h"
 #include "machine/text.h"
 #include "machine/tuning.h"
 
@@ -15,17 +16,21 @@
 #include <unistd.h>
 
 #define DIRECTORY "/run/cpuwhy"
+#define JOURNAL DIRECTORY "/tune.json"
+#define RUNNING DIRECTORY "/running" /* its lock tells every user that a tune is alive */
 
 struct Journal {
-    int lock;
+    int lock, running;
     char *path;
+    GPtrArray *threads; /* PinnedThread */
 };
 
 typedef struct {
-    GPtrArray *changes;
+    GPtrArray *changes, *threads;
 } Entries;
 
-SCHEMA(journal_entries_schema, Entries, LIST(Entries, changes, change_schema));
+SCHEMA(journal_entries_schema, Entries, LIST(Entries, changes, change_schema),
+       LIST(Entries, threads, pinned_thread_schema));
 
 static bool make_directory(const char *inner, mode_t mode, GError **error) {
     g_autofree char *path = sysroot_path("%s", inner);
@@ -44,19 +49,45 @@ static bool lock_directory(int directory, const char *path, GError **error) {
                                 : fail_errno(error, "cannot lock %s", path);
 }
 
+/* Others may look for the two files by name, but cannot open the directory to take its lock. */
+static void show_running(Journal *journal) {
+    fchmod(journal->lock, 0711);
+    unlinkat(journal->lock, basename(RUNNING), 0);
+    journal->running = openat(journal->lock, basename(RUNNING), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    fcntl(journal->running, F_SETLK, &(struct flock){.l_type = F_WRLCK});
+    fchmod(journal->running, 0644);
+}
+
 Journal *journal_open(GError **error) {
     if (!make_directory("/run", 0755, error) || !make_directory(DIRECTORY, 0700, error)) return NULL;
     g_autofree char *directory = sysroot_path(DIRECTORY);
     g_autoptr(Journal) journal = g_new(Journal, 1);
-    journal->path = sysroot_path(DIRECTORY "/tune.json");
-    journal->lock = open(directory, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-    return lock_directory(journal->lock, directory, error) ? g_steal_pointer(&journal) : NULL;
+    *journal = (Journal){open(directory, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC), -1, sysroot_path(JOURNAL),
+                         g_ptr_array_new_with_free_func(pinned_thread_schema.destroy)};
+    if (!lock_directory(journal->lock, directory, error)) return NULL;
+    show_running(journal);
+    return g_steal_pointer(&journal);
 }
 
 void journal_close(Journal *journal) {
+    if (journal->running >= 0) {
+        unlinkat(journal->lock, basename(RUNNING), 0);
+        close(journal->running);
+    }
     if (journal->lock >= 0) close(journal->lock);
+    g_ptr_array_unref(journal->threads);
     g_free(journal->path);
     g_free(journal);
+}
+
+bool journal_is_abandoned(void) {
+    g_autofree char *journal = sysroot_path(JOURNAL), *running = sysroot_path(RUNNING);
+    if (access(journal, F_OK) != 0) return false;
+    struct flock lock = {.l_type = F_RDLCK};
+    const int file = open(running, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    const bool held = file >= 0 && fcntl(file, F_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
+    if (file >= 0) close(file);
+    return !held;
 }
 
 bool journal_is_left_over(const Journal *journal) {
@@ -73,6 +104,8 @@ GPtrArray *journal_read(const Journal *journal, GError **error) {
     json_t *json = text ? json_from_text(text->str, text->len, NULL) : NULL;
     Entries *entries = json ? schema_from_json(&journal_entries_schema, json, NULL) : NULL;
     g_autoptr(GPtrArray) changes = entries ? g_ptr_array_ref(entries->changes) : NULL;
+    while (entries && entries->threads->len)
+        g_ptr_array_add(journal->threads, g_ptr_array_steal_index_fast(entries->threads, 0));
     schema_destroy(&journal_entries_schema, entries);
     json_decref(json);
     bool sound = changes;
@@ -88,9 +121,13 @@ static bool is_pending(const Change *change) {
 
 static bool record(const Journal *journal, const GPtrArray *changes, GError **error) {
     g_autoptr(GPtrArray) pending = g_ptr_array_new();
-    FOR_EACH (Change, change, changes)
+    bool takes_cpus = false;
+    FOR_EACH (Change, change, changes) {
         if (is_pending(change)) g_ptr_array_add(pending, change);
-    json_t *json = schema_to_json(&journal_entries_schema, &(Entries){pending});
+        takes_cpus |= is_pending(change) && g_str_equal(change->setting, TUNING_SIBLINGS);
+    }
+    if (takes_cpus) pinned_threads_find(journal->threads);
+    json_t *json = schema_to_json(&journal_entries_schema, &(Entries){pending, journal->threads});
     g_autofree char *text = json_dumps(json, JSON_INDENT(1));
     json_decref(json);
     return g_file_set_contents_full(journal->path, text, -1, G_FILE_SET_CONTENTS_CONSISTENT, 0600, error);
@@ -166,6 +203,7 @@ static int undo_all(GPtrArray *changes) {
 bool journal_restore(const Journal *journal, GPtrArray *changes, GError **error) {
     undo_all(changes);
     const int stuck = undo_all(changes);
+    pinned_threads_restore(journal->threads, changes);
     if (stuck) return fail(error, "%d of the changes could not be undone; cpuwhy tune --reset tries again", stuck);
     return unlink(journal->path) == 0 || errno == ENOENT || fail_errno(error, "cannot remove %s", journal->path);
 }

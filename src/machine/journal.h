@@ -14,6 +14,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Journal, journal_close)
 /* Whether changes are on file that were never undone. */
 bool journal_is_left_over(const Journal *journal);
 
+/* The same with no tune running, as after a kill -9. Any user may ask. */
+bool journal_is_abandoned(void);
+
 /* Those changes, as a list of Change; empty when there are none. */
 GPtrArray *journal_read(const Journal *journal, GError **error);
 
@@ -21,5 +24,6 @@ GPtrArray *journal_read(const Journal *journal, GError **error);
  * cannot be written. */
 bool journal_apply(const Journal *journal, GPtrArray *changes, GError **error);
 
-/* Undoes them in reverse order. If any is stuck, fails and keeps the journal. */
+/* Undoes them in reverse order, and adds a change for each thread that gets its CPUs back. If any is stuck, fails and
+ * keeps the journal. */
 bool journal_restore(const Journal *journal, GPtrArray *changes, GError **error);

@@ -83,7 +83,7 @@ static void plan_siblings(GPtrArray *changes, const Cpus *siblings) {
     const bool lasting = has_old_cpusets();
     for (EACH_CPU(cpu, siblings)) {
         g_autofree char *path = g_strdup_printf(CPU_ROOT "/cpu%d/online", cpu);
-        Change *change = plan_write(changes, "smt", path, "0");
+        Change *change = plan_write(changes, TUNING_SIBLINGS, path, "0");
         if (change && lasting) change_skip(change, "version 1 cpusets would lose the CPU for good");
     }
 }
