@@ -8,7 +8,7 @@ add_project_arguments('-D_GNU_SOURCE', '-DCPUWHY_VERSION="@0@"'.format(meson.pro
 arch = host_machine.cpu_family()
 
 dependencies = [cc.find_library('m'), cc.find_library('iberty', static: true), dependency('threads')]
-foreach name : ['glib-2.0', 'libdw', 'libelf', 'smartcols']
+foreach name : ['glib-2.0', 'libdw', 'libelf', 'smartcols', 'zlib']
   dependencies += dependency(name, include_type: 'system')
 endforeach
 # Each shared library adds to the start-up of every command.

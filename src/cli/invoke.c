@@ -4,6 +4,7 @@
 #include "linux/descriptors.h"
 #include "linux/files.h"
 #include "report/reader.h"
+#include "symbols/debuginfod.h"
 
 #include <getopt.h>
 #include <string.h>
@@ -114,5 +115,6 @@ int command_invoke(const Command *command, int argc, char **argv) {
     invocation.html = html;
     if (!check_outputs(&invocation, &error)) return command_fail(&invocation, error);
     invocation.terminal = terminal_open(command->wraps_program ? stderr : stdout, invocation.verbose);
+    if (!(invocation.json && command->wraps_program)) debuginfod_set_listener(terminal_complain);
     return command->main(&invocation);
 }

@@ -1,10 +1,13 @@
+/* libdw's dwfl_standard_find_debuginfo makes much the same search, but knows neither a container's root nor perf's
+ * cache, and asks debuginfod itself: unannounced, and with the client's 90 s time-out. */
 #include "symbols/debug_file.h"
 
-#include <dlfcn.h>
+#include "symbols/debuginfod.h"
+
 #include <elfutils/libdwelf.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
+#include <zlib.h>
 
 #define DEBUG_DIRECTORY "/usr/lib/debug"
 
@@ -14,14 +17,9 @@ bool debug_file_has_lines(const ElfFile *file) {
 }
 
 static uint32_t crc32_of(const ElfFile *file) {
-    uint32_t table[256], crc = UINT32_MAX;
-    for (uint32_t i = 0; i < 256; i++) {
-        table[i] = i;
-        for (int bit = 0; bit < 8; bit++) table[i] = table[i] >> 1 ^ (table[i] & 1 ? 0xedb88320 : 0);
-    }
-    for (size_t i = 0; i < file->size; i++) crc = crc >> 8 ^ table[(crc ^ file->bytes[i]) & 0xff];
+    const uint32_t crc = crc32_z(0, file->bytes, file->size);
     elf_file_release_pages(file);
-    return ~crc;
+    return crc;
 }
 
 /* A debug file from another build would name the wrong lines. The checksum stands in for a missing build id. */
@@ -85,30 +83,12 @@ ElfFile *debug_file_find_shared(const ElfFile *debug_file, const char *name, con
     return open_matching(path, build_id, 0) ?: find_by_build_id("", build_id) ?: debug_file_fetch(build_id);
 }
 
-/* The client library brings in libcurl, which takes longer to load than all the rest of cpuwhy. */
-static char *fetch(const char *build_id, const char *finder) {
-    const char *servers = g_getenv("DEBUGINFOD_URLS");
-    void *library = build_id && servers && *servers ? dlopen("libdebuginfod.so.1", RTLD_LAZY) : NULL;
-    if (!library) return NULL;
-    void *(*begin)(void) = dlsym(library, "debuginfod_begin");
-    int (*find)(void *, const char *, int, char **) = dlsym(library, finder);
-    void (*end)(void *) = dlsym(library, "debuginfod_end");
-    void *client = begin();
-    if (!client) return NULL;
-    char *path = NULL;
-    const int descriptor = find(client, build_id, 0, &path);
-    end(client);
-    if (descriptor < 0) return NULL;
-    close(descriptor);
-    return path;
-}
-
 ElfFile *debug_file_fetch(const char *build_id) {
-    g_autofree char *path = fetch(build_id, "debuginfod_find_debuginfo");
+    g_autofree char *path = debuginfod_fetch(build_id, "debuginfo");
     return path ? open_matching(path, build_id, 0) : NULL;
 }
 
 ElfFile *debug_file_fetch_code(const char *build_id) {
-    g_autofree char *path = fetch(build_id, "debuginfod_find_executable");
+    g_autofree char *path = debuginfod_fetch(build_id, "executable");
     return path ? elf_file_open(path) : NULL;
 }

@@ -11,7 +11,7 @@ ElfFile *debug_file_find(const ElfFile *file, const char *path);
 /* The file into which dwz moved what several debug files share. */
 ElfFile *debug_file_find_shared(const ElfFile *debug_file, const char *name, const char *build_id);
 
-/* From the servers in DEBUGINFOD_URLS, if the user has set that. */
+/* From the servers in DEBUGINFOD_URLS. */
 ElfFile *debug_file_fetch(const char *build_id);
 
 /* The program or library itself, from the same servers. */
