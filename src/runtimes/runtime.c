@@ -1,8 +1,11 @@
 #include "runtimes/runtime.h"
 
+#include "runtimes/hotspot/hotspot.h"
+
 #include <string.h>
 
 const Runtime *const runtimes[] = {
+    &hotspot_runtime,
     NULL,
 };
 

@@ -24,7 +24,10 @@ bool library_is_runtime(const char *path) {
         LIST_OF("libstdc++.", "libc++.", "libc++abi.", "libgcc_s", "libgomp", "libomp.", "libgfortran", "libstd-",
                 "libjvm.", "libpython", "libasan.", "libtsan.", "libubsan.", "libclang_rt.");
     const char *const *directories = LIST_OF("/usr/lib/", "/usr/lib64/", "/usr/lib32/", "/lib/", "/lib64/", "/lib32/");
+    const char *const *jdk = LIST_OF("libjli.so", "libjava.so", "libnio.so", "libnet.so", "libzip.so", "libjimage.so",
+                                     "libverify.so", "libjsvml.so", "libsimdsort.so");
     return library_is_c_runtime(path) || starts_with_any(basename(path), languages) ||
+           starts_with_any(basename(path), jdk) ||
            (starts_with_any(path, directories) && strstr(basename(path), ".so"));
 }
 
@@ -37,6 +40,19 @@ bool source_is_users_own(const char *path) {
     const char *const *packages =
         LIST_OF("cargo/registry/", "cargo/git/", "/pkg/mod/", "/_deps/", "/vcpkg_installed/", "/.conan");
     return !contains_any(path, headers) && !contains_any(path, runtimes) && !contains_any(path, packages);
+}
+
+bool class_is_jdk(const char *name) {
+    return starts_with_any(name, LIST_OF("java/", "javax/", "jdk/", "sun/", "com/sun/"));
+}
+
+bool class_is_common_library(const char *name) {
+    return starts_with_any(
+        name, LIST_OF("kotlin/", "kotlinx/", "scala/", "groovy/", "org/codehaus/", "clojure/lang/", "jakarta/",
+                      "org/apache/", "org/springframework/", "org/hibernate/", "org/eclipse/", "org/slf4j/",
+                      "org/junit/", "org/json/", "org/yaml/", "org/postgresql/", "org/sqlite/", "org/h2/", "com/mysql/",
+                      "com/zaxxer/", "com/google/common/", "com/google/gson/", "com/google/protobuf/", "com/fasterxml/",
+                      "io/netty/", "io/grpc/", "io/vertx/", "reactor/", "okhttp3/", "okio/", "ch/qos/logback/"));
 }
 
 bool function_is_library(const char *name) {

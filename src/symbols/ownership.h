@@ -11,5 +11,9 @@ bool library_is_runtime(const char *path);
 
 bool source_is_users_own(const char *path);
 
+/* A Java class, as in java/util/List: of the JDK; or of a well-known library, which a program's own jar may hold. */
+bool class_is_jdk(const char *name);
+bool class_is_common_library(const char *name);
+
 /* For code without debug information: a stub, or a function of a standard library. */
 bool function_is_library(const char *name);

@@ -18,6 +18,20 @@ static uint64_t end_of(Elf *elf, const GElf_Sym *symbol, bool functions) {
     return end ?: section.sh_addr + section.sh_size;
 }
 
+static uint64_t address_in(const ElfFile *file, const char *section_name, const char *name) {
+    GElf_Shdr header;
+    Elf_Data *symbols = elf_getdata(elf_file_section(file, section_name, &header), NULL);
+    GElf_Sym symbol;
+    for (int i = 0; symbols && gelf_getsym(symbols, i, &symbol); i++)
+        if (symbol.st_shndx != SHN_UNDEF && !g_strcmp0(elf_strptr(file->elf, header.sh_link, symbol.st_name), name))
+            return symbol.st_value;
+    return 0;
+}
+
+uint64_t symbol_table_address(const ElfFile *file, const char *name) {
+    return address_in(file, ".dynsym", name) ?: address_in(file, ".symtab", name);
+}
+
 static bool add_symbols(GArray *table, const ElfFile *file, const char *section_name, bool functions) {
     GElf_Shdr header;
     Elf_Data *symbols = file ? elf_getdata(elf_file_section(file, section_name, &header), NULL) : NULL;

@@ -15,4 +15,7 @@ typedef struct {
 /* An array of SymbolEntry for ranges_find. The full table comes from `debug_file` if `file` lacks it. */
 GArray *symbol_table_read(const ElfFile *file, const ElfFile *debug_file, bool functions);
 
+/* The address of what the linker calls `name`, or 0. It searches the exported symbols, and then the rest. */
+uint64_t symbol_table_address(const ElfFile *file, const char *name);
+
 const char *symbol_entry_name(SymbolEntry *entry);
