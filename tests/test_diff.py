@@ -1,14 +1,18 @@
 """cpuwhy diff: of pastes, saved Runs, many hosts and commands. Nothing here depends on how long a run takes."""
 import copy
+import csv
+import html
 import json
 import math
 import os
 import random
+import re
 import subprocess
 import tempfile
 import unittest
 from pathlib import Path
 
+import host
 from test_explain import rows
 
 CPUWHY = os.path.abspath(os.environ["CPUWHY"])
@@ -116,11 +120,25 @@ class Pastes(Case):
         self.assertEqual([self.diff("--fail-if-slower", limit, *words).returncode for limit, words in
                           [("5%", files), ("25%", files), ("5%", files[::-1]), ("five", files)]], [1, 0, 0, 2])
 
+    def test_a_gate_without_evidence_does_not_pass(self):
+        for sides in [("1.0 +- 0.3 seconds time elapsed", "1.62 +- 0.4 seconds time elapsed"), (rows(1), rows(1.04)),
+                      (server(2), {**server(.1), "exit_code": 1})]:
+            done = self.diff("--fail-if-slower", "5%", *self.save(*sides))
+            self.assertEqual(done.returncode, 3)
+            self.assertIn("Undecided", done.stdout)
+            self.assertNotIn("Passed", done.stdout)
+
+    def test_the_measure_can_be_chosen(self):
+        files = self.save(rows(**CORE), rows(elapsed=2, task_clock=.5, cycles=1.5e9, instructions=6.12e9))
+        self.assertEqual([self.diff("--fail-if-slower", "1%", "--by", by, *files).returncode
+                          for by in ("elapsed", "cpu", "instructions", "memory")], [1, 0, 1, 2])
+
     def test_misuse_is_explained_and_runs_nothing(self):
         self.save(rows(1), "hello\n", "1,000      branches\n")
         for words, message in [(["0.run"], "needs two"), (["0.run", "touch made"], "only files"),
                                (["0.run", "gone.json"], "cannot read gone.json"), (["0.run", "1.run"], "no counts"),
-                               (["0.run", "2.run"], "in common"), (["touch", "made", "too"], "two commands")]:
+                               (["0.run", "2.run"], "in common"), (["touch", "made", "too"], "in quotes"),
+                               (["-r", "3", "0.run", "0.run"], "apply to files")]:
             done = self.diff(*words)
             self.assertEqual(done.returncode, 2)
             self.assertIn(message, done.stderr)
@@ -255,6 +273,154 @@ class Commands(Case):
         self.assertIn("**b is slower", summary)
         self.assertNotRegex(summary, r"<b>|`|1 \| cat")
         self.assertIn("\n``````text\n", report)
+
+
+class Benchmarks(Case):
+    """The commands print their own cost."""
+
+    def bench(self, *words):
+        return self.diff("--time-only", "--metric", r"[\d.e+]+$", *words)
+
+    def result(self, *words):
+        return self.document("--time-only", "--metric", r"[\d.e+]+$", *words)["comparison"]
+
+    def log(self):
+        return (self.folder / "log").read_text()
+
+    def test_runs_and_warm_ups_are_counted(self):
+        for words, timed, untimed in [("-r 2 -w 0", 2, 0), ("--runs=13 --warmup=2", 13, 2), ("-M 4", 4, 1),
+                                      ("-m 12 --budget 1ms", 12, 1)]:
+            (self.folder / "log").write_text("")
+            self.assertEqual(self.result(*words.split(), "printf a >>log; echo 1", "echo 2")["pairs"], timed)
+            self.assertEqual(self.log(), "a" * (timed + untimed))
+
+    def test_shared_setup_runs_once_around_the_turns(self):
+        self.result("-r", "2", "-w", "0", "-s", "printf S >>log", "-c", "printf C >>log", "-p", "printf p >>log", "-p",
+                    "printf q >>log", "--conclude", "printf . >>log",
+                    "printf a >>log; echo 1", "printf b >>log; echo 1")
+        self.assertRegex(self.log(), r"^S(pa\.qb\.|qb\.pa\.){2}C$")
+
+    def test_a_setup_of_its_own_is_not_undone_by_the_next(self):
+        commands = self.result("-r", "3", "-L", "n", "5,7", "--setup", "echo {n} >built", "--cleanup", "rm built",
+                               "cat built")["commands"]
+        self.assertEqual([(side["name"], side["values"]) for side in commands],
+                         [("cat built (n = 5)", [5] * 3), ("cat built (n = 7)", [7] * 3)])
+
+    def test_cleanup_follows_a_failure(self):
+        self.assertEqual(self.diff("-c", "printf C >>log", "true", "false").returncode, 2)
+        self.assertEqual(self.log(), "C")
+        self.assertIn("exit 4", self.diff("-p", "exit 4", "true", "true").stderr)
+        run = self.document("-i", "-r", "3", "--time-only", "true", "false")
+        self.assertEqual([side["failures"] for side in run["comparison"]["commands"]], [0, 3])
+
+    def test_many_are_held_against_the_best(self):
+        words = ["-n", "old", "-n", "new", "echo 6", "echo 2", "echo 8"]
+        comparison = self.result(*words)
+        self.assertEqual([(side["name"], side["ratio"]) for side in comparison["commands"]],
+                         [("old", 3), ("new", 1), ("echo 8", 4)])
+        self.assertEqual((comparison["a"]["name"], comparison["b"]["name"]), ("new", "echo 8"))
+        self.assertIn("'new' is the best of 3", self.bench(*words).stdout)
+        self.assertIn("'echo 8' is the best", self.bench("--higher-is-better", *words).stdout)
+
+    def test_one_command(self):
+        self.assertIn("'echo 6': 6", self.bench("echo 6").stdout)
+        self.assertEqual(self.bench("--fail-if-slower", "5%", "echo 6").returncode, 2)
+
+    def test_a_gate_passes_fails_or_says_that_it_cannot_tell(self):
+        erratic = "printf x >>log; echo $((1 + $(wc -c <log) % 3 * 2))"
+        for words, status, verdict in [(["echo 100", "echo 104"], 0, "Passed"), (["echo 100", "echo 106"], 1, "Failed"),
+                                       (["-r", "3", "echo 2", erratic], 3, "Undecided"),
+                                       (["-r", "1", "echo 2", "echo 1"], 3, "Undecided"),
+                                       (["echo 4", "echo 1", "echo 4"], 0, "Passed"),
+                                       (["echo 4", "echo 5", "echo 1"], 1, "Failed"),
+                                       (["-L", "n", "1,9", "echo {n}", "echo {n}.01"], 0, "Passed")]:
+            for style in ([], ["--markdown"]):
+                done = self.bench("--fail-if-slower", "5%", *style, *words)
+                self.assertEqual((done.returncode, set(re.findall("Passed|Failed|Undecided", done.stdout))),
+                                 (status, {verdict}), words)
+
+    def test_scans_are_spelt_out(self):
+        def names(*words):
+            return [side["name"] for side in self.result("-r", "1", "-w", "0", *words)["commands"]]
+        self.assertEqual(names("-P", "d", "0.1", "0.3", "-D", "0.1", "echo {d}"), ["echo 0.1", "echo 0.2", "echo 0.3"])
+        self.assertEqual(names("echo {n} 1", "-n", "at {n}", "-P", "n", "-1", "0"), ["at -1", "at 0"])
+        self.assertEqual(names("-L", "a", r"x\,y,{b}", "-L", "b", "1,2", "echo {a} {b}"),
+                         ["echo x,y 1", "echo {b} 1", "echo x,y 2", "echo {b} 2"])
+        for words, message in [("-P n 1 1e9", "plain number"), ("-P n 1 999999999", "limit is 500"),
+                               ("-P n 5 1", "goes up"), ("-L n 1 -L n 2", "two parameters"), ("-L n", "VAR VALUES"),
+                               ("-p a -p b -p c", "once for each"), ("-r 2 -m 3", "cannot go"), ("-D 2", "needs -P")]:
+            done = self.diff("touch made", "true", *words.split())
+            self.assertEqual(done.returncode, 2)
+            self.assertIn(message, done.stderr)
+        self.assertFalse((self.folder / "made").exists())
+
+    def test_growth_is_found_beneath_a_fixed_cost(self):
+        for cost, sizes, said in [("900 + n * n", "10,20,40,80", r"grows as n\^2.0 \(quadratic\)"),
+                                  ("5000 + 70 * n", "80,10,20,40", r"grows as n\^1.0 \(about linear\)"),
+                                  ("100 + 840 / n", "1,2,4,8", r"falls as n\^-1.0"),
+                                  ("7", "1,10,100", "hardly changes"),
+                                  ("100 + (1 << n)", "8,10,12,14,16", "doubles when n rises by 1"),
+                                  ("10 + n % 2 * 50", "1,2,3,4,5", "do not show")]:
+            done = self.bench("-r", "3", "-L", "n", sizes, f"n={{n}}; echo $(({cost}))")
+            self.assertRegex(" ".join(done.stdout.split()), said)
+
+    def test_each_command_has_its_own_growth(self):
+        growth = self.result("-r", "3", "-L", "k", "a,b", "-L", "n", "2,4,8", "echo {n}", "echo $(({n}*{n}))")["growth"]
+        self.assertEqual([(law["command"][-7:], round(law["exponent"], 1)) for law in growth],
+                         [("(k = a)", 1), ("(k = a)", 2), ("(k = b)", 1), ("(k = b)", 2)])
+
+    def test_tables_keep_text_as_text(self):
+        names = ["=1+1", 'a,"b"\nc', "<b>|`x`\x1b[2J"]
+        self.result("-r", "3", *(f"-n{name}" for name in names), "--export-csv", "t.csv", "--export-markdown", "t.md",
+                    "--export-json", "t.json", "echo 1", "echo 2", "echo 4")
+        with open(self.folder / "t.csv") as file:
+            table = list(csv.DictReader(file))
+        self.assertEqual([(row["command"], row["median"], row["relative"]) for row in table],
+                         [("'=1+1", "1", "1"), (names[1], "2", "2"), ("<b>|`x`?[2J", "4", "4")])
+        lines = (self.folder / "t.md").read_text().splitlines()
+        self.assertEqual([line.count("|") for line in lines], [6] * 5)
+        self.assertEqual(html.unescape(re.search("<code>([^<`]*)</code>", lines[4])[1]), "<b>|`x`?[2J")
+        results = json.loads((self.folder / "t.json").read_text())["results"]
+        self.assertEqual([(result["command"], result["times"]) for result in results],
+                         [(name, [value] * 3) for name, value in zip(names, (1, 2, 4))])
+
+    @host.needs_program("hyperfine")
+    def test_the_columns_are_hyperfines(self):
+        words = ["-N", "-r", "2", "-u", "millisecond", "-L", "n", "1,2", "echo {n}", "--export-csv", "t.csv",
+                 "--export-markdown", "t.md"]
+        headings = []
+        for tool in (["hyperfine"], [CPUWHY, "diff", "--time-only"]):
+            subprocess.run([*tool, *words], cwd=self.folder, check=True, capture_output=True)
+            headings.append([(self.folder / name).read_text().splitlines()[0] for name in ("t.csv", "t.md")])
+        for theirs, ours in zip(*headings):
+            self.assertEqual(ours[:len(theirs)], theirs)
+
+    def test_streams_and_shells(self):
+        (self.folder / "in").write_text("7\n")
+        self.assertEqual(self.result("-r", "3", "--input", "in", "cat", "echo 1")["a"]["values"], [7] * 3)
+        self.assertEqual(self.result("-r", "1", "-N", "echo '$0' ; 3")["a"]["value"], 3)
+        self.assertEqual(self.result("-r", "1", "-S", "bash --norc", "echo $((2**3))")["a"]["value"], 8)
+        done = self.diff("-r", "1", "-w", "0", "--show-output", "--export-csv", "-", "echo hello")
+        self.assertEqual((done.stderr, len(done.stdout.splitlines())), ("hello\n", 2))
+
+    def test_peak_memory(self):
+        commands = [f"dd if=/dev/zero bs={size}M count=1" for size in (100, 200)]
+        run = self.document("--by", "memory", "-r", "3", *commands)
+        a, b = (run["comparison"][side]["value"] / 2 ** 20 for side in "ab")
+        self.assertAlmostEqual(b - a, 100, delta=3)
+        self.assertEqual(run["slower"], "b")
+
+    def test_cpu_time_leaves_out_waiting(self):
+        side = self.document("--by", "cpu", "-r", "1", "-w", "0", "sleep 0.3")["comparison"]["a"]
+        self.assertAlmostEqual(side["value"], side["user_s"] + side["kernel_s"], 5)
+        self.assertGreaterEqual(side["elapsed_s"], .3)
+
+    @host.needs_program("valgrind")
+    def test_instructions(self):
+        loops = [f"i=0; while [ $i -lt {count} ]; do i=$((i+1)); done" for count in (1000, 1100)]
+        done = self.diff("--by", "instructions", "-w", "0", "--fail-if-slower", "2%", "--json", *loops)
+        self.assertEqual(done.returncode, 1, done.stderr)
+        self.assertAlmostEqual(json.loads(done.stdout)["comparison"]["ratio"], 1.1, delta=.03)
 
 
 if __name__ == "__main__":

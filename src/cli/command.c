@@ -4,6 +4,7 @@
 #include "machine/journal.h"
 #include "model/run_secrets.h"
 #include "render/html/html.h"
+#include "report/reader.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -35,6 +36,14 @@ bool command_spares(const Invocation *invocation, const char *path, GError **err
     return !is_same_file(invocation->html, path) ||
            fail(error, "--html would overwrite %s: give the page its own file", path);
 }
+
+bool command_may_write(const Invocation *invocation, const char *path, GError **error) {
+    if (recording_is_at(path)) return fail(error, "that would overwrite the recording %s", path);
+    if (is_same_file(invocation->save, path)) return fail(error, "--save would overwrite %s", path);
+    return command_spares(invocation, path, error) && file_check_writable(path, error);
+}
+
+void render_nothing(const Terminal *terminal G_GNUC_UNUSED, const Run *run G_GNUC_UNUSED) {}
 
 static int failure_code(const Invocation *invocation) {
     return invocation->command->wraps_program ? EXIT_OWN_FAILURE : EXIT_USAGE;

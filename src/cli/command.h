@@ -7,6 +7,7 @@
 enum {
     EXIT_GATE = 1,          /* a gate failed */
     EXIT_USAGE = 2,         /* bad usage or input */
+    EXIT_UNDECIDED = 3,     /* a gate could not decide */
     EXIT_OWN_FAILURE = 125, /* in a command that passes on its program's status */
 };
 
@@ -16,16 +17,32 @@ typedef bool (*OptionParser)(const char *value, void *member, GError **error);
 typedef struct {
     const char *name;  /* the long form */
     char letter;       /* the short form, or 0 */
-    const char *value; /* what help calls its value; NULL for a flag */
+    const char *value; /* what help calls its value; NULL for a flag. "A B" is two, each parsed in turn. */
     OptionParser parse;
-    size_t offset; /* of its member in the settings */
-    const char *help;
+    size_t offset;    /* of its member in the settings */
+    const char *help; /* NULL for another tool's spelling that is accepted, and only named in the help */
 } Option;
+
+enum { MOST_VALUES = 256 };
+
+typedef struct {
+    const char *items[MOST_VALUES + 1]; /* ended by NULL */
+    guint count;
+} Values;
+
+/* A whole number whose default is not 0. */
+typedef struct {
+    int value;
+    bool given;
+} Natural;
 
 bool option_flag(const char *value, void *member, GError **error);     /* bool */
 bool option_tally(const char *value, void *member, GError **error);    /* int: how often it was given */
 bool option_text(const char *value, void *member, GError **error);     /* const char * */
 bool option_list(const char *value, void *member, GError **error);     /* const char *: all given, joined by commas */
+bool option_each(const char *value, void *member, GError **error);     /* Values: all given */
+bool option_ignored(const char *value, void *member, GError **error);  /* nothing */
+bool option_natural(const char *value, void *member, GError **error);  /* Natural */
 bool option_positive(const char *value, void *member, GError **error); /* int, 1 or more */
 bool option_duration(const char *value, void *member, GError **error); /* double, seconds: 10, 1.5s, 200ms, 2m, 1h */
 
@@ -64,6 +81,12 @@ bool is_same_file(const char *one, const char *other);
 
 /* Fails if --html names this file, which the command reads or writes for another purpose. */
 bool command_spares(const Invocation *invocation, const char *path, GError **error);
+
+/* Checks, before any work is done, a file that the command is to write besides its document and its page. */
+bool command_may_write(const Invocation *invocation, const char *path, GError **error);
+
+/* The Renderer of a command that has already said everything. */
+void render_nothing(const Terminal *terminal, const Run *run);
 
 /* Reports the error, and returns the exit code for it. */
 int command_fail(const Invocation *invocation, const GError *error);

@@ -30,7 +30,8 @@ static void add_common_option(GArray *options, const Command *command, Option co
 
 GArray *command_options(const Command *command) {
     GArray *options = g_array_new(true, true, sizeof(Option));
-    for (const Option *own = command->options; own && own->name; own++) g_array_append_val(options, *own);
+    for (const Option *own = command->options; own && own->name; own++)
+        if (own->help) g_array_append_val(options, *own);
     for (const Option *common = common_options; common->name; common++) add_common_option(options, command, *common);
     return options;
 }

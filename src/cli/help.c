@@ -21,6 +21,17 @@ static void add_option(Table *table, const Option *option) {
     table_cell(table, STYLE_PLAIN, "%s", option->help);
 }
 
+static void print_also_accepted(const Terminal *terminal, const Option *options) {
+    g_autoptr(GString) names = g_string_new(NULL);
+    for (const Option *option = options; option && option->name; option++) {
+        if (!option->help && option->letter) g_string_append_printf(names, " -%c", option->letter);
+        if (!option->help) g_string_append_printf(names, " --%s", option->name);
+    }
+    if (!names->len) return;
+    terminal_print(terminal, STYLE_BOLD, "\nAlso accepted, for other tools' command lines\n");
+    terminal_paragraph(terminal, STYLE_PLAIN, 2, "%s", names->str + 1);
+}
+
 void help_for_command(const Command *command) {
     const Terminal terminal = terminal_open(stdout, false);
     terminal_print(&terminal, STYLE_PLAIN, "cpuwhy %s: %s\n", command->name, command->summary);
@@ -30,6 +41,7 @@ void help_for_command(const Command *command) {
     g_autoptr(GArray) options = command_options(command);
     for (const Option *option = (Option *)options->data; option->name; option++) add_option(table, option);
     table_finish(table, &terminal, 2);
+    print_also_accepted(&terminal, command->options);
     print_lines(&terminal, "Examples", "", command->examples);
 }
 

@@ -30,12 +30,22 @@ static void grammar_add(Grammar *grammar, const Option *options) {
     }
 }
 
-static bool apply_option(const Grammar *grammar, int code, Invocation *invocation, GError **error) {
+/* getopt has taken the first value, and any others follow it. */
+static bool parse_values(const Option *option, char **argv, void *member, GError **error) {
+    if (!option->parse(optarg, member, error)) return false;
+    for (const char *more = option->value; more && (more = strchr(more + 1, ' '));) {
+        if (!argv[optind]) return fail(error, "it takes %s", option->value);
+        if (!option->parse(argv[optind++], member, error)) return false;
+    }
+    return true;
+}
+
+static bool apply_option(const Grammar *grammar, int code, char **argv, Invocation *invocation, GError **error) {
     FOR_EACH (const Option, option, grammar->options) {
         if (code != option->letter && code != FIRST_LONG_CODE + (int)option_index) continue;
         char *base = option_index < grammar->own ? invocation->settings : (void *)invocation;
         descriptors_keep_path(optarg);
-        if (option->parse(optarg, base + option->offset, error)) return true;
+        if (parse_values(option, argv, base + option->offset, error)) return true;
         g_prefix_error(error, "--%s: ", option->name);
         return false;
     }
@@ -54,7 +64,7 @@ static bool parse_options(const Grammar *grammar, int argc, char **argv, Invocat
         if (code == '?' && optopt >= FIRST_LONG_CODE) return fail(error, "%s takes no value", argv[optind - 1]);
         if (code == '?' && optopt) return refuse(invocation->command, (char[]){'-', optopt, '\0'}, error);
         if (code == '?') return refuse(invocation->command, argv[optind - 1], error);
-        if (!apply_option(grammar, code, invocation, error)) return false;
+        if (!apply_option(grammar, code, argv, invocation, error)) return false;
     }
     invocation->words = argv + optind;
     invocation->word_count = argc - optind;

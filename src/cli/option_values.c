@@ -16,6 +16,25 @@ bool option_text(const char *value, void *member, GError **error G_GNUC_UNUSED) 
     return true;
 }
 
+bool option_ignored(const char *value G_GNUC_UNUSED, void *member G_GNUC_UNUSED, GError **error G_GNUC_UNUSED) {
+    return true;
+}
+
+bool option_each(const char *value, void *member, GError **error) {
+    Values *values = member;
+    if (values->count == MOST_VALUES) return fail(error, "given too often: the limit is %d values", MOST_VALUES);
+    values->items[values->count++] = value;
+    return true;
+}
+
+bool option_natural(const char *value, void *member, GError **error) {
+    guint64 number;
+    if (!g_ascii_string_to_unsigned(value, 10, 0, G_MAXINT, &number, NULL))
+        return fail(error, "'%s' is not a whole number from 0 to %d", value, G_MAXINT);
+    *(Natural *)member = (Natural){(int)number, true};
+    return true;
+}
+
 bool option_positive(const char *value, void *member, GError **error) {
     guint64 number;
     if (!g_ascii_string_to_unsigned(value, 10, 1, G_MAXINT, &number, NULL))

@@ -152,8 +152,6 @@ static void print_interval(void *context, const Run *interval, double at_s) {
     report_flush(report);
 }
 
-static void render_nothing(const Terminal *terminal G_GNUC_UNUSED, const Run *run G_GNUC_UNUSED) {}
-
 static bool deliver(const Invocation *invocation, Report *report, Run *run, GError **error) {
     const Settings *settings = invocation->settings;
     if (!for_scripts(settings))

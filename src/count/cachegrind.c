@@ -40,12 +40,13 @@ char **cachegrind_command(char *const *words, const SimulatedCache caches[3], co
     g_autoptr(GString) place = g_string_new(directory);
     g_string_replace(place, "%", "%%", 0);
     GPtrArray *command = g_ptr_array_new();
-    static const char *const fixed[] = {
-        "valgrind",        "--command-line-only=yes", "--tool=cachegrind",   "--vgdb=no",
-        "--cache-sim=yes", "--branch-sim=yes",        "--trace-children=yes"};
+    static const char *const fixed[] = {"valgrind", "--command-line-only=yes", "--tool=cachegrind", "--vgdb=no",
+                                        "--trace-children=yes"};
     for (size_t i = 0; i < G_N_ELEMENTS(fixed); i++) texts_add(command, "%s", fixed[i]);
+    texts_add(command, "--cache-sim=%s", caches ? "yes" : "no");
+    texts_add(command, "--branch-sim=%s", caches ? "yes" : "no");
     static const char *const levels[] = {"I1", "D1", "LL"};
-    for (size_t i = 0; i < G_N_ELEMENTS(levels); i++)
+    for (size_t i = 0; caches && i < G_N_ELEMENTS(levels); i++)
         texts_add(command, "--%s=%" PRId64 ",%" PRId64 ",%" PRId64, levels[i], caches[i].bytes, caches[i].ways,
                   caches[i].line_bytes);
     texts_add(command, "--cachegrind-out-file=%s/counts.%%p", place->str);

@@ -16,7 +16,8 @@ typedef struct {
     bool undecodable;  /* Valgrind met an instruction that it does not know */
 } Simulation;
 
-/* The command that runs `words` and leaves its files in `directory`. The caller frees it. */
+/* The command that runs `words` and leaves its files in `directory`; with no caches it counts only instructions.
+ * The caller frees it. */
 char **cachegrind_command(char *const *words, const SimulatedCache caches[3], const char *directory);
 
 /* Reads those files and removes the directory. The caller frees `counts`. */

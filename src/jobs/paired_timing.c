@@ -1,174 +1,185 @@
 #include "jobs/paired_timing.h"
 
-#include "base/statistics.h"
-#include "base/units.h"
-#include "formats/perf_stat/numeral.h"
-#include "linux/child.h"
 #include "linux/clock.h"
-#include "linux/signal_forwarding.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/wait.h>
-#include <unistd.h>
+#define STEADY_COUNT 0.001 /* instructions that repeat this well need no more runs */
+#define MOST_DOUBT 0.05
 
-enum { OUTPUT_SEARCHED = 16 * MIB, OUTPUT_QUOTED = 600 };
-#define STARTUP_S 0.005 /* a run this short is mostly the start of a process */
+/* Each look at the interval is one more chance to be misled, so a gate gets only these multiples of the budget. */
+static const double patience[] = {1, 3, 6};
 
 typedef struct {
-    const Variant *variant;
+    const Contender *contenders;
+    guint count;
     const TimingRules *rules;
-    Side *side;
-    int output; /* an unlinked file, so that no reader has to run beside the command */
-    GArray *elapsed_s, *user_s, *kernel_s;
-} VariantTimes;
+    Run *result;
+    GArray *runs; /* TimedRun, round by round */
+} Contest;
 
-static int set_up_child(void *context) {
-    const VariantTimes *side_times = context;
-    const Variant *variant = side_times->variant;
-    const int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
-    const bool ready = dup2(nothing, STDIN_FILENO) >= 0 && dup2(side_times->output, STDERR_FILENO) >= 0 &&
-                       dup2(side_times->rules->metric ? side_times->output : nothing, STDOUT_FILENO) >= 0 &&
-                       (!variant->variable || setenv(variant->variable, variant->value, true) == 0) &&
-                       (!variant->cpus || affinity_set(0, variant->cpus));
-    return ready ? 0 : errno;
+static guint rounds_of(const Contest *contest) {
+    return contest->runs->len / contest->count;
 }
 
-static char *end_of_output(const VariantTimes *side_times, off_t most) {
-    const off_t size = MAX(0, lseek(side_times->output, 0, SEEK_END)), length = MIN(size, most);
-    g_autofree char *bytes = g_malloc(length + 1);
-    const ssize_t got = pread(side_times->output, bytes, length, size - length);
-    return g_strstrip(g_utf8_make_valid(bytes, MAX(got, 0)));
+static TimedRun *run_at(const Contest *contest, guint round, guint index) {
+    return &g_array_index(contest->runs, TimedRun, round * contest->count + index);
 }
 
-static bool fail_with_output(const VariantTimes *side_times, const char *what, GError **error) {
-    g_autofree char *output = end_of_output(side_times, OUTPUT_QUOTED);
-    return fail(error, "'%s' %s%s%s", side_times->side->name, what, *output ? ":\n" : "", output);
+static bool run_one(const Contest *contest, guint index, TimedRun *run, GError **error) {
+    const Contender *contender = &contest->contenders[index];
+    const Gauge gauge = {contest->rules->measure, contest->rules->metric, contest->rules->ignore_failure};
+    return timed_run(&contender->variant, &gauge, contender->side->name, run, error);
 }
 
-static bool check_status(const VariantTimes *side_times, int status, GError **error) {
-    if (signals_interrupted()) return fail(error, "interrupted");
-    if (status == 0) return true;
-    g_autofree char *what = WIFEXITED(status)
-                                ? g_strdup_printf("failed with status %d", WEXITSTATUS(status))
-                                : g_strdup_printf("was ended by a signal (%s)", g_strsignal(WTERMSIG(status)));
-    return fail_with_output(side_times, what, error);
-}
-
-/* The number in the last match: in its first group, if it has one. A comma groups digits wherever it can. */
-static bool read_figure(const VariantTimes *side_times, double *figure, GError **error) {
-    g_autofree char *output = end_of_output(side_times, OUTPUT_SEARCHED), *found = NULL;
-    g_autoptr(GMatchInfo) match = NULL;
-    for (g_regex_match(side_times->rules->metric, output, 0, &match); g_match_info_matches(match);
-         g_match_info_next(match, NULL)) {
-        g_free(found);
-        found = g_match_info_fetch(match, g_match_info_get_match_count(match) > 1);
-    }
-    if (!found) return fail_with_output(side_times, "printed nothing that --metric matches", error);
-    const char *digits = found + strcspn(found, "-.0123456789");
-    g_autofree char *number = g_strndup(digits, strspn(digits, "0123456789.,'"));
-    *figure = strpbrk(number, ",'") ? numeral_value(numeral_read(number), MARK_POINT) : NAN;
-    if (isnan(*figure)) *figure = g_ascii_strtod(digits, NULL);
-    return (*figure > 0 && isfinite(*figure)) ||
-           fail(error, "--metric matched \"%.60s\" from '%s', which is not a number above 0", found,
-                side_times->side->name);
-}
-
-static bool run_once(VariantTimes *side_times, bool counts, GError **error) {
-    if (ftruncate(side_times->output, 0) != 0) return fail_errno(error, "cannot keep the command's output");
-    Child child;
-    if (!child_prepare(&child, side_times->variant->words, set_up_child, side_times, error) ||
-        !child_release(&child, error))
-        return false;
-    child_wait(&child, INFINITY);
-    double figure = child.elapsed_s;
-    if (!check_status(side_times, child.status, error) ||
-        (side_times->rules->metric && !read_figure(side_times, &figure, error)))
-        return false;
-    if (!counts) return true;
-    Run times = {0};
-    child_account(&child, &times);
-    reals_add(side_times->side->values, figure);
-    reals_add(side_times->elapsed_s, times.elapsed_s);
-    reals_add(side_times->user_s, times.user_s);
-    reals_add(side_times->kernel_s, times.kernel_s);
+static bool warm_up(const Contest *contest, GError **error) {
+    for (int round = 0; round < (contest->rules->warmups ?: 1); round++)
+        for (guint i = 0; i < contest->count; i++)
+            if (!run_one(contest, i, &(TimedRun){0}, error)) return false;
     return true;
 }
 
-/* A coin decides who goes first in each pair, so that no rhythm of the machine's can favour one side. */
-static bool take_turns(VariantTimes side_times[2], const TimingRules *rules, Estimate *estimate, GError **error) {
-    if (rules->progress) rules->progress(0, 0);
-    if (!run_once(&side_times[0], false, error) || !run_once(&side_times[1], false, error)) return false;
-    const GArray *a = side_times[0].side->values, *b = side_times[1].side->values;
-    for (const double start = now_s(); now_s() - start < rules->budget_s || a->len < FEWEST_PAIRS;) {
-        if (rules->progress) rules->progress(fmin(0.99, (now_s() - start) / rules->budget_s), a->len);
-        const bool first = g_random_boolean();
-        if (!run_once(&side_times[first], true, error) || !run_once(&side_times[!first], true, error)) return false;
-        if (pairs_suffice(reals_values(a), reals_values(b), a->len, estimate)) return true;
+/* The order is drawn anew for each round, so that no rhythm of the machine's can favour one command. */
+static bool run_round(const Contest *contest, GError **error) {
+    g_autofree guint *order = g_new0(guint, contest->count);
+    for (guint i = 0; i < contest->count; i++) {
+        const guint other = g_random_int_range(0, (int)i + 1);
+        order[i] = order[other];
+        order[other] = i;
     }
-    *estimate = pairs_estimate(reals_values(a), reals_values(b), a->len);
+    const guint round = rounds_of(contest);
+    g_array_set_size(contest->runs, contest->runs->len + contest->count);
+    for (guint i = 0; i < contest->count; i++) {
+        TimedRun *run = run_at(contest, round, order[i]);
+        if (!run_one(contest, order[i], run, error)) return false;
+        reals_add(contest->contenders[order[i]].side->values, run->figure);
+    }
     return true;
 }
 
-static void sum_up(const VariantTimes *side_times, const char *letter, Run *result, MedianTimes *timing) {
-    Side *side = side_times->side;
-    *timing = (MedianTimes){reals_quantile(side_times->elapsed_s, 0.5), reals_quantile(side_times->user_s, 0.5),
-                            reals_quantile(side_times->kernel_s, 0.5)};
+static Estimate as_cost(const Comparison *comparison, Estimate estimate) {
+    return comparison->higher_is_better ? (Estimate){1 / estimate.ratio, 1 / estimate.high, 1 / estimate.low}
+                                        : estimate;
+}
+
+Estimate timing_estimate(const Comparison *comparison, const Side *reference, const Side *side) {
+    const double *a = reals_values(reference->values), *b = reals_values(side->values);
+    const guint pairs = MIN(reference->values->len, side->values->len);
+    Estimate estimate;
+    return as_cost(comparison, pairs_suffice(a, b, pairs, &estimate) ? estimate : pairs_estimate(a, b, pairs));
+}
+
+static bool is_known(const Contender *contender, const TimingRules *rules) {
+    const GArray *values = contender->side->values;
+    if (g_strcmp0(rules->measure, BY_INSTRUCTIONS) == 0 &&
+        reals_quantile(values, 1) < (1 + STEADY_COUNT) * reals_quantile(values, 0))
+        return true;
+    if (contender->reference == contender->side) return g_strcmp0(rules->measure, BY_INSTRUCTIONS) != 0;
+    g_autoptr(GArray) level = reals_create();
+    const double middle = contender->reference ? NAN : reals_quantile(values, 0.5);
+    for (guint i = 0; !contender->reference && i < values->len; i++) reals_add(level, middle);
+    return pairs_suffice(reals_values(contender->reference ? contender->reference->values : level),
+                         reals_values(values), values->len, &(Estimate){0});
+}
+
+/* A ratio that is over the limit by less than its error may yet come under it. */
+static bool gate_is_open(const Contest *contest) {
+    const Comparison *comparison = contest->result->comparison;
+    for (guint i = 0; i < contest->count && !isnan(comparison->limit); i++) {
+        const Contender *contender = &contest->contenders[i];
+        if (!contender->reference || contender->reference == contender->side) continue;
+        const Estimate estimate = timing_estimate(comparison, contender->reference, contender->side);
+        if (!(estimate.high <= 1 + comparison->limit || estimate.low > 1 + comparison->limit)) return true;
+    }
+    return false;
+}
+
+static bool all_known(const Contest *contest) {
+    for (guint i = 0; i < contest->count; i++)
+        if (!is_known(&contest->contenders[i], contest->rules)) return false;
+    return !gate_is_open(contest);
+}
+
+static bool take_turns(const Contest *contest, GError **error) {
+    const TimingRules *rules = contest->rules;
+    const guint most = rules->most_runs ?: G_MAXINT, least = MIN(most, (guint)(rules->least_runs ?: FEWEST_PAIRS));
+    const double start = now_s();
+    for (guint stage = 0, rounds = 0; rounds < most; rounds++) {
+        const double spent = (now_s() - start) / (rules->budget_s * patience[stage]);
+        if (rounds >= least && all_known(contest)) break;
+        if (rounds >= least && spent >= 1 &&
+            !(rules->patient && ++stage < G_N_ELEMENTS(patience) && gate_is_open(contest)))
+            break;
+        const double share = fmax((double)rounds / most, fmin(spent, (double)rounds / least));
+        if (rules->progress) rules->progress(fmin(0.99, share), rounds);
+        if (!run_round(contest, error)) return false;
+    }
+    return true;
+}
+
+static double median_of(const Contest *contest, guint index, size_t member) {
+    g_autoptr(GArray) values = reals_create();
+    for (guint round = 0; round < rounds_of(contest); round++)
+        reals_add(values, G_STRUCT_MEMBER(double, run_at(contest, round, index), member));
+    return reals_quantile(values, 0.5);
+}
+
+static void warn_of(const Contest *contest, guint index) {
+    const Side *side = contest->contenders[index].side;
+    GPtrArray *warnings = contest->result->warnings;
+    const double doubtful = median_of(contest, index, offsetof(TimedRun, doubtful));
+    if (side->drift != 0)
+        texts_add(warnings,
+                  "'%s' drifted by %+.0f%% from the first half of its runs to the second. Taking turns cancels that if "
+                  "the machine changed, but not if the command leaves state behind.",
+                  side->name, 100 * side->drift);
+    if (side->failures)
+        texts_add(warnings, "'%s' failed in %d of its %u runs.", side->name, (int)side->failures, side->values->len);
+    if (doubtful > MOST_DOUBT)
+        texts_add(warnings,
+                  "'%s' forks. Cachegrind counts what came before a fork in both parent and child, so up to %.0f%% of "
+                  "its instructions may be repeats.",
+                  side->name, 100 * doubtful);
+}
+
+static void sum_up(const Contest *contest, guint index) {
+    Side *side = contest->contenders[index].side;
     side->value = reals_quantile(side->values, 0.5);
+    side->elapsed_s = median_of(contest, index, offsetof(TimedRun, elapsed_s));
+    side->user_s = median_of(contest, index, offsetof(TimedRun, user_s));
+    side->kernel_s = median_of(contest, index, offsetof(TimedRun, kernel_s));
+    side->peak_bytes = median_of(contest, index, offsetof(TimedRun, peak_bytes));
+    for (guint round = 0; round < rounds_of(contest); round++) side->failures += run_at(contest, round, index)->failed;
     side->outliers = (int64_t)count_outliers(reals_values(side->values), side->values->len);
     side->drift = drift(reals_values(side->values), side->values->len);
-    if (side->drift != 0)
-        texts_add(
-            result->warnings,
-            "%s drifted by %+.0f%% from the first half of its runs to the second. Taking turns cancels that if the "
-            "machine changed, but not if the command leaves state behind.",
-            letter, 100 * side->drift);
+    warn_of(contest, index);
 }
 
-static void conclude(Run *result, const TimingRules *rules, Estimate estimate, const MedianTimes timings[2]) {
+bool time_in_turns(const Contender *contenders, guint count, const TimingRules *rules, Run *result, GError **error) {
+    g_autoptr(GArray) runs = g_array_new(false, true, sizeof(TimedRun));
+    const Contest contest = {contenders, count, rules, result, runs};
+    if (rules->progress) rules->progress(0, 0);
+    const bool finished = warm_up(&contest, error) && take_turns(&contest, error);
+    if (rules->progress) rules->progress(1, rounds_of(&contest));
+    if (!finished) return false;
+    for (guint i = 0; i < count; i++) sum_up(&contest, i);
     Comparison *comparison = result->comparison;
-    if (comparison->higher_is_better) estimate = (Estimate){1 / estimate.ratio, 1 / estimate.high, 1 / estimate.low};
-    comparison->measure = g_strdup(rules->metric ? "printed figure" : "elapsed time");
-    comparison->pairs = comparison->a.values->len;
+    comparison->measure = comparison->measure ?: g_strdup(rules->metric ? BY_FIGURE : rules->measure ?: BY_ELAPSED);
+    comparison->source = run_at(&contest, 0, 0)->source;
+    return true;
+}
+
+void timing_conclude(Run *result) {
+    Comparison *comparison = result->comparison;
+    const Estimate estimate = timing_estimate(comparison, &comparison->a, &comparison->b);
+    comparison->pairs = MIN(comparison->a.values->len, comparison->b.values->len);
     comparison->ratio = estimate.ratio;
     comparison->low = estimate.low;
     comparison->high = estimate.high;
     result->slower = g_strdup(estimate_larger(estimate));
-    if (!rules->metric && fmin(timings[0].elapsed_s, timings[1].elapsed_s) < STARTUP_S)
-        texts_add(result->warnings,
-                  "A run of under %s is mostly the start of a shell and a process, which both sides pay.",
-                  format_seconds(STARTUP_S).text);
 }
 
-static int open_output(GError **error) {
-    g_autofree char *path = g_build_filename(g_get_tmp_dir(), "cpuwhy-XXXXXX", NULL);
-    const int file = g_mkstemp_full(path, O_RDWR | O_APPEND | O_CLOEXEC, 0600);
-    if (file < 0) fail_errno(error, "cannot make a file in %s for the commands' output", g_get_tmp_dir());
-    if (file >= 0) unlink(path);
-    return file;
-}
-
-bool time_in_pairs(const Variant sides[2], const TimingRules *rules, Run *result, MedianTimes timings[2],
-                   GError **error) {
-    const int output = open_output(error);
-    if (output < 0) return false;
-    VariantTimes side_times[2];
-    for (int i = 0; i < 2; i++)
-        side_times[i] = (VariantTimes){
-            &sides[i],      rules,         i ? &result->comparison->b : &result->comparison->a, output, reals_create(),
-            reals_create(), reals_create()};
-    Estimate estimate;
-    const bool finished = take_turns(side_times, rules, &estimate, error);
-    if (rules->progress) rules->progress(1, side_times[0].side->values->len);
-    for (int i = 0; i < 2; i++) {
-        if (finished) sum_up(&side_times[i], i ? "b" : "a", result, &timings[i]);
-        g_array_unref(side_times[i].elapsed_s);
-        g_array_unref(side_times[i].user_s);
-        g_array_unref(side_times[i].kernel_s);
-    }
-    close(output);
-    if (finished) conclude(result, rules, estimate, timings);
-    return finished;
+bool time_in_pairs(const Variant sides[2], const TimingRules *rules, Run *result, GError **error) {
+    Side *a = &result->comparison->a, *b = &result->comparison->b;
+    if (!time_in_turns((const Contender[]){{sides[0], a, a}, {sides[1], b, a}}, 2, rules, result, error)) return false;
+    timing_conclude(result);
+    return true;
 }

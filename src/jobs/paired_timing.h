@@ -1,31 +1,38 @@
-/* Times two commands in turns, until their ratio is known well enough or the time is up. */
+/* Times commands in turns, until their ratios are known well enough or the time is up. */
 #pragma once
 
-#include "machine/cpus.h"
-#include "model/run.h"
+#include "base/statistics.h"
+#include "jobs/timed_run.h"
 
 #define TIMING_BUDGET_S 10
 
 typedef struct {
-    char *const *words;
-    const char *variable, *value; /* set in its environment, or NULL */
-    const Cpus *cpus;             /* to keep it on, or NULL */
-} Variant;
-
-typedef struct {
     double budget_s;
-    const GRegex *metric; /* finds the figure to compare in a command's output; NULL to compare elapsed time */
+    const GRegex *metric; /* as in a Gauge, with the next two */
     /* Called between runs, and with a share of 1 at the end. May be NULL. */
-    void (*progress)(double share, int64_t pairs);
+    void (*progress)(double share, int64_t rounds);
+    const char *measure;
+    bool ignore_failure;
+    int warmups;               /* 0 for the usual one; below 0 for none */
+    int least_runs, most_runs; /* 0 for no bound but the usual */
+    bool patient;              /* a gate that is undecided when the time is up gets more */
 } TimingRules;
 
-/* The medians of one side's timed runs. */
 typedef struct {
-    double elapsed_s, user_s, kernel_s;
-} MedianTimes;
+    Variant variant;
+    Side *side;            /* gets the values and their summary */
+    const Side *reference; /* among those timed with it; with none, its own value is what must be known */
+} Contender;
 
-/* Fills in `slower`, the warnings, and the comparison's sides and ratio; the comparison comes with the sides' names and
- * `higher_is_better`. The commands read nothing and their output is not shown. One that fails ends the timing, and the
- * end of what it printed is in the error. */
-bool time_in_pairs(const Variant sides[2], const TimingRules *rules, Run *result, MedianTimes timings[2],
-                   GError **error);
+/* The comparison comes with `higher_is_better` and `limit`, and gets `measure` and `source`; warnings go in `result`.
+ * A command that fails ends the timing. */
+bool time_in_turns(const Contender *contenders, guint count, const TimingRules *rules, Run *result, GError **error);
+
+/* A side's cost over its reference's, from their values. */
+Estimate timing_estimate(const Comparison *comparison, const Side *reference, const Side *side);
+
+/* Sets the comparison's ratio, and `slower`, from its two sides. */
+void timing_conclude(Run *result);
+
+/* All of those, for the two sides of the comparison, which come with their names. */
+bool time_in_pairs(const Variant sides[2], const TimingRules *rules, Run *result, GError **error);

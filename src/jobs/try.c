@@ -73,8 +73,7 @@ static void run_experiment(Run *run, const Remedy *remedy, const Variant *treate
                            GError **error) {
     g_autofree char *prefix = prefix_of(treated), *name = g_strjoin(" ", prefix, treated->words[0], NULL);
     g_autoptr(Run) outcome = comparison_create(name, treated->words[0]);
-    MedianTimes timings[2];
-    if (!time_in_pairs((const Variant[]){*treated, {treated->words}}, rules, outcome, timings, error)) return;
+    if (!time_in_pairs((const Variant[]){*treated, {treated->words}}, rules, outcome, error)) return;
     FOR_EACH (Finding, finding, run->findings)
         if (is_addressed(remedy, finding)) note_outcome(finding, remedy, prefix, outcome);
 }

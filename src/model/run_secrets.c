@@ -9,7 +9,8 @@ static void mask_line(char **line) {
 
 static bool holds_command(const Schema *schema, const Field *field) {
     static const char *const names[] = {"command", "environment", "recorder", NULL};
-    return g_strv_contains(names, field->name) || (schema == &side_schema && g_str_equal(field->name, "name"));
+    return g_strv_contains(names, field->name) ||
+           ((schema == &side_schema || schema == &series_schema) && g_str_equal(field->name, "name"));
 }
 
 static void mask_record(const Schema *schema, void *record) {

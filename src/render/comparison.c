@@ -1,6 +1,7 @@
 #include "render/comparison.h"
 
-#include "base/units.h"
+#include "render/comparison_commands.h"
+#include "render/comparison_exports.h"
 #include "render/findings.h"
 #include "render/progress.h"
 #include "render/table.h"
@@ -11,32 +12,38 @@
 
 enum { INDENT = 2, ROWS_SHOWN = 6, MEMBERS_SHOWN = 8, GROUPS_SHOWN = 6, VALUE_WIDTH = 36 };
 
-static Formatted format_measure(const Comparison *comparison, double value) {
-    return g_str_has_suffix(comparison->measure ?: "", " time") ? format_seconds(value) : format_rounded(value);
-}
-
-static Formatted format_ratio(double ratio) {
-    Formatted result = {"?"};
-    if (isnan(ratio)) return result;
-    g_snprintf(result.text, sizeof result.text, ratio < 10 ? "%.2fx" : ratio < 100 ? "%.1fx" : "%.0fx", ratio);
-    return result;
-}
-
 /* The ratio with the slower side on top. */
 static double oriented(const Run *run, double ratio) {
     return g_strcmp0(run->slower, "a") == 0 ? 1 / ratio : ratio;
 }
 
+/* "b is slower: it takes 1.20x as long as a" */
+static void add_claim(GString *text, const Run *run) {
+    const Comparison *comparison = run->comparison;
+    const bool memory = comparison_is_by(comparison, BY_MEMORY),
+               counted = comparison_is_by(comparison, BY_INSTRUCTIONS);
+    const Formatted ratio = format_ratio(oriented(run, comparison->ratio));
+    if (run->slower)
+        g_string_append_printf(text, "%s %s: it", run->slower,
+                               memory    ? "is larger"
+                               : counted ? "does more"
+                                         : "is slower");
+    else
+        g_string_append(text, "No difference shown: b");
+    g_string_append_printf(text, " takes %s as %s as %s", ratio.text,
+                           memory    ? "much memory"
+                           : counted ? "many instructions"
+                                     : "long",
+                           g_strcmp0(run->slower, "a") == 0 ? "b" : "a");
+    if (counted && comparison->source == SOURCE_SIMULATED) g_string_append(text, ", by Cachegrind's count");
+    if (!memory && !counted && !comparison_is_by(comparison, BY_ELAPSED))
+        g_string_append_printf(text, ", by %s", comparison->measure);
+}
+
 static char *verdict_of(const Run *run) {
     const Comparison *comparison = run->comparison;
     GString *text = g_string_new(NULL);
-    const double ratio = oriented(run, comparison->ratio);
-    if (run->slower)
-        g_string_printf(text, "%s is slower: it takes %s as long as %s", run->slower, format_ratio(ratio).text,
-                        *run->slower == 'a' ? "b" : "a");
-    else
-        g_string_printf(text, "No difference shown: b takes %s as long as a", format_ratio(ratio).text);
-    if (!g_str_equal(comparison->measure, "elapsed time")) g_string_append_printf(text, ", by %s", comparison->measure);
+    add_claim(text, run);
     const double low = oriented(run, comparison->low), high = oriented(run, comparison->high);
     if (!isnan(low))
         g_string_append_printf(text, " (95%% interval %s to %s)", format_ratio(fmin(low, high)).text,
@@ -44,26 +51,16 @@ static char *verdict_of(const Run *run) {
     return g_string_free(g_string_append_c(text, '.'), false);
 }
 
-static char *spread_of(const Comparison *comparison, const Side *side) {
-    if (side->values->len == 0) return g_strdup("");
-    double least = INFINITY, most = 0;
-    for (guint i = 0; i < side->values->len; i++) {
-        least = fmin(least, g_array_index(side->values, double, i));
-        most = fmax(most, g_array_index(side->values, double, i));
-    }
-    GString *text = g_string_new(NULL);
-    g_string_printf(text, "median of %u, from %s to %s", side->values->len, format_measure(comparison, least).text,
-                    format_measure(comparison, most).text);
-    if (side->outliers)
-        g_string_append_printf(text, ", %" PRId64 " outlier%s", side->outliers, side->outliers > 1 ? "s" : "");
-    return g_string_free(text, false);
+/* The terminal's tables speak for themselves, and a page needs something to navigate by. */
+static void page_heading(const Terminal *terminal, bool wanted, const char *heading) {
+    if (wanted && terminal->surface) terminal_print(terminal, STYLE_BOLD, "\n%s\n", heading);
 }
 
 static void render_sides(const Terminal *terminal, const Comparison *comparison) {
     Table *table = table_create("||>|");
     for (int i = 0; i < 2; i++) {
         const Side *side = i ? &comparison->b : &comparison->a;
-        g_autofree char *spread = spread_of(comparison, side);
+        g_autofree char *spread = side_spread(comparison, side);
         table_cell(table, STYLE_PLAIN, "%s", i ? "b" : "a");
         table_cell(table, STYLE_PLAIN, "%s", side->name ?: "");
         table_cell(table, STYLE_PLAIN, "%s", comparison->measure ? format_measure(comparison, side->value).text : "");
@@ -85,6 +82,7 @@ static void add_figure(Table *table, Style style, const Factor *factor, double v
 
 static void render_factors(const Terminal *terminal, const Run *run) {
     if (run->comparison->factors->len < 2 || (!run->slower && !terminal->verbose)) return;
+    page_heading(terminal, true, "What the gap is made of");
     terminal_print(terminal, STYLE_PLAIN, "\n");
     Table *table = table_create("factor|>a|>b|>slows by|>of the gap");
     FOR_EACH (const Factor, factor, run->comparison->factors) {
@@ -149,28 +147,47 @@ static void render_differences(const Terminal *terminal, const GPtrArray *differ
 }
 
 static void render_gate(const Terminal *terminal, const Comparison *comparison) {
-    if (isnan(comparison->limit)) return;
-    terminal_print(terminal, comparison->over_limit ? STYLE_BAD : STYLE_GOOD,
-                   comparison->over_limit ? "\nFailed: b is more than %g%% slower than a.\n"
-                                          : "\nPassed: b is not shown to be more than %g%% slower than a.\n",
-                   100 * comparison->limit);
+    const char *worse = comparison_is_by(comparison, BY_MEMORY)         ? "larger"
+                        : comparison_is_by(comparison, BY_INSTRUCTIONS) ? "dearer in instructions"
+                                                                        : "slower";
+    const double percent = 100 * comparison->limit;
+    if (isnan(percent)) return;
+    terminal_print(terminal, STYLE_PLAIN, "\n");
+    if (comparison->over_limit)
+        terminal_paragraph(terminal, STYLE_BAD, 0, "Failed: b is more than %g%% %s than a.", percent, worse);
+    else if (comparison->gate == GATE_PASSED && comparison->commands->len > 2)
+        terminal_paragraph(terminal, STYLE_GOOD, 0, "Passed: none is more than %g%% %s than the first.", percent,
+                           worse);
+    else if (comparison->gate == GATE_PASSED)
+        terminal_paragraph(terminal, STYLE_GOOD, 0, "Passed: b is at most %g%% %s than a.", percent, worse);
+    else
+        terminal_paragraph(terminal, STYLE_WARN, 0, "Undecided: b may be more than %g%% %s than a. %s", percent, worse,
+                           comparison->pairs
+                               ? "More --runs, a longer --budget, --by cpu or --by instructions may settle it."
+                               : "Give diff the two commands, and it repeats them until that is known.");
 }
 
 static void render_pair(const Terminal *terminal, const Run *run) {
     const Comparison *comparison = run->comparison;
     g_autofree char *verdict = comparison->measure ? verdict_of(run) : NULL;
     const char *of_machines = comparison->differences->len ? "The machines differ." : "The machines are set up alike.";
-    terminal_paragraph(terminal, STYLE_BOLD, 0, "%s", verdict ?: of_machines);
+    if (comparison->commands->len > 2) terminal_print(terminal, STYLE_BOLD, "\nThe widest gap\n");
+    terminal_paragraph(terminal, comparison->commands->len > 2 ? STYLE_PLAIN : STYLE_BOLD, 0, "%s",
+                       verdict ?: of_machines);
     render_sides(terminal, comparison);
     terminal_draw(terminal, PICTURE_SIDES, comparison);
-    if (render_findings(terminal, run->findings, "the gap") == 0 && run->slower)
+    page_heading(terminal, run->findings->len, "Causes");
+    if (render_findings(terminal, run->findings, "the gap") == 0 && run->slower && comparison->factors->len)
         terminal_print(terminal, STYLE_PLAIN, "\nNo cause found.\n");
     render_factors(terminal, run);
     terminal_draw(terminal, PICTURE_FLAME, run);
     const guint most = run->findings->len ? ROWS_SHOWN / 2 : 2 * ROWS_SHOWN;
+    page_heading(terminal, comparison->functions->len + comparison->lines->len, "Code that changed");
     render_shifts(terminal, comparison->functions, ">a|>b|>error|function", most);
     render_shifts(terminal, comparison->lines, ">a|>b|>error|line", most);
-    if (run->slower || comparison->pairs == 0) render_differences(terminal, comparison->differences, run->slower);
+    if (!run->slower && comparison->pairs) return;
+    page_heading(terminal, comparison->differences->len, "Settings and counts that differ");
+    render_differences(terminal, comparison->differences, run->slower);
 }
 
 static void render_group(const Terminal *terminal, const Comparison *comparison, const Group *group, bool usual) {
@@ -210,25 +227,30 @@ static void render_fleet(const Terminal *terminal, const Comparison *comparison)
                        comparison->groups->len - GROUPS_SHOWN);
 }
 
+static bool has_many(const Comparison *comparison) {
+    return comparison->measure && comparison->commands->len && comparison->commands->len != 2;
+}
+
+/* Of many commands, two are set side by side only when there is something to add to the table. */
+static bool shows_pair(const Run *run) {
+    const Comparison *comparison = run->comparison;
+    return !has_many(comparison) || run->findings->len || comparison->functions->len || comparison->gate > GATE_PASSED;
+}
+
 void render_comparison(const Terminal *terminal, const Run *run) {
+    if (has_many(run->comparison)) render_commands(terminal, run);
     if (run->comparison->groups->len)
         render_fleet(terminal, run->comparison);
-    else
+    else if (shows_pair(run))
         render_pair(terminal, run);
     render_warnings(terminal, run);
     render_gate(terminal, run->comparison);
 }
 
-/* A numeric reference is the one escape that nothing in Markdown or HTML acts on. */
-static char *markdown_text(const char *text) {
-    GString *safe = g_string_new(NULL);
-    for (; *text; text++) {
-        if (strchr("\\`*_[]<>|&~$#@!:\n", *text))
-            g_string_append_printf(safe, "&#%d;", *text == '\n' ? ' ' : *text);
-        else
-            g_string_append_c(safe, *text);
-    }
-    return g_string_free(safe, false);
+static void render_markdown_commands(const Terminal *terminal, const Comparison *comparison) {
+    g_autofree char *verdict = commands_verdict(comparison), *safe = markdown_text(verdict);
+    g_autofree char *table = comparison_export(comparison, EXPORT_MARKDOWN, NULL);
+    terminal_print(terminal, STYLE_PLAIN, "**%s**\n\n%s\n", safe, table);
 }
 
 static void render_markdown_sides(const Terminal *terminal, const Run *run) {
@@ -238,7 +260,7 @@ static void render_markdown_sides(const Terminal *terminal, const Run *run) {
                    comparison->measure);
     for (int i = 0; i < 2; i++) {
         const Side *side = i ? &comparison->b : &comparison->a;
-        g_autofree char *name = markdown_text(side->name), *spread = spread_of(comparison, side);
+        g_autofree char *name = markdown_text(side->name), *spread = side_spread(comparison, side);
         terminal_print(terminal, STYLE_PLAIN, "| %s | <code>%s</code> | %s | %s |\n", i ? "b" : "a", name,
                        format_measure(comparison, side->value).text, spread);
     }
@@ -256,7 +278,8 @@ void render_comparison_markdown(const Terminal *terminal, const Run *run) {
     Terminal plain = *terminal;
     plain.colour = false;
     const bool summarised = run->comparison->measure && run->comparison->groups->len == 0;
-    if (summarised) render_markdown_sides(&plain, run);
+    if (has_many(run->comparison)) render_markdown_commands(&plain, run->comparison);
+    if (summarised && (shows_pair(run) || run->comparison->gate)) render_markdown_sides(&plain, run);
     char *report = NULL;
     size_t length;
     Terminal memory = plain;
@@ -270,7 +293,7 @@ void render_comparison_markdown(const Terminal *terminal, const Run *run) {
     free(report);
 }
 
-void render_timing_progress(double share, int64_t pairs) {
-    g_autofree char *note = g_strdup_printf("%" PRId64 " pairs", pairs);
+void render_timing_progress(double share, int64_t rounds) {
+    g_autofree char *note = g_strdup_printf("%" PRId64 " runs of each", rounds);
     render_progress(share, note);
 }

@@ -9,5 +9,5 @@ void render_comparison(const Terminal *terminal, const Run *run);
 /* For a pull request: the verdict and a table, with the whole report below them. */
 void render_comparison_markdown(const Terminal *terminal, const Run *run);
 
-/* The progress bar, with the pairs of runs timed so far. */
-void render_timing_progress(double share, int64_t pairs);
+/* The progress bar, with the runs of each command so far. */
+void render_timing_progress(double share, int64_t rounds);

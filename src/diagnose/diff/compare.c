@@ -4,11 +4,14 @@
 #include "base/units.h"
 #include "diagnose/counts/candidates.h"
 #include "diagnose/diff/gap.h"
+#include "diagnose/diff/gate.h"
 #include "model/overview.h"
 
 #include <string.h>
 
 #define LONE_RUN_NOISE 0.03 /* two single runs that are this close show nothing */
+#define COUNT_NOISE 0.002   /* the same for instructions that were counted throughout */
+#define ESTIMATE_NOISE 0.1  /* and for those that were not */
 #define LONE_RUN_DOUBT 0.15 /* and up to here a busy machine could be all there is to it */
 #define ERRORS_IN_95 2.3    /* Student's t for the ten or so repeats that people make */
 #define FEW_SAMPLES 400     /* with fewer, a share is uncertain by 5 points */
@@ -54,24 +57,52 @@ static void explain(Run *result, const Totals *a, const Totals *b, double time_a
 }
 
 static bool choose_measure(Comparison *comparison, const char *name, double a, double b) {
-    if (isnan(a + b)) return false;
-    comparison->measure = g_strdup(name);
+    if (isnan(a + b) || (comparison->measure && !comparison_is_by(comparison, name))) return false;
+    comparison->measure = comparison->measure ?: g_strdup(name);
     comparison->a.value = a;
     comparison->b.value = b;
     comparison->ratio = b / a;
     return true;
 }
 
+static const Count *instructions_of(const Run *run) {
+    const Count *count = count_meaning(run->counts, MEANS_INSTRUCTIONS);
+    return count && count->value > 0 ? count : NULL;
+}
+
+static double count_noise(const Count *count) {
+    return count->source == SOURCE_ESTIMATED || count->coverage < 1 ? ESTIMATE_NOISE : COUNT_NOISE;
+}
+
+/* How far apart two runs of one program may be, where nothing says how much they vary. */
+static double assumed_noise(const Comparison *comparison, const Run *a, const Run *b) {
+    if (comparison_is_by(comparison, BY_INSTRUCTIONS) && !a->report)
+        return fmax(count_noise(instructions_of(a)), count_noise(instructions_of(b)));
+    /* A sample more or less, at either end of either run. */
+    const double fewest =
+        fmin(a->report ? a->report->effective_samples : INFINITY, b->report ? b->report->effective_samples : INFINITY);
+    return fmax(LONE_RUN_NOISE, 2 / fmax(fewest, 1));
+}
+
+static bool ended_badly(const Run *run) {
+    return run->exit_code > 0 || run->signal > 0;
+}
+
 static void decide(Run *result, const Totals *a, const Totals *b) {
     Comparison *comparison = result->comparison;
-    const double margin = ERRORS_IN_95 * hypot(a->variation, b->variation), distance = fabs(log(comparison->ratio));
-    const double doubt = isnan(margin) ? LONE_RUN_NOISE : margin;
+    const bool counted = comparison_is_by(comparison, BY_INSTRUCTIONS);
+    const double margin = counted ? NAN : ERRORS_IN_95 * hypot(a->variation, b->variation);
+    const double distance = fabs(log(comparison->ratio));
+    const double doubt = isnan(margin) ? assumed_noise(comparison, a->run, b->run) : margin;
     const Estimate estimate = {comparison->ratio, comparison->ratio / exp(doubt), comparison->ratio * exp(doubt)};
     result->slower = g_strdup(estimate_larger(estimate));
+    const Gate gate = gate_judge(estimate, comparison->limit);
+    /* A run that failed may be quick only because it did less. */
+    gate_set(comparison, gate == GATE_PASSED && (ended_badly(a->run) || ended_badly(b->run)) ? GATE_UNDECIDED : gate);
     if (!isnan(margin)) {
         comparison->low = estimate.low;
         comparison->high = estimate.high;
-    } else if (result->slower && distance < LONE_RUN_DOUBT) {
+    } else if (result->slower && !counted && distance < LONE_RUN_DOUBT) {
         texts_add(result->warnings, "Each side is a single run, so a gap this small may be noise. "
                                     "`cpuwhy diff 'CMD A' 'CMD B'` or `perf stat -r 10` would tell.");
     }
@@ -90,7 +121,7 @@ static void carry_warnings(Run *result, const Totals *a, const Totals *b) {
                   a->user_only ? "b" : "a");
     if (a->system_wide || b->system_wide)
         texts_add(result->warnings, "Whole CPUs were counted, so the figures include whatever else ran on them.");
-    if (a->run->exit_code > 0 || b->run->exit_code > 0 || a->run->signal > 0 || b->run->signal > 0)
+    if (ended_badly(a->run) || ended_badly(b->run))
         texts_add(result->warnings, "A run ended in failure, so it may not have done all of its work.");
 }
 
@@ -142,9 +173,9 @@ static bool compare_recordings(Run *result, const Run *run_a, const Run *run_b, 
     g_autofree char *counter = counter_of(run_a), *other_counter = counter_of(run_b);
     const bool by_events = counter && g_strcmp0(counter, other_counter) == 0 &&
                            choose_measure(comparison, counter, run_a->report->main_period, run_b->report->main_period);
-    if (!by_events && !choose_measure(comparison, "CPU time", a.cpu_s, b.cpu_s))
-        return fail(error, "%s (%s) and %s (%s) have no event or CPU time in common to compare", comparison->a.name,
-                    content_of(run_a), comparison->b.name, content_of(run_b));
+    if (!by_events && !choose_measure(comparison, BY_CPU_TIME, a.cpu_s, b.cpu_s))
+        return fail(error, "%s (%s) and %s (%s) have no %s in common to compare", comparison->a.name, content_of(run_a),
+                    comparison->b.name, content_of(run_b), comparison->measure ?: "event or CPU time");
     decide(result, &a, &b);
     Gap gap = gap_between(result, &a, &b, comparison->a.value);
     gap.by_events = by_events;
@@ -158,23 +189,37 @@ static bool compare_recordings(Run *result, const Run *run_a, const Run *run_b, 
     return true;
 }
 
+static bool compare_instructions(Run *result, const Totals *a, const Totals *b, GError **error) {
+    Comparison *comparison = result->comparison;
+    const Count *count_a = instructions_of(a->run), *count_b = instructions_of(b->run);
+    if (!count_a || !count_b)
+        return fail(error, "%s has no count of instructions", count_a ? comparison->b.name : comparison->a.name);
+    choose_measure(comparison, BY_INSTRUCTIONS, count_a->value, count_b->value);
+    decide(result, a, b);
+    if (a->user_only != b->user_only && comparison->gate) gate_set(comparison, GATE_UNDECIDED);
+    carry_warnings(result, a, b);
+    return true;
+}
+
 bool compare_runs(Run *result, const Run *run_a, const Run *run_b, GError **error) {
     if (run_a->report || run_b->report) return compare_recordings(result, run_a, run_b, error);
-    const Totals a = totals_of(run_a), b = totals_of(run_b);
+    Totals a = totals_of(run_a), b = totals_of(run_b);
     Comparison *comparison = result->comparison;
-    if (choose_measure(comparison, "elapsed time", a.elapsed_s, b.elapsed_s) ||
-        choose_measure(comparison, "CPU time", a.cpu_s, b.cpu_s) ||
+    if (comparison_is_by(comparison, BY_INSTRUCTIONS)) return compare_instructions(result, &a, &b, error);
+    if (comparison_is_by(comparison, BY_CPU_TIME)) a.elapsed_s = b.elapsed_s = a.variation = NAN;
+    if (choose_measure(comparison, BY_ELAPSED, a.elapsed_s, b.elapsed_s) ||
+        choose_measure(comparison, BY_CPU_TIME, a.cpu_s, b.cpu_s) ||
         choose_measure(comparison, "cycles", a.cycles, b.cycles))
         decide(result, &a, &b);
-    else if (!run_a->machine || !run_b->machine)
-        return fail(error, "%s and %s have no elapsed time, CPU time, cycles or machine in common to compare",
-                    comparison->a.name, comparison->b.name);
+    else if (comparison->measure || !run_a->machine || !run_b->machine)
+        return fail(error, "%s and %s have no %s in common to compare", comparison->a.name, comparison->b.name,
+                    comparison->measure ?: "elapsed time, CPU time, cycles or machine");
     explain(result, &a, &b, comparison->a.value, false);
     carry_warnings(result, &a, &b);
     return true;
 }
 
 void compare_timed(Run *result, const Totals *a, const Totals *b) {
-    explain(result, a, b, a->elapsed_s, true);
+    explain(result, a, b, isnan(a->elapsed_s) ? a->cpu_s : a->elapsed_s, true);
     carry_warnings(result, a, b);
 }
