@@ -1,11 +1,13 @@
 #include "runtimes/runtime.h"
 
 #include "runtimes/hotspot/hotspot.h"
+#include "runtimes/v8/v8.h"
 
 #include <string.h>
 
 const Runtime *const runtimes[] = {
     &hotspot_runtime,
+    &v8_runtime,
     NULL,
 };
 

@@ -26,12 +26,20 @@ bool library_is_runtime(const char *path) {
     const char *const *directories = LIST_OF("/usr/lib/", "/usr/lib64/", "/usr/lib32/", "/lib/", "/lib64/", "/lib32/");
     const char *const *jdk = LIST_OF("libjli.so", "libjava.so", "libnio.so", "libnet.so", "libzip.so", "libjimage.so",
                                      "libverify.so", "libjsvml.so", "libsimdsort.so");
-    return library_is_c_runtime(path) || starts_with_any(basename(path), languages) ||
+    const bool is_node = g_strv_contains(LIST_OF("node", "nodejs"), basename(path)) ||
+                         starts_with_any(basename(path), LIST_OF("libnode.", "libuv."));
+    return is_node || library_is_c_runtime(path) || starts_with_any(basename(path), languages) ||
            starts_with_any(basename(path), jdk) ||
            (starts_with_any(path, directories) && strstr(basename(path), ".so"));
 }
 
+static bool is_javascript_library(const char *path) {
+    return g_str_has_prefix(path, "node:") ||
+           contains_any(path, LIST_OF("/node_modules/", "/usr/share/nodejs/", "-linux-gnu/nodejs/", "/.yarn/"));
+}
+
 bool source_is_users_own(const char *path) {
+    if (is_javascript_library(path)) return false;
     const char *const *headers = LIST_OF("/usr/include/", "/usr/local/include/", "/include/c++/", "/lib/gcc/",
                                          "/lib/gcc-cross/", "/lib/clang/", "-conda-linux-gnu/");
     const char *const *runtimes = LIST_OF("/sysdeps/", "/glibc-", "/libstdc++-v3/", "/libgcc/", "/libsanitizer/",

@@ -1,0 +1,28 @@
+/* From a SharedFunctionInfo, which all closures of a function have in common, to its name, file and lines. */
+#pragma once
+
+#include "runtimes/v8/heap.h"
+
+typedef struct V8Script V8Script;
+
+typedef struct {
+    const char *name; /* interned */
+    const V8Script *script;
+} V8Function;
+
+/* The scripts that have been read, which last until it is emptied. */
+GHashTable *v8_scripts_create(void);
+
+/* Whether it is written in JavaScript, as opposed to a builtin or a function of the embedder's. */
+bool v8_has_script(V8Heap *heap, const V8Object *shared);
+
+/* Its BytecodeArray, or an object with no type. */
+V8Object v8_bytecode_of(V8Heap *heap, const V8Object *shared);
+
+/* An array of V8PositionEntry; empty for bytecode that was compiled without them, as Node's own is. */
+GArray *v8_bytecode_positions(V8Heap *heap, const V8Object *bytecode);
+
+bool v8_function_read(V8Heap *heap, GHashTable *scripts, const V8Object *shared, V8Function *function);
+
+/* Its line is 0 where the position or the source is not known. */
+SourceFrame v8_function_frame(const V8Function *function, int32_t position);
