@@ -15,6 +15,14 @@ size_t memory_read(pid_t tid, uint64_t address, void *bytes, size_t count) {
     return MAX(moved, 0);
 }
 
+bool memory_gather(pid_t tid, const uint64_t *addresses, size_t count, size_t each, void *bytes) {
+    const struct iovec here = {bytes, count * each};
+    struct iovec there[IOV_MAX];
+    if (count > IOV_MAX) return false;
+    for (size_t i = 0; i < count; i++) there[i] = (struct iovec){(void *)addresses[i], each};
+    return process_vm_readv(tid, &here, 1, there, count, 0) == (ssize_t)here.iov_len;
+}
+
 size_t memory_write(pid_t tid, uint64_t address, const void *bytes, size_t count) {
     const struct iovec here = {(void *)bytes, count}, there = {(void *)address, count};
     const ssize_t moved = process_vm_writev(tid, &here, 1, &there, 1, 0);

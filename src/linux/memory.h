@@ -7,6 +7,9 @@
 size_t memory_read(pid_t tid, uint64_t address, void *bytes, size_t count);
 size_t memory_write(pid_t tid, uint64_t address, const void *bytes, size_t count);
 
+/* Reads `each` bytes from every one of up to IOV_MAX addresses in one system call. Fails unless it gets them all. */
+bool memory_gather(pid_t tid, const uint64_t *addresses, size_t count, size_t each, void *bytes);
+
 /* Whether reading the mapping is free of side effects: reading a device's registers is not. */
 bool memory_is_safe_to_read(const Mapping *mapping);
 

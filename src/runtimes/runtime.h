@@ -12,6 +12,7 @@
 typedef struct {
     size_t (*read)(void *context, uint64_t address, void *bytes, size_t count);
     void *context;
+    bool (*gather)(void *context, const uint64_t *addresses, size_t count, size_t each, void *bytes); /* or NULL */
 } RemoteMemory;
 
 static inline bool remote_read(const RemoteMemory *memory, uint64_t address, void *bytes, size_t count) {
@@ -20,6 +21,9 @@ static inline bool remote_read(const RemoteMemory *memory, uint64_t address, voi
 
 /* Fills `text` up to and with a terminator; fails if there is none within its size. */
 bool remote_text(const RemoteMemory *memory, uint64_t address, char *text, size_t size);
+
+/* Reads `each` bytes from every address, one after another into `bytes`, for less than so many reads would cost. */
+bool remote_gather(const RemoteMemory *memory, const uint64_t *addresses, size_t count, size_t each, void *bytes);
 
 /* A process that has mapped the binary. All of it lasts as long as the attachment. */
 typedef struct {

@@ -72,12 +72,17 @@ static size_t read_process(void *context, uint64_t address, void *bytes, size_t 
     return memory_read(attachment->tid, address, bytes, count);
 }
 
+static bool gather_process(void *context, const uint64_t *addresses, size_t count, size_t each, void *bytes) {
+    const Attachment *attachment = context;
+    return memory_gather(attachment->tid, addresses, count, each, bytes);
+}
+
 static void try_to_attach(void *context, Module *module, uint64_t bias) {
     Attachment *attachment = context;
     const Binary *binary = attachment->runtime ? NULL : recognise(attachment->walker, module);
     if (!binary || !binary->runtime) return;
-    attachment->target =
-        (RuntimeProcess){attachment->process->pid, attachment->walker->modules, bias, {read_process, attachment}};
+    attachment->target = (RuntimeProcess){
+        attachment->process->pid, attachment->walker->modules, bias, {read_process, attachment, gather_process}};
     attachment->runtime = binary->runtime;
     attachment->state = binary->runtime->attach(binary->learnt, &attachment->target);
 }

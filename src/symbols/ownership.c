@@ -29,7 +29,7 @@ bool library_is_runtime(const char *path) {
     const bool is_node = g_strv_contains(LIST_OF("node", "nodejs"), basename(path)) ||
                          starts_with_any(basename(path), LIST_OF("libnode.", "libuv."));
     return is_node || library_is_c_runtime(path) || starts_with_any(basename(path), languages) ||
-           starts_with_any(basename(path), jdk) ||
+           starts_with_any(basename(path), jdk) || python_library_part(path) ||
            (starts_with_any(path, directories) && strstr(basename(path), ".so"));
 }
 
@@ -61,6 +61,28 @@ bool class_is_common_library(const char *name) {
                       "org/junit/", "org/json/", "org/yaml/", "org/postgresql/", "org/sqlite/", "org/h2/", "com/mysql/",
                       "com/zaxxer/", "com/google/common/", "com/google/gson/", "com/google/protobuf/", "com/fasterxml/",
                       "io/netty/", "io/grpc/", "io/vertx/", "reactor/", "okhttp3/", "okio/", "ch/qos/logback/"));
+}
+
+bool program_is_python(const char *path) {
+    const char *name = basename(path), *version = name + strlen("python");
+    return g_str_has_prefix(name, "python") && !version[strspn(version, "0123456789.dmt")];
+}
+
+const char *python_library_part(const char *path) {
+    const char *part = NULL, *parent = "";
+    for (const char *name = path, *end; (end = strchr(name, '/')); parent = name, name = end + 1) {
+        const bool is_standard = starts_with_any(parent, LIST_OF("lib/", "lib64/")) &&
+                                 g_str_has_prefix(name, "python3") &&
+                                 strspn(name + 7, "0123456789.tzip") + 7 == (size_t)(end - name);
+        const bool is_egg = end - name > 4 && g_str_has_prefix(end - 4, ".egg/");
+        if (is_standard || is_egg || starts_with_any(name, LIST_OF("site-packages/", "dist-packages/"))) part = end + 1;
+    }
+    return part;
+}
+
+bool python_source_is_users_own(const char *path) {
+    if (*path == '<') return starts_with_any(path, LIST_OF("<stdin", "<python-input-", "<ipython-input-"));
+    return !python_library_part(path);
 }
 
 bool function_is_library(const char *name) {

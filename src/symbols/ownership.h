@@ -15,5 +15,14 @@ bool source_is_users_own(const char *path);
 bool class_is_jdk(const char *name);
 bool class_is_common_library(const char *name);
 
+/* The interpreter: python, python3.13t. */
+bool program_is_python(const char *path);
+
+/* The rest of a path that lies in Python's standard library or among its installed packages; else NULL. */
+const char *python_library_part(const char *path);
+
+/* A code object's file name, which may be no path: <frozen os>, <string>, <stdin>. */
+bool python_source_is_users_own(const char *path);
+
 /* For code without debug information: a stub, or a function of a standard library. */
 bool function_is_library(const char *name);

@@ -1,0 +1,86 @@
+#include "runtimes/cpython/weave.h"
+
+#include "symbols/ownership.h"
+
+enum { INSTRUCTION_BYTES = 32 }; /* the longest, with its inline cache */
+
+/* The native frame, from `first` on, of the loop that runs an entry frame; `native->count` if it is beyond them. */
+static size_t loop_of(const NativeStack *native, size_t first, const PythonFrame *entry) {
+    for (size_t i = first; i < native->count; i++) {
+        const bool is_last = i + 1 == native->count;
+        if (entry->anchor && !is_last ? entry->anchor < native->frames[i + 1].stack_pointer
+                                      : native->frames[i].kind == NATIVE_LOOP)
+            return i;
+    }
+    return native->count;
+}
+
+static const PythonFrame *next_entry(const PythonStack *python, const PythonFrame *frame) {
+    while (!frame->is_entry && frame + 1 < python->frames + python->count) frame++;
+    return frame;
+}
+
+/* A loop that is starting or returning has no Python frame. Without anchors only their numbers show that. */
+static size_t first_with_frames(const NativeStack *native, const PythonStack *python, bool native_is_whole) {
+    if (next_entry(python, python->frames)->anchor || !native_is_whole || !python->whole) return 0;
+    size_t loops = 0, entries = 0;
+    for (size_t i = 0; i < native->count; i++) loops += native->frames[i].kind == NATIVE_LOOP;
+    for (size_t i = 0; i < python->count; i++) entries += python->frames[i].is_entry;
+    return loops == entries + 1 ? loop_of(native, 0, python->frames) + 1 : 0;
+}
+
+static void add_leaves(const NativeStack *native, size_t end, StackWalk *walk) {
+    for (const NativeFrame *frame = native->frames; frame < native->frames + end; frame++)
+        if (frame->kind != NATIVE_LOOP && frame->kind != NATIVE_GLUE) walk_add(walk, frame->address);
+}
+
+static void add_foreign(const NativeStack *native, size_t first, size_t end, StackWalk *walk) {
+    for (size_t i = first; i < end; i++)
+        if (native->frames[i].kind == NATIVE_FOREIGN) walk_add(walk, native->frames[i].address);
+}
+
+/* What starts the interpreter is left out, so that stacks have one root however much of the native stack was copied.
+ * A program that embeds Python keeps its frames. */
+static void add_embedder(const NativeStack *native, size_t first, StackWalk *walk) {
+    for (const NativeFrame *frame = native->frames + first; frame < native->frames + native->count; frame++) {
+        const char *path = frame->code.module ? module_path(frame->code.module) : NULL;
+        if (frame->kind == NATIVE_FOREIGN && !(path && (library_is_c_runtime(path) || program_is_python(path))))
+            walk_add(walk, frame->address);
+    }
+}
+
+void weave(const NativeStack *native, const PythonStack *python, StackWalk *walk) {
+    size_t next = first_with_frames(native, python, walk->whole);
+    for (const PythonFrame *frame = python->frames; frame < python->frames + python->count;) {
+        const PythonFrame *entry = next_entry(python, frame);
+        const size_t loop = loop_of(native, next, entry);
+        if (frame == python->frames)
+            add_leaves(native, loop, walk);
+        else
+            add_foreign(native, next, loop, walk);
+        while (frame <= entry) walk_add(walk, frame++->source);
+        next = MIN(loop + 1, native->count);
+    }
+    walk->whole = python->whole && walk->depth < walk->capacity;
+    if (python->whole) add_embedder(native, next, walk);
+}
+
+static bool points_at(uint64_t word, const PythonFrame *frame) {
+    return word - frame->running <= INSTRUCTION_BYTES;
+}
+
+/* The loop keeps its place in the bytecode in a register, or in its native frame. */
+bool stacks_agree(const NativeStack *native, const PythonStack *python, const StackCopy *copy) {
+    const size_t loop = loop_of(native, 0, &(PythonFrame){0});
+    if (loop == native->count) return true; /* deep in native code, which takes long to leave */
+    for (int i = 0; i < register_roles.count; i++)
+        if (register_is_known(&native->loop_registers, i) &&
+            points_at(native->loop_registers.general[i], python->frames))
+            return true;
+    const uint64_t start = native->frames[loop].stack_pointer;
+    const uint64_t end = loop + 1 < native->count ? native->frames[loop + 1].stack_pointer : UINT64_MAX;
+    uint64_t word;
+    for (uint64_t slot = start; slot < end && stack_word(copy, slot, &word); slot += sizeof word)
+        if (points_at(word, python->frames)) return true;
+    return false;
+}

@@ -1,0 +1,12 @@
+/* Makes one stack of a thread's Python frames and its native ones. */
+#pragma once
+
+#include "runtimes/cpython/frames.h"
+#include "runtimes/cpython/native_frames.h"
+
+/* Python frames take the place of the evaluation loop that runs them, or follow the native frames if those end first.
+ * The interpreter's own functions are kept only inside the innermost Python frame. */
+void weave(const NativeStack *native, const PythonStack *python, StackWalk *walk);
+
+/* Whether the thread was at the Python stack's innermost instruction when the native stack was copied. */
+bool stacks_agree(const NativeStack *native, const PythonStack *python, const StackCopy *copy);
