@@ -158,6 +158,11 @@ def another_user():
 
 
 @probe
+def kernel_kept_from_users():
+    return int(Path("/proc/sys/kernel/perf_event_paranoid").read_text()) >= 2
+
+
+@probe
 def mount_namespaces():
     return succeeds("unshare", "--mount", "--pid", "--fork", "--mount-proc", "true")
 

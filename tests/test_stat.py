@@ -3,6 +3,7 @@ import csv
 import json
 import os
 import resource
+import shutil
 import signal
 import subprocess
 import sys
@@ -199,6 +200,35 @@ class List(Case):
         items = json.loads(cpuwhy("list", "--json").stdout)["counting"]["countables"]
         self.assertGreater(len(items), 80)
         self.assertEqual([item["name"] for item in items if item["works"] == bool(item["reason"])], [])
+
+
+class RefusedEvents(Case):
+    def counts(self, *before, **options):
+        self.directory.chmod(0o777)
+        subprocess.run([*before, shutil.copy(CPUWHY, self.directory), "stat", "--save", "run.json", "sh", "-c",
+                        "for i in 1 2 3 4 5 6 7 8 9 10; do sleep 0.01; done"], stderr=subprocess.DEVNULL,
+                       cwd=self.directory, check=True, **options)
+        run = json.loads((self.directory / "run.json").read_text())
+        self.assertIn("rusage", " ".join(run["warnings"]))
+        self.assertGreaterEqual(run["counts"]["context-switches"]["value"], 10)
+        self.assertIsNone(run["counts"]["cpu-migrations"]["value"])
+        self.assertTrue(run["counts"]["cpu-migrations"]["reason"])
+        return run["counts"]
+
+    def test_in_a_container(self):
+        refuser = self.directory / "without-perf"
+        subprocess.run(["cc", Path(__file__).parent / "stress/without-perf.c", "-o", refuser], check=True)
+        counts = self.counts(refuser)
+        self.assertGreater(counts["page-faults"]["value"], 10)
+        self.assertGreater(counts["task-clock"]["value"], 0)
+
+    @host.needs("another_user", "kernel_kept_from_users")
+    def test_without_the_right_to_count_the_kernel(self):
+        self.counts(user=65534, group=65534, extra_groups=[])
+
+    def test_switches_in_user_space_are_not_zero(self):
+        count = self.document("-e", "cs:u", "true")["counts"]["cs:u"]
+        self.assertEqual((count["value"], "only in the kernel" in count["reason"]), (None, True))
 
 
 if __name__ == "__main__":

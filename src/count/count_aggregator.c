@@ -18,6 +18,7 @@ struct CountAggregator {
     const Target *target;
     Cell *cells; /* the plan's slots for each part, and then for their total */
     Average elapsed_s, user_s, kernel_s;
+    Average accounts[PERF_COUNT_SW_MAX]; /* by the software event that each can stand in for */
 };
 
 static void average_add(Average *average, double value) {
@@ -57,6 +58,15 @@ static void cell_add(Cell *cell, const Reading *reading) {
     average_add(&cell->value, reading->value * fmax(ratio(reading->enabled_ns, reading->running_ns), 1));
 }
 
+static void accounts_add(Average *accounts, Times times) {
+    const struct rusage *usage = times.usage;
+    average_add(&accounts[PERF_COUNT_SW_TASK_CLOCK], (times.user_s + times.kernel_s) * 1e9);
+    average_add(&accounts[PERF_COUNT_SW_CONTEXT_SWITCHES], usage->ru_nvcsw + usage->ru_nivcsw);
+    average_add(&accounts[PERF_COUNT_SW_PAGE_FAULTS], usage->ru_minflt + usage->ru_majflt);
+    average_add(&accounts[PERF_COUNT_SW_PAGE_FAULTS_MIN], usage->ru_minflt);
+    average_add(&accounts[PERF_COUNT_SW_PAGE_FAULTS_MAJ], usage->ru_majflt);
+}
+
 void count_aggregator_add(CountAggregator *aggregator, const GArray *readings, Times times) {
     const guint slots = aggregator->plan->slots, parts = aggregator->target->parts->len;
     for (guint slot = 0; slot < slots; slot++) {
@@ -71,6 +81,7 @@ void count_aggregator_add(CountAggregator *aggregator, const GArray *readings, T
     average_add(&aggregator->elapsed_s, times.elapsed_s);
     average_add(&aggregator->user_s, times.user_s);
     average_add(&aggregator->kernel_s, times.kernel_s);
+    if (times.usage) accounts_add(aggregator->accounts, times);
 }
 
 static Count *count_create(const Event *event) {
@@ -122,11 +133,30 @@ static Count *count_of_timer(const CountAggregator *aggregator, const Event *eve
     return count;
 }
 
+bool count_aggregator_stands_in(const CountAggregator *aggregator, const Event *event) {
+    return event->status && !*event->privilege && event->attr.type == PERF_TYPE_SOFTWARE && !event->core &&
+           event->attr.config < PERF_COUNT_SW_MAX && aggregator->accounts[event->attr.config].count;
+}
+
+static Count *count_of_refused(const CountAggregator *aggregator, const Event *event) {
+    Count *count = count_create(event);
+    if (!count_aggregator_stands_in(aggregator, event)) return count;
+    const Average *account = &aggregator->accounts[event->attr.config];
+    g_clear_pointer(&count->reason, g_free);
+    count->status = COUNT_OK;
+    count->source = SOURCE_COUNTED;
+    count->value = round(account->mean) * event->scale;
+    count->variation = variation_of(account);
+    count->coverage = 1;
+    count->running_s = aggregator->accounts[PERF_COUNT_SW_TASK_CLOCK].mean * 1e-9;
+    return count;
+}
+
 /* Appends the event's count in each of its groups to `all`, and returns the one to show; NULL where this part has no
  * CPU that could count it. */
 static const Count *add_counts(const CountAggregator *aggregator, Event *event, guint part, GPtrArray *all) {
     if (event->timer || event->status) {
-        g_ptr_array_add(all, event->timer ? count_of_timer(aggregator, event) : count_create(event));
+        g_ptr_array_add(all, event->timer ? count_of_timer(aggregator, event) : count_of_refused(aggregator, event));
         return all->pdata[all->len - 1];
     }
     const Count *best = NULL;

@@ -4,9 +4,12 @@
 #include "count/counters.h"
 #include "model/run.h"
 
+#include <sys/resource.h>
+
 /* NAN where unknown. */
 typedef struct {
     double elapsed_s, user_s, kernel_s;
+    const struct rusage *usage; /* of just what was counted, to stand in for refused events; or NULL */
 } Times;
 
 typedef struct CountAggregator CountAggregator;
@@ -21,6 +24,9 @@ void count_aggregator_add(CountAggregator *aggregator, const GArray *readings, T
 
 /* Appends the counts and metrics of all parts together. */
 void count_aggregator_total(const CountAggregator *aggregator, GPtrArray *counts, GPtrArray *metrics);
+
+/* Whether the event was refused, and its count comes from the kernel's accounts instead. */
+bool count_aggregator_stands_in(const CountAggregator *aggregator, const Event *event);
 
 /* Fills in those, the times, and the breakdown. */
 void count_aggregator_report(const CountAggregator *aggregator, Run *run);

@@ -257,7 +257,7 @@ static void assign_passes(Plan *plan) {
 
 void plan_arrange(Plan *plan, bool multiplex) {
     FOR_EACH (Event, event, plan->events)
-        if (event->core) event_check(plan->pmus, event);
+        if (event->core || event_is_blind(event)) event_check(plan->pmus, event);
     place_fixed(plan);
     place_loose(plan);
     if (!multiplex) assign_passes(plan);

@@ -47,9 +47,24 @@ static int open_at_best_precision(Event *event, const Opening *opening) {
     return descriptor;
 }
 
+/* Left to user space, these would read 0 whatever the program did. */
+static bool happens_only_in_kernel(const struct perf_event_attr *attr) {
+    return attr->type == PERF_TYPE_SOFTWARE &&
+           (attr->config == PERF_COUNT_SW_CONTEXT_SWITCHES || attr->config == PERF_COUNT_SW_CPU_MIGRATIONS ||
+            attr->config == PERF_COUNT_SW_CGROUP_SWITCHES);
+}
+
+bool event_is_blind(const Event *event) {
+    return event->attr.exclude_kernel && happens_only_in_kernel(&event->attr);
+}
+
+static bool needs_kernel(const Event *event) {
+    return event->attr.type == PERF_TYPE_TRACEPOINT || happens_only_in_kernel(&event->attr);
+}
+
 int event_open(Event *event, const Opening *opening) {
     int descriptor = open_at_best_precision(event, opening);
-    const bool may_narrow = !*event->privilege && !event->user_only && event->attr.type != PERF_TYPE_TRACEPOINT;
+    const bool may_narrow = !*event->privilege && !event->user_only && !needs_kernel(event);
     if (descriptor >= 0 || !is_refusal(errno) || !may_narrow) return descriptor;
     const int refusal = errno;
     event->attr.exclude_kernel = event->attr.exclude_hv = true;
@@ -64,8 +79,7 @@ int event_open(Event *event, const Opening *opening) {
 static char *refusal_of(const Event *event, int cause, const Opening *opening) {
     const int64_t paranoid = sysroot_read_integer(2, "/proc/sys/kernel/perf_event_paranoid");
     const bool whole_cpu = opening->cpu >= 0;
-    const bool in_kernel = *event->privilege ? !event->attr.exclude_kernel
-                                             : event->devices->len || event->attr.type == PERF_TYPE_TRACEPOINT;
+    const bool in_kernel = *event->privilege ? !event->attr.exclude_kernel : event->devices->len || needs_kernel(event);
     if (event->probed) return g_strdup("probes need CAP_PERFMON or CAP_SYS_ADMIN");
     if (cause != EACCES || !(whole_cpu ? paranoid > 0 : in_kernel && paranoid > 1)) return perf_refusal(cause);
     return g_strdup_printf("perf_event_paranoid is %" PRId64 "; counting %s needs %d or less, or CAP_PERFMON", paranoid,
@@ -186,6 +200,8 @@ bool event_check(Pmus *pmus, Event *event) {
     if (pmus->on_paper || event->checked || event->status || event->timer) return !event->status;
     event->checked = true;
     if (event->core) event_check_core(pmus, event);
+    if (event_is_blind(event))
+        event_refuse(event, COUNT_NOT_SUPPORTED, "it happens only in the kernel, so leave out :u");
     if (event->status) return false;
     g_autoptr(Event) slots = event_needs_slots(event) ? event_for_formula(pmus, event->core, "slots") : NULL;
     const Trial trial = slots ? try_group((Event *[]){slots, event}, 2, false) : try_group(&event, 1, false);

@@ -52,3 +52,6 @@ bool events_fit(const GPtrArray *events);
 /* Whether it is one of the shares that Intel's cores keep from Ice Lake on, which count only in a group led by slots.
  */
 bool event_needs_slots(const Event *event);
+
+/* Whether it happens only in the kernel, and was asked for without it. */
+bool event_is_blind(const Event *event);

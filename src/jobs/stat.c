@@ -102,7 +102,7 @@ static Times times_of(const Watch *watch) {
     child_account(child, &account);
     const bool whole = stat_counts_command(request) && !request->delay_ms;
     return (Times){fmax(child->started_s + child->elapsed_s - watch->started_s, 0), whole ? account.user_s : NAN,
-                   whole ? account.kernel_s : NAN};
+                   whole ? account.kernel_s : NAN, whole && !request->no_inherit ? &child->usage : NULL};
 }
 
 static void settle(Watch *watch) {
@@ -183,11 +183,12 @@ static bool run_pass(Job *job, int pass, bool last, GError **error) {
 }
 
 static void warn_of_limits(const Job *job) {
-    bool narrowed = false, switches = false;
+    g_autoptr(GString) accounted = g_string_new(NULL);
+    bool narrowed = false;
     FOR_EACH (const Event, event, job->plan->events) {
         narrowed |= event->user_only && !event->status;
-        switches |= event->user_only &&
-                    (g_str_equal(event->key, "context-switches") || g_str_equal(event->key, "cpu-migrations"));
+        if (count_aggregator_stands_in(job->aggregator, event))
+            g_string_append_printf(accounted, "%s%s", accounted->len ? ", " : "", event->name);
         if (event->probed && !event->status && !stat_counts_cpus(job->request))
             texts_add(job->run->warnings,
                       "%s leaves out threads and processes that start later; -a counts it in every process.",
@@ -195,8 +196,11 @@ static void warn_of_limits(const Job *job) {
     }
     if (narrowed)
         texts_add(job->run->warnings,
-                  "Only user space was counted (:u)%s; sysctl kernel.perf_event_paranoid=1 allows the kernel too.",
-                  switches ? ", where context switches and migrations always read 0" : "");
+                  "Only user space was counted (:u); sysctl kernel.perf_event_paranoid=1 allows the kernel too.");
+    if (accounted->len)
+        texts_add(job->run->warnings,
+                  "From the kernel's accounts of the command (rusage), as perf events were refused: %s.",
+                  accounted->str);
 }
 
 static bool run_all(Job *job, GError **error) {
