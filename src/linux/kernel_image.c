@@ -1,23 +1,17 @@
 #include "linux/kernel_image.h"
 
+#include "linux/kallsyms.h"
 #include "linux/sysroot.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 
-/* The symbol is near the top. Reading on to the end of the kernel's code would take tens of milliseconds. */
-static Mapping find_start(void) {
-    g_autofree char *path = sysroot_path("/proc/kallsyms");
-    FILE *symbols = fopen(path, "re");
-    Mapping kernel = {.end = UINT64_MAX};
-    char line[1024], name[16];
-    while (symbols && !kernel.path && fgets(line, sizeof line, symbols))
-        if (sscanf(line, "%" SCNx64 " %*c %15s", &kernel.start, name) == 2 &&
-            (g_str_equal(name, "_text") || g_str_equal(name, "_stext")))
-            kernel.path = g_intern_string(name);
-    if (symbols) fclose(symbols);
-    return kernel;
+/* The symbol is near the top. */
+static bool seek_start(const Kallsym *symbol, void *kernel) {
+    if (!g_str_equal(symbol->name, "_text") && !g_str_equal(symbol->name, "_stext")) return true;
+    *(Mapping *)kernel = (Mapping){.start = symbol->address, .end = UINT64_MAX, .path = g_intern_string(symbol->name)};
+    return false;
 }
 
 /* The name, the size, the count of users, their names, the state and the address. */
@@ -32,7 +26,8 @@ static bool parse_module(const char *line, Mapping *module) {
 
 GArray *kernel_mappings(void) {
     GArray *mappings = g_array_new(false, false, sizeof(Mapping));
-    Mapping kernel = find_start(), module = {0};
+    Mapping kernel = {0}, module = {0};
+    kallsyms_each(NULL, seek_start, &kernel);
     if (!kernel.path || !kernel.start) return mappings;
     g_autofree char *modules = sysroot_read("/proc/modules");
     char *rest = modules;

@@ -1,9 +1,7 @@
 /* The kernel's locks have slow paths that run only while another CPU holds the lock. */
 #include "symbols/kernel_locks.h"
 
-#include "linux/sysroot.h"
-
-#include <string.h>
+#include "linux/kallsyms.h"
 
 static struct {
     const char *function, *lock;
@@ -21,17 +19,19 @@ static struct {
     {"rwsem_down_write_slowpath", "a reader-writer semaphore"},
 };
 
-/* Lines are "ADDRESS TYPE NAME", in address order; the addresses are 0 for those who may not see them. */
-void kernel_locks_load(void) {
-    g_autofree char *symbols = sysroot_read("/proc/kallsyms");
-    for (size_t i = 0; symbols && i < G_N_ELEMENTS(slow_paths); i++) {
-        g_autofree char *ending = g_strdup_printf(" %s\n", slow_paths[i].function);
-        const char *name = strstr(symbols, ending);
-        const char *line = name ? memrchr(symbols, '\n', name - symbols) : NULL;
-        if (!line) continue;
-        slow_paths[i].start = g_ascii_strtoull(line + 1, NULL, 16);
-        slow_paths[i].end = g_ascii_strtoull(name + strlen(ending), NULL, 16);
+/* Each runs to the next function. */
+static bool note_bounds(const Kallsym *symbol, void *context G_GNUC_UNUSED) {
+    for (size_t i = 0; symbol->is_function && i < G_N_ELEMENTS(slow_paths); i++) {
+        if (slow_paths[i].start && !slow_paths[i].end && symbol->address > slow_paths[i].start)
+            slow_paths[i].end = symbol->address;
+        if (!slow_paths[i].start && g_str_equal(symbol->name, slow_paths[i].function))
+            slow_paths[i].start = symbol->address;
     }
+    return !symbol->module;
+}
+
+void kernel_locks_load(void) {
+    kallsyms_each(NULL, note_bounds, NULL);
 }
 
 const char *kernel_lock_at(uint64_t pc) {

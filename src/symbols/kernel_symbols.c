@@ -1,10 +1,10 @@
 #include "symbols/kernel_symbols.h"
 
+#include "linux/kallsyms.h"
 #include "linux/sysroot.h"
 #include "symbols/debug_file.h"
 #include "symbols/ranges.h"
 
-#include <stdio.h>
 #include <string.h>
 
 #define ANOTHER_KERNEL "is not the running kernel"
@@ -55,27 +55,20 @@ char *kernel_build_id(void) {
     return NULL;
 }
 
-/* "ADDRESS TYPE NAME", and for a module's a tab and "[module]". Each function has padding before it, named __pfx_. */
-static void parse_line(KernelSymbols *symbols, char *line) {
-    char *rest;
-    const uint64_t address = strtoull(line, &rest, 16);
-    if (strnlen(rest, 4) < 4) return;
-    const char type = g_ascii_tolower(rest[1]);
-    rest += 3;
-    const char *name = strsep(&rest, "\t\n");
-    if (g_str_equal(name, symbols->recorded.symbol)) symbols->symbol_address = address;
-    if ((type != 't' && type != 'w') || *name == '$' || g_str_has_prefix(name, "__pfx_")) return;
-    const char *part = rest && *rest == '[' ? g_string_chunk_insert_const(symbols->names, g_strchomp(rest)) : NULL;
-    g_array_append_vals(symbols->entries, &(Entry){{address}, g_string_chunk_insert(symbols->names, name), part}, 1);
+static bool add_entry(const Kallsym *symbol, void *context) {
+    KernelSymbols *symbols = context;
+    if (g_str_equal(symbol->name, symbols->recorded.symbol)) symbols->symbol_address = symbol->address;
+    if (!symbol->is_function) return true;
+    const Entry entry = {{symbol->address},
+                         g_string_chunk_insert(symbols->names, symbol->name),
+                         symbol->module ? g_string_chunk_insert_const(symbols->names, symbol->module) : NULL};
+    g_array_append_val(symbols->entries, entry);
+    return true;
 }
 
 /* The list gives no sizes, so each function runs to the next. Of those at one address, the last is found. */
 static void read_list(KernelSymbols *symbols, const char *path) {
-    FILE *file = fopen(path, "re");
-    if (!file) return;
-    g_autofree char *line = NULL;
-    for (size_t capacity = 0; getline(&line, &capacity, file) > 0;) parse_line(symbols, line);
-    fclose(file);
+    kallsyms_each(path, add_entry, symbols);
     Entry *entries = (Entry *)symbols->entries->data;
     bool in_order = true;
     for (guint i = 1; i < symbols->entries->len; i++) in_order &= entries[i - 1].range.start <= entries[i].range.start;
@@ -90,10 +83,10 @@ static void read_list(KernelSymbols *symbols, const char *path) {
 static const char *load(KernelSymbols *symbols) {
     const RecordedKernel *recorded = &symbols->recorded;
     if (!recorded->address) return "was recorded without its addresses (see kernel.kptr_restrict)";
-    g_autofree char *running = kernel_build_id(), *own_list = sysroot_path("/proc/kallsyms");
+    g_autofree char *running = kernel_build_id();
     const bool is_running =
         recorded->build_id ? build_ids_match(recorded->build_id, running) : recorded->may_be_running;
-    if (is_running) read_list(symbols, own_list);
+    if (is_running) read_list(symbols, NULL);
     if (!symbols->symbol_address && recorded->build_id) {
         g_autofree char *copy = debug_file_cache_path(recorded->build_id, "kallsyms");
         g_array_set_size(symbols->entries, 0);
