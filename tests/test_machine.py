@@ -64,6 +64,10 @@ class Snapshots(MachineTest):
         self.assertEqual(pick(machine, "architecture", "vendor", "extensions"), ("aarch64", "ARM", ["asimd", "sve"]))
         self.assertEqual([pick(kind, "name", "cpus") for kind in machine["core_kinds"]],
                          [("Cortex-A55", "0-1"), ("Cortex-A76", "2-3")])
+        server.write({f"{CPU}/cpu{cpu}/cpufreq/cpuinfo_max_freq": khz for cpu, khz in ((0, 1800000), (2, 2400000))})
+        self.assertEqual(server.describe()["allowed_kind"], "Cortex-A76")
+        server.write({"proc/self/status": "Cpus_allowed_list:\t1"})
+        self.assertEqual(server.describe()["allowed_kind"], "Cortex-A55")
 
     def test_cgroup_limits(self):
         version_2 = {"proc/self/cgroup": "0::/pod/job", "sys/fs/cgroup/pod/job/cpu.max": "max 100000",

@@ -1,4 +1,5 @@
 """The views of cpuwhy report, and explain and diff on recordings."""
+import copy
 import json
 import subprocess
 import unittest
@@ -169,9 +170,24 @@ class SavedRuns(Case):
         tried = "Tried huge pages (GLIBC_TUNABLES=glibc.malloc.hugetlb=1): 2.00x as fast."
         run["findings"][0].update(confidence="shown", evidence=[tried])
         run["warnings"].append("--try stopped: interrupted")
-        (self.folder / "run.json").write_text(json.dumps(run))
-        again = json.loads(self.text("explain", "--json", "run.json"))
-        self.assertEqual((again["findings"], again["warnings"]), (run["findings"], run["warnings"]))
+        as_first_released = copy.deepcopy(run)
+        del as_first_released["try_problem"], as_first_released["findings"][0]["tried"]
+        run["try_problem"], run["findings"][0]["tried"] = run["warnings"][-1], True
+        for saved in run, as_first_released:
+            (self.folder / "run.json").write_text(json.dumps(saved))
+            again = json.loads(self.text("explain", "--json", "run.json"))
+            self.assertEqual((again["findings"], again["warnings"]), (run["findings"], run["warnings"]))
+
+    def test_a_targets_name_does_not_say_what_it_is(self):
+        def sees_cpu_time(**counting):
+            run = {"format": 1, "job": "stat", "elapsed_s": 10, "counts": {"task-clock": {"value": 100}},
+                   "counting": counting}
+            (self.folder / "run.json").write_text(json.dumps(run))
+            return bool(json.loads(self.text("explain", "--json", "run.json"))["findings"])
+        self.assertTrue(sees_cpu_time(target="cgroup system.slice/cpu", whole_cpus=False))
+        self.assertFalse(sees_cpu_time(target="everything", whole_cpus=True))
+        self.assertEqual([sees_cpu_time(target=name) for name in ("cgroup system.slice/x", "all CPUs", "CPU(s) 1")],
+                         [True, False, False])
 
     def test_as_their_commands_showed_them(self):
         for command in ["list", "clock"], ["machine"], ["stat", "true"]:

@@ -10,7 +10,7 @@ static Nodes *nodes_that_are(const char *state) {
 
 Nodes *nodes_usable(void) {
     g_autofree char *status = sysroot_read("/proc/self/status");
-    g_autofree char *list = text_field(status, "Mems_allowed_list");
+    g_autofree char *list = keyed_text(status, "Mems_allowed_list");
     g_autoptr(Nodes) allowed = cpus_from_list(list);
     Nodes *usable = nodes_that_are("has_memory");
     cpus_prefer(usable, allowed);

@@ -10,13 +10,10 @@ char *cpu_identity(int cpu) {
     char *midr = sysroot_read(CPU_ROOT "/cpu%d/regs/identification/midr_el1", cpu);
     if (midr) return midr;
     g_autofree char *info = sysroot_read("/proc/cpuinfo");
-    const char *vendor = info ? strstr(info, "vendor_id") : NULL;
+    g_autofree char *vendor = keyed_text(info, "vendor_id");
     if (!vendor) return NULL;
-    vendor += strlen("vendor_id");
-    vendor += strspn(vendor, "\t :");
-    return g_strdup_printf("%.*s-%" PRId64 "-%" PRIX64 "-%" PRIX64, (int)strcspn(vendor, "\n"), vendor,
-                           keyed_integer(info, "cpu family"), keyed_integer(info, "model"),
-                           keyed_integer(info, "stepping"));
+    return g_strdup_printf("%s-%" PRId64 "-%" PRIX64 "-%" PRIX64, vendor, keyed_integer(info, "cpu family"),
+                           keyed_integer(info, "model"), keyed_integer(info, "stepping"));
 }
 
 bool cpu_is_virtual(void) {

@@ -1,6 +1,7 @@
 #include "count/target.h"
 
 #include "linux/sysroot.h"
+#include "linux/tasks.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -45,8 +46,8 @@ void target_add_thread(Target *target, pid_t thread) {
 }
 
 void target_add_process(Target *target, pid_t process) {
-    g_autoptr(GPtrArray) threads = sysroot_list("/proc/%d/task", process);
-    FOR_EACH (const char, thread, threads) target_add_thread(target, (pid_t)strtol(thread, NULL, 10));
+    g_autoptr(GArray) threads = process_threads(process);
+    for (guint i = 0; i < threads->len; i++) target_add_thread(target, g_array_index(threads, pid_t, i));
 }
 
 static int64_t topology_number(int cpu, const char *file) {

@@ -141,6 +141,7 @@ Target *stat_target(const StatRequest *request, Run *run, GError **error) {
         return g_steal_pointer(&target);
     }
     run->counting->target = describe_target(request);
+    run->counting->whole_cpus = stat_counts_cpus(request) && !request->cgroups;
     const bool found = stat_counts_cpus(request) ? add_cpus(request, target, error)
                                                  : target_add_tasks(target, request->processes, true, error) &&
                                                        target_add_tasks(target, request->threads, false, error);

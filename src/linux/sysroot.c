@@ -108,12 +108,24 @@ GPtrArray *sysroot_list(const char *format, ...) {
     return names;
 }
 
-int64_t keyed_integer(const char *text, const char *key) {
+static const char *find_value(const char *text, const char *key) {
     const size_t length = strlen(key);
     for (const char *at = text; at && (at = strstr(at, key)); at += length) {
-        const size_t gap = strspn(at + length, ": \t");
-        if ((at == text || at[-1] == '\n') && gap > 0 && g_ascii_isdigit(at[length + gap]))
-            return g_ascii_strtoll(at + length + gap, NULL, 10);
+        const char *mark = at + length + strspn(at + length, " \t");
+        if (at != text && at[-1] != '\n') continue;
+        if (*mark == ':' || *mark == '=') return mark + 1 + strspn(mark + 1, " \t");
+        if (mark > at + length && g_ascii_isdigit(*mark)) return mark;
     }
-    return UNKNOWN;
+    return "";
+}
+
+char *keyed_text(const char *text, const char *key) {
+    const char *start = find_value(text, key);
+    g_autofree char *value = g_strchomp(g_strndup(start, strcspn(start, "\n")));
+    return *value ? g_steal_pointer(&value) : NULL;
+}
+
+int64_t keyed_integer(const char *text, const char *key) {
+    const char *value = find_value(text, key);
+    return g_ascii_isdigit(*value) ? g_ascii_strtoll(value, NULL, g_str_has_prefix(value, "0x") ? 16 : 10) : UNKNOWN;
 }

@@ -23,5 +23,9 @@ char *sysroot_read_link(const char *format, ...) G_GNUC_PRINTF(1, 2);
 /* The names in a directory, with numbers in numeric order; empty when it cannot be read. The caller frees it. */
 GPtrArray *sysroot_list(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
-/* In text made of lines such as "key: 12" or "key 12", the key's number, or UNKNOWN. The text may be NULL. */
+/* The value on the first line of the form "key : value", "key=value" or "key 12"; NULL when there is none, or it is
+ * empty. The text may be NULL. The caller frees the value. */
+char *keyed_text(const char *text, const char *key);
+
+/* The same as a decimal or 0x number, or UNKNOWN. */
 int64_t keyed_integer(const char *text, const char *key);

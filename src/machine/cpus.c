@@ -28,7 +28,7 @@ char *process_directory(pid_t process) {
 Cpus *cpus_allowed(pid_t process, const Cpus *online) {
     g_autofree char *directory = process_directory(process);
     g_autofree char *status = sysroot_read("%s/status", directory);
-    g_autofree char *list = text_field(status, "Cpus_allowed_list");
+    g_autofree char *list = keyed_text(status, "Cpus_allowed_list");
     Cpus *allowed = cpus_from_list(list);
     cpus_keep(allowed, online);
     if (cpus_is_empty(allowed)) *allowed = *online;

@@ -7,10 +7,10 @@
 #include "machine/identity.h"
 #include "machine/idle.h"
 #include "machine/monitors.h"
-#include "machine/processors.h"
 #include "machine/settings.h"
 #include "machine/text.h"
 #include "machine/topology.h"
+#include "model/processors.h"
 
 enum { BRIEF_SURVEY_CORES = 8 };
 
@@ -18,6 +18,15 @@ static GPtrArray *own_cpuid(const Machine *machine) {
     if (sysroot_is_host()) return cpuid_ask(machine);
     g_autofree char *path = sysroot_path(SNAPSHOT_CPUID);
     return (g_file_test(path, G_FILE_TEST_IS_REGULAR) ? cpuid_read(path, NULL) : NULL) ?: g_ptr_array_new();
+}
+
+static char *fastest_kind_among(const Machine *machine, const Cpus *allowed) {
+    const CoreKind *fastest = NULL;
+    FOR_EACH (const CoreKind, kind, machine->core_kinds) {
+        g_autoptr(Cpus) cpus = cpus_from_list(kind->cpus);
+        if (cpus_overlap(cpus, allowed) && (!fastest || kind->max_hz > fastest->max_hz)) fastest = kind;
+    }
+    return g_strdup(fastest ? fastest->name : NULL);
 }
 
 static void read_limits(Machine *machine, pid_t process, const Cpus *allowed) {
@@ -29,6 +38,7 @@ static void read_limits(Machine *machine, pid_t process, const Cpus *allowed) {
     if (cpus_is_empty(allowed)) return;
     machine->allowed_cpus = cpus_to_list(allowed);
     machine->allowed_threads = cpus_count(allowed);
+    machine->allowed_kind = fastest_kind_among(machine, allowed);
 }
 
 /* A few cores, spread evenly over those that the program may use. */

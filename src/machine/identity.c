@@ -2,8 +2,8 @@
 
 #include "linux/sysroot.h"
 #include "machine/paths.h"
-#include "machine/processors.h"
 #include "machine/text.h"
+#include "model/processors.h"
 
 #include <elfutils/libdwelf.h>
 #include <fcntl.h>
@@ -27,20 +27,20 @@ static void add_extensions(Machine *machine, const char *flags) {
 
 static void read_x86(Machine *machine, const char *cpuinfo, const char *flags) {
     machine->architecture = g_strdup(text_has_word(flags, "lm") ? "x86_64" : "i686");
-    machine->family = text_field_integer(cpuinfo, "cpu family");
-    machine->model = text_field_integer(cpuinfo, "model");
-    machine->stepping = text_field_integer(cpuinfo, "stepping");
-    machine->microcode = text_field(cpuinfo, "microcode");
+    machine->family = keyed_integer(cpuinfo, "cpu family");
+    machine->model = keyed_integer(cpuinfo, "model");
+    machine->stepping = keyed_integer(cpuinfo, "stepping");
+    machine->microcode = keyed_text(cpuinfo, "microcode");
     const char *rating = machine->model_name ? strstr(machine->model_name, "@ ") : NULL;
     if (rating && g_str_has_suffix(rating, "GHz")) machine->nominal_hz = g_ascii_strtod(rating + 2, NULL) * 1e9;
 }
 
 static void read_arm(Machine *machine, const char *cpuinfo, const char *flags) {
     machine->architecture = g_strdup(text_has_word(flags, "fp") ? "aarch64" : "arm");
-    machine->family = text_field_integer(cpuinfo, "CPU implementer");
-    machine->model = text_field_integer(cpuinfo, "CPU part");
-    const int64_t variant = text_field_integer(cpuinfo, "CPU variant");
-    const int64_t revision = text_field_integer(cpuinfo, "CPU revision");
+    machine->family = keyed_integer(cpuinfo, "CPU implementer");
+    machine->model = keyed_integer(cpuinfo, "CPU part");
+    const int64_t variant = keyed_integer(cpuinfo, "CPU variant");
+    const int64_t revision = keyed_integer(cpuinfo, "CPU revision");
     if (variant >= 0 && revision >= 0) machine->stepping = variant % 16 * 16 + revision % 16;
     g_free(machine->vendor);
     machine->vendor = processor_arm_vendor(machine->family);
@@ -51,8 +51,8 @@ static void read_arm(Machine *machine, const char *cpuinfo, const char *flags) {
 /* "rv64imafdcv_zicsr": single letters come before the first underscore. */
 static void read_riscv(Machine *machine, const char *cpuinfo, const char *isa) {
     machine->architecture = g_strdup(g_str_has_prefix(isa, "rv32") ? "riscv32" : "riscv64");
-    if (!machine->vendor) machine->vendor = text_field(cpuinfo, "mvendorid");
-    if (!machine->model_name) machine->model_name = text_field(cpuinfo, "uarch") ?: g_strdup(isa);
+    if (!machine->vendor) machine->vendor = keyed_text(cpuinfo, "mvendorid");
+    if (!machine->model_name) machine->model_name = keyed_text(cpuinfo, "uarch") ?: g_strdup(isa);
     if (memchr(isa + 2, 'v', strcspn(isa + 2, "_"))) g_ptr_array_add(machine->extensions, g_strdup("v"));
 }
 
@@ -66,19 +66,19 @@ static void read_clocks(Machine *machine, int cpu) {
 }
 
 static char *flags_of(const char *cpuinfo) {
-    return text_field(cpuinfo, "flags") ?: text_field(cpuinfo, "Features") ?: text_field(cpuinfo, "features");
+    return keyed_text(cpuinfo, "flags") ?: keyed_text(cpuinfo, "Features") ?: keyed_text(cpuinfo, "features");
 }
 
 void identity_read_processor(Machine *machine, const char *cpuinfo, int first_cpu) {
     g_autofree char *flags = flags_of(cpuinfo);
-    g_autofree char *isa = text_field(cpuinfo, "isa");
-    machine->vendor = text_field(cpuinfo, "vendor_id") ?: text_field(cpuinfo, "vendor");
+    g_autofree char *isa = keyed_text(cpuinfo, "isa");
+    machine->vendor = keyed_text(cpuinfo, "vendor_id") ?: keyed_text(cpuinfo, "vendor");
     machine->model_name =
-        text_field(cpuinfo, "model name") ?: text_field(cpuinfo, "Model Name") ?: text_field(cpuinfo, "cpu model") ?: text_field(cpuinfo, "cpu");
+        keyed_text(cpuinfo, "model name") ?: keyed_text(cpuinfo, "Model Name") ?: keyed_text(cpuinfo, "cpu model") ?: keyed_text(cpuinfo, "cpu");
     add_extensions(machine, flags);
-    if (text_field_integer(cpuinfo, "cpu family") >= 0)
+    if (keyed_integer(cpuinfo, "cpu family") >= 0)
         read_x86(machine, cpuinfo, flags);
-    else if (text_field_integer(cpuinfo, "CPU implementer") >= 0)
+    else if (keyed_integer(cpuinfo, "CPU implementer") >= 0)
         read_arm(machine, cpuinfo, flags);
     else if (isa && g_str_has_prefix(isa, "rv"))
         read_riscv(machine, cpuinfo, isa);
@@ -120,7 +120,7 @@ static char *hypervisor_by_devices(void) {
 }
 
 static char *find_hypervisor(const char *cpuinfo) {
-    g_autofree char *x86_flags = text_field(cpuinfo, "flags");
+    g_autofree char *x86_flags = keyed_text(cpuinfo, "flags");
     if (!x86_flags) return hypervisor_by_firmware();
     return text_has_word(x86_flags, "hypervisor") ? hypervisor_by_firmware() ?: g_strdup("unnamed")
                                                   : hypervisor_by_devices();
@@ -193,10 +193,10 @@ static void find_libc(Machine *machine) {
 
 void identity_read_system(Machine *machine, const char *cpuinfo) {
     g_autofree char *noted = sysroot_is_host() ? NULL : sysroot_read(SNAPSHOT_SYSTEM);
-    if (!machine->hypervisor) machine->hypervisor = text_field(noted, "hypervisor") ?: find_hypervisor(cpuinfo);
+    if (!machine->hypervisor) machine->hypervisor = keyed_text(noted, "hypervisor") ?: find_hypervisor(cpuinfo);
     machine->kernel = find_kernel();
-    machine->container = text_field(noted, "container") ?: find_container();
-    machine->libc = text_field(noted, "libc");
-    machine->libc_build_id = text_field(noted, "libc_build_id");
+    machine->container = keyed_text(noted, "container") ?: find_container();
+    machine->libc = keyed_text(noted, "libc");
+    machine->libc_build_id = keyed_text(noted, "libc_build_id");
     if (!machine->libc && !machine->libc_build_id) find_libc(machine);
 }

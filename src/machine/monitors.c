@@ -88,7 +88,7 @@ static void describe_pmu(Machine *machine, const char *name, const GPtrArray *cp
 
 /* Not a PMU to the kernel, but the same kind of help. Arm has no flag for it, so it shows only once mounted. */
 static void describe_resctrl(Machine *machine, const char *cpuinfo) {
-    g_autofree char *flags = text_field(cpuinfo, "flags");
+    g_autofree char *flags = keyed_text(cpuinfo, "flags");
     const bool mounted = path_is_inside("/sys/fs/resctrl/info");
     const bool monitors = text_has_word(flags, "cqm_llc") || path_is_inside("/sys/fs/resctrl/info/L3_MON");
     const bool allocates = text_has_word(flags, "rdt_a") || path_is_inside("/sys/fs/resctrl/info/L3");

@@ -29,7 +29,7 @@ static int64_t start_of(const char *folder) {
 /* Unlike sched_getaffinity, this includes the CPUs that are offline. */
 static char *allowed_list(const char *folder) {
     g_autofree char *status = sysroot_read("%s/status", folder);
-    return text_field(status, "Cpus_allowed_list");
+    return keyed_text(status, "Cpus_allowed_list");
 }
 
 void pinned_threads_find(GPtrArray *threads) {

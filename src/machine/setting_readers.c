@@ -113,8 +113,8 @@ static char *tuned_force_latency(const char *profiles, int *budget) {
         g_autofree char *text = NULL;
         for (size_t home = 0; home < G_N_ELEMENTS(homes) && !text; home++)
             text = sysroot_read("%s/%s/tuned.conf", homes[home], names[i]);
-        g_autofree char *included = text_field(text, "include");
-        char *latency = text_field(text, "force_latency") ?: tuned_force_latency(included, budget);
+        g_autofree char *included = keyed_text(text, "include");
+        char *latency = keyed_text(text, "force_latency") ?: tuned_force_latency(included, budget);
         if (latency) return latency;
     }
     return NULL;
@@ -128,7 +128,7 @@ static char *tuned_latency_limit(SettingQuery *query) {
 }
 
 static char *cpu_flag(SettingQuery *query) {
-    g_autofree char *flags = text_field(query->cpuinfo, "flags");
+    g_autofree char *flags = keyed_text(query->cpuinfo, "flags");
     return flags ? g_strdup(text_has_word(flags, query->argument) ? "yes" : "no") : NULL;
 }
 
@@ -170,7 +170,7 @@ static char *affinity(SettingQuery *query) {
 
 static char *status_field(SettingQuery *query) {
     g_autofree char *status = sysroot_read("/proc/self/status");
-    return text_field(status, query->argument);
+    return keyed_text(status, query->argument);
 }
 
 static char *interrupts(SettingQuery *query) {

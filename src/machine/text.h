@@ -3,12 +3,6 @@
 
 #include "base/base.h"
 
-/* The value on the first line of the form "key : value" or "key=value"; NULL when there is none, or it is empty. */
-char *text_field(const char *text, const char *key);
-
-/* The same as a decimal or 0x number, or UNKNOWN. */
-int64_t text_field_integer(const char *text, const char *key);
-
 /* Whether a word is among those that white space or commas separate. */
 bool text_has_word(const char *text, const char *word);
 

@@ -2,8 +2,8 @@
 #include "machine/topology.h"
 
 #include "linux/sysroot.h"
-#include "machine/processors.h"
 #include "machine/text.h"
+#include "model/processors.h"
 
 #include <string.h>
 
@@ -86,9 +86,9 @@ static void find_arm_kinds(Machine *machine, const char *cpuinfo) {
     g_autoptr(GPtrArray) members = g_ptr_array_new_with_free_func(g_free);
     g_auto(GStrv) blocks = g_strsplit(cpuinfo, "\n\n", -1);
     for (char **block = blocks; *block; block++) {
-        const int64_t cpu = text_field_integer(*block, "processor"), part = text_field_integer(*block, "CPU part");
+        const int64_t cpu = keyed_integer(*block, "processor"), part = keyed_integer(*block, "CPU part");
         if (cpu < 0 || cpu >= MAX_CPUS || part < 0) continue;
-        g_autofree char *name = processor_arm_name(text_field_integer(*block, "CPU implementer"), part);
+        g_autofree char *name = processor_arm_name(keyed_integer(*block, "CPU implementer"), part);
         guint index = names->len;
         if (!g_ptr_array_find_with_equal_func(names, name, g_str_equal, &index)) {
             g_ptr_array_add(names, g_steal_pointer(&name));

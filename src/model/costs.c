@@ -1,6 +1,7 @@
 #include "model/costs.h"
 
 #include "base/data.h"
+#include "model/processors.h"
 
 #define COST(member) REQUIRED(Costs, member)
 
@@ -12,30 +13,24 @@ SCHEMA(costs_schema, Costs, COST(name), COST(width), COST(window), COST(integer_
        COST(split_store), COST(page_split_store), COST(page_split_load), COST(alias), COST(denormal_add),
        COST(denormal_multiply), COST(denormal_divide), COST(branch_targets), COST(l2), COST(l3), COST(dram_ns),
        COST(page_walk), COST(miss_buffers), COST(l3_bytes_per_cycle), COST(dram_bytes_per_ns), COST(transfer_ns),
-       MAYBE(Costs, loads_of_32_bytes), MAYBE(Costs, loads_of_64_bytes), FIELD(Costs, calibrated));
+       MAYBE(Costs, loads_of_32_bytes), MAYBE(Costs, loads_of_64_bytes), FIELD(Costs, calibrated),
+       FIELD(Costs, generic));
 
-/* A row with no vendor, family or models matches whatever they are. */
-static bool row_matches(json_t *row, const Machine *machine) {
-    json_t *vendor = json_object_get(row, "vendor"), *families = json_object_get(row, "families");
-    json_t *models = json_object_get(row, "models"), *item;
-    if (!vendor) return true;
-    if (!machine || g_strcmp0(json_string_value(vendor), machine->vendor) != 0) return false;
-    bool family_matches = !families, model_matches = !models;
-    size_t i;
-    json_array_foreach (families, i, item) family_matches |= json_integer_value(item) == machine->family;
-    json_array_foreach (models, i, item) model_matches |= json_integer_value(item) == machine->model;
-    return family_matches && model_matches;
+Costs *costs_of_kind(const Machine *machine, const char *kind) {
+    const CoreDesign design = machine ? processor_core(machine, kind) : (CoreDesign){0};
+    json_auto_t *cores = json_loads(data_text("cores.json"), 0, NULL), *merged = json_object();
+    json_t *own = json_object_get(cores, design.costs);
+    for (json_t *core = own ?: json_object_get(cores, "generic"); core;
+         core = json_object_get(cores, json_string_value(json_object_get(core, "like"))))
+        json_object_update_missing(merged, core);
+    Costs *costs = schema_from_json(&costs_schema, merged, NULL);
+    costs->generic = !own;
+    if (design.width) costs->width = design.width;
+    return costs;
 }
 
 Costs *costs_for(const Machine *machine) {
-    json_t *rows = json_loads(data_text("cores.json"), 0, NULL), *merged = json_object(), *row;
-    size_t i;
-    json_array_foreach (rows, i, row)
-        if (row_matches(row, machine)) json_object_update(merged, row);
-    Costs *costs = schema_from_json(&costs_schema, merged, NULL);
-    json_decref(merged);
-    json_decref(rows);
-    return costs;
+    return costs_of_kind(machine, machine ? machine->allowed_kind : NULL);
 }
 
 /* No machine is this far from its family; a damaged file or an emulator can be. */

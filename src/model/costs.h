@@ -7,6 +7,7 @@
 
 typedef struct {
     char *name;
+    bool generic;         /* no table names this CPU, so what is not calibrated is a guess */
     double width, window; /* instructions renamed in a cycle, and in flight */
     double integer_units, vector_units, loads_per_cycle, stores_per_cycle;
     double load, vector_load;
@@ -28,8 +29,11 @@ typedef struct {
 
 extern const Schema costs_schema;
 
-/* Those of the machine's family, or the generic ones. The machine may be NULL. */
+/* Those of the core that a program's busy threads get, or the generic ones. The machine may be NULL. */
 Costs *costs_for(const Machine *machine);
+
+/* The same for the cores of a CoreKind, by its name. */
+Costs *costs_of_kind(const Machine *machine, const char *kind);
 
 /* Replaces the family's costs of memory by those that were measured. The calibration may be NULL. */
 void costs_calibrate(Costs *costs, const Calibration *calibration, bool in_vm);

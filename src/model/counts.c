@@ -30,10 +30,11 @@ SCHEMA(countable_schema, Countable, REQUIRED(Countable, name), REQUIRED(Countabl
        FIELD(Countable, reason));
 
 SCHEMA(counting_schema, Counting, FIELD(Counting, repeats), FIELD(Counting, passes), FIELD(Counting, target),
-       FIELD(Counting, asked), MAYBE(Counting, elapsed_variation), FIELD(Counting, breakdown),
-       LIST(Counting, parts, counted_part_schema), LIST(Counting, phases, counted_phase_schema),
-       OPTIONAL(Counting, timeline, counted_timeline_schema), LIST(Counting, countables, countable_schema),
-       LIST(Counting, regions, region_schema), FIELD(Counting, region_calls_lost), FIELD(Counting, region_stray_ends));
+       FIELD(Counting, whole_cpus), FIELD(Counting, asked), MAYBE(Counting, elapsed_variation),
+       FIELD(Counting, breakdown), LIST(Counting, parts, counted_part_schema),
+       LIST(Counting, phases, counted_phase_schema), OPTIONAL(Counting, timeline, counted_timeline_schema),
+       LIST(Counting, countables, countable_schema), LIST(Counting, regions, region_schema),
+       FIELD(Counting, region_calls_lost), FIELD(Counting, region_stray_ends));
 
 Count *count_find(const GPtrArray *counts, const char *name) {
     FOR_EACH (Count, count, counts)

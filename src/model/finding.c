@@ -14,7 +14,8 @@ SCHEMA(contribution_schema, Contribution, FIELD(Contribution, share), OPTIONAL(C
 SCHEMA(finding_schema, Finding, REQUIRED(Finding, cause), FIELD(Finding, title), MAYBE(Finding, share),
        CHOICE(Finding, source, source_names), CHOICE(Finding, confidence, confidence_names),
        OPTIONAL(Finding, where, place_schema), FIELD(Finding, evidence), FIELD(Finding, advice), FIELD(Finding, settle),
-       MAYBE(Finding, gain_low), MAYBE(Finding, gain_high), LIST(Finding, places, contribution_schema));
+       MAYBE(Finding, gain_low), MAYBE(Finding, gain_high), FIELD(Finding, tried),
+       LIST(Finding, places, contribution_schema));
 
 Finding *finding_add(GPtrArray *findings, const char *cause, double share, Confidence confidence) {
     Finding *finding = schema_append(findings, &finding_schema);

@@ -39,6 +39,7 @@ typedef struct {
     char *advice;
     char *settle;               /* the measurement that would settle a possible finding */
     double gain_low, gain_high; /* how many times faster the whole run should be after the fix */
+    bool tried;                 /* a remedy was run, so diagnosing again cannot replace it */
     GPtrArray *places;          /* Contribution, largest first, when there are several */
 } Finding;
 

@@ -138,7 +138,8 @@ typedef struct {
 
     char *allowed_cpus; /* to the program */
     int64_t allowed_threads;
-    double cpu_quota; /* CPUs' worth of time that the program's cgroup allows */
+    char *allowed_kind; /* the fastest of the core_kinds among them, which the scheduler gives a busy thread; or NULL */
+    double cpu_quota;   /* CPUs' worth of time that the program's cgroup allows */
     int64_t memory_limit_bytes;
     char *huge_pages; /* the mode of transparent huge pages: always, madvise or never */
 

@@ -10,6 +10,7 @@
 #include "model/experiment.h"
 #include "model/off_cpu.h"
 #include "model/overview.h"
+#include "model/run_upgrade.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -22,7 +23,7 @@ SCHEMA(run_schema, Run,
        FIELD(Run, command), FIELD(Run, environment, FEW), MAYBE(Run, exit_code), MAYBE(Run, signal),
        EXACT(Run, elapsed_s), EXACT(Run, user_s), EXACT(Run, kernel_s),
        MAP(Run, counts, count_schema), MAP(Run, metrics, metric_schema),
-       LIST(Run, findings, finding_schema, FEW), FIELD(Run, warnings), FIELD(Run, slower),
+       LIST(Run, findings, finding_schema, FEW), FIELD(Run, warnings), FIELD(Run, try_problem), FIELD(Run, slower),
        LIST(Run, charts, chart_schema), LIST(Run, experiments, experiment_schema),
        LIST(Run, memory_tests, memory_test_schema), OPTIONAL(Run, calibration, calibration_schema),
        OPTIONAL(Run, machine, machine_schema),
@@ -103,7 +104,7 @@ static Run *run_from_json(json_t *json, GError **error) {
              RUN_FORMAT);
     } else {
         Run *run = schema_from_json(&run_schema, json, error);
-        if (run) return run;
+        if (run) return run_upgrade(run, json);
         g_prefix_error(error, "damaged document: ");
     }
     return NULL;

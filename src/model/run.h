@@ -34,6 +34,7 @@ typedef struct {
     GPtrArray *metrics;      /* Metric */
     GPtrArray *findings;     /* Finding, most costly first */
     GPtrArray *warnings;     /* sentences about the measurement or the machine */
+    char *try_problem;       /* the one among those that says why --try fell short, or NULL */
     char *slower;            /* in a diff of two: "a", "b", or NULL when no difference is shown */
     GPtrArray *charts;       /* Chart */
     GPtrArray *experiments;  /* Experiment */

@@ -27,5 +27,6 @@ static void mask_record(const Schema *schema, void *record) {
 
 void run_mask_secrets(Run *run) {
     mask_record(&run_schema, run);
+    mask_line(&run->try_problem);
     for (guint i = 0; i < run->warnings->len; i++) mask_line((char **)&run->warnings->pdata[i]);
 }

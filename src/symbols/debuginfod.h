@@ -8,4 +8,4 @@
 char *debuginfod_fetch(const char *build_id, const char *kind);
 
 /* Who is told, before the first request and on giving up. */
-void debuginfod_set_listener(void (*listener)(const char *message));
+void debuginfod_set_listener(void (*function)(const char *message));

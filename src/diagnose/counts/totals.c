@@ -40,7 +40,6 @@ static double cpu_seconds(const Run *run) {
 }
 
 Totals totals_of(const Run *run) {
-    const char *target = run->counting ? run->counting->target : NULL;
     const Count *work = count_meaning(run->counts, MEANS_CYCLES) ?: count_meaning(run->counts, MEANS_INSTRUCTIONS);
     Totals totals = {.run = run,
                      .elapsed_s = positive(run->elapsed_s),
@@ -48,7 +47,7 @@ Totals totals_of(const Run *run) {
                      .cycles = positive(value_of(run, MEANS_CYCLES)),
                      .instructions = positive(value_of(run, MEANS_INSTRUCTIONS)),
                      .user_only = work && *spelling_of(work->name).privilege == 'u',
-                     .system_wide = target && (strcasestr(target, "system") || strcasestr(target, "CPU"))};
+                     .system_wide = run->counting && run->counting->whole_cpus};
     totals.cpu_s = totals.system_wide ? NAN : cpu_seconds(run);
     /* The kernel splits CPU time by sampling, so its two parts are trusted for the proportion alone. */
     totals.kernel_s = totals.cpu_s * run->kernel_s / (run->user_s + run->kernel_s);

@@ -5,16 +5,6 @@
 #include "model/overview.h"
 #include "model/time_base.h"
 
-/* Saved Runs mark the outcome of an experiment only by these words, of jobs/try.c. */
-#define TRIED "Tried "
-#define NOT_TRIED "--try "
-
-static bool was_tried(const Finding *finding) {
-    FOR_EACH (const char, sentence, finding->evidence)
-        if (g_str_has_prefix(sentence, TRIED)) return true;
-    return false;
-}
-
 static void put_back(GPtrArray *findings, const Finding *tried) {
     guint place = 0;
     g_ptr_array_remove(findings, finding_find(findings, tried->cause));
@@ -23,14 +13,13 @@ static void put_back(GPtrArray *findings, const Finding *tried) {
 }
 
 void diagnose_saved(Run *run) {
-    g_autoptr(GPtrArray) findings = run->findings, warnings = run->warnings;
+    g_autoptr(GPtrArray) findings = run->findings;
     run->findings = g_ptr_array_new_with_free_func(finding_schema.destroy);
-    run->warnings = g_ptr_array_new_with_free_func(g_free);
+    g_ptr_array_set_size(run->warnings, 0);
     diagnose(run);
     FOR_EACH (const Finding, finding, findings)
-        if (was_tried(finding) && cause_title(finding->cause)) put_back(run->findings, finding);
-    FOR_EACH (const char, warning, warnings)
-        if (g_str_has_prefix(warning, NOT_TRIED)) texts_add(run->warnings, "%s", warning);
+        if (finding->tried && cause_title(finding->cause)) put_back(run->findings, finding);
+    if (run->try_problem) texts_add(run->warnings, "%s", run->try_problem);
 }
 
 void diagnose_recording(Run *run) {

@@ -294,6 +294,10 @@ static bool is_target(const char *subject) {
                                            G_REGEX_CASELESS | G_REGEX_RAW, 0);
 }
 
+static bool is_cpus(const char *subject) {
+    return g_regex_match_simple("^(system wide|CPU\\(s\\) )", subject, G_REGEX_CASELESS | G_REGEX_RAW, 0);
+}
+
 Run *tally_to_run(const Tally *tally, Locale file, GError **error) {
     if (tally->totals->len && !tally->first_row && isnan(tally->elapsed_s)) {
         fail(error, "%s", ((Total *)tally->totals->pdata[0])->damaged);
@@ -311,6 +315,7 @@ Run *tally_to_run(const Tally *tally, Locale file, GError **error) {
         run->counting->target = g_strdup("system wide");
     else if (tally->subject && *tally->subject)
         texts_add(run->command, "%s", tally->subject);
+    run->counting->whole_cpus = is_target(tally->subject) ? is_cpus(tally->subject) : tally->on_cpus;
     run->user_s = seconds_of(tally, tally->user_s, "user_time");
     run->kernel_s = seconds_of(tally, tally->kernel_s, "system_time");
     FOR_EACH (const Total, total, tally->totals)

@@ -1,25 +1,25 @@
-#include "machine/processors.h"
+#include "model/processors.h"
 
 #include "base/data.h"
-#include "machine/text.h"
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 typedef struct {
-    char vendor[16], models[64], name[32];
-    unsigned family, width, stlb_entries;
+    char vendor[16], models[64], widths[8], costs[32], name[32];
+    unsigned family, stlb_entries;
 } Processor;
 
 static const GArray *processors(void) {
     static GArray *table;
     if (table) return table;
     table = g_array_new(false, false, sizeof(Processor));
-    g_auto(GStrv) lines = text_lines(data_text("processors.txt"));
+    g_auto(GStrv) lines = g_strsplit(data_text("processors.txt"), "\n", -1);
     for (char **line = lines; *line; line++) {
         Processor row;
-        if (**line != '#' && sscanf(*line, "%15s %x %63s %u %u %31[^\n]", row.vendor, &row.family, row.models,
-                                    &row.width, &row.stlb_entries, row.name) == 6)
+        if (**line != '#' && sscanf(*line, "%15s %x %63s %7s %u %31s %31[^\n]", row.vendor, &row.family, row.models,
+                                    row.widths, &row.stlb_entries, row.costs, row.name) == 7)
             g_array_append_val(table, row);
     }
     return table;
@@ -44,11 +44,38 @@ static const Processor *find(const char *vendor, int64_t family, int64_t model, 
     return NULL;
 }
 
+/* Of "P/E", or of one value for both. */
+static const char *side_of(const char *pair, bool efficient) {
+    return efficient && strchr(pair, '/') ? strchr(pair, '/') + 1 : pair;
+}
+
+static int width_of(const Processor *row, bool efficient) {
+    return (int)strtol(side_of(row->widths, efficient), NULL, 10);
+}
+
+static const Processor *find_named(const char *name) {
+    for (guint i = 0; i < processors()->len; i++)
+        if (g_str_equal(g_array_index(processors(), Processor, i).name, name))
+            return &g_array_index(processors(), Processor, i);
+    return NULL;
+}
+
+/* Intel's kinds are P and E, and share a model number. Each of Arm's has a row, and is named after it. */
+CoreDesign processor_core(const Machine *machine, const char *kind) {
+    const bool efficient = g_strcmp0(kind, "E") == 0, is_named = kind && !efficient && !g_str_equal(kind, "P");
+    const Processor *row =
+        is_named ? find_named(kind) : find(machine->vendor, machine->family, machine->model, machine->stepping);
+    if (!row) return (CoreDesign){0};
+    CoreDesign design = {.width = width_of(row, efficient)};
+    sscanf(side_of(row->costs, efficient), "%31[^/]", design.costs);
+    return design;
+}
+
 void processor_look_up(Machine *machine) {
     const Processor *row = find(machine->vendor, machine->family, machine->model, machine->stepping);
     if (!row) return;
     machine->microarchitecture = g_strdup(row->name);
-    if (row->width) machine->issue_width = row->width;
+    if (width_of(row, true)) machine->issue_width = width_of(row, true);
     if (row->stlb_entries && machine->stlb_entries == UNKNOWN) machine->stlb_entries = row->stlb_entries;
 }
 
