@@ -6,14 +6,13 @@
 #include <string.h>
 
 /* Code that was on a stack must die, be collected and be compiled over before its address means something else. That
- * takes longer than the first time; within the second, the new code would also need a closure at the same address. */
+ * takes longer than the first time; within the second, the new code would also have to be of the same function. */
 #define TRUSTED_S 0.02
-#define TRUSTED_FOR_CLOSURE_S 0.25
+#define TRUSTED_FOR_FUNCTION_S 1.0
 #define HEADERLESS_S 1.0
 
 enum { STREAM_CODE = 8, WRAPPER_SHARED = 8, KIND_MASK = 15, WEAK_BIT = 2, HEADER_ALIGNMENT = 16 };
-enum { MOST_CODE_BYTES = 2 * MIB, MOST_INLININGS = 4096, MOST_ENTRIES = 2 * MIB, MOST_SCRIPTS = 20000 };
-enum { ENTRIES_PER_CODE = 16 }; /* what a V8Code itself weighs */
+enum { MOST_CODE_BYTES = 2 * MIB, MOST_INLININGS = 4096, MOST_ENTRIES = 4 * MIB };
 
 /* One inlined call: what was called, and from where. */
 typedef struct {
@@ -37,7 +36,7 @@ static int by_range(const void *a, const void *b, void *unused G_GNUC_UNUSED) {
 V8CodeCache v8_code_cache_init(const V8Layout *layout, const RuntimeProcess *process) {
     return (V8CodeCache){v8_heap_init(layout, &process->memory),
                          process->modules,
-                         v8_scripts_create(),
+                         v8_function_cache_init(),
                          g_hash_table_new_full(NULL, NULL, NULL, code_destroy),
                          g_tree_new_full(by_range, NULL, NULL, code_destroy),
                          g_hash_table_new(NULL, NULL)};
@@ -47,7 +46,7 @@ void v8_code_cache_deinit(V8CodeCache *cache) {
     g_hash_table_unref(cache->headerless);
     g_tree_unref(cache->generated);
     g_hash_table_unref(cache->bytecode);
-    g_hash_table_unref(cache->scripts);
+    v8_function_cache_deinit(&cache->functions);
     v8_heap_deinit(&cache->heap);
 }
 
@@ -57,10 +56,11 @@ void v8_code_cache_begin(V8CodeCache *cache, double now_s) {
         g_hash_table_remove_all(cache->headerless);
         cache->swept_s = now_s;
     }
-    if (cache->entries < MOST_ENTRIES && g_hash_table_size(cache->scripts) < MOST_SCRIPTS) return;
+    if (cache->entries + cache->functions.entries < MOST_ENTRIES) return;
     g_tree_remove_all(cache->generated);
     g_hash_table_remove_all(cache->bytecode);
-    g_hash_table_remove_all(cache->scripts);
+    v8_function_cache_deinit(&cache->functions);
+    cache->functions = v8_function_cache_init();
     cache->entries = 0;
 }
 
@@ -83,14 +83,16 @@ static bool is_unchanged(V8CodeCache *cache, V8Code *code) {
 }
 
 static bool is_current(V8CodeCache *cache, V8Code *code, uint64_t closure) {
-    const double trusted_s = closure == code->closure ? TRUSTED_FOR_CLOSURE_S : TRUSTED_S;
-    return cache->now_s - code->checked_s < trusted_s || is_unchanged(cache, code);
+    const double age_s = cache->now_s - code->checked_s;
+    return age_s < TRUSTED_S ||
+           (age_s < TRUSTED_FOR_FUNCTION_S && code->shared && v8_code_runs(cache, code, closure)) ||
+           is_unchanged(cache, code);
 }
 
 static bool read_function(V8CodeCache *cache, V8Code *code, const V8Object *shared) {
     code->shared = shared->tagged;
     add_witness(code, shared);
-    return v8_function_read(&cache->heap, cache->scripts, shared, &code->function);
+    return v8_function_read(&cache->heap, &cache->functions, shared, &code->function);
 }
 
 /* Bytecode does not say whose it is, so the closure must. */
@@ -107,7 +109,7 @@ static bool read_owner(V8CodeCache *cache, V8Code *code, const V8Object *bytecod
 /* If the collector moved any of it meanwhile, what was read may be torn. */
 static V8Code *finish(V8CodeCache *cache, V8Code *code, bool was_read) {
     if (!was_read || !is_unchanged(cache, code)) return code_destroy(code), NULL;
-    cache->entries += ENTRIES_PER_CODE + (code->positions ? code->positions->len : 0);
+    cache->entries += V8_ENTRIES_PER_OBJECT + (code->positions ? code->positions->len : 0);
     return code;
 }
 
@@ -156,7 +158,8 @@ static bool read_inlinings(V8CodeCache *cache, V8Code *code, const V8Object *dat
         Inlining inlining = {code->function, {.source = v8_position_unpack(calls[i].position)}};
         const V8Object shared = v8_object(heap, v8_element(heap, &literals, calls[i].literal) & ~(uint64_t)WEAK_BIT);
         if (inlining.call.source.inlining >= (int)i) return false;
-        if (calls[i].literal >= 0 && !v8_function_read(heap, cache->scripts, &shared, &inlining.function)) return false;
+        if (calls[i].literal >= 0 && !v8_function_read(heap, &cache->functions, &shared, &inlining.function))
+            return false;
         g_array_append_val(code->inlinings, inlining);
     }
     return true;
@@ -210,11 +213,11 @@ static bool find_header(V8Heap *heap, uint64_t address, V8Code *code, V8Object *
 }
 
 static V8Code *read_generated(V8CodeCache *cache, uint64_t address, uint64_t closure) {
-    void *page = GSIZE_TO_POINTER(address / SMALL_PAGE_BYTES);
+    void *key = GSIZE_TO_POINTER(address);
     V8Code header;
     V8Object object;
-    if (g_hash_table_contains(cache->headerless, page)) return NULL;
-    if (!find_header(&cache->heap, address, &header, &object)) return g_hash_table_add(cache->headerless, page), NULL;
+    if (g_hash_table_contains(cache->headerless, key)) return NULL;
+    if (!find_header(&cache->heap, address, &header, &object)) return g_hash_table_add(cache->headerless, key), NULL;
     if (!range_holds(&header.range, address)) return NULL;
     V8Code *code = g_memdup2(&header, sizeof header);
     if (code->kind == V8_BASELINE) return finish(cache, code, read_baseline(cache, code, &object, closure));
@@ -247,8 +250,8 @@ static uint64_t frame_of(const V8CodeCache *cache, const V8Function *function, V
 void v8_code_add_frames(const V8CodeCache *cache, V8Code *code, uint64_t address, StackWalk *walk) {
     V8PositionEntry unknown = {.source = {V8_NO_POSITION, V8_NOT_INLINED}};
     V8PositionEntry *entry = v8_position_at(code->positions, (int64_t)(address - code->range.start)) ?: &unknown;
-    if (entry->source.inlining >= (code->inlinings ? (int)code->inlinings->len : 0)) entry = &unknown;
-    while (entry->source.inlining != V8_NOT_INLINED) {
+    if (code->inlinings && entry->source.inlining >= (int)code->inlinings->len) entry = &unknown;
+    while (code->inlinings && entry->source.inlining != V8_NOT_INLINED) {
         Inlining *inlining = &g_array_index(code->inlinings, Inlining, entry->source.inlining);
         walk_add(walk, frame_of(cache, &inlining->function, entry));
         entry = &inlining->call;

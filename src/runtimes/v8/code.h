@@ -29,10 +29,10 @@ typedef struct {
 typedef struct {
     V8Heap heap;
     Modules *modules;
-    GHashTable *scripts;
+    V8FunctionCache functions;
     GHashTable *bytecode;   /* V8Code by BytecodeArray */
     GTree *generated;       /* V8Code by range */
-    GHashTable *headerless; /* pages in which no code object was found of late */
+    GHashTable *headerless; /* addresses below which no code object was found of late */
     double now_s, swept_s;
     size_t entries; /* in all tables of positions read so far */
 } V8CodeCache;

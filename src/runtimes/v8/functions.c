@@ -7,7 +7,7 @@
 #include <string.h>
 
 enum { SHARED_DATA = 8, DEBUG_INFO_SCRIPT = 24, INTERPRETER_DATA_BYTECODE = 8 };
-enum { SCRIPT_SOURCE = 8, SCRIPT_NAME = 16, SCRIPT_LINE_OFFSET = 24, SCRIPT_ID = 64, STRING_LENGTH = 12 };
+enum { SCRIPT_SOURCE = 8, SCRIPT_NAME = 16, SCRIPT_LINE_OFFSET = 24, SCRIPT_ID = 64 };
 enum { SCOPE_FIELDS = 8, SCOPE_LOCAL_COUNT = 24, MOST_INLINE_LOCALS = 74, SCOPE_NAME_SLOTS = 4 };
 
 struct V8Script {
@@ -23,8 +23,32 @@ static void script_destroy(void *item) {
     g_free(script);
 }
 
-GHashTable *v8_scripts_create(void) {
-    return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, script_destroy);
+/* Another object at the same address would differ in one of the fields. */
+typedef struct {
+    uint64_t fields[3];
+    V8Function function;
+} Remembered;
+
+V8FunctionCache v8_function_cache_init(void) {
+    return (V8FunctionCache){g_hash_table_new_full(g_str_hash, g_str_equal, g_free, script_destroy),
+                             g_hash_table_new_full(NULL, NULL, NULL, g_free)};
+}
+
+void v8_function_cache_deinit(V8FunctionCache *cache) {
+    g_hash_table_unref(cache->by_address);
+    g_hash_table_unref(cache->scripts);
+}
+
+static bool recall(const V8FunctionCache *cache, const V8Object *object, Remembered *wanted) {
+    const Remembered *known = g_hash_table_lookup(cache->by_address, GSIZE_TO_POINTER(object->tagged));
+    if (!known || memcmp(known->fields, wanted->fields, sizeof known->fields) != 0) return false;
+    *wanted = *known;
+    return true;
+}
+
+static void remember(V8FunctionCache *cache, const V8Object *object, const Remembered *read) {
+    g_hash_table_insert(cache->by_address, GSIZE_TO_POINTER(object->tagged), g_memdup2(read, sizeof *read));
+    cache->entries += V8_ENTRIES_PER_OBJECT;
 }
 
 /* The last line's end counts the characters so far. */
@@ -68,16 +92,25 @@ static V8Script *script_create(V8Heap *heap, const V8Object *object, const char 
 }
 
 /* Scripts move, and each isolate numbers its own. */
-static const V8Script *script_at(V8Heap *heap, GHashTable *scripts, const V8Object *object) {
+static const V8Script *script_read(V8Heap *heap, V8FunctionCache *cache, const V8Object *object) {
     const V8Object source = v8_object(heap, v8_field(object, SCRIPT_SOURCE));
     if (source.type == V8_NO_TYPE || v8_object(heap, v8_field(object, SCRIPT_NAME)).type == V8_NO_TYPE) return NULL;
     const char *name = v8_name(heap, v8_field(object, SCRIPT_NAME));
     g_autofree char *key = g_strdup_printf("%d %u %s", v8_smi(v8_field(object, SCRIPT_ID)),
-                                           v8_field32(&source, STRING_LENGTH), name ?: "");
-    V8Script *script = g_hash_table_lookup(scripts, key);
-    if (!script)
-        g_hash_table_insert(scripts, g_steal_pointer(&key), script = script_create(heap, object, name, &source));
+                                           v8_field32(&source, V8_STRING_LENGTH), name ?: "");
+    V8Script *script = g_hash_table_lookup(cache->scripts, key);
+    if (script) return script;
+    g_hash_table_insert(cache->scripts, g_steal_pointer(&key), script = script_create(heap, object, name, &source));
+    cache->entries += script->lines->len;
     return script;
+}
+
+static const V8Script *script_at(V8Heap *heap, V8FunctionCache *cache, const V8Object *object) {
+    if (object->type != heap->layout->types.script) return NULL;
+    Remembered script = {{v8_field(object, SCRIPT_SOURCE), v8_field(object, SCRIPT_NAME), v8_field(object, SCRIPT_ID)}};
+    if (!recall(cache, object, &script) && (script.function.script = script_read(heap, cache, object)))
+        remember(cache, object, &script);
+    return script.function.script;
 }
 
 static V8Object script_of(V8Heap *heap, const V8Object *shared) {
@@ -127,15 +160,26 @@ static const char *anonymous_name(V8Heap *heap, const V8Object *shared, const V8
     return g_intern_string(name);
 }
 
-bool v8_function_read(V8Heap *heap, GHashTable *scripts, const V8Object *shared, V8Function *function) {
-    const V8Types *types = &heap->layout->types;
-    if (shared->type != types->shared) return false;
+static bool function_read(V8Heap *heap, V8FunctionCache *cache, const V8Object *shared, V8Function *function) {
     const V8Object script = script_of(heap, shared);
     const V8Object scope = v8_object(heap, v8_field(shared, heap->layout->shared_name));
-    if (script.type != types->script || scope.type == V8_NO_TYPE) return false;
-    if (!(function->script = script_at(heap, scripts, &script))) return false;
-    function->name = scope.type == types->scope_info ? name_in_scope(heap, &scope) : v8_name(heap, scope.tagged);
+    if (scope.type == V8_NO_TYPE || !(function->script = script_at(heap, cache, &script))) return false;
+    const bool is_compiled = scope.type == heap->layout->types.scope_info;
+    function->name = is_compiled ? name_in_scope(heap, &scope) : v8_name(heap, scope.tagged);
     if (!function->name) function->name = anonymous_name(heap, shared, function);
+    return true;
+}
+
+bool v8_function_read(V8Heap *heap, V8FunctionCache *cache, const V8Object *shared, V8Function *function) {
+    const V8Layout *layout = heap->layout;
+    if (shared->type != layout->types.shared) return false;
+    Remembered read = {
+        {shared->words[0], v8_field(shared, layout->shared_name), v8_field(shared, layout->shared_script)}};
+    if (!recall(cache, shared, &read)) {
+        if (!function_read(heap, cache, shared, &read.function)) return false;
+        remember(cache, shared, &read);
+    }
+    *function = read.function;
     return true;
 }
 

@@ -10,8 +10,17 @@ typedef struct {
     const V8Script *script;
 } V8Function;
 
-/* The scripts that have been read, which last until it is emptied. */
-GHashTable *v8_scripts_create(void);
+enum { V8_ENTRIES_PER_OBJECT = 16 }; /* what a cached object weighs, beside one entry of a table */
+
+/* A V8Function lasts as long as this. */
+typedef struct {
+    GHashTable *scripts;    /* by id, length and name */
+    GHashTable *by_address; /* what each Script and SharedFunctionInfo was when last read */
+    size_t entries;
+} V8FunctionCache;
+
+V8FunctionCache v8_function_cache_init(void);
+void v8_function_cache_deinit(V8FunctionCache *cache);
 
 /* Whether it is written in JavaScript, as opposed to a builtin or a function of the embedder's. */
 bool v8_has_script(V8Heap *heap, const V8Object *shared);
@@ -22,7 +31,7 @@ V8Object v8_bytecode_of(V8Heap *heap, const V8Object *shared);
 /* An array of V8PositionEntry; empty for bytecode that was compiled without them, as Node's own is. */
 GArray *v8_bytecode_positions(V8Heap *heap, const V8Object *bytecode);
 
-bool v8_function_read(V8Heap *heap, GHashTable *scripts, const V8Object *shared, V8Function *function);
+bool v8_function_read(V8Heap *heap, V8FunctionCache *cache, const V8Object *shared, V8Function *function);
 
 /* Its line is 0 where the position or the source is not known. */
 SourceFrame v8_function_frame(const V8Function *function, int32_t position);

@@ -5,7 +5,7 @@ enum { MAP_INSTANCE_TYPE = 12, MOST_MAPS = 4096, MOST_ARRAY_BYTES = 4 * MIB };
 /* A string's instance type says how it is held. */
 enum { FIRST_NONSTRING_TYPE = 128, REPRESENTATION_MASK = 7, ONE_BYTE_BIT = 8, UNCACHED_BIT = 16 };
 enum { SEQUENTIAL = 0, CONS = 1, EXTERNAL = 2, SLICED = 3, THIN = 5 };
-enum { STRING_LENGTH = 12, STRING_FIRST = 16, STRING_SECOND = 24 };
+enum { STRING_FIRST = 16, STRING_SECOND = 24 };
 enum { MOST_NAME_LENGTH = 4096, MOST_STRING_LENGTH = 64 * MIB, MOST_PIECES = 1024, RUN_BYTES = 32 * KIB };
 
 V8Heap v8_heap_init(const V8Layout *layout, const RemoteMemory *memory) {
@@ -87,7 +87,8 @@ static bool visit_flat(const StringWalk *walk, const V8Object *string, uint64_t 
 
 static bool visit_part(StringWalk *walk, const V8Object *string, size_t from, size_t to) {
     if (from >= to) return true;
-    if (!v8_is_string(string) || to > v8_field32(string, STRING_LENGTH) || ++walk->pieces > MOST_PIECES) return false;
+    if (!v8_is_string(string) || to > v8_field32(string, V8_STRING_LENGTH) || ++walk->pieces > MOST_PIECES)
+        return false;
     const int representation = string->type & REPRESENTATION_MASK;
     const uint64_t second = v8_field(string, STRING_SECOND);
     if (representation == SEQUENTIAL) return visit_flat(walk, string, string->tagged - 1 + STRING_FIRST, from, to);
@@ -96,14 +97,14 @@ static bool visit_part(StringWalk *walk, const V8Object *string, size_t from, si
     if (representation == THIN) return visit_part(walk, &first, from, to);
     if (representation == SLICED) return visit_part(walk, &first, from + (second >> 32), to + (second >> 32));
     if (representation != CONS) return false;
-    const size_t split = v8_field32(&first, STRING_LENGTH);
+    const size_t split = v8_field32(&first, V8_STRING_LENGTH);
     const V8Object rest = v8_object(walk->heap, second);
     return visit_part(walk, &first, from, MIN(to, split)) &&
            visit_part(walk, &rest, MAX(from, split) - split, MAX(to, split) - split);
 }
 
 bool v8_visit_string(V8Heap *heap, const V8Object *string, V8TextVisitor visit, void *context) {
-    const uint32_t length = v8_field32(string, STRING_LENGTH);
+    const uint32_t length = v8_field32(string, V8_STRING_LENGTH);
     return v8_is_string(string) && length <= MOST_STRING_LENGTH &&
            visit_part(&(StringWalk){heap, visit, context}, string, 0, length);
 }
@@ -118,7 +119,8 @@ static void append_units(void *units, const void *characters, size_t count, bool
 const char *v8_name(V8Heap *heap, uint64_t tagged) {
     const V8Object string = v8_object(heap, tagged);
     g_autoptr(GArray) units = g_array_new(true, false, sizeof(gunichar2));
-    if (v8_field32(&string, STRING_LENGTH) > MOST_NAME_LENGTH || !v8_visit_string(heap, &string, append_units, units))
+    if (v8_field32(&string, V8_STRING_LENGTH) > MOST_NAME_LENGTH ||
+        !v8_visit_string(heap, &string, append_units, units))
         return NULL;
     g_autofree char *name = g_utf16_to_utf8((const gunichar2 *)units->data, -1, NULL, NULL, NULL);
     return name && *name ? g_intern_string(name) : NULL;

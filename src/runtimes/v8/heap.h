@@ -4,7 +4,7 @@
 #include "runtimes/runtime.h"
 #include "runtimes/v8/layout.h"
 
-enum { V8_HEADER_WORDS = 9, V8_NO_TYPE = -1, V8_ARRAY_LENGTH = 8, V8_ARRAY_DATA = 16 };
+enum { V8_HEADER_WORDS = 9, V8_NO_TYPE = -1, V8_ARRAY_LENGTH = 8, V8_ARRAY_DATA = 16, V8_STRING_LENGTH = 12 };
 
 typedef struct {
     const V8Layout *layout;

@@ -59,7 +59,7 @@ static const struct {
     {"node::worker::Worker::Run", V8_RUNS_JAVASCRIPT},
     {"v8::platform::DefaultJobWorker::", V8_SERVES_PLATFORM},
     {"node::WorkerThreadsTaskRunner::", V8_SERVES_PLATFORM},
-    {"node::(anonymous namespace)::PlatformWorkerThread", V8_SERVES_PLATFORM},
+    {"node::PlatformWorkerThread", V8_SERVES_PLATFORM},
 };
 
 /* A builtin's name is its owner and then a member, perhaps with the case that it is for: ArrayIncludesSmi. Those with

@@ -285,7 +285,7 @@ static void end(void *state, StackWalk *walk) {
         walk->role = THREAD_COMPILING;
     else if (is_helper && walk->blocked && walker->signs & V8_WAITS_FOR_WORK)
         walk->role = THREAD_IDLE;
-    else if (is_helper && walker->signs & V8_SERVES_PLATFORM)
+    else if (is_helper && walker->signs & (V8_SERVES_PLATFORM | V8_WAITS_FOR_WORK))
         walk->role = THREAD_OF_RUNTIME;
 }
 
