@@ -1,5 +1,6 @@
 #include "runtimes/v8/code.h"
 
+#include "runtimes/v8/names.h"
 #include "runtimes/v8/positions.h"
 #include "symbols/source_code.h"
 
@@ -11,7 +12,7 @@
 #define TRUSTED_FOR_FUNCTION_S 1.0
 #define HEADERLESS_S 1.0
 
-enum { STREAM_CODE = 8, WRAPPER_SHARED = 8, KIND_MASK = 15, WEAK_BIT = 2, HEADER_ALIGNMENT = 16 };
+enum { STREAM_CODE = 8, WRAPPER_SHARED = 8, FEEDBACK_SHARED = 24, KIND_MASK = 15, WEAK_BIT = 2, HEADER_ALIGNMENT = 16 };
 enum { MOST_CODE_BYTES = 2 * MIB, MOST_INLININGS = 4096, MOST_ENTRIES = 4 * MIB };
 
 /* One inlined call: what was called, and from where. */
@@ -95,15 +96,18 @@ static bool read_function(V8CodeCache *cache, V8Code *code, const V8Object *shar
     return v8_function_read(&cache->heap, &cache->functions, shared, &code->function);
 }
 
-/* Bytecode does not say whose it is, so the closure must. */
-static bool read_owner(V8CodeCache *cache, V8Code *code, const V8Object *bytecode, uint64_t closure) {
+/* Bytecode does not say whose it is, so the frame must. */
+static bool read_owner(V8CodeCache *cache, V8Code *code, const V8Object *bytecode, const V8Owner *owner) {
     V8Heap *heap = &cache->heap;
     if (bytecode->type != heap->layout->types.bytecode) return false;
-    const V8Object shared = v8_object(heap, v8_shared_of(cache, closure));
-    if (v8_bytecode_of(heap, &shared).tagged != bytecode->tagged || !read_function(cache, code, &shared)) return false;
-    code->closure = closure;
+    V8Object shared = v8_object(heap, v8_shared_of(cache, owner->closure));
+    for (size_t i = 0; v8_bytecode_of(heap, &shared).tagged != bytecode->tagged; i++) {
+        if (i == G_N_ELEMENTS(owner->feedback)) return false;
+        shared = v8_object(heap, v8_read_field(heap, owner->feedback[i], FEEDBACK_SHARED));
+    }
+    code->closure = owner->closure;
     code->positions = v8_bytecode_positions(heap, bytecode);
-    return true;
+    return read_function(cache, code, &shared);
 }
 
 /* If the collector moved any of it meanwhile, what was read may be torn. */
@@ -113,16 +117,16 @@ static V8Code *finish(V8CodeCache *cache, V8Code *code, bool was_read) {
     return code;
 }
 
-V8Code *v8_bytecode_at(V8CodeCache *cache, uint64_t bytecode, uint64_t closure) {
+V8Code *v8_bytecode_at(V8CodeCache *cache, uint64_t bytecode, const V8Owner *owner) {
     V8Code *code = g_hash_table_lookup(cache->bytecode, GSIZE_TO_POINTER(bytecode));
-    if (code && is_current(cache, code, closure)) return code;
+    if (code && is_current(cache, code, owner->closure)) return code;
     g_hash_table_remove(cache->bytecode, GSIZE_TO_POINTER(bytecode));
     const V8Object object = v8_object(&cache->heap, bytecode);
     const uint64_t start = cache->heap.layout->bytecode_start - 1; /* a frame counts from the tagged address */
     code = g_new0(V8Code, 1);
     code->range = (Range){start, start + (uint32_t)v8_smi(v8_field(&object, V8_ARRAY_LENGTH))};
     add_witness(code, &object);
-    code = finish(cache, code, read_owner(cache, code, &object, closure));
+    code = finish(cache, code, read_owner(cache, code, &object, owner));
     if (code) g_hash_table_insert(cache->bytecode, GSIZE_TO_POINTER(bytecode), code);
     return code;
 }
@@ -132,10 +136,10 @@ static GBytes *bytes_at(V8Heap *heap, uint64_t tagged) {
     return v8_bytes(heap, &array, V8_ARRAY_DATA);
 }
 
-static bool read_baseline(V8CodeCache *cache, V8Code *code, const V8Object *object, uint64_t closure) {
+static bool read_baseline(V8CodeCache *cache, V8Code *code, const V8Object *object, const V8Owner *owner) {
     V8Heap *heap = &cache->heap;
     const V8Object bytecode = v8_object(heap, v8_field(object, heap->layout->code_deoptimization));
-    if (!read_owner(cache, code, &bytecode, closure)) return false;
+    if (!read_owner(cache, code, &bytecode, owner)) return false;
     g_autoptr(GBytes) instructions = v8_bytes(heap, &bytecode, heap->layout->bytecode_start);
     g_autoptr(GBytes) lengths = bytes_at(heap, v8_field(object, heap->layout->code_positions));
     v8_positions_to_baseline(heap->layout, code->positions, instructions, lengths);
@@ -212,7 +216,7 @@ static bool find_header(V8Heap *heap, uint64_t address, V8Code *code, V8Object *
     return false;
 }
 
-static V8Code *read_generated(V8CodeCache *cache, uint64_t address, uint64_t closure) {
+static V8Code *read_generated(V8CodeCache *cache, uint64_t address, const V8Owner *owner) {
     void *key = GSIZE_TO_POINTER(address);
     V8Code header;
     V8Object object;
@@ -220,15 +224,15 @@ static V8Code *read_generated(V8CodeCache *cache, uint64_t address, uint64_t clo
     if (!find_header(&cache->heap, address, &header, &object)) return g_hash_table_add(cache->headerless, key), NULL;
     if (!range_holds(&header.range, address)) return NULL;
     V8Code *code = g_memdup2(&header, sizeof header);
-    if (code->kind == V8_BASELINE) return finish(cache, code, read_baseline(cache, code, &object, closure));
+    if (code->kind == V8_BASELINE) return finish(cache, code, read_baseline(cache, code, &object, owner));
     return finish(cache, code, code->kind != V8_OPTIMISED || read_optimised(cache, code, &object));
 }
 
-V8Code *v8_generated_at(V8CodeCache *cache, uint64_t address, uint64_t closure) {
+V8Code *v8_generated_at(V8CodeCache *cache, uint64_t address, const V8Owner *owner) {
     V8Code *code = g_tree_lookup(cache->generated, &(Range){address, address + 1});
-    if (code && is_current(cache, code, closure)) return code;
+    if (code && is_current(cache, code, owner->closure)) return code;
     if (code) g_tree_remove(cache->generated, &code->range);
-    if (!(code = read_generated(cache, address, closure))) return NULL;
+    if (!(code = read_generated(cache, address, owner))) return NULL;
     while (g_tree_remove(cache->generated, &code->range)) continue;
     g_tree_insert(cache->generated, &code->range, code);
     return code;

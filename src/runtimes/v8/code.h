@@ -4,9 +4,14 @@
 #include "runtimes/v8/functions.h"
 #include "symbols/ranges.h"
 
-#define V8_LANGUAGE "[javascript]"
-
 typedef enum { V8_BYTECODE, V8_BASELINE, V8_OPTIMISED, V8_REGEXP, V8_STUB } V8CodeKind;
+
+/* What a frame holds that leads to its function. A young closure is soon moved and overwritten. An unoptimised frame
+ * also has a FeedbackVector, which is old, in one of two slots. */
+typedef struct {
+    uint64_t closure;
+    uint64_t feedback[2];
+} V8Owner;
 
 enum { V8_WITNESSES = 3, V8_WITNESS_WORDS = 5 };
 
@@ -46,9 +51,9 @@ void v8_code_cache_begin(V8CodeCache *cache, double now_s);
 /* The SharedFunctionInfo of a closure. A closure that the collector has just moved still has it in its old place. */
 uint64_t v8_shared_of(const V8CodeCache *cache, uint64_t closure);
 
-/* Each takes the closure from the frame, and gives NULL for what cannot be trusted. The result lasts until the next. */
-V8Code *v8_bytecode_at(V8CodeCache *cache, uint64_t bytecode, uint64_t closure);
-V8Code *v8_generated_at(V8CodeCache *cache, uint64_t address, uint64_t closure);
+/* Each gives NULL for what cannot be trusted. The result lasts until the next. */
+V8Code *v8_bytecode_at(V8CodeCache *cache, uint64_t bytecode, const V8Owner *owner);
+V8Code *v8_generated_at(V8CodeCache *cache, uint64_t address, const V8Owner *owner);
 
 /* Whether it is this closure's own code. */
 bool v8_code_runs(const V8CodeCache *cache, V8Code *code, uint64_t closure);

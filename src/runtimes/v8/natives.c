@@ -1,174 +1,82 @@
 #include "runtimes/v8/natives.h"
 
-#include <string.h>
+#include "runtimes/v8/builtin_table.h"
+#include "symbols/source_code.h"
 
-#define BUILTIN "Builtins_"
-#define INTERNAL "v8::internal::"
+enum { MOST_ADDRESSES = 1 << 17 };
 
-static const struct {
-    const char *pattern;
-    V8NativeKind kind;
-} kinds[] = {
-    {"InterpreterEntryTrampoline*", V8_INTERPRETER},
-    {"InterpreterEnterAt*", V8_INTERPRETER},
-    {"CallSitePrototype*", V8_BUILTIN},
-    {"*Handler", V8_HANDLER},
-    {"Interpreter*", V8_TRAMPOLINE},
-    {"Baseline*", V8_TRAMPOLINE},
-    {"CEntry*", V8_TRAMPOLINE},
-    {"Call*", V8_TRAMPOLINE},
-    {"Construct*", V8_TRAMPOLINE},
-    {"JS*Entry*", V8_TRAMPOLINE},
-    {"JS*ConstructStub*", V8_TRAMPOLINE},
-    {"AdaptorWithBuiltinExitFrame*", V8_TRAMPOLINE},
-    {"ResumeGeneratorTrampoline", V8_TRAMPOLINE},
-};
-
-/* By the start of a name. */
-static const struct {
-    const char *prefix;
-    V8Signs signs;
-} signs[] = {
-    {INTERNAL "Heap::CollectGarbage", V8_COLLECTS},
-    {INTERNAL "Heap::PerformGarbageCollection", V8_COLLECTS},
-    {INTERNAL "Heap::StartIncrementalMarking", V8_COLLECTS},
-    {INTERNAL "Scavenger", V8_COLLECTS},
-    {INTERNAL "MarkCompactCollector::", V8_COLLECTS},
-    {INTERNAL "MinorMarkSweepCollector::", V8_COLLECTS},
-    {INTERNAL "ConcurrentMarking::", V8_COLLECTS},
-    {INTERNAL "IncrementalMarking::Advance", V8_COLLECTS},
-    {INTERNAL "IncrementalMarking::Step", V8_COLLECTS},
-    {INTERNAL "IncrementalMarkingJob::", V8_COLLECTS},
-    {INTERNAL "Sweeper::", V8_COLLECTS},
-    {INTERNAL "ArrayBufferSweeper::Sweep", V8_COLLECTS},
-    {INTERNAL "Evacuator::", V8_COLLECTS},
-    {INTERNAL "PageEvacuationJob::", V8_COLLECTS},
-    {INTERNAL "PointersUpdatingJob::", V8_COLLECTS},
-    {INTERNAL "MemoryAllocator::Unmapper::", V8_COLLECTS},
-    {INTERNAL "compiler::Pipeline", V8_COMPILES},
-    {INTERNAL "maglev::Maglev", V8_COMPILES},
-    {INTERNAL "baseline::BaselineCompiler::", V8_COMPILES},
-    {INTERNAL "baseline::ConcurrentBaselineCompiler::", V8_COMPILES},
-    {INTERNAL "OptimizingCompile", V8_COMPILES},
-    {INTERNAL "OptimizedCompilationJob::", V8_COMPILES},
-    {INTERNAL "wasm::WasmCompilationUnit::", V8_COMPILES},
-    {"uv_cond_wait", V8_WAITS_FOR_WORK},
-    {"uv_sem_wait", V8_WAITS_FOR_WORK},
-    {"uv_run", V8_WAITS_FOR_WORK},
-    {"node::SpinEventLoop", V8_RUNS_JAVASCRIPT},
-    {"node::worker::Worker::Run", V8_RUNS_JAVASCRIPT},
-    {"v8::platform::DefaultJobWorker::", V8_SERVES_PLATFORM},
-    {"node::WorkerThreadsTaskRunner::", V8_SERVES_PLATFORM},
-    {"node::PlatformWorkerThread", V8_SERVES_PLATFORM},
-};
-
-/* A builtin's name is its owner and then a member, perhaps with the case that it is for: ArrayIncludesSmi. Those with
- * "Prototype" in the middle need no row. */
-static const struct {
-    const char *owner, *written, *members;
-} members[] = {
-    {"Array", "Array.prototype.",
-     "Concat Every Filter ForEach Includes IndexOf Map Pop Push ReduceRight Reduce Shift Some Unshift"},
-    {"Array", "Array.", "FromAsync From IsArray Of"},
-    {"String", "String.", "FromCharCode FromCodePoint Raw"},
-    {"Object", "Object.",
-     "Assign Create DefineProperties DefineProperty Entries Freeze FromEntries GetOwnPropertyDescriptors "
-     "GetOwnPropertyDescriptor GetOwnPropertyNames GetOwnPropertySymbols GetPrototypeOf GroupBy HasOwn Keys Seal "
-     "SetPrototypeOf Values"},
-    {"Json", "JSON.", "Parse Stringify"},
-    {"Math", "Math.",
-     "Acosh Acos Asinh Asin Atan2 Atanh Atan Cbrt Ceil Cosh Cos Expm1 Exp Floor Hypot Log10 Log1p Log2 Log Max Min Pow "
-     "Random Round Sinh Sin Sqrt Tanh Tan Trunc"},
-    {"Date", "Date.", "Now Parse"},
-    {"Promise", "Promise.", "AllSettled All Any Race"},
-    {"Reflect", "Reflect.", "DefineProperty DeleteProperty Get Has OwnKeys Set"},
-    {"Atomics", "Atomics.", "Notify WaitAsync Wait"},
-    {"Number", "", "ParseFloat ParseInt"},
-    {"Global", "", "DecodeURIComponent DecodeURI EncodeURIComponent EncodeURI Escape Eval Unescape"},
-};
-
-/* The rest, by the start of a name. */
-static const struct {
-    const char *prefix, *written;
-} others[] = {
-    {"CloneObjectIC", "object spread"},
-    {"CopyDataProperties", "object spread"},
-    {"IterableToList", "array spread"},
-    {"RegExpReplace", "String.prototype.replace"},
-    {"RegExpSplit", "String.prototype.split"},
-    {"RegExpPrototypeReplace", "String.prototype.replace"},
-    {"RegExpPrototypeSplit", "String.prototype.split"},
-    {"RegExpPrototypeMatchAll", "String.prototype.matchAll"},
-    {"RegExpPrototypeMatch", "String.prototype.match"},
-    {"RegExpMatchFast", "String.prototype.match"},
-    {"RegExpPrototypeSearch", "String.prototype.search"},
-    {"RegExpSearchFast", "String.prototype.search"},
-    {"StringIndexOf", "String.prototype.indexOf"},
-    {"ErrorCaptureStackTrace", "Error.captureStackTrace"},
-};
-
-static const char *const intl_classes[] = {"Collator",           "DateTimeFormat", "ListFormat",
-                                           "NumberFormat",       "Locale",         "PluralRules",
-                                           "RelativeTimeFormat", "Segmenter",      NULL};
-
-static const char *after(const char *name, const char *prefix) {
-    return g_str_has_prefix(name, prefix) ? name + strlen(prefix) : NULL;
+/* Ranges that overlap are equal. */
+static int by_place(const void *a, const void *b, void *unused G_GNUC_UNUSED) {
+    const V8Native *one = a, *other = b;
+    if (one->module != other->module) return (uintptr_t)one->module < (uintptr_t)other->module ? -1 : 1;
+    return (one->range.start >= other->range.end) - (one->range.end <= other->range.start);
 }
 
-V8NativeKind v8_native_kind(const char *name) {
-    const char *builtin = after(name, BUILTIN);
-    for (size_t i = 0; builtin && i < G_N_ELEMENTS(kinds); i++)
-        if (g_pattern_match_simple(kinds[i].pattern, builtin)) return kinds[i].kind;
-    return builtin ? V8_BUILTIN : V8_COMPILED;
+static guint address_hash(const void *native) {
+    return (guint)((const V8Native *)native)->range.start;
 }
 
-V8Signs v8_native_signs(const char *name) {
-    for (size_t i = 0; i < G_N_ELEMENTS(signs); i++)
-        if (after(name, signs[i].prefix)) return signs[i].signs;
-    return 0;
+static gboolean address_equal(const void *a, const void *b) {
+    return by_place(a, b, NULL) == 0;
 }
 
-static char *with_member(const char *written, const char *member, size_t length) {
-    return g_strdup_printf("%s%c%.*s", written, g_ascii_tolower(*member), (int)length - 1, member + 1);
+V8Natives v8_natives_init(Module *engine) {
+    return (V8Natives){engine, v8_builtin_table_read(module_file(engine)),
+                       g_tree_new_full(by_place, NULL, g_free, NULL),
+                       g_hash_table_new_full(address_hash, address_equal, g_free, NULL)};
 }
 
-static char *listed_member(const char *builtin) {
-    for (size_t i = 0; i < G_N_ELEMENTS(members); i++) {
-        const char *rest = after(builtin, members[i].owner);
-        for (const char *member = members[i].members; rest && *member; member += strspn(member, " ")) {
-            const size_t length = strcspn(member, " ");
-            if (!strncmp(rest, member, length) && !g_ascii_islower(rest[length]))
-                return with_member(members[i].written, member, length);
-            member += length;
-        }
+void v8_natives_deinit(V8Natives *natives) {
+    g_hash_table_unref(natives->addresses);
+    g_tree_unref(natives->functions);
+    g_array_unref(natives->builtins);
+}
+
+void v8_natives_trim(V8Natives *natives) {
+    if (g_hash_table_size(natives->addresses) > MOST_ADDRESSES) g_hash_table_remove_all(natives->addresses);
+}
+
+uint64_t v8_label(Modules *modules, const char *name) {
+    return name ? modules_add_source(modules, V8_LANGUAGE, &(SourceFrame){name}) : 0;
+}
+
+static V8Native named(Modules *modules, Module *module, Range range, const char *name) {
+    return (V8Native){module,
+                      range,
+                      v8_native_kind(name),
+                      v8_native_signs(name),
+                      true,
+                      .javascript_name = v8_label(modules, v8_javascript_name(name))};
+}
+
+/* Where nothing names them, the builtins are the code that no unwind table describes. */
+static V8Native identify(V8Natives *natives, Modules *modules, CodeAddress code) {
+    const bool is_engine = code.module == natives->engine;
+    const V8Builtin *builtin = is_engine ? ranges_find(natives->builtins, code.offset) : NULL;
+    if (builtin) {
+        V8Native native = named(modules, code.module, builtin->range, builtin->name);
+        native.own_name = v8_label(modules, builtin->name);
+        return native;
     }
-    return NULL;
+    Symbol function;
+    if (!module_function(code.module, code.offset, &function))
+        return (V8Native){code.module, .kind = is_engine ? V8_BUILTIN : V8_COMPILED};
+    const Range range = {function.start, function.start + function.size};
+    return function.name ? named(modules, code.module, range, function.name) : (V8Native){code.module, range};
 }
 
-static char *class_name(const char *builtin, const char *end) {
-    g_autofree char *name = g_strndup(builtin, end - builtin);
-    return g_strconcat(g_strv_contains(intl_classes, name) ? "Intl." : "", name, NULL);
-}
-
-static char *method_or_constructor(const char *builtin) {
-    const char *middle = strstr(builtin, "Prototype");
-    if (middle && middle > builtin && g_ascii_isupper(middle[strlen("Prototype")]) &&
-        !g_str_has_prefix(middle, "PrototypeOf") && !g_str_has_prefix(middle, "PrototypeChain")) {
-        const char *member = middle + strlen("Prototype");
-        const char *variant = strstr(member, "Intl") ?: strstr(member, "Fast") ?: strstr(member, "Slow");
-        g_autofree char *owner = class_name(builtin, middle), *written = g_strconcat(owner, ".prototype.", NULL);
-        return with_member(written, member, variant > member ? (size_t)(variant - member) : strlen(member));
+V8Native *v8_native_at(V8Natives *natives, Modules *modules, CodeAddress code) {
+    const V8Native wanted = {code.module, {code.offset, code.offset + 1}};
+    V8Native *native = g_hash_table_lookup(natives->addresses, &wanted);
+    if (native) return native;
+    const V8Native *known = g_tree_lookup(natives->functions, &wanted);
+    const V8Native function = known ? *known : identify(natives, modules, code);
+    if (!known && range_holds(&function.range, code.offset) && !g_tree_lookup(natives->functions, &function)) {
+        V8Native *kept = g_memdup2(&function, sizeof function);
+        g_tree_insert(natives->functions, kept, kept);
     }
-    if (!g_str_has_suffix(builtin, "Constructor") || strstr(builtin, "Argument")) return NULL;
-    g_autofree char *owner = class_name(builtin, g_strrstr(builtin, "Constructor"));
-    return g_strconcat("new ", owner, NULL);
-}
-
-const char *v8_javascript_name(const char *name) {
-    const char *builtin = after(name, BUILTIN) ?: after(name, INTERNAL "Builtin_");
-    if (!builtin || v8_native_kind(name) > V8_BUILTIN) return NULL;
-    for (size_t i = 0; i < G_N_ELEMENTS(others); i++)
-        if (after(builtin, others[i].prefix)) return others[i].written;
-    g_autofree char *written = listed_member(builtin) ?: method_or_constructor(builtin);
-    return g_intern_string(written);
+    native = g_memdup2(&function, sizeof function);
+    native->range = wanted.range;
+    g_hash_table_add(natives->addresses, native);
+    return native;
 }

@@ -1,27 +1,34 @@
-/* What a native function of Node's means for a stack, going by its name. */
+/* What is known of the addresses in files that a Node program's stacks have held. */
 #pragma once
 
-#include "model/profile.h"
+#include "runtimes/v8/names.h"
+#include "symbols/ranges.h"
+#include "symbols/symbols.h"
 
-typedef enum {
-    V8_COMPILED,    /* C or C++, with unwind tables */
-    V8_BUILTIN,     /* from V8's own assembler: it has no unwind tables, and may have no frame */
-    V8_TRAMPOLINE,  /* a builtin that only makes a call */
-    V8_INTERPRETER, /* a builtin whose frame is that of the function being interpreted */
-    V8_HANDLER,     /* a builtin that carries out one bytecode */
-} V8NativeKind;
+typedef struct {
+    Module *module;
+    Range range;
+    V8NativeKind kind;
+    V8Signs signs;
+    bool is_named;
+    uint64_t own_name;        /* as a frame, for a builtin that has no symbol; or 0 */
+    uint64_t javascript_name; /* the same */
+} V8Native;
 
-/* What its being on a stack says of the thread. */
-typedef enum {
-    V8_COLLECTS = 1 << 0,
-    V8_COMPILES = 1 << 1,
-    V8_WAITS_FOR_WORK = 1 << 2, /* if the thread is blocked, and runs no JavaScript */
-    V8_RUNS_JAVASCRIPT = 1 << 3,
-    V8_SERVES_PLATFORM = 1 << 4,
-} V8Signs;
+typedef struct {
+    Module *engine; /* which holds the builtins */
+    GArray *builtins;
+    GTree *functions;
+    GHashTable *addresses;
+} V8Natives;
 
-V8NativeKind v8_native_kind(const char *name);
-V8Signs v8_native_signs(const char *name);
+V8Natives v8_natives_init(Module *engine);
+void v8_natives_deinit(V8Natives *natives);
 
-/* What a JavaScript programmer calls it, such as Array.prototype.includes; or NULL. Interned. */
-const char *v8_javascript_name(const char *name);
+/* Forgets them all if there are too many. Until then, each V8Native stays where it is. */
+void v8_natives_trim(V8Natives *natives);
+
+V8Native *v8_native_at(V8Natives *natives, Modules *modules, CodeAddress code);
+
+/* A frame with a name and no file; 0 for NULL. */
+uint64_t v8_label(Modules *modules, const char *name);

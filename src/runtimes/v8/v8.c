@@ -5,32 +5,20 @@
 #include "linux/clock.h"
 #include "runtimes/v8/code.h"
 #include "runtimes/v8/natives.h"
-#include "symbols/source_code.h"
 
 /* From the frame pointer. */
 enum { FRAME_CONTEXT = -8, FRAME_CLOSURE = -16, FRAME_EXIT_SP = -16, FRAME_BYTECODE = -32, FRAME_OFFSET = -40 };
-enum { MOST_PUSHED_WORDS = 64, MOST_NATIVES = 1 << 17, STACK_BYTES = 60 * KIB };
+enum { MOST_PUSHED_WORDS = 64, STACK_BYTES = 60 * KIB };
 
 typedef struct {
-    Module *module;
     V8Layout layout;
+    V8Natives natives;
 } Binary;
 
-/* What is known of one address in a file. */
 typedef struct {
-    CodeAddress code;
-    V8NativeKind kind;
-    V8Signs signs;
-    uint64_t javascript_name; /* as a frame, or 0 */
-    bool is_named;
-    bool has_frame; /* a builtin has been seen to have its own here */
-} Native;
-
-typedef struct {
-    const Binary *binary;
+    Binary *binary;
     pid_t pid;
     V8CodeCache cache;
-    GHashTable *natives;
 
     /* Of the walk in hand. */
     V8Signs signs;
@@ -38,7 +26,13 @@ typedef struct {
 } Walker;
 
 void *v8_binary_create(Module *module, const V8Layout *layout) {
-    return g_memdup2(&(Binary){module, *layout}, sizeof(Binary));
+    return g_memdup2(&(Binary){*layout, v8_natives_init(module)}, sizeof(Binary));
+}
+
+static void forget(void *learnt) {
+    Binary *binary = learnt;
+    v8_natives_deinit(&binary->natives);
+    g_free(binary);
 }
 
 static void *recognise(Module *module, char **problem) {
@@ -53,45 +47,25 @@ static void *recognise(Module *module, char **problem) {
     return v8_binary_create(module, &layout);
 }
 
-static guint native_hash(const void *native) {
-    return (guint)((const CodeAddress *)native)->offset;
-}
-
-static gboolean native_equal(const void *a, const void *b) {
-    const CodeAddress *one = a, *other = b;
-    return one->module == other->module && one->offset == other->offset;
-}
-
 static void *attach(void *learnt, const RuntimeProcess *process) {
-    const Binary *binary = learnt;
-    const Walker walker = {binary, process->pid, v8_code_cache_init(&binary->layout, process),
-                           g_hash_table_new_full(native_hash, native_equal, g_free, NULL)};
+    Binary *binary = learnt;
+    const Walker walker = {binary, process->pid, v8_code_cache_init(&binary->layout, process)};
     return g_memdup2(&walker, sizeof walker);
 }
 
 static void detach(void *state) {
     Walker *walker = state;
-    g_hash_table_unref(walker->natives);
+
     v8_code_cache_deinit(&walker->cache);
     g_free(walker);
 }
 
 static uint64_t label(const Walker *walker, const char *name) {
-    return name ? modules_add_source(walker->cache.modules, V8_LANGUAGE, &(SourceFrame){name}) : 0;
+    return v8_label(walker->cache.modules, name);
 }
 
-/* In a stripped file, the builtins are the code that no unwind table describes. */
-static Native *native_at(const Walker *walker, CodeAddress code) {
-    Native *native = g_hash_table_lookup(walker->natives, &code);
-    if (native) return native;
-    g_hash_table_add(walker->natives, native = g_memdup2(&(Native){code}, sizeof(Native)));
-    Symbol function;
-    if (!module_function(code.module, code.offset, &function) && code.module == walker->binary->module)
-        native->kind = V8_BUILTIN;
-    if (function.name)
-        *native = (Native){code, v8_native_kind(function.name), v8_native_signs(function.name),
-                           label(walker, v8_javascript_name(function.name)), true};
-    return native;
+static V8Native *native_at(const Walker *walker, CodeAddress code) {
+    return v8_native_at(&walker->binary->natives, walker->cache.modules, code);
 }
 
 static bool is_generated(CodeAddress code) {
@@ -118,6 +92,10 @@ static uint64_t frame_closure(const StackWalk *walk) {
     return v8_is_object(frame_slot(walk, FRAME_CONTEXT)) && v8_is_object(closure) ? closure : 0;
 }
 
+static V8Owner frame_owner(const StackWalk *walk) {
+    return (V8Owner){frame_closure(walk), {frame_slot(walk, FRAME_OFFSET), frame_slot(walk, FRAME_OFFSET - V8_WORD)}};
+}
+
 /* Generated code may be newer than the mappings that are known, or be writable for the moment. */
 static FrameVerdict move_to(StackWalk *walk, uint64_t return_slot, uint64_t caller_frame) {
     Registers caller = {0};
@@ -142,12 +120,18 @@ static FrameVerdict take_javascript(Walker *walker, StackWalk *walk, V8Code *cod
 
 /* The offset is saved in the frame before each call. One less than the first stands for the function's entry. */
 static V8Code *interpreted_code(Walker *walker, const StackWalk *walk, uint64_t *offset) {
-    const uint64_t saved = frame_slot(walk, FRAME_OFFSET), closure = frame_closure(walk);
-    V8Code *code = closure && saved && v8_is_smi(saved)
-                       ? v8_bytecode_at(&walker->cache, frame_slot(walk, FRAME_BYTECODE), closure)
+    const uint64_t saved = frame_slot(walk, FRAME_OFFSET);
+    const V8Owner owner = frame_owner(walk);
+    V8Code *code = owner.closure && saved && v8_is_smi(saved)
+                       ? v8_bytecode_at(&walker->cache, frame_slot(walk, FRAME_BYTECODE), &owner)
                        : NULL;
     *offset = (uint32_t)v8_smi(saved);
     return code && *offset + 1 >= code->range.start && *offset < code->range.end ? code : NULL;
+}
+
+static V8Code *generated_code(Walker *walker, const StackWalk *walk, uint64_t address) {
+    const V8Owner owner = frame_owner(walk);
+    return v8_generated_at(&walker->cache, address, &owner);
 }
 
 static bool is_javascript(const V8Code *code) {
@@ -158,7 +142,7 @@ static bool returns_into_frame(Walker *walker, const StackWalk *walk, uint64_t w
     const CodeAddress target = space_code(walk->unwinder.space, word - 1);
     if (!target.module) return false;
     if (!is_generated(target)) return native_at(walker, target)->kind == V8_INTERPRETER;
-    V8Code *code = v8_generated_at(&walker->cache, word - 1, frame_closure(walk));
+    V8Code *code = generated_code(walker, walk, word - 1);
     return is_javascript(code) && v8_code_runs(&walker->cache, code, frame_closure(walk));
 }
 
@@ -172,10 +156,6 @@ static uint64_t find_return_slot(Walker *walker, const StackWalk *walk) {
     return 0;
 }
 
-static V8Object frame_shared(Walker *walker, const StackWalk *walk) {
-    return v8_object(&walker->cache.heap, v8_shared_of(&walker->cache, frame_closure(walk)));
-}
-
 /* For code that runs in a JavaScript function's frame without being that function. With no way back into it, the
  * function is being entered or left, and the time is its caller's. */
 static FrameVerdict pass_frameless(Walker *walker, StackWalk *walk) {
@@ -187,35 +167,62 @@ static FrameVerdict pass_frameless(Walker *walker, StackWalk *walk) {
     return is_innermost(walk) ? leave_frame(walk) : FRAME_LAST;
 }
 
-static FrameVerdict pass_unknown(Walker *walker, StackWalk *walk) {
-    if (!frame_closure(walk)) return leave_frame(walk);
-    const V8Object shared = frame_shared(walker, walk);
-    if (shared.type != walker->binary->layout.types.shared) return FRAME_LAST;
-    return v8_has_script(&walker->cache.heap, &shared) ? pass_frameless(walker, walk) : leave_frame(walk);
-}
-
 /* A builtin may hand over to another with the same name. */
 static void add_javascript_name(Walker *walker, StackWalk *walk, uint64_t name) {
     if (name != walker->last_name) walk_add(walk, name);
     walker->last_name = name ?: walker->last_name;
 }
 
-static FrameVerdict take_builtin(Walker *walker, StackWalk *walk, Native *native) {
-    const bool is_caller = !is_innermost(walk);
+/* For code that is not JavaScript, and may or may not have made the frame. `builtin` may be NULL. */
+static FrameVerdict pass_helper(Walker *walker, StackWalk *walk, const V8Native *builtin) {
+    V8Heap *heap = &walker->cache.heap;
+    uint64_t name = 0;
+    if (frame_closure(walk)) {
+        const V8Object shared = v8_object(heap, v8_shared_of(&walker->cache, frame_closure(walk)));
+        if (shared.type != heap->layout->types.shared) return FRAME_LAST;
+        if (v8_has_script(heap, &shared)) return pass_frameless(walker, walk);
+        if (builtin && !builtin->is_named)
+            name = label(walker, v8_name(heap, v8_field(&shared, heap->layout->shared_name)));
+    }
+    add_javascript_name(walker, walk, name);
+
+    return leave_frame(walk);
+}
+
+/* The interpreter's time is that of the function that it interprets, and a trampoline's is its caller's. */
+static FrameVerdict take_builtin(Walker *walker, StackWalk *walk, V8Native *builtin) {
+    const bool is_caller = !is_innermost(walk), has_frame = is_caller && builtin->javascript_name;
+    const bool may_interpret = builtin->kind >= V8_INTERPRETER || (!builtin->is_named && is_caller);
     uint64_t offset;
-    const bool may_interpret = native->kind >= V8_INTERPRETER || (!native->is_named && is_caller && !native->has_frame);
     V8Code *code = may_interpret ? interpreted_code(walker, walk, &offset) : NULL;
-    if (code && !native->is_named) native->kind = V8_INTERPRETER;
+    if (code && !builtin->is_named) builtin->kind = V8_INTERPRETER;
     if (code) return take_javascript(walker, walk, code, offset);
-    if (native->kind == V8_BUILTIN && (native->is_named || !is_caller)) walk_add(walk, walk->unwinder.address);
-    add_javascript_name(walker, walk, native->javascript_name);
-    if (native->has_frame && is_caller) return leave_frame(walk);
-    const uint64_t own_frame = frame_pointer(walk);
-    const size_t depth = walk->depth;
-    const FrameVerdict verdict = pass_unknown(walker, walk);
-    if (is_caller && verdict == FRAME_PASSED && native->kind < V8_INTERPRETER)
-        native->has_frame = frame_pointer(walk) != own_frame && walk->depth == depth;
-    return verdict;
+    if (builtin->kind == V8_BUILTIN && (builtin->is_named || !is_caller))
+        walk_add(walk, builtin->own_name ?: walk->unwinder.address);
+    add_javascript_name(walker, walk, builtin->javascript_name);
+    return has_frame ? leave_frame(walk) : pass_helper(walker, walk, builtin);
+}
+
+static bool is_code(const StackWalk *walk, uint64_t slot) {
+    uint64_t word;
+    return stack_word(&walk->unwinder.stack, slot, &word) &&
+           space_code(walk->unwinder.space, word & register_roles.code_address_mask).module;
+}
+
+/* Without a frame, its return address is on top of the stack, or under the frame pointer that it has just pushed. But
+ * so may a stale one be, and the closure may have been overwritten since the sample: either sign is enough. */
+static bool has_made_frame(Walker *walker, const StackWalk *walk, V8Code *code) {
+    const uint64_t top = registers_stack_pointer(&walk->unwinder.frame), closure = frame_closure(walk);
+    return closure &&
+           (!(is_code(walk, top) || is_code(walk, top + V8_WORD)) || v8_code_runs(&walker->cache, code, closure));
+}
+
+static FrameVerdict take_compiled(Walker *walker, StackWalk *walk, V8Code *code) {
+    if (!is_innermost(walk) && !frame_closure(walk)) return FRAME_LAST;
+    if (!is_innermost(walk) || has_made_frame(walker, walk, code))
+        return take_javascript(walker, walk, code, walk->unwinder.address);
+    v8_code_add_frames(&walker->cache, code, walk->unwinder.address, walk);
+    return pass_helper(walker, walk, NULL);
 }
 
 static FrameVerdict take_generated(Walker *walker, StackWalk *walk) {
@@ -223,19 +230,11 @@ static FrameVerdict take_generated(Walker *walker, StackWalk *walk) {
         add_javascript_name(walker, walk, label(walker, "WebAssembly code"));
         return leave_frame(walk);
     }
-    const uint64_t closure = frame_closure(walk), address = walk->unwinder.address;
-    V8Code *code = v8_generated_at(&walker->cache, address, closure);
-    if (code && code->kind == V8_REGEXP) {
-        walk_add(walk, label(walker, "RegExp code"));
-        return is_innermost(walk) && find_return_slot(walker, walk) ? pass_unknown(walker, walk) : leave_frame(walk);
-    }
-    if (!code) return walk_add(walk, address), closure ? FRAME_LAST : leave_frame(walk);
-    if (!is_javascript(code)) return pass_unknown(walker, walk);
-    const bool must_check = is_innermost(walk) || !code->closure;
-    if (!must_check || v8_code_runs(&walker->cache, code, closure)) return take_javascript(walker, walk, code, address);
-    if (!is_innermost(walk)) return FRAME_LAST;
-    v8_code_add_frames(&walker->cache, code, address, walk);
-    return pass_unknown(walker, walk);
+    V8Code *code = generated_code(walker, walk, walk->unwinder.address);
+    if (is_javascript(code)) return take_compiled(walker, walk, code);
+    if (code && code->kind == V8_STUB) return pass_helper(walker, walk, NULL);
+    walk_add(walk, code ? label(walker, "RegExp code") : walk->unwinder.address);
+    return code || !frame_closure(walk) ? leave_frame(walk) : FRAME_LAST;
 }
 
 /* A blocked thread shows no frame pointer unless C++ has saved it. V8 calls C++ from an exit frame, which holds the
@@ -257,7 +256,7 @@ static bool has_frame_pointer(StackWalk *walk) {
 
 static FrameVerdict take_frame(void *state, StackWalk *walk) {
     Walker *walker = state;
-    Native *native = is_generated(walk->unwinder.code) ? NULL : native_at(walker, walk->unwinder.code);
+    V8Native *native = is_generated(walk->unwinder.code) ? NULL : native_at(walker, walk->unwinder.code);
     if (native && native->kind == V8_COMPILED) {
         walker->signs |= native->signs;
         walk_add(walk, walk->unwinder.address);
@@ -273,7 +272,7 @@ static void begin(void *state, StackWalk *walk G_GNUC_UNUSED) {
     Walker *walker = state;
     walker->signs = walker->last_name = 0;
     v8_code_cache_begin(&walker->cache, now_s());
-    if (g_hash_table_size(walker->natives) > MOST_NATIVES) g_hash_table_remove_all(walker->natives);
+    v8_natives_trim(&walker->binary->natives);
 }
 
 static void end(void *state, StackWalk *walk) {
@@ -289,4 +288,4 @@ static void end(void *state, StackWalk *walk) {
         walk->role = THREAD_OF_RUNTIME;
 }
 
-const Runtime v8_runtime = {recognise, g_free, attach, detach, begin, take_frame, end, STACK_BYTES};
+const Runtime v8_runtime = {recognise, forget, attach, detach, begin, take_frame, end, STACK_BYTES};
