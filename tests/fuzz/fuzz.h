@@ -14,6 +14,7 @@ extern const Reader readers[]; /* ended by one with no name */
 
 void fuzz_cpuid(const GString *input);
 void fuzz_events(const GString *input);
+void fuzz_hotspot(const GString *input);
 void fuzz_machine(const GString *input);
 void fuzz_metrics(const GString *input);
 void fuzz_perf_data(const GString *input);
@@ -26,6 +27,9 @@ void mutate(GString *text, GRand *random);
 /* The same for a Run, and for a binary file. */
 void mutate_run(GString *text, GRand *random);
 void mutate_words(GString *bytes, GRand *random);
+
+/* Adds changes to a HotSpot's memory. */
+void mutate_hotspot(GString *changes, GRand *random);
 
 /* The path of a file that holds the input, until the next call. */
 const char *scratch_file(const GString *input);

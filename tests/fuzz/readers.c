@@ -4,6 +4,7 @@
 const Reader readers[] = {
     {"cpuid", fuzz_cpuid, mutate},
     {"events", fuzz_events, mutate},
+    {"hotspot", fuzz_hotspot, mutate_hotspot},
     {"machine", fuzz_machine, mutate},
     {"metrics", fuzz_metrics, mutate},
     {"perf_data", fuzz_perf_data, mutate_words},

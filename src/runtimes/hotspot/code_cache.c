@@ -23,6 +23,7 @@ struct CodeCache {
 static void blob_destroy(void *item) {
     Blob *blob = item;
     if (blob->scope_points) g_array_unref(blob->scope_points);
+    if (blob->null_checks) g_array_unref(blob->null_checks);
     g_hash_table_unref(blob->sites);
     g_free(blob);
 }
@@ -86,8 +87,7 @@ static uint64_t find_block(const Vm *vm, const Heap *heap, uint64_t address) {
     uint64_t segment = (address - heap->start) >> heap->segment_shift;
     for (int hops = 0; hops < MOST_HOPS; hops++) {
         uint8_t back;
-        if (!remote_read(&vm->process->memory, heap->segment_map + segment, &back, 1) || back == 0xff || back > segment)
-            break;
+        if (!vm_read(vm, heap->segment_map + segment, &back, 1) || back == 0xff || back > segment) break;
         if (!back) return heap->start + (segment << heap->segment_shift);
         segment -= back;
     }
@@ -117,7 +117,8 @@ static void describe_nmethod(const HotspotLayout *layout, const VmObject *header
         blob->pcs_end = blob->start + object_field(header, layout->nmethod_pcs_end, 4);
         blob->scopes = object_field(header, layout->nmethod_scopes, WORD_BYTES);
         blob->metadata = blob->start + object_field(header, layout->nmethod_metadata, 4);
-        blob->null_checks = blob->start + object_field(header, layout->nmethod_null_checks, 4);
+        blob->null_checks_at = blob->start + object_field(header, layout->nmethod_null_checks, 4);
+        blob->null_checks_end = blob->start + object_field(header, layout->nmethod_end, 4);
         return;
     }
     blob->entry = blob->code + object_field(header, layout->nmethod_entry_offset, 2);
@@ -126,7 +127,8 @@ static void describe_nmethod(const HotspotLayout *layout, const VmObject *header
     blob->scopes = blob->pcs_end = outside + object_field(header, layout->nmethod_scopes_offset, 4);
     blob->metadata =
         object_field(header, layout->blob_mutable, WORD_BYTES) + object_field(header, layout->blob_relocation_size, 4);
-    blob->null_checks = outside + object_field(header, layout->nmethod_null_checks, 2);
+    blob->null_checks_at = outside + object_field(header, layout->nmethod_null_checks, 2);
+    blob->null_checks_end = outside + object_field(header, layout->nmethod_handlers, 2);
 }
 
 static bool is_printable(const char *text) {
@@ -151,7 +153,6 @@ static bool read_blob(const Vm *vm, uint64_t start, Blob *blob) {
         return false;
     blob->entry = blob->code = object_field(&header, layout->blob_code, WORD_BYTES)
                                    ?: start + object_field(&header, layout->blob_code_offset, 4);
-    blob->frame_complete = blob->code + (int16_t)object_field(&header, layout->blob_frame_complete, 2);
     blob->frame_bytes = MAX(frame_words, 0) * WORD_BYTES;
     blob->name = g_intern_string(name);
     blob->kind = kind_of(name);
@@ -186,8 +187,9 @@ static void replace_overlapped(CodeCache *cache, const void *range) {
 Blob *blob_at(Vm *vm, uint64_t address, double age_s) {
     const uint64_t range[] = {address, address + 1};
     Blob *known = code_cache_holds(vm->code, address) ? g_tree_lookup(vm->code->blobs, range) : NULL, blob;
-    if (known && (known->kind == BLOB_INTERPRETER || vm->now_s - known->checked_s <= age_s)) return known;
+    if (known && (known->kind == BLOB_INTERPRETER || vm_trusts(vm, known->checked_s, age_s))) return known;
     if (known && is_unchanged(vm, known)) return known->checked_s = vm->now_s, known;
+    if (known) vm->changed_s = vm->now_s;
     const uint64_t start = blob_start(vm, address);
     if (!start || !read_blob(vm, start, &blob) || address < blob.code || address >= blob.end) return NULL;
     blob.sites = g_hash_table_new_full(NULL, NULL, NULL, g_free);
@@ -225,7 +227,7 @@ static bool find_listed_stub(const Vm *vm, uint64_t address, char name[MOST_NAME
     struct {
         uint64_t next, group, name, start, end;
     } stub = {vm->binary->stub_list ? vm_word(vm, vm->binary->stub_list + vm->process->bias) : 0};
-    for (int count = 0; count < MOST_STUBS && remote_read(&vm->process->memory, stub.next, &stub, sizeof stub); count++)
+    for (int count = 0; count < MOST_STUBS && vm_read(vm, stub.next, &stub, sizeof stub); count++)
         if (stub.start <= address && address < stub.end) return read_name(vm, stub.name, name);
     return false;
 }

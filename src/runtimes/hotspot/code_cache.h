@@ -14,20 +14,20 @@ typedef enum {
 
 typedef struct {
     uint64_t start, end;
-    uint64_t code, entry, frame_complete; /* the second is past the check of the receiver's class */
-    uint32_t frame_bytes;                 /* with the return address; 0 if it has no frame, or none of a fixed size */
+    uint64_t code, entry; /* the second is past the check of the receiver's class */
+    uint32_t frame_bytes; /* with the return address; 0 if it has no frame, or none of a fixed size */
     BlobKind kind;
     const char *name; /* interned */
 
     /* Of an nmethod. */
     uint64_t method, deopt_handlers[2];
     int32_t original_pc_offset; /* from the stack pointer, in a frame that returns to one of those */
-    uint64_t pcs, pcs_end, scopes, metadata, null_checks;
+    uint64_t pcs, pcs_end, scopes, metadata, null_checks_at, null_checks_end;
 
     uint64_t name_address;
     uint32_t compile_id;
     double checked_s;
-    GArray *scope_points; /* these two are filled on need */
+    GArray *scope_points, *null_checks; /* these three are filled on need */
     GHashTable *sites;
 } Blob;
 

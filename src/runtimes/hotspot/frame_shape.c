@@ -3,7 +3,7 @@
 
 #include "arch/instruction.h"
 
-enum { MOST_EPILOGUE_INSTRUCTIONS = 6, PUSH_RBP = 0x55, POP_RBP = 0x5d };
+enum { MOST_PROLOGUE_BYTES = 128, MOST_EPILOGUE_INSTRUCTIONS = 6, PUSH_RBP = 0x55, POP_RBP = 0x5d };
 
 static const FrameShape unknown = {-1};
 
@@ -23,19 +23,19 @@ FrameShape full_frame_shape(const Blob *blob) {
     return blob->frame_bytes ? (FrameShape){blob->frame_bytes - WORD_BYTES, blob->frame_bytes > WORD_BYTES} : unknown;
 }
 
-/* A prologue is a stack bang, and then "push rbp; sub rsp, N" or "sub rsp, N; mov [rsp + N - 8], rbp". */
+/* A prologue is a stack bang, and then "push rbp; sub rsp, N" or "sub rsp, N; mov [rsp + N - 8], rbp". C1 does not say
+ * where its own ends. The shape is unknown past the end. */
 static FrameShape shape_in_prologue(const Vm *vm, const Blob *blob, uint64_t pc) {
     FrameShape shape = {0};
     VmObject code;
     Instruction instruction;
     if (pc <= blob->entry) return shape;
-    if (!vm_object(vm, blob->entry, &code)) return unknown;
+    if (pc - blob->entry > MOST_PROLOGUE_BYTES || !vm_object(vm, blob->entry, &code)) return unknown;
     for (size_t at = 0; at < pc - blob->entry; at += instruction.length) {
-        if (!decode_at(&code, at, &instruction)) return unknown;
+        if (shape.bytes >= full_frame_shape(blob).bytes || !decode_at(&code, at, &instruction)) return unknown;
         if (code.bytes[at] == PUSH_RBP) shape = (FrameShape){WORD_BYTES, true};
         if (has_bytes(&code, at, "\x48\x83\xec")) shape.bytes += object_field(&code, at + 3, 1);
         if (has_bytes(&code, at, "\x48\x81\xec")) shape.bytes += object_field(&code, at + 3, 3);
-        if (shape.bytes > (int32_t)blob->frame_bytes) return unknown;
     }
     return shape;
 }
@@ -59,7 +59,8 @@ static FrameShape shape_in_epilogue(const Vm *vm, uint64_t pc) {
 
 FrameShape frame_shape_at(const Vm *vm, const Blob *blob, uint64_t pc) {
     if (blob->kind <= BLOB_NATIVE_CALL && !blob->frame_bytes) return (FrameShape){0};
-    if (pc < blob->frame_complete && blob->frame_bytes) return shape_in_prologue(vm, blob, pc);
+    const FrameShape entering = blob->kind <= BLOB_NATIVE_CALL ? shape_in_prologue(vm, blob, pc) : unknown;
+    if (entering.bytes >= 0) return (FrameShape){entering.bytes, entering.has_saved_frame_pointer, true};
     const FrameShape leaving = shape_in_epilogue(vm, pc);
     return leaving.bytes >= 0 ? leaving : full_frame_shape(blob);
 }
@@ -68,7 +69,7 @@ bool call_ends_at(const Vm *vm, uint64_t address, uint64_t *target) {
     enum { FAR_CALL_BYTES = 13 }; /* mov r10, TARGET; call r10 */
     VmObject code = {.size = FAR_CALL_BYTES};
     *target = 0;
-    if (!remote_read(&vm->process->memory, address - code.size, code.bytes, code.size)) return false;
+    if (!vm_read(vm, address - code.size, code.bytes, code.size)) return false;
     if (has_bytes(&code, 0, "\x49\xba") && has_bytes(&code, 10, "\x41\xff\xd2"))
         *target = object_field(&code, 2, WORD_BYTES);
     else if (has_bytes(&code, 8, "\xe8"))
@@ -88,7 +89,7 @@ bool interpreter_has_left(const Vm *vm, const Unwinder *unwinder, uint64_t *pc, 
     enum { RBX = 3, R13 = 13 };
     const Registers *registers = &unwinder->frame;
     VmObject code = {.size = WORD_BYTES};
-    if (!remote_read(&vm->process->memory, registers->pc, code.bytes, code.size)) return false;
+    if (!vm_read(vm, registers->pc, code.bytes, code.size)) return false;
     *pc = registers->general[R13];
     *sp = registers->general[RBX];
     if (has_bytes(&code, 0, "\x41\x5d\x48\x8b\xe3"))

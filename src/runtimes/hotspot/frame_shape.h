@@ -6,6 +6,7 @@
 typedef struct {
     int32_t bytes;                /* between the stack pointer and the return address; -1 if that is not known */
     bool has_saved_frame_pointer; /* just below the return address; or else it is still in its register */
+    bool is_in_prologue;
 } FrameShape;
 
 /* The shape once the prologue is over. */

@@ -54,6 +54,7 @@ static void *recognise(Module *module, char **problem) {
                                   symbol_table_address(file, "gHotSpotVMTypes"),
                                   symbol_table_address(file, "_ZN12StubCodeDesc5_listE"),
                                   symbol_table_address(file, "_ZN8VMThread17_cur_vm_operationE"),
+                                  symbol_table_address(file, "_ZN16SystemDictionary19_java_system_loaderE"),
                                   module};
     if (binary.version && file->header.e_machine == EM_X86_64) return g_memdup2(&binary, sizeof binary);
     *problem = describe_problem(file, feature);
@@ -67,7 +68,8 @@ static void *attach(void *binary, const RuntimeProcess *process) {
                        .methods = java_methods_create(),
                        .roles = g_hash_table_new(NULL, NULL),
                        .threads = g_hash_table_new(NULL, NULL),
-                       .sources = java_sources_create(process->pid)};
+                       .sources = java_sources_create(process->pid),
+                       .blocks = g_new0(MemoryBlock, MEMORY_BLOCKS)};
     return hotspot;
 }
 
@@ -78,23 +80,25 @@ static void detach(void *state) {
     g_hash_table_unref(vm->roles);
     g_hash_table_unref(vm->threads);
     java_sources_destroy(vm->sources);
+    g_free(vm->blocks);
     g_free(state);
 }
 
 /* The tables are filled when libjvm is loaded, and the code cache is made some time after. */
 static bool has_started(Vm *vm) {
     if (vm->code) return true;
-    if (!vm->has_layout && vm->now_s - vm->tried_s > TRUSTED_S) {
+    if (!vm->has_layout && vm->now_s - vm->tried_s > BRIEF_TRUST_S) {
         vm->tried_s = vm->now_s;
         vm->has_layout = hotspot_layout_read(&vm->layout, vm->binary, vm->process);
     }
     return vm->has_layout && (vm->code = code_cache_open(vm));
 }
 
-static void begin(void *state, G_GNUC_UNUSED StackWalk *walk) {
+static void begin(void *state, StackWalk *walk) {
     Hotspot *hotspot = state;
     hotspot->vm.now_s = now_s();
-    hotspot->evidence = (ThreadEvidence){0};
+    hotspot->vm.walks++;
+    hotspot->evidence = thread_evidence_begin(walk->thread_name);
     hotspot->outer = (JavaFrame){0};
     if (hotspot->vm.code) code_cache_tidy(hotspot->vm.code);
 }
@@ -139,12 +143,20 @@ static FrameVerdict take_native_frame(Hotspot *hotspot, StackWalk *walk) {
                                                                                                           : FRAME_LAST;
 }
 
+/* The VM calls a few stubs of its own as it would a C function: to ask the CPU's features, or to flush its caches. */
+static bool is_called_by_vm(Vm *vm, uint64_t address) {
+    const Blob *blob = blob_at(vm, address, LONG_TRUST_S);
+    return blob && blob->kind == BLOB_STUB &&
+           (strstr(blob->name, "icache") || strstr(blob->name, "VM_Version") || strcasestr(blob->name, "CPU"));
+}
+
 static FrameVerdict take_frame(void *state, StackWalk *walk) {
     Hotspot *hotspot = state;
     const Module *module = walk->unwinder.code.module;
     const bool is_java = (!module || module_is_generated(module)) && has_started(&hotspot->vm) &&
                          code_cache_holds(hotspot->vm.code, walk->unwinder.address);
-    return is_java ? take_java_frames(hotspot, walk) : take_native_frame(hotspot, walk);
+    if (!is_java) return take_native_frame(hotspot, walk);
+    return is_called_by_vm(&hotspot->vm, walk->unwinder.address) ? FRAME_NATIVE : take_java_frames(hotspot, walk);
 }
 
 static void end(void *state, StackWalk *walk) {

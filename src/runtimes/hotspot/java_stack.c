@@ -14,6 +14,7 @@ enum {
     FRAMES_THAT_CONVINCE = 4,
     MOST_STACK_BYTES = 64 * MIB
 };
+enum { MOST_STUB_FRAME_BYTES = 4096, MOST_FORWARDING_WORDS = 3 }; /* some save all the vector registers */
 
 typedef struct {
     Vm *vm;
@@ -34,8 +35,7 @@ static bool read_slot(Walker *walker, uint64_t base, int slot, uint64_t *word) {
     if (address % WORD_BYTES || address < stack->start || address - stack->start > MOST_STACK_BYTES)
         return finish(walker, JAVA_TORN);
     return stack_word(stack, address, word) ||
-           (walker->walk->still && remote_read(&walker->vm->process->memory, address, word, WORD_BYTES)) ||
-           finish(walker, JAVA_CUT);
+           (walker->walk->still && vm_read(walker->vm, address, word, WORD_BYTES)) || finish(walker, JAVA_CUT);
 }
 
 static uint64_t known_register(const Walker *walker, int number) {
@@ -77,7 +77,7 @@ static bool step_interpreted(Walker *walker, JavaFrame *frame, uint64_t bytecode
         !read_slot(walker, frame->fp, SLOT_BYTECODE, &bytecode) ||
         !read_slot(walker, frame->fp, SLOT_SENDER_SP, &sender_sp))
         return false;
-    JavaMethod *method = java_method_at(walker->vm, address);
+    JavaMethod *method = java_method_at(walker->vm, address, walker->age_s);
     if (!method || sender_sp <= frame->fp) return finish(walker, JAVA_TORN);
     if (bytecode_register - method->bytecodes < method->bytecode_count) bytecode = bytecode_register;
     if (method->bytecode_count && bytecode - method->bytecodes >= method->bytecode_count)
@@ -178,20 +178,46 @@ static bool may_have_called(Walker *walker, uint64_t return_address, const Blob 
     return first && first->kind > BLOB_INTERPRETER && (first->kind == BLOB_ADAPTER) == (callee->kind != BLOB_STUB);
 }
 
+static bool try_slot(Walker *walker, JavaFrame frame, uint64_t slot, bool was_java_call) {
+    const StackCopy *stack = &walker->walk->unwinder.stack;
+    JavaFrame caller = {slot + WORD_BYTES};
+    if (!stack_word(stack, slot, &caller.pc) || !code_cache_holds(walker->vm->code, caller.pc)) return false;
+    return (slot > frame.sp && stack_word(stack, slot - WORD_BYTES, &caller.fp) &&
+            follow(walker, caller, was_java_call, true)) ||
+           follow(walker, (JavaFrame){caller.sp, caller.pc, frame.fp}, was_java_call, true);
+}
+
+static bool holds_caller(Walker *walker, uint64_t slot, const Blob *callee) {
+    uint64_t word;
+    return stack_word(&walker->walk->unwinder.stack, slot, &word) && may_have_called(walker, word, callee);
+}
+
 /* Looks up the stack for the return address, where code has pushed more than its frame or has no fixed frame. */
 static bool search(Walker *walker, const Blob *blob, JavaFrame frame, uint64_t from) {
-    const StackCopy *stack = &walker->walk->unwinder.stack;
-    const bool is_java = blob->kind != BLOB_STUB;
-    uint64_t pc, saved_fp;
-    for (uint64_t slot = from, tries = 0;
-         slot - from < MOST_SEARCHED_BYTES && tries < MOST_TRIES && stack_word(stack, slot, &pc); slot += WORD_BYTES) {
-        if (!code_cache_holds(walker->vm->code, pc) || !may_have_called(walker, pc, blob)) continue;
-        const bool has_saved = slot > frame.sp && stack_word(stack, slot - WORD_BYTES, &saved_fp);
-        if (has_saved && follow(walker, (JavaFrame){slot + WORD_BYTES, pc, saved_fp}, is_java, true)) return true;
-        if (follow(walker, (JavaFrame){slot + WORD_BYTES, pc, frame.fp}, is_java, true)) return true;
+    int tries = 0;
+    for (uint64_t slot = from; slot - from < MOST_SEARCHED_BYTES && tries < MOST_TRIES; slot += WORD_BYTES) {
+        if (!holds_caller(walker, slot, blob)) continue;
+        if (try_slot(walker, frame, slot, blob->kind != BLOB_STUB)) return true;
         tries++;
     }
     return false;
+}
+
+/* A stub that passes an exception on was jumped to, and has the return address of some other call near the top. */
+static bool leave_stub(Walker *walker, const Blob *blob, JavaFrame frame, FrameShape shape, bool is_running) {
+    const uint64_t fixed = frame.sp + shape.bytes, framed = frame.fp + WORD_BYTES;
+    JavaFrame caller = frame;
+    if (shape.bytes >= 0 && (!is_running || holds_caller(walker, fixed, blob)) &&
+        step_by_shape(walker, &caller, shape) && follow(walker, caller, false, false))
+        return true;
+    const bool has_frame = frame.fp - frame.sp < MOST_STUB_FRAME_BYTES && holds_caller(walker, framed, blob);
+    const bool may_lack_frame = is_running && holds_caller(walker, frame.sp, blob);
+    const bool may_be_pushing = is_running && holds_caller(walker, frame.sp + WORD_BYTES, blob);
+    if (has_frame && !may_lack_frame && !may_be_pushing && try_slot(walker, frame, framed, false)) return true;
+    if (search(walker, blob, frame, frame.sp) || (has_frame && try_slot(walker, frame, framed, false))) return true;
+    for (int word = 0; word < MOST_FORWARDING_WORDS; word++)
+        if (try_slot(walker, frame, frame.sp + word * WORD_BYTES, true)) return true;
+    return frame.fp - frame.sp < MOST_STUB_FRAME_BYTES && try_slot(walker, frame, framed, true);
 }
 
 /* Between two methods the return address is on top of the stack, or in a register while the arguments are moved. The
@@ -211,7 +237,7 @@ static bool leave_transition(Walker *walker, JavaFrame frame) {
 /* Until the frame is built the method is in a register. The frame pointer is pushed, set, and then followed by the
  * sender's stack pointer. */
 static bool leave_method_entry(Walker *walker, JavaFrame frame, uint64_t push) {
-    JavaMethod *method = java_method_at(walker->vm, known_register(walker, REGISTER_METHOD));
+    JavaMethod *method = java_method_at(walker->vm, known_register(walker, REGISTER_METHOD), walker->age_s);
     if (method) add_method(walker, method, -1);
     if (!push || frame.pc <= push) return leave_transition(walker, frame);
     uint64_t sender_sp = known_register(walker, REGISTER_SENDER_SP);
@@ -233,20 +259,25 @@ static bool leave_interpreter(Walker *walker, JavaFrame frame, bool is_running) 
            follow(walker, frame, true, false);
 }
 
+/* The stub by which the VM calls Java is short, and has its call in the middle. */
+static bool is_call_stub(const Walker *walker, uint64_t pc) {
+    enum { BEFORE = 128, AFTER = 64 };
+    return pc - (code_cache_entry_return(walker->vm->code) - BEFORE) < BEFORE + AFTER;
+}
+
 static bool leave_blob(Walker *walker, Blob *blob, JavaFrame frame, bool is_running) {
     if (blob->kind == BLOB_INTERPRETER) return leave_interpreter(walker, frame, is_running);
     if (blob->kind == BLOB_ADAPTER && is_running && leave_transition(walker, frame)) return true;
     const CodeSite *site = is_running ? site_at(walker->vm, blob, frame.pc, true) : return_site(walker, blob, &frame);
     if (!site) return false;
     add_site(walker, site);
+    if (blob->kind == BLOB_UPCALL || is_call_stub(walker, frame.pc))
+        return !step_to_native(walker, frame) && walker->run.end != JAVA_TORN;
+    if (blob->kind > BLOB_NATIVE_CALL) return leave_stub(walker, blob, frame, site->shape, is_running);
     JavaFrame caller = frame;
-    if (step_by_shape(walker, &caller, site->shape) && follow(walker, caller, blob->kind <= BLOB_NATIVE_CALL, false))
-        return true;
-    if (walker->run.end == JAVA_CUT) return true;
-    if (search(walker, blob, frame, frame.sp + MAX(site->shape.bytes, 0))) return true;
-    /* The stubs by which native code calls Java, before and after the call. */
-    return blob->kind >= BLOB_UPCALL && !step_to_native(walker, frame) && walker->run.end == JAVA_ENTERED &&
-           frame.fp - frame.sp < MOST_SEARCHED_BYTES;
+    if (!step_by_shape(walker, &caller, site->shape)) return false;
+    return follow(walker, caller, true, false) || search(walker, blob, frame, frame.sp + site->shape.bytes) ||
+           (is_running && search(walker, blob, frame, frame.sp));
 }
 
 static JavaRun walk_with_age(Vm *vm, StackWalk *walk, double age_s) {
@@ -256,13 +287,14 @@ static JavaRun walk_with_age(Vm *vm, StackWalk *walk, double age_s) {
                              known_register(&walker, register_roles.frame_pointer)};
     const size_t depth = walk->depth;
     Blob *blob = blob_at(vm, frame.pc, 0);
-    if (blob && leave_blob(&walker, blob, frame, unwinder->address == frame.pc)) return walker.run;
+    if (blob && (leave_blob(&walker, blob, frame, unwinder->address == frame.pc) || walker.run.end == JAVA_CUT))
+        return walker.run;
     walk->depth = depth;
     return (JavaRun){JAVA_TORN};
 }
 
 /* What was cached may be why the frames do not fit. */
 JavaRun java_stack_walk(Vm *vm, StackWalk *walk) {
-    const JavaRun run = walk_with_age(vm, walk, TRUSTED_S);
+    const JavaRun run = walk_with_age(vm, walk, LONG_TRUST_S);
     return run.end == JAVA_TORN ? walk_with_age(vm, walk, 0) : run;
 }

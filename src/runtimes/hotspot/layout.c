@@ -23,10 +23,17 @@ char *hotspot_versions_text(void) {
     return g_string_free(text, false);
 }
 
+/* What a member of the layout is called in the tables. */
+typedef struct {
+    size_t member;
+    const char *type, *field;
+    enum { IS_PLAIN, IS_STATIC, IS_OPTIONAL } kind;
+} LayoutName;
+
 /* A field that has moved between versions has a row for each name. One with no field is the size of the type. */
 #define ROW(member, ...) \
     { offsetof(HotspotLayout, member), __VA_ARGS__ }
-const LayoutName hotspot_layout_names[] = {
+static const LayoutName names[] = {
     ROW(heaps, "CodeCache", "_heaps", IS_STATIC),
     ROW(call_stub_return, "StubRoutines", "_call_stub_return_address", IS_STATIC),
     ROW(interpreter_queue, "AbstractInterpreter", "_code", IS_STATIC),
@@ -46,7 +53,6 @@ const LayoutName hotspot_layout_names[] = {
     ROW(codelet_description, "InterpreterCodelet", "_description"),
     ROW(blob_name, "CodeBlob", "_name"),
     ROW(blob_size, "CodeBlob", "_size"),
-    ROW(blob_frame_complete, "CodeBlob", "_frame_complete_offset"),
     ROW(blob_frame_words, "CodeBlob", "_frame_size"),
     ROW(blob_code, "CodeBlob", "_code_begin", IS_OPTIONAL),
     ROW(blob_code_offset, "CodeBlob", "_code_offset", IS_OPTIONAL),
@@ -58,6 +64,8 @@ const LayoutName hotspot_layout_names[] = {
     ROW(nmethod_original_pc, "nmethod", "_orig_pc_offset"),
     ROW(nmethod_pcs, "nmethod", "_scopes_pcs_offset"),
     ROW(nmethod_null_checks, "nmethod", "_nul_chk_table_offset"),
+    ROW(nmethod_handlers, "nmethod", "_handler_table_offset"),
+    ROW(nmethod_end, "nmethod", "_nmethod_end_offset", IS_OPTIONAL),
     ROW(nmethod_pcs_end, "nmethod", "_dependencies_offset", IS_OPTIONAL),
     ROW(nmethod_entry, "nmethod", "_verified_entry_point", IS_OPTIONAL),
     ROW(nmethod_deopt, "CompiledMethod", "_deopt_handler_begin", IS_OPTIONAL),
@@ -100,14 +108,14 @@ static int64_t *member(HotspotLayout *layout, const LayoutName *name) {
 }
 
 static void take(HotspotLayout *layout, const char *type, const char *field, bool is_static, uint64_t value) {
-    for (const LayoutName *name = hotspot_layout_names; name->type; name++)
+    for (const LayoutName *name = names; name->type; name++)
         if (g_str_equal(name->type, type) && !g_strcmp0(name->field, field) && is_static == (name->kind == IS_STATIC) &&
             value < (is_static ? (uint64_t)INT64_MAX : MOST_OFFSET))
             *member(layout, name) = value;
 }
 
 static bool is_wanted(const char *type) {
-    const LayoutName *name = hotspot_layout_names;
+    const LayoutName *name = names;
     while (name->type && !g_str_equal(name->type, type)) name++;
     return name->type != NULL;
 }
@@ -141,10 +149,10 @@ static void read_sizes(HotspotLayout *layout, const RemoteMemory *memory, uint64
 }
 
 bool hotspot_layout_read(HotspotLayout *layout, const HotspotBinary *binary, const RuntimeProcess *process) {
-    for (const LayoutName *name = hotspot_layout_names; name->type; name++) *member(layout, name) = UNKNOWN;
+    for (const LayoutName *name = names; name->type; name++) *member(layout, name) = UNKNOWN;
     read_fields(layout, &process->memory, binary->structs + process->bias);
     read_sizes(layout, &process->memory, binary->types + process->bias);
-    for (const LayoutName *name = hotspot_layout_names; name->type; name++)
+    for (const LayoutName *name = names; name->type; name++)
         if (name->kind != IS_OPTIONAL && *member(layout, name) == UNKNOWN) return false;
     return true;
 }

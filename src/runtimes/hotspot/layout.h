@@ -18,8 +18,8 @@ char *hotspot_versions_text(void);
 /* A libjvm. Its addresses are the file's. */
 typedef struct {
     const HotspotVersion *version;
-    uint64_t structs, types;            /* gHotSpotVMStructs and gHotSpotVMTypes */
-    uint64_t stub_list, safepoint_task; /* these are 0 in a stripped one */
+    uint64_t structs, types;                           /* gHotSpotVMStructs and gHotSpotVMTypes */
+    uint64_t stub_list, safepoint_task, system_loader; /* these are 0 in a stripped one */
     Module *module;
 } HotspotBinary;
 
@@ -42,25 +42,16 @@ typedef struct {
     int64_t array_length, array_data, space_low, space_limit;
     int64_t heap_memory, heap_segment_map, heap_segment_shift, block_used, block_size;
     int64_t queue_buffer, queue_end, codelet_size, codelet_description;
-    int64_t blob_name, blob_size, blob_frame_complete, blob_frame_words, blob_code, blob_code_offset;
+    int64_t blob_name, blob_size, blob_frame_words, blob_code, blob_code_offset;
     int64_t nmethod_method, nmethod_id, nmethod_original_pc, nmethod_pcs, nmethod_pcs_end, nmethod_null_checks;
     int64_t nmethod_entry, nmethod_deopt, nmethod_handle_deopt, nmethod_scopes, nmethod_metadata; /* before 25 */
     int64_t nmethod_entry_offset, nmethod_deopt_offset, nmethod_handle_deopt_offset, nmethod_scopes_offset;
-    int64_t nmethod_immutable, blob_mutable, blob_relocation_size;
+    int64_t nmethod_end, nmethod_handlers, nmethod_immutable, blob_mutable, blob_relocation_size;
     int64_t method_const, const_pool, const_total_words, const_flags, const_code_size, const_name, const_size;
     int64_t pool_holder, pool_source, pool_size, class_name, class_loader_data, loader_object;
     int64_t symbol_length, symbol_body;
     int64_t list_length, list_threads, thread_anchor, thread_os, os_thread_id, wrapper_anchor;
 } HotspotLayout;
-
-/* What each of those is called in the tables; ended by one with no type. */
-typedef struct {
-    size_t member;
-    const char *type, *field;
-    enum { IS_PLAIN, IS_STATIC, IS_OPTIONAL } kind;
-} LayoutName;
-
-extern const LayoutName hotspot_layout_names[];
 
 /* Fails if the tables cannot be read, or lack what every version has. */
 bool hotspot_layout_read(HotspotLayout *layout, const HotspotBinary *binary, const RuntimeProcess *process);

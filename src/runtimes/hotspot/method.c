@@ -41,8 +41,7 @@ static char *from_modified_utf8(const char *text) {
 static char *symbol_text(const Vm *vm, uint64_t symbol) {
     char text[MOST_SYMBOL_BYTES + 1] = "";
     const size_t length = vm_integer(vm, symbol + vm->layout.symbol_length, 2);
-    if (!length || length > MOST_SYMBOL_BYTES ||
-        !remote_read(&vm->process->memory, symbol + vm->layout.symbol_body, text, length))
+    if (!length || length > MOST_SYMBOL_BYTES || !vm_read(vm, symbol + vm->layout.symbol_body, text, length))
         return NULL;
     for (size_t i = 0; i < length; i++)
         if (g_ascii_iscntrl(text[i])) return NULL;
@@ -82,7 +81,7 @@ static void read_lines(const Vm *vm, JavaMethod *method, const VmObject *header)
     if (object_field(header, vm->layout.const_flags, 1) & HAS_LINE_TABLE && end > table) {
         const size_t size = MIN(end - table, MOST_TABLE_BYTES);
         g_autofree uint8_t *bytes = g_malloc(size);
-        if (remote_read(&vm->process->memory, table, bytes, size))
+        if (vm_read(vm, table, bytes, size))
             decode_lines((CompressedStream){bytes, bytes + size, vm->binary->version->excluded_bytes}, method);
     }
     if (!method->lines->len) g_array_set_size(method->lines, 1);
@@ -108,6 +107,12 @@ static bool awaits_work(const char *function) {
     return g_strv_contains(functions, function);
 }
 
+/* Each is a handle, which points at a reference to the loader. */
+static bool is_system_loader(const Vm *vm, uint64_t handle) {
+    const uint64_t symbol = vm->binary->system_loader;
+    return symbol && handle && vm_word(vm, handle) == vm_word(vm, vm_word(vm, symbol + vm->process->bias));
+}
+
 static bool name_method(Vm *vm, JavaMethod *method) {
     const HotspotLayout *layout = &vm->layout;
     g_autofree char *class = symbol_text(vm, method->class_name),
@@ -115,13 +120,14 @@ static bool name_method(Vm *vm, JavaMethod *method) {
     if (!class || !name) return false;
     g_autofree char *file = pool_text(vm, method->pool, vm_integer(vm, method->pool + layout->pool_source, 2));
     const uint64_t loader_data = vm_word(vm, method->holder + layout->class_loader_data);
-    const bool is_boot = loader_data && !vm_word(vm, loader_data + layout->loader_object);
+    const uint64_t loader = vm_word(vm, loader_data + layout->loader_object);
+    const bool is_boot = loader_data && !loader;
     char *address = strstr(class, "+0x"); /* ends the name of a hidden class, and differs in each run */
     if (address) *address = '\0';
     method->is_hidden =
         is_generated_class(class) || (g_str_equal(class, "java/lang/invoke/MethodHandle") &&
                                       (g_str_has_prefix(name, "linkTo") || g_str_equal(name, "invokeBasic")));
-    method->is_permanent = is_boot && !address;
+    method->is_permanent = !address && (is_boot || is_system_loader(vm, loader));
     if (!method->is_hidden) java_source_of(vm->sources, class, file, is_boot, &method->frame);
     g_autofree char *function = g_strconcat(g_strdelimit(class, "/", '.'), ".", name, NULL);
     method->frame.function = g_intern_string(function);
@@ -147,13 +153,14 @@ static bool is_same(const JavaMethod *a, const JavaMethod *b) {
            a->class_name == b->class_name && a->name_index == b->name_index && a->bytecode_count == b->bytecode_count;
 }
 
-JavaMethod *java_method_at(Vm *vm, uint64_t address) {
+JavaMethod *java_method_at(Vm *vm, uint64_t address, double age_s) {
     JavaMethod *known = g_hash_table_lookup(vm->methods, GSIZE_TO_POINTER(address)), method;
-    if (known && (known->is_permanent || vm->now_s - known->checked_s < TRUSTED_S)) return known;
+    if (known && vm_trusts(vm, known->checked_s, known->is_permanent ? age_s : MIN(age_s, BRIEF_TRUST_S))) return known;
     VmObject header;
     if (!address || address % WORD_BYTES) return NULL;
     if (!read_identity(vm, address, &method, &header)) return vm_has_ended(vm) ? known : NULL;
     if (known && is_same(known, &method)) return known->checked_s = vm->now_s, known;
+    if (known) vm->changed_s = vm->now_s;
     if (!name_method(vm, &method)) return NULL;
     read_lines(vm, &method, &header);
     if (g_hash_table_size(vm->methods) == MOST_METHODS) g_hash_table_remove_all(vm->methods);

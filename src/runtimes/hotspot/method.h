@@ -18,8 +18,8 @@ typedef struct {
 
 GHashTable *java_methods_create(void);
 
-/* NULL if there is none at this address. It is valid until the next call. */
-JavaMethod *java_method_at(Vm *vm, uint64_t address);
+/* NULL if there is none at this address. It was read at most `age_s` ago, and is valid until the next call. */
+JavaMethod *java_method_at(Vm *vm, uint64_t address, double age_s);
 
 /* The frame for a bytecode, by its index; -1 is the method's entry. It is 0 for a hidden method. */
 uint64_t java_method_frame(Vm *vm, JavaMethod *method, int64_t index);

@@ -7,4 +7,4 @@
 uint32_t scope_of_call(const Vm *vm, Blob *blob, uint64_t return_address);
 
 /* For any other instruction, or the return from a call that is no safepoint. */
-uint32_t scope_near(const Vm *vm, Blob *blob, uint64_t pc, bool is_running);
+uint32_t scope_near(Vm *vm, Blob *blob, uint64_t pc, bool is_running);

@@ -34,7 +34,7 @@ static const Prefix functions[] = {
     {0},
 };
 
-/* For a libjvm without symbols, and a stack too deep to show its root. The kernel keeps 15 characters of a name. */
+/* These need no symbols, nor a stack that shows its root. The kernel keeps 15 characters of a name. */
 static const Prefix threads[] = {
     {"C1 CompilerThre", SIGN_COMPILER}, {"C2 CompilerThre", SIGN_COMPILER},
     {"JVMCI", SIGN_COMPILER},           {"Sweeper thread", SIGN_COMPILER},
@@ -67,12 +67,18 @@ static unsigned signs_at(const Vm *vm, CodeAddress code) {
     return SIGN_VM | sign_of(functions, function.name) | (is_collecting_task(function.name) ? SIGN_COLLECTOR : 0);
 }
 
+ThreadEvidence thread_evidence_begin(const char *thread_name) {
+    return (ThreadEvidence){.signs_of_name = sign_of(threads, thread_name)};
+}
+
+/* What has called Java says nothing of what Java now does; nor can a frame add to a compiler's or a collector's name.
+ */
 void thread_evidence_add(Vm *vm, ThreadEvidence *evidence, CodeAddress code, uint64_t address) {
+    if (evidence->has_java || evidence->signs_of_name & (SIGN_COMPILER | SIGN_COLLECTOR)) return;
     void *key = GSIZE_TO_POINTER(address);
     unsigned signs = GPOINTER_TO_UINT(g_hash_table_lookup(vm->roles, key));
     if (!signs) g_hash_table_insert(vm->roles, key, GUINT_TO_POINTER(signs = SIGN_SEEN | signs_at(vm, code)));
-    /* What has called Java says nothing of what Java now does. */
-    if (!evidence->has_java) evidence->signs |= signs;
+    evidence->signs |= signs;
 }
 
 /* Nearly all the time in safepoints is the collector's, so one counts as that unless another task is seen. */
@@ -93,7 +99,7 @@ static ThreadRole role_of_java_thread(const Vm *vm, const ThreadEvidence *eviden
 /* A thread of the VM's or the launcher's that blocks outside any Java call waits for work, or for the program's end. */
 ThreadRole thread_role_of(const Vm *vm, const ThreadEvidence *evidence, const StackWalk *walk) {
     if (evidence->has_java) return role_of_java_thread(vm, evidence, walk->blocked);
-    const unsigned named = sign_of(threads, walk->thread_name), signs = evidence->signs | named;
+    const unsigned named = evidence->signs_of_name, signs = evidence->signs | named;
     if (walk->blocked && (named || (walk->whole && signs & SIGN_VM))) return THREAD_IDLE;
     if (signs & SIGN_COMPILER) return THREAD_COMPILING;
     if (signs & SIGN_COLLECTOR) return THREAD_COLLECTING;
@@ -120,10 +126,8 @@ static uint64_t listed_thread(const Vm *vm, pid_t tid) {
 }
 
 JavaFrame thread_anchor(Vm *vm, pid_t tid) {
-    if (!listed_thread(vm, tid) && vm->now_s - vm->listed_s > TRUSTED_S) read_threads(vm);
+    if (!listed_thread(vm, tid) && vm->now_s - vm->listed_s > BRIEF_TRUST_S) read_threads(vm);
     const uint64_t thread = listed_thread(vm, tid);
     JavaFrame anchor;
-    return thread && remote_read(&vm->process->memory, thread + vm->layout.thread_anchor, &anchor, sizeof anchor)
-               ? anchor
-               : (JavaFrame){0};
+    return thread && vm_read(vm, thread + vm->layout.thread_anchor, &anchor, sizeof anchor) ? anchor : (JavaFrame){0};
 }

@@ -6,8 +6,10 @@
 /* What is seen of a stack, frame by frame. */
 typedef struct {
     bool has_java, awaits_work;
-    unsigned signs;
+    unsigned signs, signs_of_name;
 } ThreadEvidence;
+
+ThreadEvidence thread_evidence_begin(const char *thread_name);
 
 /* Notes a native frame. */
 void thread_evidence_add(Vm *vm, ThreadEvidence *evidence, CodeAddress code, uint64_t address);

@@ -7,9 +7,18 @@
 
 enum { WORD_BYTES = 8 };
 
-/* How long what was read of a method or of its code is taken to hold. Their memory is reused only after a collection
- * has unloaded them, and reading it again for each frame would cost more than the rest of the walk. */
-#define TRUSTED_S 0.05
+/* How long what was read of a method or of its code is taken to hold: reading it again for each frame would cost more
+ * than the rest of the walk. Their memory is reused only after a collection has unloaded them, and the first sign of
+ * that ends all trust. The longer time is for what gives such a sign, or is never unloaded. */
+#define BRIEF_TRUST_S 0.05
+#define LONG_TRUST_S 1.0
+
+/* A system call costs more than copying this much, and the VM keeps related things together. */
+typedef struct {
+    uint64_t start, walk;
+    size_t size;
+    uint8_t bytes[1024];
+} MemoryBlock;
 
 typedef struct CodeCache CodeCache;
 typedef struct JavaSources JavaSources;
@@ -26,12 +35,28 @@ typedef struct {
     GHashTable *threads;   /* the address of each JavaThread, by tid */
     double listed_s;       /* when those were read */
     JavaSources *sources;
+    double changed_s; /* when memory was last found to have been reused */
+    uint64_t walks;
+    MemoryBlock *blocks; /* those that this walk has read */
 } Vm;
+
+enum { MEMORY_BLOCKS = 31 };
+
+/* It returns how many bytes it read. */
+size_t vm_read_some(const Vm *vm, uint64_t address, void *bytes, size_t count);
+
+static inline bool vm_read(const Vm *vm, uint64_t address, void *bytes, size_t count) {
+    return vm_read_some(vm, address, bytes, count) == count;
+}
+
+static inline bool vm_trusts(const Vm *vm, double checked_s, double age_s) {
+    return vm->now_s - checked_s <= age_s && checked_s >= vm->changed_s;
+}
 
 /* An unsigned integer of up to eight bytes, or 0 if it cannot be read. */
 static inline uint64_t vm_integer(const Vm *vm, uint64_t address, size_t bytes) {
     uint64_t value = 0;
-    return remote_read(&vm->process->memory, address, &value, bytes) ? value : 0;
+    return vm_read(vm, address, &value, bytes) ? value : 0;
 }
 
 static inline uint64_t vm_word(const Vm *vm, uint64_t address) {
@@ -50,8 +75,7 @@ typedef struct {
 } VmObject;
 
 static inline bool vm_object(const Vm *vm, uint64_t address, VmObject *object) {
-    const RemoteMemory *memory = &vm->process->memory;
-    return (object->size = memory->read(memory->context, address, object->bytes, sizeof object->bytes)) > 0;
+    return (object->size = vm_read_some(vm, address, object->bytes, sizeof object->bytes)) > 0;
 }
 
 /* 0 for a field that this version lacks. */
