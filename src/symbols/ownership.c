@@ -22,13 +22,11 @@ bool library_is_c_runtime(const char *path) {
 bool library_is_runtime(const char *path) {
     const char *const *languages =
         LIST_OF("libstdc++.", "libc++.", "libc++abi.", "libgcc_s", "libgomp", "libomp.", "libgfortran", "libstd-",
-                "libjvm.", "libpython", "libasan.", "libtsan.", "libubsan.", "libclang_rt.");
+                "libjvm.", "libnode.", "libuv.", "libpython", "libasan.", "libtsan.", "libubsan.", "libclang_rt.");
     const char *const *directories = LIST_OF("/usr/lib/", "/usr/lib64/", "/usr/lib32/", "/lib/", "/lib64/", "/lib32/");
     const char *const *jdk = LIST_OF("libjli.so", "libjava.so", "libnio.so", "libnet.so", "libzip.so", "libjimage.so",
                                      "libverify.so", "libjsvml.so", "libsimdsort.so");
-    const bool is_node = g_strv_contains(LIST_OF("node", "nodejs"), basename(path)) ||
-                         starts_with_any(basename(path), LIST_OF("libnode.", "libuv."));
-    return is_node || library_is_c_runtime(path) || starts_with_any(basename(path), languages) ||
+    return library_is_c_runtime(path) || starts_with_any(basename(path), languages) ||
            starts_with_any(basename(path), jdk) || python_library_part(path) ||
            (starts_with_any(path, directories) && strstr(basename(path), ".so"));
 }
@@ -66,6 +64,11 @@ bool class_is_common_library(const char *name) {
 bool program_is_python(const char *path) {
     const char *name = basename(path), *version = name + strlen("python");
     return g_str_has_prefix(name, "python") && !version[strspn(version, "0123456789.dmt")];
+}
+
+bool program_is_node(const char *path) {
+    const char *name = basename(path), *version = name + strlen("node");
+    return g_str_equal(name, "nodejs") || (g_str_has_prefix(name, "node") && !version[strspn(version, "-0123456789")]);
 }
 
 const char *python_library_part(const char *path) {

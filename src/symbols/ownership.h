@@ -17,6 +17,7 @@ bool class_is_common_library(const char *name);
 
 /* The interpreter: python, python3.13t. */
 bool program_is_python(const char *path);
+bool program_is_node(const char *path);
 
 /* The rest of a path that lies in Python's standard library or among its installed packages; else NULL. */
 const char *python_library_part(const char *path);
