@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-const Option common_options[] = {
+static const Option common_options[] = {
     {"save", 0, "FILE", option_text, offsetof(Invocation, save),
      "also write the JSON document; %h in the name is the host, %p cpuwhy's process id"},
     {"html", 0, "FILE", option_text, offsetof(Invocation, html),
@@ -19,6 +19,10 @@ const Option common_options[] = {
     {"help", 'h', NULL, option_flag, offsetof(Invocation, help), "show this help"},
     {0},
 };
+
+const Option *command_common_options(const Command *command) {
+    return command->makes_no_run ? &common_options[G_N_ELEMENTS(common_options) - 2] : common_options;
+}
 
 /* With no links or dots, whether or not the file exists yet. */
 static char *true_name(const char *path) {

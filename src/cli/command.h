@@ -17,7 +17,7 @@ typedef bool (*OptionParser)(const char *value, void *member, GError **error);
 typedef struct {
     const char *name;  /* the long form */
     char letter;       /* the short form, or 0 */
-    const char *value; /* what help calls its value; NULL for a flag. "A B" is two, each parsed in turn. */
+    const char *value; /* for help; NULL for a flag. "A B" is two, parsed in turn; "[A]" is optional. */
     OptionParser parse;
     size_t offset;    /* of its member in the settings */
     const char *help; /* NULL for another tool's spelling that is accepted, and only named in the help */
@@ -70,11 +70,13 @@ struct Command {
     const Option *options; /* ended by one with no name; they win over the common ones of the same name or letter */
     size_t settings_size;  /* the settings start as zeroes */
     bool wraps_program;    /* options end at the first word, the report goes to standard error, and failure is 125 */
+    bool makes_no_run;     /* so it has no --json, --save, --html or -v */
     const char *(*why_not_offered)(const char *option); /* or NULL; gives NULL for what is simply unknown */
     int (*main)(Invocation *invocation);
 };
 
-extern const Option common_options[];
+/* Those that it takes beside its own. */
+const Option *command_common_options(const Command *command);
 
 /* Whether two names lead to one file, which need not exist yet. Either may be NULL. */
 bool is_same_file(const char *one, const char *other);

@@ -1,13 +1,13 @@
 #include "cli/commands.h"
 
-extern const Command record_command, report_command, annotate_command, diff_command, explain_command, stat_command,
-    list_command, machine_command, check_command, tune_command, mem_command, lab_command;
+extern const Command record_command, report_command, annotate_command, script_command, diff_command, explain_command,
+    stat_command, list_command, machine_command, check_command, tune_command, mem_command, lab_command;
 
 // clang-format off
 const Command *const commands[] = {
     &run_command, &diff_command, &explain_command,
     &stat_command, &list_command,
-    &record_command, &report_command, &annotate_command,
+    &record_command, &report_command, &annotate_command, &script_command,
     &machine_command, &check_command, &tune_command,
     &mem_command, &lab_command,
     NULL,
@@ -32,6 +32,7 @@ GArray *command_options(const Command *command) {
     GArray *options = g_array_new(true, true, sizeof(Option));
     for (const Option *own = command->options; own && own->name; own++)
         if (own->help) g_array_append_val(options, *own);
-    for (const Option *common = common_options; common->name; common++) add_common_option(options, command, *common);
+    for (const Option *common = command_common_options(command); common->name; common++)
+        add_common_option(options, command, *common);
     return options;
 }

@@ -5,6 +5,7 @@
 #include "model/run_secrets.h"
 #include "render/comparison.h"
 #include "render/comparison_exports.h"
+#include "report/reader.h"
 
 #include <string.h>
 
@@ -74,6 +75,9 @@ static const Option options[] = {
     {"export-csv", 0, "FILE", option_text, OWN(exports[EXPORT_CSV]), "the same as CSV"},
     {"export-json", 0, "FILE", option_text, OWN(exports[EXPORT_JSON]), "the same as hyperfine's JSON, with every run"},
     {"time-unit", 'u', "UNIT", option_unit, OWN(unit), "of the Markdown table: second, millisecond or microsecond"},
+    {"compute", 0, "KIND", option_each, OWN(cleanup)},
+    {"stdio", 0, NULL, option_ignored},
+    {"force", 'f', NULL, option_ignored},
     {"style", 0, "TYPE", option_ignored},
     {0},
 };
@@ -208,11 +212,23 @@ static bool deliver(const Invocation *invocation, Run *run, GError **error) {
     return command_deliver(invocation, run, render, written ? error : NULL) && written;
 }
 
+/* As in perf, no words mean the last two recordings, and with files -c names a column; those are always there. */
+static void take_perf_habits(Invocation *invocation) {
+    static char *last_two[] = {"perf.data.old", "perf.data", NULL};
+    static const char *const columns[] = {"delta", "delta-abs", "ratio", NULL};
+    Values *cleanup = &((Settings *)invocation->settings)->cleanup;
+    if (!invocation->word_count && recording_is_at(last_two[1]))
+        invocation->words = last_two, invocation->word_count = 2;
+    if (first_word(invocation, true) && cleanup->count == 1 && g_strv_contains(columns, cleanup->items[0]))
+        cleanup->count = 0;
+}
+
 static int diff_main(Invocation *invocation) {
     Settings *settings = invocation->settings;
     g_autoptr(GError) error = NULL;
     g_autoptr(GPtrArray) scan = scan_create();
     settings->request.scan = scan;
+    take_perf_habits(invocation);
     const char *file = first_word(invocation, true);
     if (!parse_scan(settings, scan, &error) || !check_usage(invocation, file, &error) ||
         !parse_limit(settings->limit, &settings->request.limit, &error))

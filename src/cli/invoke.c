@@ -1,6 +1,7 @@
 #include "cli/invoke.h"
 
 #include "cli/help.h"
+#include "cli/perf_words.h"
 #include "linux/descriptors.h"
 #include "linux/files.h"
 #include "report/reader.h"
@@ -20,18 +21,32 @@ typedef struct {
     guint own;          /* how many of them are the command's own */
 } Grammar;
 
+static bool is_optional(const Option *option) {
+    return option->value && *option->value == '[';
+}
+
 static void grammar_add(Grammar *grammar, const Option *options) {
     for (const Option *option = options; option && option->name; option++) {
-        const struct option entry = {option->name, option->value ? required_argument : no_argument, NULL,
-                                     FIRST_LONG_CODE + (int)grammar->options->len};
+        const struct option entry = {option->name,
+                                     is_optional(option) ? optional_argument
+                                     : option->value     ? required_argument
+                                                         : no_argument,
+                                     NULL, FIRST_LONG_CODE + (int)grammar->options->len};
         g_array_append_val(grammar->longs, entry);
         g_ptr_array_add(grammar->options, (void *)option);
-        if (option->letter) g_string_append_printf(grammar->letters, "%c%s", option->letter, option->value ? ":" : "");
+        if (option->letter)
+            g_string_append_printf(grammar->letters, "%c%s", option->letter,
+                                   is_optional(option) ? "::"
+                                   : option->value     ? ":"
+                                                       : "");
     }
 }
 
-/* getopt has taken the first value, and any others follow it. */
-static bool parse_values(const Option *option, char **argv, void *member, GError **error) {
+/* getopt has taken the first value, and any others follow it. So may an optional one, where no program does. */
+static bool parse_values(const Option *option, char **argv, bool wraps_program, void *member, GError **error) {
+    const char *next = argv[optind];
+    if (is_optional(option) && !optarg && !wraps_program && next && *next != '-' && !recording_is_at(next))
+        optarg = argv[optind++];
     if (!option->parse(optarg, member, error)) return false;
     for (const char *more = option->value; more && (more = strchr(more + 1, ' '));) {
         if (!argv[optind]) return fail(error, "it takes %s", option->value);
@@ -45,7 +60,7 @@ static bool apply_option(const Grammar *grammar, int code, char **argv, Invocati
         if (code != option->letter && code != FIRST_LONG_CODE + (int)option_index) continue;
         char *base = option_index < grammar->own ? invocation->settings : (void *)invocation;
         descriptors_keep_path(optarg);
-        if (parse_values(option, argv, base + option->offset, error)) return true;
+        if (parse_values(option, argv, invocation->command->wraps_program, base + option->offset, error)) return true;
         g_prefix_error(error, "--%s: ", option->name);
         return false;
     }
@@ -78,7 +93,7 @@ static bool parse(int argc, char **argv, Invocation *invocation, GError **error)
     Grammar grammar = {letters, longs, options};
     grammar_add(&grammar, invocation->command->options);
     grammar.own = options->len;
-    grammar_add(&grammar, common_options);
+    grammar_add(&grammar, command_common_options(invocation->command));
     return parse_options(&grammar, argc, argv, invocation, error);
 }
 
@@ -110,12 +125,23 @@ static bool check_outputs(const Invocation *invocation, GError **error) {
            command_spares(invocation, invocation->save, error);
 }
 
+/* `cpuwhy -v top` must not start top(1). */
+static bool check_program(const Invocation *invocation, const char *called_as, GError **error) {
+    const char *word = invocation->words[0];
+    const bool is_implied = !g_str_equal(called_as, invocation->command->name);
+    return !is_implied || !word || g_str_equal(invocation->words[-1], "--") || !is_subcommand(word) ||
+           fail(error,
+                "%s is a subcommand: give it before the options, or put -- before it to measure a program of that name",
+                word);
+}
+
 int command_invoke(const Command *command, int argc, char **argv) {
     g_autofree void *settings = g_malloc0(command->settings_size);
     Invocation invocation = {.command = command, .arguments = argv + 1, .words = argv + argc, .settings = settings};
     g_autoptr(GError) error = NULL;
     if (command->wraps_program) descriptors_note_inherited();
-    if (!parse(argc, argv, &invocation, &error)) return command_misuse(&invocation, "%s", error->message);
+    if (!parse(argc, argv, &invocation, &error) || !check_program(&invocation, argv[0], &error))
+        return command_misuse(&invocation, "%s", error->message);
     if (invocation.help) {
         help_for_command(command);
         return 0;

@@ -14,16 +14,20 @@ static const Option options[] = {
     {"tables", 0, "DIR", option_text, offsetof(Settings, request.tables),
      "add the events and metrics of a vendor's JSON tables"},
     {"sysroot", 0, "DIR", option_text, offsetof(Settings, sysroot), "read another machine's /proc and /sys from here"},
+    {"no-desc", 0, NULL, option_ignored},
+    {"desc", 'd', NULL, option_ignored},
+    {"details", 0, NULL, option_ignored},
     {0},
 };
 
 static int list_main(Invocation *invocation) {
     Settings *settings = invocation->settings;
-    if (invocation->word_count > !settings->request.events) return command_misuse(invocation, "give one word, or -e");
+    if (invocation->word_count && settings->request.events)
+        return command_misuse(invocation, "give words or -e, not both");
     if (settings->sysroot && !g_file_test(settings->sysroot, G_FILE_TEST_IS_DIR))
         return command_misuse(invocation, "%s is not a directory", settings->sysroot);
     sysroot_set(settings->sysroot);
-    settings->request.word = invocation->words[0];
+    settings->request.words = invocation->words;
     g_autoptr(GError) error = NULL;
     g_autoptr(Run) run = list_job(&settings->request, &error);
     return run && command_deliver(invocation, run, render_countables, &error) ? 0 : command_fail(invocation, error);
@@ -32,8 +36,9 @@ static int list_main(Invocation *invocation) {
 const Command list_command = {
     .name = "list",
     .summary = "the events and metrics that can be counted, and whether each works here",
-    .usage = "list [OPTION...] [WORD]\nlist -e EVENTS",
-    .examples = "cpuwhy list\ncpuwhy list tlb\ncpuwhy list -e cpu/event=0xa3,umask=4,cmask=4/u\ncpuwhy list --tables "
+    .usage = "list [OPTION...] [WORD...]\nlist -e EVENTS",
+    .examples = "cpuwhy list\ncpuwhy list tlb\ncpuwhy list sw 'sched:*'\ncpuwhy list -e "
+                "cpu/event=0xa3,umask=4,cmask=4/u\ncpuwhy list --tables "
                 "~/perfmon TopdownL3",
     .options = options,
     .settings_size = sizeof(Settings),

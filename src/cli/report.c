@@ -1,13 +1,12 @@
 #include "cli/report.h"
 
+#include "cli/recording_options.h"
 #include "cli/report_views.h"
 #include "jobs/report.h"
 #include "render/findings.h"
 #include "render/overview.h"
-
-#include <poll.h>
-#include <sys/stat.h>
-#include <unistd.h>
+#include "render/perf_header.h"
+#include "render/perf_table.h"
 
 #define VIEW_NUMBER(flag, visitor, renderer, help) VIEW_##visitor,
 #define VIEW_VISITOR(flag, visitor, renderer, help) &(visitor),
@@ -20,9 +19,10 @@ const RecordingVisitor *const report_visitors[] = {REPORT_VIEWS(VIEW_VISITOR) NU
 static const Renderer view_renderers[] = {REPORT_VIEWS(VIEW_RENDERER) NULL};
 
 typedef struct {
-    const char *input, *percent_limit, *call_graph;
+    const char *input, *percent_limit;
     ReportRequest request;
-    bool folded, ignored;
+    bool folded, header, header_only, build_ids, browser;
+    PerfTableStyle perf_style;
     bool views[VIEW_COUNT + 1];
 } Settings;
 
@@ -45,8 +45,8 @@ static void print_folded(void *terminal, const char *line) {
     terminal_print(terminal, STYLE_PLAIN, "%s\n", line);
 }
 
-/* The stacks are out already, and are for another program to read. */
-static void render_after_folded(const Terminal *terminal G_GNUC_UNUSED, const Run *run) {
+/* What is out already is for another program to read. */
+static void render_complaints(const Terminal *terminal G_GNUC_UNUSED, const Run *run) {
     FOR_EACH (const char, warning, run->warnings) terminal_complain(warning);
 }
 
@@ -79,10 +79,6 @@ static bool option_keys(const char *value, void *member, GError **error) {
     return true;
 }
 
-static bool option_time(const char *value, void *member, GError **error) {
-    return report_time_parse(value, member, error);
-}
-
 static bool take_percent_limit(const char *text, double *share, GError **error) {
     char *end = NULL;
     *share = text ? g_ascii_strtod(text, &end) / 100 : NAN;
@@ -90,13 +86,52 @@ static bool take_percent_limit(const char *text, double *share, GError **error) 
            fail(error, "--percent-limit: '%s' is not a number from 0 to 100", text);
 }
 
-/* Of perf's many words for how to draw the calls, only the kind of drawing counts here. */
-static bool take_call_graph(Settings *settings, GError **error) {
-    const char *style = settings->call_graph;
-    if (!style || strstr(style, "none")) return true;
-    if (*style == '-') return fail(error, "--call-graph takes none, graph or folded");
-    *(strstr(style, "folded") ? &settings->folded : &settings->request.tree) = true;
+static bool take_call_graph_word(Settings *settings, const char *word, GError **error) {
+    static const char *const values[] = {
+        [FOLDED_PERCENT] = "percent", [FOLDED_SAMPLES] = "count", [FOLDED_PERIOD] = "period"};
+    static const char *const others[] = {"graph",   "flat",   "caller", "function", "address",
+                                         "srcline", "branch", "",       NULL};
+    ReportRequest *request = &settings->request;
+    for (int value = FOLDED_PERCENT; value <= FOLDED_PERIOD; value++)
+        if (g_str_equal(word, values[value])) return request->folded_style.value = value, true;
+    if (g_str_equal(word, "folded")) return settings->folded = true;
+    if (g_str_equal(word, "fractal")) return request->fractal = true;
+    if (g_str_equal(word, "callee")) return request->folded_style.from_leaves = request->from_leaves = true;
+    if (g_ascii_isdigit(*word)) return settings->percent_limit = settings->percent_limit ?: g_intern_string(word), true;
+    return g_strv_contains(others, word) ||
+           fail(error, "'%s' is not none, graph, fractal, folded, caller, callee, count or a percentage", word);
+}
+
+/* perf's "fractal,0.5,caller". */
+static bool option_call_graph(const char *value, void *member, GError **error) {
+    Settings *settings = member;
+    g_auto(GStrv) words = g_strsplit(value ?: "", ",", -1);
+    if (g_strv_contains((const char *const *)words, "none")) return true;
+    for (char **word = words; *word; word++)
+        if (!take_call_graph_word(settings, *word, error)) return false;
+    settings->request.tree = !settings->folded;
+    if (settings->folded && !settings->request.folded_style.value)
+        settings->request.folded_style.value = FOLDED_PERCENT;
     return true;
+}
+
+static bool option_percentage(const char *value, void *member, GError **error) {
+    *(bool *)member = g_str_equal(value, "relative");
+    return *(bool *)member || g_str_equal(value, "absolute") || fail(error, "give relative or absolute");
+}
+
+static bool has_perf_columns(const Settings *settings) {
+    return settings->perf_style.separator || settings->perf_style.quiet || settings->perf_style.nested;
+}
+
+/* Scripts count on perf's keys, order and every row too. */
+static void take_perf_defaults(Settings *settings) {
+    ReportRequest *request = &settings->request;
+    if (!request->sort.count) request->sort = (ReportKeys){{BY_COMMAND, BY_LIBRARY, BY_FUNCTION}, 3};
+    if (g_strcmp0(settings->perf_style.separator, "\\t") == 0) settings->perf_style.separator = "\t";
+    request->no_children |= settings->perf_style.nested;
+    request->children = !request->no_children;
+    request->every_row = true;
 }
 
 static bool complete_request(Invocation *invocation, GError **error) {
@@ -104,8 +139,8 @@ static bool complete_request(Invocation *invocation, GError **error) {
     ReportRequest *request = &settings->request;
     if (invocation->word_count > !settings->input) return fail(error, "give one file; cpuwhy diff compares two");
     if (request->children && request->no_children) return fail(error, "give --children or --no-children, not both");
-    if (!take_call_graph(settings, error) || !take_percent_limit(settings->percent_limit, &request->least_share, error))
-        return false;
+    if (!take_percent_limit(settings->percent_limit, &request->least_share, error)) return false;
+    if (settings->perf_style.separator && !*settings->perf_style.separator) return fail(error, "-t needs a separator");
     const bool has_other_view = request->callers || request->callees || request->tree || request->events ||
                                 memchr(settings->views, true, sizeof settings->views);
     if (settings->folded && (has_other_view || invocation->json))
@@ -113,6 +148,8 @@ static bool complete_request(Invocation *invocation, GError **error) {
     request->views = report_visitors;
     request->views_asked = settings->views;
     request->every_row = invocation->verbose || settings->percent_limit;
+    if (has_other_view || settings->folded || invocation->json) settings->perf_style = (PerfTableStyle){0};
+    if (has_perf_columns(settings)) take_perf_defaults(settings);
     request->whole = invocation->json || invocation->save || invocation->html;
     invocation->page_renderer = render_recording;
     request->print_folded = settings->folded ? print_folded : NULL;
@@ -120,26 +157,48 @@ static bool complete_request(Invocation *invocation, GError **error) {
     return true;
 }
 
-/* A script's standard input is often a pipe that has nothing to do with this, so a file that is there comes first. */
-static const char *usual_input(void) {
-    struct stat status;
-    if (fstat(STDIN_FILENO, &status) != 0 || !S_ISFIFO(status.st_mode)) return "perf.data";
-    if (!g_file_test("perf.data", G_FILE_TEST_EXISTS)) return "-";
-    struct pollfd input = {STDIN_FILENO, POLLIN};
-    const bool is_spent = poll(&input, 1, 0) == 1 && input.revents == POLLHUP;
-    if (!is_spent) terminal_complain("reading the file perf.data, and not standard input; -i - reads that");
-    return "perf.data";
+/* A pipe describes itself only as it is read. */
+static bool describe(const Invocation *invocation, const char *path, GError **error) {
+    const Settings *settings = invocation->settings;
+    g_autoptr(Recording) recording = recording_open(path, error);
+    if (!recording || (recording_file(recording)->piped && !recording_walk(recording, NULL, 0, error))) return false;
+    (settings->build_ids ? render_build_ids : render_perf_header)(&invocation->terminal, recording_file(recording));
+    return true;
+}
+
+static bool report(const Invocation *invocation, const char *path, GError **error) {
+    const Settings *settings = invocation->settings;
+    const ReportRequest *request = &settings->request;
+    g_autoptr(Recording) recording = report_open(path, &request->time, &request->filter, error);
+    g_autoptr(Run) run = recording ? report_recording(recording, request, error) : NULL;
+    if (!run) return false;
+    if (settings->header && !invocation->json && !settings->folded)
+        render_perf_header(&invocation->terminal, recording_file(recording));
+    if (settings->browser)
+        texts_add(run->warnings, "There is no interactive browser. --html FILE writes a page to explore.");
+    if (has_perf_columns(settings)) render_perf_tables(&invocation->terminal, run->report, &settings->perf_style);
+    const Renderer render = settings->perf_style.quiet                       ? render_nothing
+                            : settings->folded || has_perf_columns(settings) ? render_complaints
+                                                                             : render_recording;
+    return command_deliver(invocation, run, render, error);
 }
 
 static int report_main(Invocation *invocation) {
     const Settings *settings = invocation->settings;
     g_autoptr(GError) error = NULL;
     if (!complete_request(invocation, &error)) return command_misuse(invocation, "%s", error->message);
-    const char *path = settings->input ?: invocation->words[0] ?: usual_input();
-    g_autoptr(Run) run =
-        command_spares(invocation, path, &error) ? report_file(path, &settings->request, &error) : NULL;
-    const Renderer render = settings->folded ? render_after_folded : render_recording;
-    return run && command_deliver(invocation, run, render, &error) ? 0 : command_fail(invocation, error);
+    const char *path = settings->input ?: invocation->words[0] ?: usual_recording();
+    const bool done = command_spares(invocation, path, &error) &&
+                      (settings->header_only || settings->build_ids ? describe : report)(invocation, path, &error);
+    return done ? 0 : command_fail(invocation, error);
+}
+
+static const char *why_not_offered(const char *option) {
+    if (g_str_equal(option, "-D") || g_str_has_prefix(option, "--dump"))
+        return "`cpuwhy script` prints each sample; perf report -D dumps the raw records, of cpuwhy's recordings too";
+    if (g_str_equal(option, "-F") || g_str_has_prefix(option, "--fields"))
+        return "choose the columns with --sort, -n and --no-children, or read --json";
+    return NULL;
 }
 
 #define IN_REQUEST(member) offsetof(Settings, request.member)
@@ -158,14 +217,31 @@ static const Option options[] = {
     {"events", 0, NULL, option_flag, IN_REQUEST(events), "list the recorded events; with -v, their attributes"},
     REPORT_VIEWS(VIEW_OPTION)
     {"event", 'e', "EVENT", option_text, IN_REQUEST(event), "only this event's samples"},
-    {"time", 0, "RANGE", option_time, IN_REQUEST(time),
-     "only 2s,5s from the first sample, 10%-30% of the span, or START,END on the recording's clock"},
+    SAMPLE_OPTIONS(IN_REQUEST(filter), IN_REQUEST(time)),
+    {"percentage", 0, "absolute|relative", option_percentage, IN_REQUEST(relative),
+     "with those filters, shares are of all samples, or of those kept"},
+    {"inline", 0, NULL, option_flag, IN_REQUEST(inlines), "give inlined functions rows of their own"},
     {"percent-limit", 0, "PERCENT", option_text, offsetof(Settings, percent_limit),
      "show every row with at least this share"},
-    {"call-graph", 'g', "none|graph|folded", option_text, offsetof(Settings, call_graph),
-     "perf's way to ask for --tree or --folded"},
-    {"stdio", 0, NULL, option_flag, offsetof(Settings, ignored), "changes nothing: for perf's scripts"},
-    {"show-nr-samples", 'n', NULL, option_flag, offsetof(Settings, ignored), "likewise"},
+    {"call-graph", 'g', "[STYLE]", option_call_graph, 0,
+     "perf's way to ask for calls: graph, fractal or folded; a least percentage; callee; count"},
+    {"header", 0, NULL, option_flag, offsetof(Settings, header), "first describe the recording"},
+    {"header-only", 0, NULL, option_flag, offsetof(Settings, header_only), "print only that"},
+    {"build-ids", 0, NULL, option_flag, offsetof(Settings, build_ids), "list the build ids of the sampled files"},
+    {"field-separator", 't', "TEXT", option_text, offsetof(Settings, perf_style.separator),
+     "print perf's columns, with this between them"},
+    {"quiet", 'q', NULL, option_flag, offsetof(Settings, perf_style.quiet), "print perf's columns, and only the rows"},
+    {"hierarchy", 'H', NULL, option_flag, offsetof(Settings, perf_style.nested), "nest the rows by the keys of --sort"},
+    {"show-nr-samples", 'n', NULL, option_flag, offsetof(Settings, perf_style.with_samples),
+     "add the number of samples to those three"},
+    {"inverted", 'G', NULL, option_flag, IN_REQUEST(tree)},
+    {"branch-stack", 'b', NULL, option_flag, offsetof(Settings, views[VIEW_branch_stack_visitor])},
+    {"mem-mode", 0, NULL, option_flag, offsetof(Settings, views[VIEW_memory_sample_visitor])},
+    {"tui", 0, NULL, option_flag, offsetof(Settings, browser)},
+    {"stdio", 0, NULL, option_ignored},
+    {"no-inline", 0, NULL, option_ignored},
+    {"demangle", 0, NULL, option_ignored},
+    {"full-symbols", 0, NULL, option_ignored},
     {0},
 };
 // clang-format on
@@ -178,5 +254,6 @@ const Command report_command = {
                 "cpuwhy report --folded | flamegraph.pl >flame.svg\nperf record -g -o - ./app | cpuwhy report -i -",
     .options = options,
     .settings_size = sizeof(Settings),
+    .why_not_offered = why_not_offered,
     .main = report_main,
 };

@@ -7,13 +7,39 @@
 #include "count/trial.h"
 #include "linux/sysroot.h"
 
+#include <fnmatch.h>
 #include <string.h>
 
-static bool matches(const Countable *item, const char *word) {
+/* perf's words for the kinds of event; NULL for any other word. */
+static const char *kinds_named(const char *word) {
+    static const char *const names[][2] = {{"sw", "software"},
+                                           {"software", "software"},
+                                           {"hw", "hardware"},
+                                           {"hardware", "hardware"},
+                                           {"hwcache", "cache"},
+                                           {"tracepoint", "tracepoint"},
+                                           {"pmu", "kernel PMU|vendor"},
+                                           {"metric", "metric|table metric"},
+                                           {"metricgroup", "metric|table metric"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
+        if (g_str_equal(word, names[i][0])) return names[i][1];
+    return NULL;
+}
+
+static bool matches_word(const Countable *item, const char *word) {
+    g_auto(GStrv) kinds = kinds_named(word) ? g_strsplit(kinds_named(word), "|", -1) : NULL;
+    if (kinds) return g_strv_contains((const char *const *)kinds, item->kind);
+    if (strpbrk(word, "*?[")) return fnmatch(word, item->name, FNM_CASEFOLD) == 0;
     const char *texts[] = {item->name, item->kind, item->sets, item->meaning};
-    for (size_t i = 0; word && i < G_N_ELEMENTS(texts); i++)
+    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         if (texts[i] && strcasestr(texts[i], word)) return true;
-    return !word;
+    return false;
+}
+
+static bool matches(const Countable *item, char *const *words) {
+    for (char *const *word = words; *word; word++)
+        if (matches_word(item, *word)) return true;
+    return !*words;
 }
 
 static void describe_event(Pmus *pmus, Event *event, Countable *item) {
@@ -39,12 +65,12 @@ static void check_event(Pmus *pmus, Countable *item, const Countable **first_tra
     FOR_EACH (Event, event, events) describe_event(pmus, event, item);
 }
 
-static void list_events(Pmus *pmus, const char *word, GPtrArray *items) {
+static void list_events(Pmus *pmus, char *const *words, GPtrArray *items) {
     g_autoptr(GPtrArray) known = g_ptr_array_new();
     known_events_list(pmus, known);
     const Countable *first_tracepoint = NULL;
     FOR_EACH (Countable, item, known) {
-        if (!matches(item, word)) {
+        if (!matches(item, words)) {
             schema_destroy(&countable_schema, item);
             continue;
         }
@@ -64,14 +90,14 @@ static Countable *describe_metric(const Catalog *catalog, const MetricDefinition
     return item;
 }
 
-static void list_metrics(Pmus *pmus, const char *word, GPtrArray *items) {
+static void list_metrics(Pmus *pmus, char *const *words, GPtrArray *items) {
     g_autoptr(Plan) plan = plan_create(pmus, false);
     g_autoptr(GPtrArray) candidates = events_create();
     FOR_EACH (const Pmu, core, pmus->cores)
         FOR_EACH (const MetricDefinition, metric, core->catalog->metrics) {
             if (!metric->title) continue;
             Countable *item = describe_metric(core->catalog, metric, items);
-            if (!matches(item, word)) {
+            if (!matches(item, words)) {
                 g_ptr_array_remove_index(items, items->len - 1);
                 continue;
             }
@@ -100,9 +126,9 @@ Run *list_job(const ListRequest *request, GError **error) {
                   "The kernel was not asked: whatever this snapshot has an encoding for is said to work.");
     if (request->tables && !pmus_load_tables(pmus, request->tables, run->warnings, error)) return NULL;
     if (request->events) return list_given(pmus, request->events, items, error) ? g_steal_pointer(&run) : NULL;
-    list_events(pmus, request->word, items);
-    list_metrics(pmus, request->word, items);
+    list_events(pmus, request->words, items);
+    list_metrics(pmus, request->words, items);
     if (items->len) return g_steal_pointer(&run);
-    fail(error, "no event or metric here matches '%s'", request->word);
+    fail(error, "no event or metric here matches '%s'", *request->words);
     return NULL;
 }

@@ -4,7 +4,7 @@
 #include "model/run.h"
 
 typedef struct {
-    const char *word;   /* keeps those with it in their name, kind, sets or meaning; or NULL */
+    char *const *words; /* ended by NULL; if any, each is a kind, a pattern, or text in a name, a set or a meaning */
     const char *events; /* in place of the known ones: a list in the syntax of -e */
     const char *tables;
 } ListRequest;

@@ -115,6 +115,7 @@ static void weigh_main_events(Job *job) {
         FoldedEvent *folded = fold_event(job->fold, event);
         if (!(folded->is_main = perf_events_are_twins(job->main, event) && fitness(job, event))) continue;
         report->main_period += folded->weight.period;
+        if (!job->request->relative) report->filtered_period += recording_filtered_period(job->recording, event);
         samples += folded->weight.samples;
         squares += folded->squared_periods;
         report->has_stacks |= folded->has_stacks;
@@ -162,7 +163,7 @@ static bool check_request(const Job *job, GError **error) {
         return fail(error, "%s does not say which CPU its samples are from: perf records that with --sample-cpu", file);
     if (!job->run->report->has_stacks && asks_for_calls(request))
         return fail(error, "%s has no call stacks: record with -g", file);
-    if (!job->run->report->has_stacks && (request->children || request->print_folded))
+    if (!job->run->report->has_stacks && ((request->children && !request->every_row) || request->print_folded))
         texts_add(job->run->warnings, "The recording has no call stacks. Record with -g to get them.");
     return true;
 }
@@ -178,8 +179,9 @@ static bool tabulate(const Job *job, GError **error) {
     FOR_EACH (PerfEvent, event, job->file->events)
         if ((fitness(job, event) && !perf_event_is_off_cpu(event)) || event == job->main)
             g_ptr_array_add(events, event);
-    const RowsRequest rows = {key_bits(request), wants_children(request), report->children_first,
-                              request->every_row ? MOST_ROWS : USUAL_ROWS};
+    const RowsRequest rows = {key_bits(request),      wants_children(request),
+                              report->children_first, request->every_row ? MOST_ROWS : USUAL_ROWS,
+                              request->inlines,       !request->relative};
     return fold_tabulate(job->fold, events, &rows, report->tables, error);
 }
 
@@ -194,8 +196,14 @@ static bool trace_calls(const Job *job, GError **error) {
     if (request->callees && !(report->callees = calls_around(stacks, request->callees, false, measure, error)))
         return false;
     if (request->whole || request->tree) job->run->call_tree = calls_from_roots(stacks, measure);
-    report->shows_tree = request->tree;
-    if (request->print_folded)
+    report->shows_tree = request->tree && !request->from_leaves;
+    if (request->tree && request->from_leaves && !report->callers)
+        report->callers = calls_around(stacks, NULL, true, measure, NULL);
+    report->fractal = request->fractal;
+    report->least_share = request->least_share;
+    if (request->print_folded && request->folded_style.value)
+        calls_print_by_command(stacks, request->folded_style, request->print_folded, request->context);
+    else if (request->print_folded)
         calls_print_folded(stacks, job->periods_are_equal, request->print_folded, request->context);
     return true;
 }
@@ -245,11 +253,17 @@ Run *report_recording(Recording *recording, const ReportRequest *request, GError
     return g_steal_pointer(&run);
 }
 
-Run *report_file(const char *path, const ReportRequest *request, GError **error) {
+Recording *report_open(const char *path, const ReportTime *time, const SampleFilter *filter, GError **error) {
     TimeRange range;
-    if (!report_time_range(&request->time, path, &range, error)) return NULL;
-    g_autoptr(Recording) recording = recording_open(path, error);
+    if (!sample_filter_check(filter, error) || !report_time_range(time, path, &range, error)) return NULL;
+    Recording *recording = recording_open(path, error);
+    if (recording) recording_set_range(recording, range);
+    if (recording) recording_set_filter(recording, filter);
+    return recording;
+}
+
+Run *report_file(const char *path, const ReportRequest *request, GError **error) {
+    g_autoptr(Recording) recording = report_open(path, &request->time, &request->filter, error);
     if (!recording) return NULL;
-    recording_set_range(recording, range);
     return report_recording(recording, request, error);
 }

@@ -3,6 +3,7 @@
 
 #include "jobs/report_time.h"
 #include "report/callers.h"
+#include "report/sample_filter.h"
 
 typedef struct {
     OverviewKey keys[BY_COUNT];
@@ -16,17 +17,25 @@ typedef struct {
     bool every_row;
     const char *event; /* the only one to tabulate, or NULL */
     ReportTime time;
+    SampleFilter filter;
+    bool relative; /* shares are of what the filter keeps, and not of all */
+    bool inlines;  /* an inlined function has a row of its own */
 
     /* Any of these takes the place of the tables. */
     const char *callers, *callees;
     bool tree, events;
-    const bool *views_asked; /* for each of `views`, or NULL */
+    bool from_leaves, fractal; /* of the tree */
+    const bool *views_asked;   /* for each of `views`, or NULL */
 
     const RecordingVisitor *const *views; /* ended by NULL; or NULL */
     FoldedLinePrinter print_folded;       /* or NULL */
     void *context;
+    FoldedStyle folded_style;
     bool whole; /* the Run will be saved, diagnosed or compared, so it needs its lines and its call tree too */
 } ReportRequest;
+
+/* Opens it, to be walked for only those samples. */
+Recording *report_open(const char *path, const ReportTime *time, const SampleFilter *filter, GError **error);
 
 Run *report_file(const char *path, const ReportRequest *request, GError **error);
 

@@ -45,6 +45,7 @@ typedef struct Overview {
 
     char *main_event;         /* that the Run's profile and call trees are of; NULL when there are no samples */
     double main_period;       /* with that of the same event on a hybrid CPU's other cores */
+    double filtered_period;   /* that a filter left out, and that shares are still of */
     double effective_samples; /* as many of equal period would be as good */
     double unnamed_share;     /* of that period, in code without a name */
     Source seconds_source; /* of the profile's: `sampled` by a timer, `estimated` from a counter's rate of sampling */
@@ -55,6 +56,7 @@ typedef struct Overview {
     double least_share; /* of a row that is to be shown; NAN leaves it to the renderer */
     GPtrArray *tables;  /* OverviewTable */
     bool shows_tree;
+    bool fractal;                /* a tree's shares are each of the node above */
     CallTree *callers, *callees; /* rooted at the function that was asked about; or NULL */
     GPtrArray *notes;            /* the Run's warnings that a fresh diagnosis could not make again */
 } Overview;

@@ -5,3 +5,6 @@
 
 /* Source and assembly together. Unless the terminal is verbose, a long function has its cold parts folded. */
 void render_annotation(const Terminal *terminal, const Run *run);
+
+/* The same, and then its lines of source by their shares. */
+void render_annotation_by_line(const Terminal *terminal, const Run *run);

@@ -112,6 +112,8 @@ static void render_shifts(const Terminal *terminal, const GPtrArray *shifts, con
         table_cell(table, STYLE_PLAIN, "%s", format_amount(shift->a_s, shift->a_events).text);
         table_cell(table, STYLE_PLAIN, "%s", format_amount(shift->b_s, shift->b_events).text);
         table_cell(table, STYLE_PLAIN, "+- %s", format_amount(shift->error_s, shift->error_events).text);
+        const double change = isnan(shift->a_events) ? shift->b_s / shift->a_s : shift->b_events / shift->a_events;
+        table_cell(table, STYLE_PLAIN, "%s", isfinite(change) ? format_ratio(change).text : "new");
         table_cell(table, STYLE_PLAIN, "%s", label ?: shift->where->function ?: shift->where->module ?: "?");
     }
     table_finish(table, terminal, INDENT);
@@ -183,8 +185,8 @@ static void render_pair(const Terminal *terminal, const Run *run) {
     terminal_draw(terminal, PICTURE_FLAME, run);
     const guint most = run->findings->len ? ROWS_SHOWN / 2 : 2 * ROWS_SHOWN;
     page_heading(terminal, comparison->functions->len + comparison->lines->len, "Code that changed");
-    render_shifts(terminal, comparison->functions, ">a|>b|>error|function", most);
-    render_shifts(terminal, comparison->lines, ">a|>b|>error|line", most);
+    render_shifts(terminal, comparison->functions, ">a|>b|>error|>b/a|function", most);
+    render_shifts(terminal, comparison->lines, ">a|>b|>error|>b/a|line", most);
     if (!run->slower && comparison->pairs) return;
     page_heading(terminal, comparison->differences->len, "Settings and counts that differ");
     render_differences(terminal, comparison->differences, run->slower);

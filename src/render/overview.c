@@ -41,6 +41,10 @@ static void render_headline(const Terminal *terminal, const Run *run) {
     if (run->elapsed_s > 0) g_string_append_printf(text, " over %s", format_seconds(run->elapsed_s).text);
     if (profile->start_s > 0) g_string_append_printf(text, ", starting %s in", format_seconds(profile->start_s).text);
     append_source(text, run);
+    const Overview *report = run->report;
+    if (report->filtered_period > 0)
+        g_string_append_printf(text, ". The filters keep %.1f%% of the whole",
+                               100 * ratio(report->main_period, report->main_period + report->filtered_period));
     terminal_paragraph(terminal, STYLE_PLAIN, 0, "%s.", text->str);
 }
 
@@ -165,6 +169,7 @@ typedef struct {
     const GPtrArray *nodes;
     double whole, least;
     Table *cells;
+    bool fractal;
 } TreeView;
 
 static const CallNode *node_at(const TreeView *view, guint index) {
@@ -185,7 +190,8 @@ static void add_branches(TreeView *view, guint first, int64_t depth) {
         const guint index = g_array_index(branches, guint, i);
         const CallNode *node = node_at(view, index);
         g_autofree char *name = fitted(view->terminal, node->function);
-        table_cell(view->cells, STYLE_PLAIN, "%.2f%%", 100 * ratio(node->total, view->whole));
+        table_cell(view->cells, STYLE_PLAIN, "%.2f%%",
+                   100 * ratio(node->total, view->fractal && depth ? node_at(view, first - 1)->total : view->whole));
         table_cell(view->cells, STYLE_PLAIN, "%s", node->module ?: "");
         table_cell(view->cells, STYLE_PLAIN, "%*s%s", 2 * (int)MIN(depth, MOST_INDENTS), "", name);
         add_branches(view, index + 1, depth + 1);
@@ -194,11 +200,16 @@ static void add_branches(TreeView *view, guint first, int64_t depth) {
 
 static void render_tree(const Terminal *terminal, const Overview *report, const CallTree *tree, const char *title) {
     if (!tree) return;
-    TreeView view = {terminal, tree->nodes, report->main_period * (g_str_equal(tree->unit, "s") ? 1e-9 : 1)};
+    TreeView view = {terminal, tree->nodes,
+                     (report->main_period + report->filtered_period) * (g_str_equal(tree->unit, "s") ? 1e-9 : 1)};
     FOR_EACH (const CallNode, node, tree->nodes)
         if (node->depth == 0 && !terminal->verbose) view.least += USUAL_TREE_SHARE * node->total;
     if (!isnan(report->least_share)) view.least = report->least_share * view.whole;
-    terminal_print(terminal, STYLE_BOLD, "\n%s, as shares of all %s\n", title, report->main_event ?: "samples");
+    terminal_print(terminal, STYLE_BOLD,
+                   report->fractal ? "\n%s in %s, each as a share of the one above it\n"
+                                   : "\n%s, as shares of all %s\n",
+                   title, report->main_event ?: "samples");
+    view.fractal = report->fractal;
     view.cells = table_create(">share|library|function");
     add_branches(&view, 0, 0);
     table_finish(view.cells, terminal, INDENT);

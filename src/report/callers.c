@@ -35,7 +35,7 @@ static size_t path_from(const FoldedStack *stack, const char *name, bool outward
     size_t length = 0;
     for (size_t i = 0; i < depth; i++) {
         const FoldedFunction *function = folded_frame(stack, outwards ? i : depth - 1 - i)->function;
-        if (function == last || (!length && !is_called(function, name))) continue;
+        if (function == last || (!length && name && !is_called(function, name))) continue;
         names[length++] = (CallName){function->label, basename(function->library)};
         last = function;
     }
@@ -66,7 +66,7 @@ CallTree *calls_around(const GPtrArray *stacks, const char *name, bool callers, 
     FOR_EACH (const FoldedStack, stack, stacks)
         call_tree_add(builder, names, path_from(stack, name, callers, names), stack->weight.period * measure.scale);
     CallTree *tree = call_tree_finish(builder, measure.unit);
-    if (tree->nodes->len) return tree;
+    if (tree->nodes->len || !name) return tree;
     schema_destroy(&call_tree_schema, tree);
     refuse_name(stacks, name, error);
     return NULL;
@@ -80,16 +80,55 @@ static void append_name(GString *line, const char *name, char after) {
     g_string_append_c(line, after);
 }
 
+static void append_frames(GString *line, const FoldedStack *stack, bool from_leaf) {
+    for (size_t left = folded_depth(stack); left-- > 0;) {
+        const FoldedFunction *function =
+            folded_frame(stack, from_leaf ? folded_depth(stack) - 1 - left : left)->function;
+        const bool is_known = function->symbol.name || function->symbol.size;
+        append_name(line, is_known ? function->label : basename(function->library), left ? ';' : ' ');
+    }
+}
+
 void calls_print_folded(const GPtrArray *stacks, bool by_samples, FoldedLinePrinter print, void *context) {
     g_autoptr(GString) line = g_string_new(NULL);
     FOR_EACH (const FoldedStack, stack, stacks) {
         append_name(g_string_truncate(line, 0), stack->command, ';');
-        for (size_t i = folded_depth(stack); i-- > 0;) {
-            const FoldedFunction *function = folded_frame(stack, i)->function;
-            const bool is_known = function->symbol.name || function->symbol.size;
-            append_name(line, is_known ? function->label : basename(function->library), i ? ';' : ' ');
-        }
+        append_frames(line, stack, false);
         g_string_append_printf(line, "%" PRId64, by_samples ? stack->weight.samples : stack->weight.period);
         print(context, line->str);
+    }
+}
+
+static int by_command_and_weight(const void *a, const void *b) {
+    const FoldedStack *one = *(FoldedStack *const *)a, *other = *(FoldedStack *const *)b;
+    return strcmp(one->command, other->command) ?: larger_first(one->weight.period, other->weight.period);
+}
+
+static void print_command(const GPtrArray *stacks, guint first, double whole, GString *line) {
+    const char *command = ((FoldedStack *)stacks->pdata[first])->command;
+    Weight weight = {0};
+    for (guint i = first; i < stacks->len && ((FoldedStack *)stacks->pdata[i])->command == command; i++)
+        weight_add(&weight, ((FoldedStack *)stacks->pdata[i])->weight);
+    g_string_printf(line, "%9.2f%% %13" PRId64 "  ", 100 * ratio(weight.period, whole), weight.samples);
+    append_name(line, command, ' ');
+}
+
+void calls_print_by_command(GPtrArray *stacks, FoldedStyle style, FoldedLinePrinter print, void *context) {
+    g_autoptr(GString) line = g_string_new(NULL);
+    g_ptr_array_sort(stacks, by_command_and_weight);
+    double whole = 0;
+    FOR_EACH (const FoldedStack, stack, stacks) whole += stack->weight.period;
+    const char *command = NULL;
+    FOR_EACH (const FoldedStack, stack, stacks) {
+        if (stack->command != command)
+            print_command(stacks, stack_index, whole, line), print(context, g_strchomp(line->str));
+        command = stack->command;
+        if (style.value == FOLDED_PERCENT)
+            g_string_printf(line, "%.2f%% ", 100 * ratio(stack->weight.period, whole));
+        else
+            g_string_printf(line, "%" PRId64 " ",
+                            style.value == FOLDED_SAMPLES ? stack->weight.samples : stack->weight.period);
+        append_frames(line, stack, style.from_leaves);
+        print(context, g_strchomp(line->str));
     }
 }

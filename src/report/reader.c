@@ -1,9 +1,11 @@
 #include "report/reader_state.h"
 
+#include "base/reals.h"
 #include "base/units.h"
 #include "linux/clock.h"
 #include "linux/files.h"
 #include "linux/perf_clock.h"
+#include "report/sample_filter.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -71,6 +73,7 @@ static Recording *recording_create(PerfReader *reader, const char *label) {
     recording->file = perf_reader_file(reader);
     recording->clock_offset_s = NAN;
     recording->range.end = UINT64_MAX;
+    recording->filtered = reals_create();
     recording->exited = g_hash_table_new(NULL, NULL);
     recording->readings = g_hash_table_new_full(reading_hash, reading_equal, g_free, NULL);
     program_init(&recording->program);
@@ -113,6 +116,7 @@ void recording_close(Recording *recording) {
     if (!recording) return;
     space_destroy(recording->kernel);
     program_deinit(&recording->program);
+    g_array_unref(recording->filtered);
     g_hash_table_unref(recording->exited);
     g_hash_table_unref(recording->readings);
     perf_reader_close(recording->reader);
@@ -136,6 +140,14 @@ void recording_set_range(Recording *recording, TimeRange range) {
     recording->range = range;
 }
 
+void recording_set_filter(Recording *recording, const SampleFilter *filter) {
+    recording->filter = sample_filter_is_set(filter) ? filter : NULL;
+}
+
+double recording_filtered_period(const Recording *recording, const PerfEvent *event) {
+    return event->index < recording->filtered->len ? reals_values(recording->filtered)[event->index] : 0;
+}
+
 void recording_spend(Recording *recording, size_t bytes) {
     recording->spent_bytes += bytes;
 }
@@ -157,6 +169,11 @@ bool recording_is_within_limit(const Recording *recording, GError **error) {
 }
 
 static void hand_over(Recording *recording, const RecordedSample *sample) {
+    if (recording->filter && !sample_filter_keeps(recording->filter, sample)) {
+        g_array_set_size(recording->filtered, recording->file->events->len);
+        reals_values(recording->filtered)[sample->event->index] += (double)sample->period;
+        return;
+    }
     recording->totals.samples++;
     const RecordingVisit *visits = recording->visits;
     for (size_t i = 0; i < recording->visit_count; i++)
@@ -272,6 +289,7 @@ static void warn_of_stacks(const Recording *recording, GPtrArray *warnings) {
 void recording_warn(const Recording *recording, GPtrArray *warnings) {
     const RecordingTotals totals = recording_totals(recording);
     FOR_EACH (const char, warning, recording->file->warnings) texts_add(warnings, "%s", warning);
+    if (recording->filtered->len && !totals.samples) texts_add(warnings, "The filters leave none of the samples.");
     if (totals.lost)
         texts_add(warnings, "%s samples were lost while recording, and %s kept.", format_count(totals.lost).text,
                   format_count(totals.samples).text);

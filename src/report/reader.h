@@ -62,6 +62,13 @@ typedef struct {
 
 void recording_set_range(Recording *recording, TimeRange range);
 
+/* See report/sample_filter.h. It must outlast the walk. */
+typedef struct SampleFilter SampleFilter;
+void recording_set_filter(Recording *recording, const SampleFilter *filter);
+
+/* The period of an event's samples that the filter has left out. */
+double recording_filtered_period(const Recording *recording, const PerfEvent *event);
+
 /* Reads the whole file, once. It calls neither `begin` nor `finish`. */
 bool recording_walk(Recording *recording, const RecordingVisit *visits, size_t count, GError **error);
 
@@ -79,6 +86,11 @@ CodeAddress recording_code(Recording *recording, const Thread *thread, uint64_t 
 /* During the walk: the sample's own instruction and then its callers, from a call chain, a copy of the stack or the
  * LBR's calls. Never empty. A caller's address lies inside its call instruction. Worked out on first need. */
 const CodeAddress *recording_stack(Recording *recording, const RecordedSample *sample, size_t *depth);
+
+/* The same as perf lists it, in RECORDING_MOST_FRAMES of `frames`: a chain's addresses as they are, rubbish and all,
+ * and then from `unwound_from` on any frames that came from a copy of the stack or from the LBR. */
+size_t recording_raw_stack(Recording *recording, const RecordedSample *sample, CodeAddress *frames,
+                           size_t *unwound_from);
 
 /* During the walk: the user's registers, if the sample has them and is from this architecture. */
 bool recording_registers(const Recording *recording, const RecordedSample *sample, Registers *registers);

@@ -1,5 +1,6 @@
 /* From a sample's addresses to code. */
 #include "report/reader_state.h"
+#include "symbols/source_code.h"
 
 /* Since Linux 6.19 the user's part of a chain can come later, in a record of its own. A cookie follows this marker. */
 #define CONTEXT_DEFERRED ((uint64_t)-640)
@@ -90,4 +91,36 @@ const CodeAddress *recording_stack(Recording *recording, const RecordedSample *s
     }
     *depth = recording->depth;
     return recording->frames;
+}
+
+static size_t list_chain(Recording *recording, const RecordedSample *sample, CodeAddress *frames, bool *has_user) {
+    const PerfWords chain = sample->record->sample.chain;
+    int mode = sample->record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
+    size_t depth = 0;
+    for (size_t i = 0; i < chain.count && depth < RECORDING_MOST_FRAMES && perf_word(chain, i) != CONTEXT_DEFERRED;
+         i++) {
+        const uint64_t address = perf_word(chain, i);
+        if (address >= PERF_CONTEXT_MAX) mode = mode_of_context(address);
+        if (address >= PERF_CONTEXT_MAX) continue;
+        /* A runtime's caller is stored as a return address would be, one past its line. */
+        const bool is_caller = mode == PERF_RECORD_MISC_USER && *has_user;
+        frames[depth++] =
+            recording_code_in(recording, sample->thread, mode, address - (is_caller && address_is_source(address - 1)));
+        *has_user |= mode == PERF_RECORD_MISC_USER;
+    }
+    return depth;
+}
+
+size_t recording_raw_stack(Recording *recording, const RecordedSample *sample, CodeAddress *frames,
+                           size_t *unwound_from) {
+    bool has_user = false;
+    size_t depth = *unwound_from = list_chain(recording, sample, frames, &has_user), known, first = 0;
+    const bool from_branches = sample->event->attr.branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK;
+    if (has_user && !from_branches) return depth;
+    const CodeAddress *stack = recording_stack(recording, sample, &known);
+    if (sample->in_kernel && depth)
+        for (first = 1; first < known && stack[first].module && module_is_kernel(stack[first].module);) first++;
+    if (from_branches) depth = first = 0, *unwound_from = SIZE_MAX;
+    for (; first < known && depth < RECORDING_MOST_FRAMES; first++) frames[depth++] = stack[first];
+    return depth;
 }

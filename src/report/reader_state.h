@@ -27,7 +27,9 @@ struct Recording {
     const RecordingVisit *visits;
     size_t visit_count;
     TimeRange range;
-    uint64_t now_ns; /* of the latest record */
+    const SampleFilter *filter; /* or NULL */
+    GArray *filtered;           /* the period that it left out, by the event's index */
+    uint64_t now_ns;            /* of the latest record */
     RecordingTotals totals;
     int64_t lost_records, lost_samples, deferred_chains, deep_stacks, foreign_stacks;
 

@@ -8,6 +8,7 @@ typedef struct {
     const char *library;
     const char *file;
     int64_t line;
+    const char *inlined; /* into that function */
 } CodeKey;
 
 /* And the part that the sample gives. */
@@ -50,14 +51,23 @@ static bool has_key(const RowsRequest *request, OverviewKey key) {
     return request->keys >> key & 1;
 }
 
-/* Code without lines goes by its function. */
-static CodeKey code_key(const RowsRequest *request, const FoldedCode *code) {
+/* How many functions are inlined at an address and get rows. */
+static guint inlined_at(const RowsRequest *request, const FoldedCode *code) {
+    const bool wanted = request->with_inlines && has_key(request, BY_FUNCTION) && code->address.module;
+    return wanted ? module_frames(code->address.module, code->address.offset)->len - 1 : 0;
+}
+
+/* `level` counts inlined functions from the innermost. Code without lines goes by its function. */
+static CodeKey code_key(const RowsRequest *request, const FoldedCode *code, guint level) {
     const CodeAddress address = code->address;
     const SourceFrame *frame =
         has_key(request, BY_LINE) && address.module ? module_line(address.module, address.offset) : NULL;
     CodeKey key = {.library = has_key(request, BY_LIBRARY) ? code->function->library : NULL};
     if (frame && frame->file) key.file = frame->file, key.line = frame->line;
     if (has_key(request, BY_FUNCTION) || (has_key(request, BY_LINE) && !key.file)) key.function = code->function;
+    if (level < inlined_at(request, code))
+        key.inlined =
+            g_intern_string(g_array_index(module_frames(address.module, address.offset), SourceFrame, level).function);
     return key;
 }
 
@@ -70,11 +80,12 @@ static SampleKey sample_key(const RowsRequest *request, const FoldedStack *stack
 }
 
 /* Each address remembers its last row, which is most often the one wanted again. */
-static Row *row_of(Tabulation *tabulation, const FoldedStack *stack, const SampleKey *sample, FoldedCode *code) {
-    Row *row = code->note;
+static Row *row_of(Tabulation *tabulation, const FoldedStack *stack, const SampleKey *sample, FoldedCode *code,
+                   guint level) {
+    Row *row = level ? NULL : code->note;
     if (row && memcmp(&row->sample, sample, sizeof *sample) == 0) return row;
     GPtrArray *rows = tabulation->by_event->pdata[stack->event->index];
-    const Row wanted = {.code = row ? row->code : code_key(tabulation->request, code),
+    const Row wanted = {.code = row ? row->code : code_key(tabulation->request, code, level),
                         .sample = *sample,
                         .hottest = code,
                         .thread = stack->thread,
@@ -85,21 +96,23 @@ static Row *row_of(Tabulation *tabulation, const FoldedStack *stack, const Sampl
         g_ptr_array_add(rows, row);
         recording_spend(tabulation->recording, sizeof wanted);
     }
-    return code->note = row;
+    if (!level) code->note = row;
+    return row;
 }
 
 static void add_to_rows(Tabulation *tabulation, const FoldedStack *stack) {
     const SampleKey sample = sample_key(tabulation->request, stack);
-    Row *own = row_of(tabulation, stack, &sample, stack->code);
+    Row *own = row_of(tabulation, stack, &sample, stack->code, 0);
     weight_add(&own->own, stack->weight);
     if (stack->weight.period > own->hottest_period)
         own->hottest = stack->code, own->hottest_period = stack->weight.period;
     if (stack->thread && stack->thread->tid == stack->thread->pid) own->thread = stack->thread;
-    for (size_t i = 0; tabulation->request->with_children && i < folded_depth(stack); i++) {
-        Row *row = row_of(tabulation, stack, &sample, folded_frame(stack, i));
-        if (row->counted != stack) weight_add(&row->below, stack->weight);
-        row->counted = stack;
-    }
+    for (size_t i = 0; tabulation->request->with_children && i < folded_depth(stack); i++)
+        for (guint level = 0; level <= inlined_at(tabulation->request, folded_frame(stack, i)); level++) {
+            Row *row = row_of(tabulation, stack, &sample, folded_frame(stack, i), level);
+            if (row->counted != stack) weight_add(&row->below, stack->weight);
+            row->counted = stack;
+        }
 }
 
 static int heavier_first(const void *a, const void *b, void *children_first) {
@@ -125,7 +138,9 @@ static void name_line(OverviewRow *named, const Row *row, bool with_text) {
 static void add_named_row(OverviewTable *table, const Row *row, bool with_children) {
     OverviewRow *named = schema_append(table->rows, &overview_row_schema);
     const FoldedFunction *function = row->code.function;
-    named->function = function ? g_strdup(function->label) : NULL;
+    named->function = row->code.inlined ? g_strdup_printf("%s (inlined in %s)", row->code.inlined, function->label)
+                      : function        ? g_strdup(function->label)
+                                        : NULL;
     named->library = g_strdup(function || row->code.file ? row->hottest->function->library : row->code.library);
     if (row->code.file) name_line(named, row, table->rows->len <= ROWS_WITH_TEXT);
     named->command = g_strdup(row->sample.command ?: row->thread ? row->thread->name : NULL);
@@ -166,6 +181,8 @@ bool fold_tabulate(Fold *fold, const GPtrArray *events, const RowsRequest *reque
         table->period_is_ns = perf_event_is_clock(event) || perf_event_is_off_cpu(event);
         fill_table(table, fold_event(fold, event), wanted->pdata[event_index], request,
                    request->most_rows / events->len + 1);
+        const double filtered = request->of_all ? recording_filtered_period(fold->recording, event) : 0;
+        table->period += (int64_t)fmin(filtered, (double)(JSON_MAX_INTEGER - table->period));
     }
     return true;
 }

@@ -16,6 +16,7 @@ void perf_file_init(PerfFile *file) {
                        .ids = g_hash_table_new(NULL, NULL),
                        .build_ids = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
                        .command = g_ptr_array_new_with_free_func(g_free),
+                       .tracing = g_byte_array_new(),
                        .written_s = NAN,
                        .warnings = g_ptr_array_new_with_free_func(g_free)};
 }
@@ -25,6 +26,7 @@ void perf_file_deinit(PerfFile *file) {
     g_hash_table_unref(file->ids);
     g_hash_table_unref(file->build_ids);
     g_ptr_array_unref(file->command);
+    g_byte_array_unref(file->tracing);
     g_ptr_array_unref(file->warnings);
     char *const texts[] = {file->host, file->release, file->version, file->arch, file->cpu_name};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++) g_free(texts[i]);
@@ -116,12 +118,15 @@ static void take_build_ids(PerfFile *file, PerfCursor *cursor) {
 }
 
 bool perf_feature_is_read(uint64_t feature) {
-    return feature >= PERF_FEATURE_BUILD_IDS && feature <= PERF_FEATURE_EVENTS;
+    return feature >= PERF_FEATURE_TRACING && feature <= PERF_FEATURE_EVENTS;
 }
 
 bool perf_file_add_feature(PerfFile *file, uint64_t feature, PerfBytes contents, GError **error) {
     PerfCursor cursor = cursor_over(contents);
     switch (feature) {
+    case PERF_FEATURE_TRACING:
+        g_byte_array_append(g_byte_array_set_size(file->tracing, 0), contents.bytes, contents.size);
+        break;
     case PERF_FEATURE_BUILD_IDS: take_build_ids(file, &cursor); break;
     case PERF_FEATURE_HOST: set_text(&file->host, take_text(&cursor)); break;
     case PERF_FEATURE_RELEASE: set_text(&file->release, take_text(&cursor)); break;

@@ -18,6 +18,7 @@ typedef struct {
     GHashTable *build_ids; /* path -> hex; an id of unstated size has 40 digits, and may end in padding */
     char *host, *release, *version, *arch, *cpu_name; /* NULL when not given */
     GPtrArray *command;                               /* the recorder's own words */
+    GByteArray *tracing;                              /* for formats/perf_data/tracepoints.h; may be empty */
     bool has_kernel_image;                            /* the recorder found vmlinux */
     bool piped, from_stat, in_directory;
     double written_s;     /* the file's modification time; NAN for a pipe or a copy of one */

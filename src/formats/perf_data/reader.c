@@ -67,6 +67,7 @@ static uint32_t type_of(PerfBytes record) {
 
 /* Reads up to the first of the kernel's records, which in a piped file is where the events have all been described. */
 static bool open_part(PerfReader *reader, Part *part, PerfSection extent, GError **error) {
+    reader->intake.tracing = reader->file.tracing;
     part->stream = perf_stream_open(part->descriptor, extent, &reader->intake);
     while (advance(part, error)) {
         if (part->ended || type_of(part->next) < PERF_DATA_FIRST_RECORD) return true;

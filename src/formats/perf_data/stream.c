@@ -7,6 +7,8 @@
 #include <unistd.h>
 #include <zstd.h>
 
+enum { MOST_TRACING_BYTES = 16 * MIB };
+
 /* Copies of stacks, which are mostly the same each time, shrink a few hundred times. Each real record has its own time
  * or address, which costs a byte or more. */
 enum { MOST_EXPANSION = 2000, MOST_RECORDS_A_BYTE = 4, FREE_RECORDS = 1 << 20 };
@@ -122,8 +124,10 @@ static bool next_plain(PerfStream *stream, PerfBytes *record, GError **error) {
     return stream->cut = true;
 }
 
-static bool skip_payload(PerfStream *stream, uint64_t size, GError **error) {
+/* `kept`, if any, gets a copy. */
+static bool skip_payload(PerfStream *stream, uint64_t size, GByteArray *kept, GError **error) {
     for (stream->next_offset += size; size > held(&stream->plain);) {
+        if (kept) g_byte_array_append(kept, stream->plain.bytes + stream->plain.start, held(&stream->plain));
         size -= held(&stream->plain);
         stream->plain.start = stream->plain.end;
         const ssize_t got = read_more(stream, error);
@@ -131,6 +135,7 @@ static bool skip_payload(PerfStream *stream, uint64_t size, GError **error) {
         stream->next_offset = stream->offset;
         return got == 0 && reach_end(stream, true, error);
     }
+    if (kept) g_byte_array_append(kept, stream->plain.bytes + stream->plain.start, size);
     stream->plain.start += size;
     return true;
 }
@@ -185,7 +190,9 @@ static bool unwrap(PerfStream *stream, PerfBytes *record, GError **error) {
     }
     record->size = 0;
     if (!cursor_check(&cursor, "a record", error)) return perf_stream_blame(stream, error);
-    return skip_payload(stream, payload, error);
+    GByteArray *tracing = stream->intake->tracing;
+    const bool wanted = header.type == PERF_DATA_TRACING && tracing && tracing->len + payload <= MOST_TRACING_BYTES;
+    return skip_payload(stream, payload, wanted ? tracing : NULL, error);
 }
 
 bool perf_stream_next(PerfStream *stream, PerfBytes *record, GError **error) {

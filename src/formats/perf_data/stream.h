@@ -8,6 +8,7 @@ typedef struct PerfStream PerfStream;
 /* What all the streams of one recording have got through, which is what their limits are measured against. */
 typedef struct {
     uint64_t read_bytes, expanded_bytes, expanded_records, trace_bytes;
+    GByteArray *tracing; /* gets the formats of tracepoints, which a pipe has among its records; or NULL */
 } PerfIntake;
 
 #define PERF_STREAM_TO_END UINT64_MAX
