@@ -142,7 +142,7 @@ static uint64_t bytecode_of(const CodeCache *cache, Code *code, const PythonFram
 }
 
 static bool resolve(const CodeCache *cache, Code *code, PythonFrame *frame) {
-    const uint64_t bytecode = bytecode_of(cache, code, frame);
+    const uint64_t bytecode = frame->bytecode = bytecode_of(cache, code, frame);
     frame->running = frame->instruction + (cache->python->layout->frame.index_bytes ? bytecode : 0);
     if (code->is_shim) return true;
     /* A frame that has not started points just before its bytecode. */

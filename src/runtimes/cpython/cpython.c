@@ -60,8 +60,11 @@ static void begin(void *state, StackWalk *walk G_GNUC_UNUSED) {
 }
 
 static FrameVerdict gather(void *state, StackWalk *walk) {
-    Interpreter *interpreter = ((Attached *)state)->interpreter;
-    return native_stack_add(&interpreter->native, interpreter->kinds, &walk->unwinder) ? FRAME_HIDDEN : FRAME_LAST;
+    const Attached *attached = state;
+    Interpreter *interpreter = attached->interpreter;
+    const bool has_room =
+        native_stack_add(&interpreter->native, interpreter->kinds, attached->python.process->modules, &walk->unwinder);
+    return has_room ? FRAME_HIDDEN : FRAME_LAST;
 }
 
 static size_t foreign_leaves(const NativeStack *native) {
@@ -85,11 +88,21 @@ static bool awaits_gil(const NativeStack *native, const StackCopy *copy, uint64_
            strstr(function.name, "pthread_cond_") && strstr(function.name, "wait");
 }
 
-static bool read_stack(Attached *attached, const PythonThread *thread, const StackWalk *walk) {
+static bool read_frames(Attached *attached, const PythonThread *thread, const StackWalk *walk) {
     PythonStack *stack = &attached->interpreter->stack;
-    return python_frames_read(&attached->python, thread->frame, thread->cframe, &walk->unwinder.stack, walk->capacity,
-                              stack) &&
-           stack->count && code_cache_resolve(attached->code, stack);
+    return python_frames_read(&attached->python, thread->frame, thread->cframe, walk, stack) && stack->count;
+}
+
+/* A thread that has entered a subinterpreter has a second state there, with its newer frames. */
+static bool read_stack(Attached *attached, PythonThread *thread, const StackWalk *walk) {
+    Interpreter *interpreter = attached->interpreter;
+    if (!read_frames(attached, thread, walk)) return false;
+    if (walk->still && has_unexplained_loop(&interpreter->native, &interpreter->stack)) {
+        python_thread_forget(attached->threads, walk->tid);
+        if (!python_thread_read(attached->threads, walk->tid, thread) || !read_frames(attached, thread, walk))
+            return false;
+    }
+    return code_cache_resolve(attached->code, &interpreter->stack);
 }
 
 /* A thread that has run on since its sample may be at another line, to which the sample's native frames do not belong.
@@ -102,12 +115,13 @@ static bool add_python_frames(Attached *attached, StackWalk *walk) {
     const bool awaits = awaits_gil(native, &walk->unwinder.stack, thread.gil);
     walk->lock = awaits ? LOCK_AWAITED : walk->still ? thread.lock : LOCK_UNKNOWN;
     if (!read_stack(attached, &thread, walk)) return false;
-    if (!walk->still && !stacks_agree(native, stack, &walk->unwinder.stack)) {
+    const bool collects = thread.collecting && !awaits && (thread.lock == LOCK_HELD || !walk->blocked);
+    if (!walk->still && !stacks_agree(native, stack, &walk->unwinder.stack, awaits || collects)) {
         if (thread.lock == LOCK_RELEASED || awaits || walk->blocked) return false;
         native->count = 0;
     }
     if (!awaits) walk->lock = thread.lock;
-    if (thread.collecting) walk->role = THREAD_COLLECTING;
+    if (collects) walk->role = THREAD_COLLECTING;
     weave(native, stack, walk);
     return true;
 }

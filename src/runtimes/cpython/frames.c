@@ -7,6 +7,7 @@ enum { FIRST_ENTRY_OWNER = 3 }; /* a frame's owner from which it is the evaluati
 typedef struct {
     const PythonProcess *python;
     size_t frame_bytes;
+    StackCopy native; /* empty unless it is up to date */
     struct Window {
         uint64_t start;
         size_t size;
@@ -14,15 +15,17 @@ typedef struct {
     } windows[2], *last;
 } FrameReader;
 
-static bool holds(const struct Window *window, uint64_t address, size_t count) {
-    return window->size >= count && address - window->start <= window->size - count;
+static bool holds(uint64_t start, size_t size, uint64_t address, size_t count) {
+    return size >= count && address - start <= size - count;
 }
 
 static const uint8_t *frame_at(FrameReader *reader, uint64_t address) {
-    if (!holds(reader->last, address, reader->frame_bytes))
+    if (holds(reader->native.start, reader->native.size, address, reader->frame_bytes))
+        return reader->native.bytes + (address - reader->native.start);
+    if (!holds(reader->last->start, reader->last->size, address, reader->frame_bytes))
         reader->last = &reader->windows[reader->last == reader->windows];
     struct Window *window = reader->last;
-    if (!holds(window, address, reader->frame_bytes)) {
+    if (!holds(window->start, window->size, address, reader->frame_bytes)) {
         const bool adjacent = reader->python->layout->frame_style != FRAMES_OBJECTS;
         window->start = adjacent ? address - address % SMALL_PAGE_BYTES : address;
         window->size = address - window->start + reader->frame_bytes;
@@ -70,14 +73,15 @@ static void add_frame(const PythonLayout *layout, uint64_t address, const uint8_
     }
 }
 
-bool python_frames_read(const PythonProcess *python, uint64_t innermost, uint64_t cframe, const StackCopy *native,
-                        size_t most, PythonStack *stack) {
+bool python_frames_read(const PythonProcess *python, uint64_t innermost, uint64_t cframe, const StackWalk *walk,
+                        PythonStack *stack) {
     const PythonLayout *layout = python->layout;
     FrameReader reader;
     reader.python = python, reader.frame_bytes = frame_bytes(layout), reader.last = reader.windows;
-    reader.windows[0].size = reader.windows[1].size = 0;
+    reader.windows[0].start = reader.windows[0].size = reader.windows[1].start = reader.windows[1].size = 0;
+    reader.native = walk->still ? walk->unwinder.stack : (StackCopy){0};
     stack->count = 0;
-    most = MIN(most, MOST_PYTHON_FRAMES);
+    const size_t most = MIN(walk->capacity, MOST_PYTHON_FRAMES);
     uint64_t address = innermost, passed = 0; /* Brent's test for a cycle */
     for (size_t steps = 1; address && stack->count < most; steps++) {
         const uint8_t *bytes = address % 8 || address == passed || steps > 4 * most ? NULL : frame_at(&reader, address);
@@ -86,7 +90,7 @@ bool python_frames_read(const PythonProcess *python, uint64_t innermost, uint64_
         if ((steps & (steps - 1)) == 0) passed = address;
         address = word_in(bytes, layout->frame.previous);
     }
-    if (layout->frame_style == FRAMES_ENTRY_FLAG) anchor_at_cframes(layout, cframe, native, stack);
+    if (layout->frame_style == FRAMES_ENTRY_FLAG) anchor_at_cframes(layout, cframe, &walk->unwinder.stack, stack);
     stack->whole = !address;
     /* A frame that is being unlinked ends the chain short of any entry. */
     return address || !stack->count || stack->frames[stack->count - 1].is_entry;

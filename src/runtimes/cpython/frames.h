@@ -12,8 +12,8 @@ typedef struct {
     bool is_entry;          /* the outermost of those that one call of the evaluation loop runs */
     uint64_t anchor;        /* for such a frame, an address in that call's native frame; 0 if unknown */
 
-    uint64_t source;  /* from modules_add_source; 0 for a frame that is not shown */
-    uint64_t running; /* the address of its instruction */
+    uint64_t source;            /* from modules_add_source; 0 for a frame that is not shown */
+    uint64_t bytecode, running; /* the addresses of its first instruction and of its present one */
 } PythonFrame;
 
 typedef struct {
@@ -22,7 +22,7 @@ typedef struct {
     bool whole;
 } PythonStack;
 
-/* Follows the chain for at most `most` frames, and leaves their last two members unset. Fails if it is broken. `cframe`
- * is the thread's _PyCFrame, where there is one, and `native` is a copy of its native stack. */
-bool python_frames_read(const PythonProcess *python, uint64_t innermost, uint64_t cframe, const StackCopy *native,
-                        size_t most, PythonStack *stack);
+/* Follows the chain for as many frames as the walk has room for, and leaves their last three members unset. Fails if it
+ * is broken. `cframe` is the thread's _PyCFrame, where there is one. */
+bool python_frames_read(const PythonProcess *python, uint64_t innermost, uint64_t cframe, const StackWalk *walk,
+                        PythonStack *stack);

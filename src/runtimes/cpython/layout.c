@@ -87,7 +87,7 @@ static bool is_plausible(const PythonLayout *l) {
            ARE_BELOW(MOST_THREAD_BYTES - 8, l->thread.next, l->thread.interpreter, l->thread.frame, l->thread.pthread,
                      l->thread.tid) &&
            ARE_BELOW(CODE_IDENTITY_BYTES - 7, l->code.file - start, l->code.lines - start) &&
-           ARE_BELOW(64, l->object.type, l->text.state, l->gil.holder, l->gil.locked) &&
+           ARE_BELOW(64, l->object.type, l->text.state, l->gil.holder) && l->gil.locked == l->gil.holder + 8 &&
            l->code.name == l->code.file + 8 && l->code.qualified_name == l->code.name + 8 &&
            l->code.lines > l->code.qualified_name && l->thread.tid == l->thread.pthread + 8 &&
            l->object.size == header && l->text.length == header && l->object.type_name == header + 8;

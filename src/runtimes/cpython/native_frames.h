@@ -17,6 +17,7 @@ typedef struct {
     uint64_t address, stack_pointer;
     CodeAddress code;
     NativeKind kind;
+    uint64_t builtin; /* its name in Python, from modules_add_source; or 0. Only those inside any loop have one. */
 } NativeFrame;
 
 typedef struct {
@@ -25,11 +26,11 @@ typedef struct {
     Registers loop_registers; /* in the innermost call of the evaluation loop; none is known if there is none */
 } NativeStack;
 
-/* What is known of the functions in an interpreter's binary. */
+/* What is known of the functions in an interpreter's binary and its extensions. */
 typedef struct NativeKinds NativeKinds;
 
 NativeKinds *native_kinds_create(Module *interpreter);
 void native_kinds_destroy(NativeKinds *kinds);
 
 /* Adds the unwinder's frame. Fails when there is no room for another. */
-bool native_stack_add(NativeStack *stack, NativeKinds *kinds, const Unwinder *unwinder);
+bool native_stack_add(NativeStack *stack, NativeKinds *kinds, Modules *modules, const Unwinder *unwinder);

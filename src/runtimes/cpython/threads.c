@@ -106,7 +106,8 @@ static bool find_again(const PythonProcess *python, Known *known, State *state) 
     if (known->spared) return known->spared--, false;
     if (!search(python, known->own_tid, state)) {
         known->state = 0;
-        known->spared = MIN(known->failures++ / MOST_SEARCHES_SPARED, MOST_SEARCHES_SPARED);
+        known->failures++;
+        known->spared = MIN(known->failures / MOST_SEARCHES_SPARED, MOST_SEARCHES_SPARED);
         return false;
     }
     const uint64_t gil = layout->runtime.gil
@@ -116,21 +117,20 @@ static bool find_again(const PythonProcess *python, Known *known, State *state) 
     return true;
 }
 
-/* A free-threaded build does not take the GIL, unless a module asks it to. Any thread may then be the collector. */
+/* A free-threaded build does not take the GIL, unless a module asks it to. Its collector stops all other threads. */
 static void read_gil_and_collector(const PythonProcess *python, const Known *known, PythonThread *thread) {
     const PythonLayout *layout = python->layout;
-    const uint64_t addresses[] = {known->gil + layout->gil.holder, known->gil + layout->gil.locked,
+    const uint64_t addresses[] = {known->gil + layout->gil.holder,
                                   layout->runtime.collecting ? python->runtime + layout->runtime.collecting
                                                              : known->interpreter + layout->interpreter.collecting};
-    uint64_t words[G_N_ELEMENTS(addresses)];
-    if (!remote_gather(&python->process->memory, addresses, G_N_ELEMENTS(addresses), sizeof *words, words)) return;
-    const uint32_t locked = words[1], collecting = words[2];
+    uint8_t pairs[G_N_ELEMENTS(addresses)][16];
+    if (!remote_gather(&python->process->memory, addresses, G_N_ELEMENTS(addresses), sizeof *pairs, pairs)) return;
+    const uint32_t locked = int_in(pairs[0], layout->gil.locked - layout->gil.holder);
     if (locked > 1) return;
+    const bool holds = locked && word_in(pairs[0], 0) == known->state;
     thread->gil = known->gil;
-    thread->lock = locked && words[0] == known->state ? LOCK_HELD
-                   : layout->free_threaded            ? LOCK_UNKNOWN
-                                                      : LOCK_RELEASED;
-    thread->collecting = thread->lock == LOCK_HELD && collecting == 1;
+    thread->lock = holds ? LOCK_HELD : layout->free_threaded ? LOCK_UNKNOWN : LOCK_RELEASED;
+    thread->collecting = thread->lock != LOCK_RELEASED && int_in(pairs[1], 0) == 1;
 }
 
 bool python_thread_read(PythonThreads *threads, pid_t tid, PythonThread *thread) {
@@ -147,4 +147,8 @@ bool python_thread_read(PythonThreads *threads, pid_t tid, PythonThread *thread)
     *thread = (PythonThread){state.address, frame, state.cframe};
     read_gil_and_collector(python, known, thread);
     return true;
+}
+
+void python_thread_forget(PythonThreads *threads, pid_t tid) {
+    known_thread(threads, tid)->state = 0;
 }

@@ -20,3 +20,6 @@ void python_threads_destroy(PythonThreads *threads);
 
 /* Fails for a thread that the interpreter does not know. */
 bool python_thread_read(PythonThreads *threads, pid_t tid, PythonThread *thread);
+
+/* Has the next read search for the thread's state again. */
+void python_thread_forget(PythonThreads *threads, pid_t tid);

@@ -29,9 +29,26 @@ static size_t first_with_frames(const NativeStack *native, const PythonStack *py
     return loops == entries + 1 ? loop_of(native, 0, python->frames) + 1 : 0;
 }
 
+/* The frame by which a line's call is best known: the outermost that Python has a name for, or else the outermost with
+ * any name. Those outside it only lead there. `end` if there is none. */
+static size_t called_frame(const NativeStack *native, size_t end) {
+    size_t named = end;
+    for (size_t i = end; i--;) {
+        const NativeFrame *frame = &native->frames[i];
+        if (frame->builtin) return i;
+        if (frame->kind == NATIVE_FOREIGN) return named < end ? named : i;
+        if (frame->kind == NATIVE_BUILTIN && named == end) named = i;
+    }
+    return named;
+}
+
 static void add_leaves(const NativeStack *native, size_t end, StackWalk *walk) {
-    for (const NativeFrame *frame = native->frames; frame < native->frames + end; frame++)
+    const size_t called = called_frame(native, end);
+    for (size_t i = 0; i < end && i <= called; i++) {
+        const NativeFrame *frame = &native->frames[i];
         if (frame->kind != NATIVE_LOOP && frame->kind != NATIVE_GLUE) walk_add(walk, frame->address);
+        if (i == called) walk_add(walk, frame->builtin);
+    }
 }
 
 static void add_foreign(const NativeStack *native, size_t first, size_t end, StackWalk *walk) {
@@ -65,22 +82,25 @@ void weave(const NativeStack *native, const PythonStack *python, StackWalk *walk
     if (python->whole) add_embedder(native, next, walk);
 }
 
-static bool points_at(uint64_t word, const PythonFrame *frame) {
-    return word - frame->running <= INSTRUCTION_BYTES;
+bool has_unexplained_loop(const NativeStack *native, const PythonStack *python) {
+    const PythonFrame *entry = next_entry(python, python->frames);
+    const size_t first = loop_of(native, 0, &(PythonFrame){0});
+    return entry->anchor && first < loop_of(native, 0, entry);
 }
 
 /* The loop keeps its place in the bytecode in a register, or in its native frame. */
-bool stacks_agree(const NativeStack *native, const PythonStack *python, const StackCopy *copy) {
+bool stacks_agree(const NativeStack *native, const PythonStack *python, const StackCopy *copy, bool interrupted) {
     const size_t loop = loop_of(native, 0, &(PythonFrame){0});
     if (loop == native->count) return true; /* deep in native code, which takes long to leave */
+    const uint64_t lowest = interrupted ? python->frames->bytecode : python->frames->running;
+    const uint64_t span = python->frames->running - lowest + INSTRUCTION_BYTES;
+    const Registers *registers = &native->loop_registers;
     for (int i = 0; i < register_roles.count; i++)
-        if (register_is_known(&native->loop_registers, i) &&
-            points_at(native->loop_registers.general[i], python->frames))
-            return true;
-    const uint64_t start = native->frames[loop].stack_pointer;
+        if (register_is_known(registers, i) && registers->general[i] - lowest <= span) return true;
     const uint64_t end = loop + 1 < native->count ? native->frames[loop + 1].stack_pointer : UINT64_MAX;
     uint64_t word;
-    for (uint64_t slot = start; slot < end && stack_word(copy, slot, &word); slot += sizeof word)
-        if (points_at(word, python->frames)) return true;
+    for (uint64_t slot = native->frames[loop].stack_pointer; slot < end && stack_word(copy, slot, &word);
+         slot += sizeof word)
+        if (word - lowest <= span) return true;
     return false;
 }

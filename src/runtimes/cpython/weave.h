@@ -8,5 +8,9 @@
  * The interpreter's own functions are kept only inside the innermost Python frame. */
 void weave(const NativeStack *native, const PythonStack *python, StackWalk *walk);
 
-/* Whether the thread was at the Python stack's innermost instruction when the native stack was copied. */
-bool stacks_agree(const NativeStack *native, const PythonStack *python, const StackCopy *copy);
+/* Whether a call of the evaluation loop lies inside the one that runs the innermost Python frame. */
+bool has_unexplained_loop(const NativeStack *native, const PythonStack *python);
+
+/* Whether the thread was at the Python stack's innermost instruction when the native stack was copied. One that was
+ * `interrupted`, to yield the GIL or to collect, may have just jumped back from there. */
+bool stacks_agree(const NativeStack *native, const PythonStack *python, const StackCopy *copy, bool interrupted);
