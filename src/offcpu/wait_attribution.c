@@ -21,7 +21,7 @@ static Activity *wait_of(Aggregator *aggregator, Thread *thread, const TaskCall 
     const size_t count =
         memory_read(thread->tid, call->stack_pointer, bytes, aggregator->focus ? sizeof bytes : SAMPLED_STACK_BYTES);
     if (!space_mapping(process->space, call->pc)) process_refresh(process, thread->tid, 0.002);
-    Stack *stack = aggregator_stack(aggregator, thread, &registers, bytes, count);
+    Stack *stack = aggregator_stack(aggregator, thread, &registers, bytes, count, NULL, 0);
     if (!stack) return NULL;
     if (state == 'T') return aggregator_activity(aggregator, ACTIVITY_STOPPED, NULL, NULL, stack);
     if (!call_is_native(call))

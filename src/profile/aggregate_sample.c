@@ -99,7 +99,8 @@ InstructionStats *fold_sample(Aggregator *aggregator, const Sample *sample) {
     if (sample->kind != SAMPLE_FAULT) thread->sampled_s = sample->time_s;
     if (!space_mapping(process->space, sample->registers.pc)) process_refresh(process, sample->tid, 0.002);
     const CodeAddress code = space_code(process->space, sample->registers.pc);
-    Stack *stack = aggregator_stack(aggregator, thread, &sample->registers, sample->stack, sample->stack_bytes);
+    Stack *stack = aggregator_stack(aggregator, thread, &sample->registers, sample->stack, sample->stack_bytes,
+                                    sample->links, sample->link_count);
     if (sample->kind != SAMPLE_FAULT) register_history_add(thread, sample);
     if (!stack) {
         aggregator->unfocused_s += sample->seconds;
@@ -129,6 +130,6 @@ void fold_replayed_call(Aggregator *aggregator, Thread *thread, const Registers 
     const CodeAddress code = space_code(thread->process->space, after.pc);
     if (number >= 0)
         g_hash_table_insert(aggregator->call_numbers, g_memdup2(&code, sizeof code), GINT_TO_POINTER(number + 1));
-    Stack *stack = aggregator_stack(aggregator, thread, &after, stack_copy, stack_bytes);
+    Stack *stack = aggregator_stack(aggregator, thread, &after, stack_copy, stack_bytes, NULL, 0);
     if (stack) add_sighting(aggregator, call_activity(aggregator, thread, number, &after, stack));
 }

@@ -104,11 +104,13 @@ static void read_roles(Aggregator *aggregator, Stack *stack) {
 }
 
 Stack *aggregator_stack(Aggregator *aggregator, Thread *thread, const Registers *registers, const uint8_t *bytes,
-                        size_t count) {
+                        size_t count, const uint64_t *links, size_t link_count) {
     Stack *stack = g_alloca0(sizeof *stack + DEEPEST * sizeof(CodeAddress));
     uint64_t frames[DEEPEST];
     StackWalk walk = {.blocked = registers->known == 1U << register_roles.stack_pointer,
                       .unwinder = unwinder_begin(thread->process->space, registers, bytes, count),
+                      .links = links,
+                      .link_count = link_count,
                       .frames = frames,
                       .capacity = DEEPEST};
     walk.still = walk.blocked;

@@ -59,7 +59,7 @@ unsigned aggregator_roles(Aggregator *aggregator, CodeAddress code);
 
 /* NULL when the stack is outside the focus. */
 Stack *aggregator_stack(Aggregator *aggregator, Thread *thread, const Registers *registers, const uint8_t *bytes,
-                        size_t count);
+                        size_t count, const uint64_t *links, size_t link_count);
 
 Activity *aggregator_activity(Aggregator *aggregator, ActivityKind kind, const char *name, const char *target,
                               Stack *stack);

@@ -1,6 +1,7 @@
 #include "runtimes/runtime.h"
 
 #include "runtimes/cpython/cpython.h"
+#include "runtimes/go/go.h"
 #include "runtimes/hotspot/hotspot.h"
 #include "runtimes/v8/v8.h"
 
@@ -8,6 +9,7 @@
 
 const Runtime *const runtimes[] = {
     &cpython_runtime,
+    &go_runtime,
     &hotspot_runtime,
     &v8_runtime,
     NULL,

@@ -40,6 +40,10 @@ typedef struct {
     bool still;        /* the thread has not run since its registers were taken, so its memory agrees with them */
     bool blocked;      /* in a wait; only its pc and stack pointer are known */
     Unwinder unwinder; /* at the frame in question */
+    /* The return addresses that the kernel found by frame pointers as it took the sample. Unlike the copy, they follow
+     * a thread from one stack to another, as Go's need. A walk that is still can do without. */
+    const uint64_t *links;
+    size_t link_count;
 
     /* The result. */
     uint64_t *frames; /* addresses inside instructions, or from modules_add_source */

@@ -40,7 +40,9 @@ static void describe_events(PerfSampler *sampler, bool from_exec, bool sample_at
         attrs[kind] = (struct perf_event_attr){.type = PERF_TYPE_SOFTWARE,
                                                .config = PERF_COUNT_SW_CPU_CLOCK,
                                                .sample_period = kind == EVENT_SLOW ? period_ns * SLOWER_BY : period_ns,
-                                               .sample_type = PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER,
+                                               .sample_type = PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER |
+                                                              PERF_SAMPLE_CALLCHAIN,
+                                               .exclude_callchain_kernel = true,
                                                .sample_regs_user = sampled_register_mask,
                                                .sample_stack_user = stack_bytes,
                                                .disabled = true,
@@ -116,6 +118,10 @@ static void read_sample(const Drain *drain, EventKind kind, const PerfRecord *re
                      .narrow = registers->abi != PERF_SAMPLE_REGS_ABI_64,
                      .stack = record->sample.stack.bytes,
                      .stack_bytes = record->sample.stack.size};
+    if (record->sample.chain.count > 2) { /* it starts with PERF_CONTEXT_USER and the pc */
+        sample.links = (const uint64_t *)record->sample.chain.bytes + 2;
+        sample.link_count = record->sample.chain.count - 2;
+    }
     const double gap_s = sample.time_s - program_thread(drain->program, sample.pid, sample.tid)->sampled_s;
     sample.unbroken = fabs(gap_s - sample.seconds) < sample.seconds / 4;
     registers_from_sample((const uint64_t *)registers->values.bytes, &sample.registers);

@@ -27,6 +27,8 @@ typedef struct {
     const ThreadExtras *extras; /* or NULL */
     const uint8_t *stack;       /* from the stack pointer up */
     size_t stack_bytes;
+    const uint64_t *links; /* see StackWalk */
+    size_t link_count;
 } Sample;
 
 typedef void (*SampleHandler)(void *context, const Sample *sample);

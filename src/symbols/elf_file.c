@@ -115,12 +115,16 @@ const GElf_Phdr *elf_file_segment_at(const ElfFile *file, uint64_t address) {
     return NULL;
 }
 
-size_t elf_file_read(const ElfFile *file, uint64_t address, void *bytes, size_t capacity) {
+FileBytes elf_file_bytes_at(const ElfFile *file, uint64_t address) {
     const GElf_Phdr *segment = elf_file_segment_at(file, address);
-    if (!segment || address - segment->p_vaddr >= segment->p_filesz) return 0;
-    const uint64_t within = address - segment->p_vaddr;
-    const size_t length = MIN(capacity, segment->p_filesz - within);
-    memcpy(bytes, file->bytes + segment->p_offset + within, length);
+    if (!segment) return (FileBytes){0};
+    return file_bytes_from((FileBytes){file->bytes + segment->p_offset, segment->p_filesz}, address - segment->p_vaddr);
+}
+
+size_t elf_file_read(const ElfFile *file, uint64_t address, void *bytes, size_t capacity) {
+    const FileBytes rest = elf_file_bytes_at(file, address);
+    const size_t length = MIN(capacity, rest.size);
+    if (length) memcpy(bytes, rest.bytes, length);
     return length;
 }
 

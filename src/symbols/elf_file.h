@@ -36,6 +36,19 @@ Elf_Scn *elf_file_section(const ElfFile *file, const char *name, GElf_Shdr *head
 
 const GElf_Phdr *elf_file_segment_at(const ElfFile *file, uint64_t address);
 
+typedef struct {
+    const uint8_t *bytes;
+    size_t size;
+} FileBytes;
+
+/* Empty past the end. */
+static inline FileBytes file_bytes_from(FileBytes all, uint64_t offset) {
+    return offset < all.size ? (FileBytes){all.bytes + offset, all.size - offset} : (FileBytes){0};
+}
+
+/* From a virtual address to the end of its segment; empty where the file has nothing. */
+FileBytes elf_file_bytes_at(const ElfFile *file, uint64_t address);
+
 /* Copies from a virtual address, and returns how many bytes there were. */
 size_t elf_file_read(const ElfFile *file, uint64_t address, void *bytes, size_t capacity);
 

@@ -7,19 +7,21 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_CACHED_ADDRESSES = 1 << 17 };
+enum { WORD = 8, MAX_CACHED_ADDRESSES = 1 << 17 };
 
 struct FrameTable {
     const ElfFile *file;
+    GoTable *go;
     Dwarf_CFI *eh_frame;
     Dwarf *debug;           /* for .debug_frame */
     GHashTable *by_address; /* -> FrameRules, or NULL */
     GHashTable *distinct;   /* GBytes of FrameRules: a large program has only a few thousand */
 };
 
-FrameTable *frame_table_create(const ElfFile *file) {
+FrameTable *frame_table_create(const ElfFile *file, GoTable *go) {
     FrameTable *table = g_new0(FrameTable, 1);
     table->file = file;
+    table->go = go;
     table->by_address = g_hash_table_new(NULL, NULL);
     table->distinct = g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
     if (!elf_file_is_intact(file) || gelf_getclass(file->elf) != ELFCLASS64) return table;
@@ -82,13 +84,59 @@ static GBytes *compile(Dwarf_Frame *frame) {
     return g_byte_array_free_to_bytes(program);
 }
 
-static const FrameRules *read_rules(FrameTable *table, uint64_t address) {
+static void append_sum(GByteArray *program, int operation, int target, int base, int64_t offset) {
+    append_step(program, (Step){DW_OP_bregx, base, offset});
+    append_step(program, (Step){operation, target, 0});
+}
+
+/* The call pushed the return address, and the prologue the frame pointer. */
+static void append_pushed_frame(GByteArray *program, int64_t bytes, bool has_caller) {
+    const int stack = register_roles.stack_pointer;
+    append_sum(program, STEP_ASSIGN, TARGET_CFA, stack, bytes + WORD);
+    if (bytes) append_sum(program, STEP_RESTORE, register_roles.frame_pointer, stack, bytes - WORD);
+    if (has_caller) append_sum(program, STEP_RESTORE, TARGET_RETURN_ADDRESS, stack, bytes);
+}
+
+/* The link register is at the bottom of the frame, and the frame pointer below it. An injected call has saved the
+ * interrupted function's link register in two words more. */
+static void append_linked_frame(GByteArray *program, int64_t bytes, bool has_caller, bool is_injected) {
+    const int stack = register_roles.stack_pointer;
+    append_sum(program, STEP_ASSIGN, TARGET_CFA, stack, bytes + (is_injected ? 2 * WORD : 0));
+    if (is_injected) append_sum(program, STEP_RESTORE, register_roles.link, stack, bytes);
+    if (bytes) append_sum(program, STEP_RESTORE, register_roles.frame_pointer, stack, -WORD);
+    if (has_caller && bytes) append_sum(program, STEP_RESTORE, TARGET_RETURN_ADDRESS, stack, 0);
+    if (has_caller && !bytes) append_sum(program, STEP_ASSIGN, TARGET_RETURN_ADDRESS, register_roles.link, 0);
+}
+
+/* cgocallback builds a frame of the same size on both stacks. A signal handler makes the interrupted code seem to have
+ * called asyncPreempt or sigpanic. */
+static GBytes *compile_go(GoTable *go, const GoFunction *function, uint64_t address) {
+    static const char *const injected[] = {"runtime.asyncPreempt", "runtime.sigpanic", "runtime.sigpanic0", NULL};
+    const int64_t bytes = go_table_frame_bytes(go, address);
+    const bool is_lost = function->switches_stack && !g_str_equal(function->name, "runtime.cgocallback");
+    if (bytes == UNKNOWN || (is_lost && !function->is_outermost)) return NULL;
+    const FrameRules head = {.is_signal_frame = g_strv_contains(injected, function->name)};
+    GByteArray *program = g_byte_array_append(g_byte_array_new(), (const uint8_t *)&head, sizeof head);
+    if (register_roles.link < 0)
+        append_pushed_frame(program, bytes, !function->is_outermost);
+    else
+        append_linked_frame(program, bytes, !function->is_outermost, head.is_signal_frame);
+    return g_byte_array_free_to_bytes(program);
+}
+
+static GBytes *compile_at(FrameTable *table, uint64_t address) {
+    const GoFunction *function = table->go ? go_table_function(table->go, address) : NULL;
+    if (function) return compile_go(table->go, function, address);
     g_autofree Dwarf_Frame *frame = NULL;
-    if (!elf_file_is_intact(table->file)) return NULL;
     if (dwarf_cfi_addrframe(table->eh_frame, address, &frame) != 0 &&
         dwarf_cfi_addrframe(dwarf_getcfi(table->debug), address, &frame) != 0)
         return NULL;
-    g_autoptr(GBytes) program = compile(frame);
+    return compile(frame);
+}
+
+static const FrameRules *read_rules(FrameTable *table, uint64_t address) {
+    g_autoptr(GBytes) program = elf_file_is_intact(table->file) ? compile_at(table, address) : NULL;
+    if (!program) return NULL;
     if (!g_hash_table_contains(table->distinct, program)) g_hash_table_add(table->distinct, g_bytes_ref(program));
     return g_bytes_get_data(g_hash_table_lookup(table->distinct, program), NULL);
 }

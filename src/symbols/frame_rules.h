@@ -2,7 +2,7 @@
 #pragma once
 
 #include "arch/registers.h"
-#include "symbols/elf_file.h"
+#include "symbols/go_table.h"
 
 typedef struct FrameTable FrameTable;
 
@@ -25,7 +25,8 @@ typedef struct {
     Step steps[];
 } FrameRules;
 
-FrameTable *frame_table_create(const ElfFile *file);
+/* `go` is the file's pclntab, or NULL. */
+FrameTable *frame_table_create(const ElfFile *file, GoTable *go);
 void frame_table_destroy(FrameTable *table);
 
 /* NULL when the file does not describe that address. */

@@ -44,6 +44,10 @@ bool module_function(Module *module, uint64_t offset, Symbol *function) {
     if (module->sole_function.name) return (*function = module->sole_function), true;
     if (module->kernel) return kernel_symbols_find(module->kernel, module->path, offset, function);
     if (!symbols_are_intact(module)) return false;
+    const GoFunction *go = module_go_table(module) ? go_table_function(module->go_table, offset) : NULL;
+    if (go)
+        return (*function = (Symbol){go->name, go->range.start, go->range.end - go->range.start, go->linker_name}),
+               true;
     if (!module->functions) module->functions = symbol_table_read(module->file, module->debug_file, true);
     SymbolEntry *entry = ranges_find(module->functions, offset);
     if (entry && entry->is_sized) return found_entry(function, entry);

@@ -17,6 +17,7 @@ static void module_destroy(void *pointer) {
     g_clear_pointer(&module->functions, g_array_unref);
     g_clear_pointer(&module->variables, g_array_unref);
     g_clear_pointer(&module->debug_info, debug_info_close);
+    g_clear_pointer(&module->go_table, go_table_close);
     g_clear_pointer(&module->perf_map, perf_map_destroy);
     elf_file_close(module->debug_file);
     elf_file_close(module->file);
@@ -116,6 +117,12 @@ ElfFile *module_debug_file(Module *module) {
     return elf_file_is_intact(file) ? file : NULL;
 }
 
+GoTable *module_go_table(Module *module) {
+    if (!module->sought_go_table && elf_file_is_intact(module->file)) module->go_table = go_table_open(module->file);
+    module->sought_go_table = true;
+    return module->go_table;
+}
+
 const char *module_path(const Module *module) {
     return module->path;
 }
@@ -154,7 +161,7 @@ bool module_is_runtime(Module *module) {
 }
 
 bool module_has_lines(Module *module) {
-    if (module->source_of) return true;
+    if (module->source_of || module_go_table(module)) return true;
     const ElfFile *file = module_debug_file(module);
     return file && debug_file_has_lines(file);
 }

@@ -3,6 +3,7 @@
 
 #include "symbols/debug_info.h"
 #include "symbols/frame_rules.h"
+#include "symbols/go_table.h"
 #include "symbols/kernel_symbols.h"
 #include "symbols/perf_map.h"
 #include "symbols/recorded.h"
@@ -21,9 +22,10 @@ struct Module {
 
     /* Each of the rest is loaded on first need. */
     double intact_s; /* when a recording's files were last seen to be */
-    bool sought_debug_file, sought_debug_info;
+    bool sought_debug_file, sought_debug_info, sought_go_table;
     ElfFile *debug_file;
     DebugInfo *debug_info;
+    GoTable *go_table;
     GArray *functions, *variables; /* symbol tables */
     GArray *function_bounds;
     FrameTable *frame_table;

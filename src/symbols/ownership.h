@@ -25,5 +25,16 @@ const char *python_library_part(const char *path);
 /* A code object's file name, which may be no path: <frozen os>, <string>, <stdin>. */
 bool python_source_is_users_own(const char *path);
 
+/* How one Go binary spells its paths. */
+typedef struct {
+    const char *library_root; /* of the standard packages; empty with -trimpath, where paths begin with the package */
+    const char *main_module;  /* or NULL */
+} GoPaths;
+
+bool go_source_is_standard(const char *path, const GoPaths *paths);
+
+/* Neither that, nor a dependency, nor the compiler's own making. */
+bool go_source_is_users_own(const char *path, const GoPaths *paths);
+
 /* For code without debug information: a stub, or a function of a standard library. */
 bool function_is_library(const char *name);

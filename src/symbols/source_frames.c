@@ -18,6 +18,8 @@ static DebugInfo *debug_info_of(Module *module) {
 static GArray *read_frames(Module *module, uint64_t offset) {
     GArray *frames = g_array_new(false, false, sizeof(SourceFrame));
     if (module->source_of) return g_array_append_vals(frames, &source_code_at(module, offset)->frame, 1);
+    if (module_go_table(module) && module_file(module)) go_table_frames(module->go_table, offset, frames);
+    if (frames->len) return frames;
     DebugInfo *info = debug_info_of(module);
     Symbol function;
     module_function(module, offset, &function);
@@ -46,6 +48,7 @@ const GArray *module_frames(Module *module, uint64_t offset) {
 }
 
 bool module_is_unoptimised_at(Module *module, uint64_t offset) {
-    DebugInfo *info = module->is_runtime ? NULL : debug_info_of(module);
+    const bool is_go = module_go_table(module) && module_file(module) && go_table_function(module->go_table, offset);
+    DebugInfo *info = module->is_runtime || is_go ? NULL : debug_info_of(module);
     return info && debug_info_is_unoptimised(info, offset);
 }

@@ -145,7 +145,7 @@ static bool recover_frame_pointer(Space *space, CodeAddress code, const StackCop
 static const FrameRules *rules_at(CodeAddress code) {
     Module *module = code.module;
     if (!module->file) return NULL;
-    if (!module->frame_table) module->frame_table = frame_table_create(module->file);
+    if (!module->frame_table) module->frame_table = frame_table_create(module->file, module_go_table(module));
     return frame_table_find(module->frame_table, code.offset);
 }
 
