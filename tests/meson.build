@@ -16,6 +16,10 @@ foreach file : run_command(list, 'test-programs', check: true).stdout().split()
                          override_options: ['b_sanitize=none', 'optimization=2', 'debug=true'])
 endforeach
 
+# cpuwhy with a log of each stack that it walks, for the tests and benchmarks of runtimes.
+programs += executable('cpuwhy-walks', '../src/cli/main.c', 'walks/log.c', dependencies: core,
+                       link_args: '-Wl,--wrap=stack_walk', build_by_default: false)
+
 support = []
 foreach file : run_command(list, 'test-support', check: true).stdout().split()
   support += files('..' / file)

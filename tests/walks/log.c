@@ -1,0 +1,35 @@
+/* Linked into a copy of cpuwhy with --wrap=stack_walk. It appends each stack, as it was walked, to the file $WALK_LOG:
+ * a line of JSON for each, with the frames from the innermost outwards. */
+#include "runtimes/stack_walk.h"
+
+#include <jansson.h>
+#include <stdio.h>
+
+void __real_stack_walk(StackWalker *walker, Thread *thread, StackWalk *walk);
+void __wrap_stack_walk(StackWalker *walker, Thread *thread, StackWalk *walk);
+
+static void append_frames(json_t *frames, CodeAddress code) {
+    if (!code.module) return;
+    const GArray *inlined = module_frames(code.module, code.offset);
+    for (guint i = 0; i < inlined->len; i++) {
+        const SourceFrame *frame = &g_array_index(inlined, SourceFrame, i);
+        json_array_append_new(frames, json_pack("[s?s?ib]", frame->function, frame->file, frame->line, frame->users_own));
+    }
+}
+
+void __wrap_stack_walk(StackWalker *walker, Thread *thread, StackWalk *walk) {
+    static const char *const roles[] = {[THREAD_OF_PROGRAM] = "program", [THREAD_COLLECTING] = "collecting",
+                                        [THREAD_COMPILING] = "compiling", [THREAD_OF_RUNTIME] = "runtime",
+                                        [THREAD_IDLE] = "idle"};
+    static FILE *file;
+    __real_stack_walk(walker, thread, walk);
+    if (!file && !(file = fopen(g_getenv("WALK_LOG"), "ae"))) g_error("WALK_LOG names no file that can be written");
+    json_t *frames = json_array();
+    for (size_t i = 0; i < walk->depth; i++) append_frames(frames, space_code(thread->process->space, walk->frames[i]));
+    json_t *entry = json_pack("{si ss sb sb so}", "pid", thread->process->pid, "role", roles[walk->role], "blocked",
+                              walk->blocked, "whole", walk->whole, "frames", frames);
+    json_dumpf(entry, file, JSON_COMPACT);
+    fputc('\n', file);
+    fflush(file);
+    json_decref(entry);
+}
