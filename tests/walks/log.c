@@ -13,13 +13,16 @@ static void append_frames(json_t *frames, CodeAddress code) {
     const GArray *inlined = module_frames(code.module, code.offset);
     for (guint i = 0; i < inlined->len; i++) {
         const SourceFrame *frame = &g_array_index(inlined, SourceFrame, i);
-        json_array_append_new(frames, json_pack("[s?s?ib]", frame->function, frame->file, frame->line, frame->users_own));
+        json_array_append_new(frames,
+                              json_pack("[s?s?ib]", frame->function, frame->file, frame->line, frame->users_own));
     }
 }
 
 void __wrap_stack_walk(StackWalker *walker, Thread *thread, StackWalk *walk) {
-    static const char *const roles[] = {[THREAD_OF_PROGRAM] = "program", [THREAD_COLLECTING] = "collecting",
-                                        [THREAD_COMPILING] = "compiling", [THREAD_OF_RUNTIME] = "runtime",
+    static const char *const roles[] = {[THREAD_OF_PROGRAM] = "program",
+                                        [THREAD_COLLECTING] = "collecting",
+                                        [THREAD_COMPILING] = "compiling",
+                                        [THREAD_OF_RUNTIME] = "runtime",
                                         [THREAD_IDLE] = "idle"};
     static FILE *file;
     __real_stack_walk(walker, thread, walk);

@@ -27,6 +27,8 @@ static const struct {
     {CODE_OUTERMOST | CODE_SCHEDULER, "runtime.clone"},
     {CODE_SCHEDULER, "runtime.mstart"},
     {CODE_SCHEDULER, "runtime.rt0_go"},
+    {CODE_LEFT_GOROUTINE, "runtime.goschedImpl"},
+    {CODE_LEFT_GOROUTINE, "runtime.preemptPark"},
     {CODE_POLLS, "runtime.netpoll"},
     {CODE_BACKGROUND | CODE_COLLECTOR, "runtime.gcBgMarkWorker*"},
     {CODE_BACKGROUND | CODE_COLLECTOR, "runtime.bgsweep"},

@@ -99,6 +99,11 @@ static size_t read_links(State *state, const Registers *frame, uint64_t *links) 
     return count;
 }
 
+/* A goroutine is also preempted by way of morestack. */
+static bool is_start(unsigned kind, unsigned callees) {
+    return kind & CODE_OUTERMOST || (kind & CODE_GROWS_STACK && callees & CODE_LEFT_GOROUTINE);
+}
+
 /* Return addresses are believed if all are in Go code, and they reach a stack's start or the limit on their number.
  * Before Go 1.21 the frame pointer also leads out of morestack, but past two frames. */
 static void add_links(State *state, StackWalk *walk, const uint64_t *links, size_t count) {
@@ -110,7 +115,7 @@ static void add_links(State *state, StackWalk *walk, const uint64_t *links, size
         kinds |= kind;
     }
     if (!(kinds & (CODE_OUTERMOST | CODE_GROWS_STACK)) && state->links_passed + count < TRUNCATED_LINKS) return;
-    walk->whole = kinds & CODE_OUTERMOST && walk->depth + taken <= walk->capacity;
+    walk->whole = is_start(kinds, kinds | state->kinds) && walk->depth + taken <= walk->capacity;
     for (size_t i = 0; i < taken; i++) walk_add(walk, links[i] - 1);
     state->kinds |= kinds;
 }
@@ -161,9 +166,9 @@ static FrameVerdict frame(void *item, StackWalk *walk) {
         state->links_passed += walk->links[state->links_passed] == walk->unwinder.frame.pc;
     state->kinds |= kind;
     walk_add(walk, walk->unwinder.address);
-    walk->whole = kind & CODE_OUTERMOST;
+    walk->whole = is_start(kind, state->kinds);
     if (kind & CODE_HANDLES_SIGNAL) finish_below_signal(state, walk);
-    if (kind & (CODE_OUTERMOST | CODE_HANDLES_SIGNAL)) return FRAME_LAST;
+    if (walk->whole || kind & CODE_HANDLES_SIGNAL) return FRAME_LAST;
     return move_to_caller(state, walk, kind) ? FRAME_PASSED : FRAME_LAST;
 }
 
