@@ -13,6 +13,8 @@ typedef struct {
 extern const Reader readers[]; /* ended by one with no name */
 
 void fuzz_cpuid(const GString *input);
+void fuzz_cpython(const GString *input);
+void mutate_cpython(GString *changes, GRand *random);
 void fuzz_events(const GString *input);
 void fuzz_hotspot(const GString *input);
 void fuzz_machine(const GString *input);

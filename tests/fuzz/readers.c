@@ -3,6 +3,7 @@
 // clang-format off
 const Reader readers[] = {
     {"cpuid", fuzz_cpuid, mutate},
+    {"cpython", fuzz_cpython, mutate_cpython},
     {"events", fuzz_events, mutate},
     {"hotspot", fuzz_hotspot, mutate_hotspot},
     {"machine", fuzz_machine, mutate},
