@@ -181,10 +181,6 @@ static void test_any_word(void) {
 #define NUMBER_64 0xd2800808      /* mov x8, #64 */
 #define NUMBER_FROM_X1 0xaa0103e8 /* mov x8, x1 */
 #define X0_FROM_X19 0xaa1303e0    /* mov x0, x19 */
-#define X0_WIDENED 0x93407c00     /* sxtw x0, w0 */
-#define X0_FROM_W3 0x93407c60     /* sxtw x0, w3 */
-#define X19_CHANGED 0x91000673    /* add x19, x19, #1 */
-#define X19_STEPPED 0xf8408661    /* ldr x1, [x19], #8 */
 #define CALL 0x94000010           /* bl 64 */
 #define CODE(...) (const uint32_t[]){__VA_ARGS__}, sizeof((uint32_t[]){__VA_ARGS__}) / sizeof(uint32_t)
 
@@ -195,20 +191,10 @@ static void test_call_number(void) {
     g_assert_cmpint(a64_call_number(CODE(SVC)), ==, -1);
 }
 
-static void test_first_argument(void) {
-    g_assert_cmpint(a64_first_argument_copy(CODE(X0_FROM_X19, NUMBER_64, SVC)), ==, 19);
-    g_assert_cmpint(a64_first_argument_copy(CODE(X0_FROM_W3, SVC)), ==, 3);
-    g_assert_cmpint(a64_first_argument_copy(CODE(X0_WIDENED, SVC)), ==, NO_REGISTER);
-    g_assert_cmpint(a64_first_argument_copy(CODE(X0_FROM_X19, X19_CHANGED, SVC)), ==, NO_REGISTER);
-    g_assert_cmpint(a64_first_argument_copy(CODE(X0_FROM_X19, X19_STEPPED, SVC)), ==, NO_REGISTER);
-    g_assert_cmpint(a64_first_argument_copy(CODE(X0_FROM_X19, SVC, SVC)), ==, NO_REGISTER);
-}
-
 int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/a64/instructions", test_instructions);
     g_test_add_func("/a64/any-word", test_any_word);
     g_test_add_func("/a64/call-number", test_call_number);
-    g_test_add_func("/a64/first-argument", test_first_argument);
     return g_test_run();
 }

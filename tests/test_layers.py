@@ -5,17 +5,16 @@ import unittest
 from pathlib import Path
 
 SOURCE = Path(__file__).resolve().parents[1] / "src"
-LAYERS = ["base", "model", "linux", "arch", "symbols", "metrics", "formats", "machine", "count", "bench", "profile",
-          "diagnose", "jobs", "render", "cli"]
-PROFILER = {"process", "sampling", "runtimes", "offcpu", "sim", "replay", "record", "report"}
+LAYERS = ["base", "model", "linux", "arch", "symbols", "metrics", "formats", "machine", "count", "bench", "process",
+          "runtimes", "sampling", "offcpu", "sim", "replay", "profile", "record", "report", "diagnose", "jobs",
+          "render", "cli"]
 FILES = {str(path.relative_to(SOURCE)): path.read_text() for path in SOURCE.rglob("*.[chS]")}
 INCLUDES = {name: [header for header in re.findall(r'#include "(.*)"', text) if header in FILES]
             for name, text in FILES.items()}
 
 
 def layer(name):
-    folder = name.split("/")[0]
-    return "profile" if folder in PROFILER else folder
+    return name.split("/")[0]
 
 
 def files_matching(pattern, outside):
@@ -26,6 +25,15 @@ class Layers(unittest.TestCase):
     def test_a_layer_includes_only_those_below_it(self):
         self.assertEqual([(name, header) for name in FILES for header in INCLUDES[name]
                           if LAYERS.index(layer(header)) > LAYERS.index(layer(name))], [])
+
+    def test_folders_within_a_layer_form_no_cycle(self):
+        uses = {}
+        for name in FILES:
+            folder = Path(name).parent
+            uses.setdefault(folder, set()).update(
+                other for other in (Path(header).parent for header in INCLUDES[name])
+                if other != folder and other not in folder.parents)
+        self.assertIn(Path("runtimes/cpython"), list(graphlib.TopologicalSorter(uses).static_order()))
 
     def test_no_include_cycle(self):
         order = list(graphlib.TopologicalSorter(INCLUDES).static_order())

@@ -98,7 +98,8 @@ static void test_own_code(void) {
     g_assert_cmpuint(module_read(code.module, code.offset, bytes, sizeof bytes), ==, sizeof bytes);
     g_assert_cmpmem(bytes, sizeof bytes, (const void *)test_own_code, sizeof bytes);
     g_assert_cmpuint(module_read(code.module, UINT64_MAX - 4, bytes, sizeof bytes), ==, 0);
-    g_assert_cmpint(module_is_sanitized(code.module), ==, dlsym(RTLD_DEFAULT, "__asan_init") != NULL);
+    g_assert_cmpint((module_tracing_traits(code.module) & TRAIT_SANITIZED), ==,
+                    dlsym(RTLD_DEFAULT, "__asan_init") != NULL);
     g_assert_null(space_code(self, 0).module);
     g_assert_null(space_data(self, (uintptr_t)__builtin_frame_address(0)).module);
 }
@@ -181,7 +182,7 @@ static bool has_main(const char *path, size_t size) {
         module_variable(code.module, code.offset, &(Symbol){0});
         module_is_unoptimised_at(code.module, code.offset);
     }
-    g_assert_false(module_is_sanitized(space_code(space, BASE).module));
+    g_assert_false((module_tracing_traits(space_code(space, BASE).module) & TRAIT_SANITIZED));
     space_destroy(space);
     return found;
 }

@@ -152,7 +152,7 @@ static void has_lines(Subject *subject) {
     g_assert_cmpstr(subject->place->module, ==, module_path(module));
     g_assert_cmphex(subject->place->offset, ==, subject->frames[1].offset);
     g_assert_true(module_has_lines(module));
-    g_assert_false(module_is_runtime(module) || module_is_sanitized(module));
+    g_assert_false(module_is_runtime(module) || (module_tracing_traits(module) & TRAIT_SANITIZED));
     assert_variable(subject, subject->data[0], "initialised", 2 * sizeof(long));
     assert_variable(subject, subject->data[1], "zeroed", MIB - 1);
 }

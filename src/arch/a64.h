@@ -21,10 +21,8 @@ bool a64_is_system_call(uint32_t word);
 bool a64_is_load_exclusive(uint32_t word);
 bool a64_is_store_exclusive(uint32_t word);
 
-/* For code that ends with a system call: its number, or -1; and another register that still holds its first argument,
- * or NO_REGISTER. Only the straight code just before the call is read. */
+/* For code that ends with a system call: its number, or -1. Only the straight code just before the call is read. */
 int64_t a64_call_number(const uint32_t *code, size_t count);
-int a64_first_argument_copy(const uint32_t *code, size_t count);
 
 /* For the decoder's parts. */
 

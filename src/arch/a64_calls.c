@@ -24,11 +24,3 @@ int64_t a64_call_number(const uint32_t *code, size_t count) {
     const uint32_t setter = last_setter(code, count, A64_CALL_NUMBER, &changed);
     return (setter & 0x7fe00000) == 0x52800000 ? (int64_t)a64_bits(setter, 20, 5) : -1; /* movz */
 }
-
-int a64_first_argument_copy(const uint32_t *code, size_t count) {
-    uint64_t changed;
-    const uint32_t setter = last_setter(code, count, 0, &changed);
-    const bool copies = (setter & 0xffe0ffe0) == 0xaa0003e0, widens = (setter & 0xfffffc00) == 0x93407c00; /* sxtw */
-    const int at = copies ? 16 : 5;
-    return (copies || widens) && (a64_general(setter, at) & ~changed) ? (int)a64_bits(setter, at + 4, at) : NO_REGISTER;
-}

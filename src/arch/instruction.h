@@ -53,3 +53,8 @@ char *instruction_text(const uint8_t *code, size_t available, uint64_t address, 
 
 /* Whether the code ends with a system call. Its number is set if the instructions before it show it, and else is -1. */
 bool code_ends_in_system_call(const uint8_t *code, size_t length, int64_t *number);
+
+/* A string instruction is interrupted in the middle, so its samples are its own. */
+static inline bool is_string_operation(const Instruction *instruction) {
+    return instruction->operation == OP_MICROCODED && instruction->accesses[0].stores;
+}

@@ -20,10 +20,15 @@ uint64_t registers_call_argument(const uint64_t *general, int index);
 
 enum { MAX_VECTOR_STATE_BYTES = 12 * 1024 }; /* with AMX's tiles */
 
+typedef struct {
+    int64_t number;
+    uint64_t arguments[6];
+} SystemCall;
+
 /* What ptrace shows and a perf sample lacks. */
 typedef struct {
     uint64_t thread_pointer;
-    int64_t call_number; /* of the system call that the thread is leaving, or -1 */
+    SystemCall call; /* that the thread is leaving; its number is -1 if there is none */
     int64_t call_result;
     size_t vector_bytes;
     uint8_t vectors[MAX_VECTOR_STATE_BYTES];
@@ -33,8 +38,8 @@ typedef struct {
 bool thread_read(pid_t tid, Registers *registers, ThreadExtras *extras);
 bool thread_write(pid_t tid, const Registers *registers, const ThreadExtras *extras);
 
-/* Makes a call that the stop interrupted start again, unless a signal handler is to run first. */
-void thread_restart_call(pid_t tid);
+/* Makes a call that the stop ended with EINTR start again, unless a signal handler is to run first. */
+void thread_restart_call(pid_t tid, const Registers *registers, const SystemCall *call);
 
 /* Changes registers so that the thread makes this system call with the instruction that ends at `end`. */
 void registers_prepare_call(Registers *registers, uint64_t end, int64_t number, const uint64_t *arguments, int count);

@@ -90,11 +90,6 @@ bool target_add_cpus(Target *target, const Cpus *cpus, const char *cgroup, GErro
     return true;
 }
 
-bool task_is_alive(pid_t task, bool whole_process) {
-    g_autofree char *status = sysroot_read("/proc/%d/status", task);
-    return status && (!strstr(status, "\nState:\tZ") || (whole_process && keyed_integer(status, "Threads") > 1));
-}
-
 char **list_words(const char *list) {
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
     g_auto(GStrv) pieces = g_strsplit(list ?: "", ",", -1);

@@ -37,9 +37,6 @@ void target_add_process(Target *target, pid_t process);
 /* `cgroup` is a path below /sys/fs/cgroup, or NULL for everything that runs there. */
 bool target_add_cpus(Target *target, const Cpus *cpus, const char *cgroup, GError **error);
 
-/* Whether the thread, or any thread of a process with this id, has yet to exit. */
-bool task_is_alive(pid_t task, bool whole_process);
-
 /* The rest take lists as users write them: separated by commas, or NULL for none. */
 
 /* Its words, without the empty ones. The caller frees them. */

@@ -1,235 +1,186 @@
 #include "jobs/profiler.h"
 
 #include "arch/probes.h"
-#include "arch/stepper.h"
-#include "base/reals.h"
 #include "linux/clock.h"
-#include "linux/perf.h"
 #include "profile/aggregate_sample.h"
+#include "profile/aggregate_wait.h"
 #include "profile/call_tree.h"
+#include "profile/collector.h"
 #include "profile/scaling.h"
-#include "replay/replay_budget.h"
-#include "sampling/perf_sampler.h"
-#include "sampling/ptrace_sampler.h"
+#include "replay/ipc_estimator.h"
+#include "replay/replay_scheduler.h"
 #include "symbols/kernel_locks.h"
+#include "symbols/source_code.h"
 
-#include <errno.h>
-#include <string.h>
-
-#define SLOW_DOWN_S 1.5      /* by then there are samples enough for a short run */
-#define FIRST_REPLAY_S 0.012 /* of the program's CPU time; before that it is usually still starting */
-#define FRESH_S 0.0004       /* a sample older than this is worth waiting for the next */
-#define FEWEST_USEFUL_STEPS 2000
-#define STALE_S 0.02
-#define LOOK_COST_SHARE 0.03 /* of one CPU, for reading /proc */
-#define CLOCK_PROBE_INTERVAL_S 0.05
 #define KERNEL_LOCKS_AFTER_S 0.05 /* in the kernel, with several threads running */
 
 struct Profiler {
     ProfilerOptions options;
+    Program program;
     Aggregator aggregator;
-    Watch watch;
-    ReplayBudget schedule;
-    PerfSampler *perf;
-    PtraceSampler *ptrace;
-    Replayer *replayer;
+    Collector *collector;
+    GArray *threads;
     Costs *costs;
-    char *no_perf;
-    bool started, holding, spare_cpu, wants_replay, knows_kernel_locks;
-    double next_look_s, next_clock_s, observer_start_s;
-    GArray *clocks;
-    pid_t last_replayed;
-    bool has_candidate;
-    Sample candidate; /* to replay from; it points to the two below */
-    ThreadExtras extras;
-    uint8_t stack[DEEP_STACK_BYTES];
+    Replayer *replayer;
+    ReplayScheduler *scheduler;
+    bool started, knows_kernel_locks;
+    double observer_start_s;
 };
 
-Profiler *profiler_create(const ProfilerOptions *options, const Machine *machine) {
-    Profiler *profiler = g_new0(Profiler, 1);
-    profiler->options = *options;
-    profiler->costs = costs_for(machine);
-    profiler->clocks = reals_create();
+/* What the CPU makes of an interpreter's or a JIT's code is nothing that the author of the script can change. */
+static bool is_interpreted(Process *process, const StackWalk *walk) {
+    for (size_t i = 0; process_runtime(process) && i < walk->depth; i++)
+        if (address_is_source(walk->frames[i])) return true;
+    return false;
+}
+
+static void take_sample(void *context, const Sample *sample, const StackWalk *walk) {
+    Profiler *profiler = context;
+    if (!walk || !profiler->started) return; /* its process is being torn down */
+    Process *process = sample->thread->process;
+    Aggregator *aggregator = &profiler->aggregator;
+    aggregator->serial = collector_status(profiler->collector).concurrency.running == 1;
+    aggregator->whole_stacks += walk->whole && sample->kind <= SAMPLE_KERNEL;
+    const InstructionStats *stats =
+        aggregate_sample(aggregator, sample, aggregator_stack_in(aggregator, process, walk->frames, walk->depth));
+    if (sample->kind > SAMPLE_KERNEL || is_interpreted(process, walk)) return;
+    register_history_add(sample->thread, sample);
+    replay_scheduler_offer(profiler->scheduler, sample, stats);
+}
+
+static void take_wait(void *context, const WaitSample *wait) {
+    Aggregator *aggregator = &((Profiler *)context)->aggregator;
+    Stack *stack = aggregator_stack_in(aggregator, wait->thread->process, wait->frames, wait->depth);
+    aggregate_wait(aggregator, wait->thread, stack, wait->note, wait->length_ns * 1e-9, wait->from_ns * 1e-9,
+                   wait->to_ns * 1e-9);
+}
+
+static void take_record(void *context G_GNUC_UNUSED, const PerfRecord *record G_GNUC_UNUSED) {}
+
+static void take_replayed_call(void *context, Thread *thread, const Registers *registers, const uint8_t *bytes,
+                               size_t count) {
+    Profiler *profiler = context;
+    uint64_t frames[MOST_FRAMES];
+    StackWalk walk = {.unwinder = unwinder_begin(thread->process->space, registers, bytes, count),
+                      .frames = frames,
+                      .capacity = MOST_FRAMES};
+    collector_walk(profiler->collector, thread, &walk);
+    Aggregator *aggregator = &profiler->aggregator;
+    aggregate_replayed_call(aggregator, thread, registers,
+                            aggregator_stack_in(aggregator, thread->process, frames, walk.depth));
+}
+
+static void profiler_destroy(Profiler *profiler) {
+    if (profiler->collector) collector_close(profiler->collector);
+    replay_scheduler_destroy(profiler->scheduler);
+    replayer_destroy(profiler->replayer);
+    aggregator_deinit(&profiler->aggregator);
+    program_deinit(&profiler->program);
+    schema_destroy(&costs_schema, profiler->costs);
+    g_array_unref(profiler->threads);
+    g_free(profiler);
+}
+
+Profiler *profiler_create(const ProfilerOptions *options, const Machine *machine, GError **error) {
+    Profiler *profiler = g_new(Profiler, 1);
+    *profiler = (Profiler){*options, .threads = process_tree_threads(options->pid), .costs = costs_for(machine)};
+    program_init(&profiler->program);
     aggregator_init(&profiler->aggregator, options->focus);
-    Process *root = program_process(&profiler->aggregator.program, options->pid);
-    if (!options->launched) process_refresh(root, options->pid, 0);
-    schedule_init(&profiler->schedule, now_s());
-    profiler->watch.cpus = CPU_COUNT(&profiler->schedule.allowed);
-    profiler->replayer = replayer_create(&profiler->aggregator, machine, profiler->costs);
-    const size_t stack_bytes = options->focus ? DEEP_STACK_BYTES : SAMPLED_STACK_BYTES;
-    g_autoptr(GArray) threads = process_tree_threads(options->pid);
-    profiler->perf = perf_sampler_open(threads, options->launched, !options->delayed, stack_bytes);
-    if (!profiler->perf) profiler->no_perf = perf_refusal(errno);
-    if (!profiler->perf && !options->no_stop)
-        profiler->ptrace = ptrace_sampler_create(options->launched ? options->pid : 0, stack_bytes);
-    return profiler;
+    profiler->replayer = replayer_create(&(ReplaySetup){&profiler->program, profiler->aggregator.instructions, machine,
+                                                        profiler->costs, take_replayed_call, profiler});
+    profiler->scheduler = replay_scheduler_create(profiler->replayer);
+    const CollectorOptions wanted = {.sampling = {METHOD_PERF, profiler->threads, .launched = options->launched,
+                                                  .delayed = options->delayed, .inherit = true,
+                                                  .deep_stacks = options->focus},
+                                     .may_stop = !options->no_stop,
+                                     .may_do_without = true,
+                                     .client = {take_record, take_sample, take_wait, profiler}};
+    if (profiler->threads->len) profiler->collector = collector_open(&profiler->program, &wanted, error);
+    if (profiler->collector) return profiler;
+    if (!profiler->threads->len) fail(error, "process %d has ended", options->pid);
+    profiler_destroy(profiler);
+    return NULL;
 }
 
 void profiler_start(Profiler *profiler) {
-    const bool from_birth = profiler->options.launched && !profiler->options.delayed;
-    profiler->started = true;
-    profiler->aggregator.start_s = profiler->schedule.topped_up_s = now_s();
     profiler->observer_start_s = clock_seconds(CLOCK_PROCESS_CPUTIME_ID);
-    watch_begin(&profiler->watch, &profiler->aggregator, from_birth);
-    if (profiler->perf && !from_birth) perf_sampler_start(profiler->perf);
+    collector_start(profiler->collector);
+    profiler->aggregator.start_s = collector_pacer(profiler->collector)->start_s;
+    profiler->started = true;
 }
 
-static void keep_candidate(Profiler *profiler, const Sample *sample) {
-    profiler->has_candidate = true;
-    profiler->candidate = *sample;
-    profiler->candidate.stack = memcpy(profiler->stack, sample->stack, sample->stack_bytes);
-    if (sample->extras) profiler->candidate.extras = memcpy(&profiler->extras, sample->extras, sizeof profiler->extras);
+static void load_kernel_locks_if_due(Profiler *profiler, const CollectorStatus *status) {
+    if (profiler->knows_kernel_locks || status->method != METHOD_PERF || status->concurrency.running < 2 ||
+        profiler->aggregator.kernel_s < KERNEL_LOCKS_AFTER_S ||
+        g_hash_table_size(profiler->program.threads) == g_hash_table_size(profiler->program.processes))
+        return;
+    kernel_locks_load();
+    profiler->knows_kernel_locks = true;
 }
 
-/* Threads take turns to be replayed, since sharing shows only between two of them. */
-static void on_sample(void *context, const Sample *sample) {
-    Profiler *profiler = context;
-    if (!profiler->started || sample->time_s < profiler->aggregator.start_s) return;
-    const InstructionStats *stats = fold_sample(&profiler->aggregator, sample);
-    if (profiler->has_candidate && profiler->candidate.tid == sample->tid) profiler->has_candidate = false;
-    if (!stats) return;
-    schedule_note_sample(&profiler->schedule, stats->replays);
-    const bool had_its_turn =
-        sample->tid == profiler->last_replayed && profiler->watch.running > 1 && g_random_int_range(0, 8);
-    if (profiler->wants_replay && !had_its_turn && now_s() - sample->time_s < STALE_S) keep_candidate(profiler, sample);
-}
-
-static void collect_samples(Profiler *profiler) {
-    Program *program = &profiler->aggregator.program;
-    if (profiler->perf) perf_sampler_drain(profiler->perf, program, on_sample, profiler);
-    if (profiler->ptrace) profiler->holding = ptrace_sampler_collect(profiler->ptrace, program, on_sample, profiler);
-}
-
-static void keep_out_of_the_way(Profiler *profiler) {
-    const cpu_set_t busy = program_busy_cpus(&profiler->aggregator.program);
-    const Watch *watch = &profiler->watch; /* a thread that waits for a lock will want its CPU at any moment */
-    profiler->spare_cpu =
-        schedule_avoid(&profiler->schedule, &busy) && watch->running + watch->locked_out < watch->cpus;
-}
-
-/* With ptrace each look is also a sample, which costs the program some tens of microseconds. The interval varies so as
- * not to keep step with the program's own timers. */
-static double look_interval_s(const Profiler *profiler, double age_s) {
-    const double interval_s = profiler->ptrace ? (age_s < SLOW_DOWN_S       ? 0.0016
-                                                  : age_s < 3 * SLOW_DOWN_S ? 0.005
-                                                                            : 0.008)
-                                               : (age_s < SLOW_DOWN_S ? 0.003 : 0.008);
-    return interval_s * g_random_double_range(0.6, 1.4);
-}
-
-static void look(Profiler *profiler, double age_s) {
-    const double start_s = clock_seconds(CLOCK_THREAD_CPUTIME_ID);
-    watch_look(&profiler->watch, &profiler->aggregator);
-    keep_out_of_the_way(profiler);
-    const double cost_s = clock_seconds(CLOCK_THREAD_CPUTIME_ID) - start_s;
-    const double share = (profiler->spare_cpu ? 4 : 1) * LOOK_COST_SHARE / (age_s < SLOW_DOWN_S ? 1 : 3);
-    profiler->next_look_s = now_s() + fmax(look_interval_s(profiler, age_s), fmin(cost_s / share, 0.1));
-    if (profiler->ptrace) ptrace_sampler_interrupt(profiler->ptrace, &profiler->aggregator.program);
-}
-
-static double observer_seconds(const Profiler *profiler) {
-    return clock_seconds(CLOCK_PROCESS_CPUTIME_ID) + replayer_sandbox_s(profiler->replayer);
-}
-
-/* With ptrace no samples are taken meanwhile. */
-static ReplayLength replay_length(const Profiler *profiler) {
-    const double least_s = FEWEST_USEFUL_STEPS * stepper_step_s;
-    if (!profiler->spare_cpu) return (ReplayLength){fmax(0.003, least_s), 6000, 40000};
-    return (ReplayLength){fmax(profiler->perf ? 0.02 : 0.01, least_s), 30000, MOST_REPLAY_STEPS};
-}
-
-static void replay(Profiler *profiler) {
-    const double start_s = now_s(), spent_s = observer_seconds(profiler);
-    replayer_run(profiler->replayer, &profiler->candidate, replay_length(profiler));
-    profiler->last_replayed = profiler->candidate.tid;
-    if (start_s >= profiler->next_clock_s) { /* the core is awake and at speed now, as the program's is */
-        const double clock_hz = fmax(probe_clock_hz(), probe_clock_hz());
-        g_array_append_val(profiler->clocks, clock_hz);
-        profiler->next_clock_s = start_s + CLOCK_PROBE_INTERVAL_S * (1 + profiler->clocks->len / 16.0);
+void profiler_work(Profiler *profiler, double most_s) {
+    collector_work(profiler->collector);
+    if (profiler->started) {
+        const CollectorStatus status = collector_status(profiler->collector);
+        const Pacer *pacer = collector_pacer(profiler->collector);
+        const ReplayConditions conditions = {now_s() - pacer->start_s,       profiler->aggregator.user_s,
+                                             status.concurrency.running,     pacer_has_spare_cpu(pacer),
+                                             status.method == METHOD_PTRACE, pacer->attached};
+        most_s = fmin(most_s, replay_scheduler_work(profiler->scheduler, &conditions));
+        load_kernel_locks_if_due(profiler, &status);
     }
-    profiler->schedule.credit_s -= fmax(observer_seconds(profiler) - spent_s, 0);
+    collector_await(profiler->collector, most_s);
 }
 
-/* Returns whether a replay is due and waits only for a fresh sample. */
-static bool replay_if_due(Profiler *profiler, double age_s) {
-    const bool fresh = profiler->has_candidate &&
-                       (profiler->ptrace || !profiler->spare_cpu || now_s() - profiler->candidate.time_s < FRESH_S);
-    if (fresh) replay(profiler);
-    profiler->has_candidate = false;
-    profiler->wants_replay = schedule_replay_due(&profiler->schedule, now_s(), age_s, profiler->spare_cpu) &&
-                             profiler->aggregator.user_s >= FIRST_REPLAY_S && replayer_ready(profiler->replayer);
-    return profiler->wants_replay && profiler->watch.running > 0;
+void profiler_stop(Profiler *profiler) {
+    collector_finish(profiler->collector);
 }
 
-double profiler_work(Profiler *profiler) {
-    const double age_s = now_s() - profiler->aggregator.start_s;
-    collect_samples(profiler);
-    if (!profiler->started) return 0.02;
-    if (profiler->holding && now_s() < profiler->next_look_s) return profiler->next_look_s - now_s();
-    const bool eager = !profiler->holding && replay_if_due(profiler, age_s);
-    if (profiler->perf && age_s > SLOW_DOWN_S) perf_sampler_slow_down(profiler->perf);
-    if (profiler->perf && !profiler->knows_kernel_locks && profiler->watch.running > 1 &&
-        profiler->aggregator.kernel_s > KERNEL_LOCKS_AFTER_S) {
-        kernel_locks_load();
-        profiler->knows_kernel_locks = true;
-    }
-    if (now_s() >= profiler->next_look_s) look(profiler, age_s);
-    const double wait_s = profiler->next_look_s - now_s();
-    return eager && profiler->perf && profiler->spare_cpu ? fmin(wait_s, FRESH_S / 2) : wait_s;
-}
-
-bool profiler_holds_threads(const Profiler *profiler) {
-    return profiler->ptrace && ptrace_sampler_holds(profiler->ptrace);
-}
-
-bool profiler_release(Profiler *profiler) {
-    profiler->wants_replay = false;
-    collect_samples(profiler);
-    return profiler->holding;
-}
-
-static void describe_method(Profiler *profiler, Profile *profile) {
+static void describe_method(Profiler *profiler, const CollectorStatus *status, Profile *profile) {
     const ReplayResults *replays = replayer_results(profiler->replayer);
     const Aggregator *aggregator = &profiler->aggregator;
-    profile->method = profiler->perf ? METHOD_PERF : profiler->ptrace ? METHOD_PTRACE : METHOD_NONE;
-    profile->no_perf = g_strdup(profiler->no_perf);
-    profile->no_stop = g_strdup(profiler->ptrace ? ptrace_sampler_obstacle(profiler->ptrace) : NULL);
+    profile->method = status->method;
+    profile->no_perf = g_strdup(status->no_perf);
+    profile->no_stop = g_strdup(status->obstacle);
     profile->no_replay = g_strdup(replays->replays ? NULL : replays->failure);
-    profile->lost_samples = profiler->perf ? perf_sampler_lost(profiler->perf) : 0;
+    profile->lost_samples = status->lost;
+    profile->whole_stacks = aggregator->whole_stacks;
     profile->replays = replays->replays;
     profile->steps = replays->steps;
     profile->focus = g_strdup(profiler->options.focus);
     profile->costs = schema_copy(&costs_schema, profiler->costs);
-    profile->observer_s = observer_seconds(profiler) - profiler->observer_start_s;
-    profile->clock_hz = reals_quantile(profiler->clocks, 2.0 / 3);
+    profile->observer_s = clock_seconds(CLOCK_PROCESS_CPUTIME_ID) - profiler->observer_start_s +
+                          replayer_sandbox_s(profiler->replayer) + collector_helper_s(profiler->collector);
+    profile->clock_hz = replay_scheduler_clock_hz(profiler->scheduler);
+    FOR_EACH (const char, problem, status->runtime_problems)
+        g_ptr_array_add(profile->runtime_problems, g_strdup(problem));
     if (profile->method == METHOD_NONE) return;
     SampledEvent *event = schema_append(profile->events, &sampled_event_schema);
-    *event = (SampledEvent){g_strdup(profiler->perf ? "cpu-clock" : "ptrace-stop"), aggregator->samples,
+    *event = (SampledEvent){g_strdup(status->method == METHOD_PERF ? "cpu-clock" : "ptrace-stop"), aggregator->samples,
                             (aggregator->user_s + aggregator->kernel_s) * 1e9};
 }
 
-void profiler_finish(Profiler *profiler, const CpuTimes *times, Run *run) {
-    Profile *profile = run->profile = schema_create(&profile_schema);
-    describe_method(profiler, profile);
-    const bool missed_faults = !faults_mark_registers && times->kernel_s > 2 * profiler->aggregator.kernel_s;
-    const bool sees_kernel =
-        profiler->perf ? perf_sampler_sees_kernel(profiler->perf) : profiler->ptrace && !missed_faults;
-    const Scales scales = scale_to_cpu_times(times, &profiler->aggregator, &profiler->watch, sees_kernel, profile);
-    summarise_loops(&profiler->aggregator, replayer_results(profiler->replayer)->rates, &scales, profile);
-    summarise_places(&profiler->aggregator, &scales, profile);
-    summarise_activities(&profiler->aggregator, &scales, profile);
-    if (!profiler->options.no_call_tree) run->call_tree = summarise_calls(&profiler->aggregator, &scales);
-    profiler_destroy(profiler);
+static void describe_threads(const Profiler *profiler, const Concurrency *concurrency, Profile *profile) {
+    profile->thread_count = profiler->program.thread_count;
+    profile->process_count = profiler->program.process_count;
+    profile->serial_s = concurrency->serial_s;
+    profile->parallel_s = concurrency->parallel_s;
 }
 
-void profiler_destroy(Profiler *profiler) {
-    if (profiler->perf) perf_sampler_close(profiler->perf);
-    if (profiler->ptrace) ptrace_sampler_destroy(profiler->ptrace);
-    replayer_destroy(profiler->replayer);
-    schedule_deinit(&profiler->schedule);
-    aggregator_deinit(&profiler->aggregator);
-    schema_destroy(&costs_schema, profiler->costs);
-    g_array_unref(profiler->clocks);
-    g_free(profiler->no_perf);
-    g_free(profiler);
+void profiler_finish(Profiler *profiler, const CpuTimes *times, Run *run) {
+    Aggregator *aggregator = &profiler->aggregator;
+    Profile *profile = run->profile = schema_create(&profile_schema);
+    const CollectorStatus status = collector_status(profiler->collector);
+    describe_method(profiler, &status, profile);
+    describe_threads(profiler, &status.concurrency, profile);
+    const bool missed_faults =
+        status.method == METHOD_PTRACE && !faults_mark_registers && times->kernel_s > 2 * aggregator->kernel_s;
+    const Coverage coverage = {status.sees_kernel && !missed_faults, status.exact_times, status.obstacle,
+                               MAX(collector_pacer(profiler->collector)->cpus, 1)};
+    const Scales scales = scale_to_cpu_times(times, aggregator, coverage, profile);
+    summarise_loops(aggregator, replayer_results(profiler->replayer)->rates, &scales, profile);
+    summarise_places(aggregator, &scales, profile);
+    summarise_activities(aggregator, &scales, profile);
+    if (!profiler->options.no_call_tree) run->call_tree = summarise_calls(aggregator, &scales);
+    profiler_destroy(profiler);
 }

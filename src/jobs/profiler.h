@@ -2,7 +2,7 @@
 #pragma once
 
 #include "model/run.h"
-#include "profile/scaling.h"
+#include "process/cpu_times.h"
 
 typedef struct {
     pid_t pid;
@@ -14,21 +14,17 @@ typedef struct {
 
 typedef struct Profiler Profiler;
 
-Profiler *profiler_create(const ProfilerOptions *options, const Machine *machine);
+Profiler *profiler_create(const ProfilerOptions *options, const Machine *machine, GError **error);
 
 /* Opens the window. */
 void profiler_start(Profiler *profiler);
 
-/* Does what is due, and returns how long to wait before the next call. A tracee's stop must end that wait early. Before
+/* Does what is due, and sleeps until more is, a child changes state or a signal comes, for at most this long. Before
  * the window opens it only follows the program. */
-double profiler_work(Profiler *profiler);
+void profiler_work(Profiler *profiler, double most_s);
 
-/* Whether a thread has been asked to stop and has yet to be released. */
-bool profiler_holds_threads(const Profiler *profiler);
-
-/* Releases those that have stopped, and returns whether any is left. */
-bool profiler_release(Profiler *profiler);
+/* Takes the last samples. */
+void profiler_stop(Profiler *profiler);
 
 /* Sets run->profile, and frees the profiler. */
 void profiler_finish(Profiler *profiler, const CpuTimes *times, Run *run);
-void profiler_destroy(Profiler *profiler);

@@ -4,6 +4,7 @@
 #include "linux/clock.h"
 #include "linux/descriptors.h"
 #include "linux/signal_forwarding.h"
+#include "linux/tasks.h"
 #include "record/recorder.h"
 
 #include <errno.h>
@@ -29,6 +30,19 @@ static bool samples_command(const RecordRequest *request) {
     return !samples_cpus(request) && !request->processes && !request->threads;
 }
 
+static void add_descendants(Target *target) {
+    g_autoptr(GHashTable) listed = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < target->event_targets->len; i++)
+        g_hash_table_add(listed, GINT_TO_POINTER(g_array_index(target->event_targets, EventTarget, i).thread));
+    for (guint i = 0, count = target->event_targets->len; i < count; i++) {
+        const pid_t tid = g_array_index(target->event_targets, EventTarget, i).thread;
+        g_autoptr(GArray) threads = task_process(tid) == tid ? process_tree_threads(tid) : NULL;
+        for (guint t = 0; threads && t < threads->len; t++)
+            if (g_hash_table_add(listed, GINT_TO_POINTER(g_array_index(threads, pid_t, t))))
+                target_add_thread(target, g_array_index(threads, pid_t, t));
+    }
+}
+
 /* As in perf, -t alone leaves out the threads that its threads start. */
 static Target *choose_target(const Job *job, GError **error) {
     const RecordRequest *request = job->request;
@@ -38,6 +52,7 @@ static Target *choose_target(const Job *job, GError **error) {
     const bool found = samples_cpus(request) ? cpus && target_add_cpus(target, cpus, NULL, error)
                                              : target_add_tasks(target, request->processes, true, error) &&
                                                    target_add_tasks(target, request->threads, false, error);
+    if (found && request->processes) add_descendants(target);
     return found && (target->event_targets->len || fail(error, "the program has ended")) ? g_steal_pointer(&target)
                                                                                          : NULL;
 }
@@ -62,6 +77,7 @@ static bool launch(Job *job, GError **error) {
 /* If the file cannot take its name the recording goes on under another, since the program is running by then. */
 static bool follow(Job *job, Recorder *recorder, GError **error) {
     const double began_s = now_s();
+    recorder_begin(recorder);
     const bool named = output_commit(job->output, error);
     if (job->child) descriptors_hand_over();
     while (recorder_work(recorder) && !has_ended(job)) recorder_await(recorder);

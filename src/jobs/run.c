@@ -9,13 +9,11 @@
 #include "linux/clock.h"
 #include "linux/descriptors.h"
 #include "linux/signal_forwarding.h"
-#include "linux/sysroot.h"
 
-#include <string.h>
 #include <unistd.h>
 
-#define RELEASE_PATIENCE_S 1.0 /* for a thread that was asked to stop; cpuwhy's exit releases it too */
 #define CPU_TIMES_INTERVAL_S 0.1
+#define CPU_TIMES_COST_SHARE 0.002
 
 typedef struct {
     const RunOptions *options;
@@ -29,7 +27,7 @@ typedef struct {
     CpuTimes before, after; /* the window */
 } RunJob;
 
-static void prepare(RunJob *job) {
+static bool prepare(RunJob *job, GError **error) {
     const RunOptions *options = job->options;
     const bool from_exec = job->child && options->delay_s <= 0;
     job->surroundings = surroundings_begin(job->run, job->pid);
@@ -39,31 +37,32 @@ static void prepare(RunJob *job) {
                                     .no_stop = options->no_stop,
                                     .no_call_tree = options->no_call_tree,
                                     .focus = options->focus};
-    job->profiler = profiler_create(&wanted, job->run->machine);
+    job->profiler = profiler_create(&wanted, job->run->machine, error);
+    if (!job->profiler) {
+        surroundings_end(job->surroundings, job->run);
+        return false;
+    }
     g_autoptr(GArray) threads = process_tree_threads(job->pid);
     job->counters = basic_counters_open((const pid_t *)threads->data, threads->len, from_exec);
+    return true;
 }
 
 static bool has_ended(const RunJob *job) {
     if (job->child) return child_wait(job->child, 0);
-    TaskStatus status;
-    if (signals_interrupted() || !process_status(job->pid, &status)) return true;
-    g_autoptr(GArray) threads = status.state == 'Z' ? process_threads(job->pid) : NULL;
-    return threads && threads->len <= 1;
+    return signals_interrupted() || !task_is_alive(job->pid, true);
 }
 
 /* Returns whether the program outlasted the time. A process that is not cpuwhy's child takes its totals with it when it
  * ends, so they are read as it goes. */
 static bool work_until(RunJob *job, double end_s) {
-    for (double next_cpu_times_s = 0; now_s() < end_s;) {
+    for (double next_check_s = 0; now_s() < end_s; profiler_work(job->profiler, end_s - now_s())) {
+        if (!job->child && !signals_interrupted() && now_s() < next_check_s) continue;
         if (has_ended(job)) return false;
-        const double wait_s = profiler_work(job->profiler);
-        if (!job->child && now_s() >= next_cpu_times_s && !profiler_holds_threads(job->profiler)) {
-            const CpuTimes latest = cpu_times_read(job->pid);
-            if (!isnan(latest.user_s)) job->after = latest;
-            next_cpu_times_s = now_s() + CPU_TIMES_INTERVAL_S;
-        }
-        signals_await_children(fmin(wait_s, end_s - now_s()));
+        if (job->child) continue;
+        const double start_s = now_s();
+        const CpuTimes latest = cpu_times_read(job->pid);
+        if (!isnan(latest.user_s)) job->after = latest;
+        next_check_s = now_s() + fmax(CPU_TIMES_INTERVAL_S, (now_s() - start_s) / CPU_TIMES_COST_SHARE);
     }
     return true;
 }
@@ -94,8 +93,7 @@ static CpuTimes cpu_times_of_child(const Child *child, const Run *run, const Tra
 }
 
 static void close_window(RunJob *job, double closed_s) {
-    for (const double end_s = now_s() + RELEASE_PATIENCE_S; profiler_release(job->profiler) && now_s() < end_s;)
-        signals_await_children(0.001);
+    profiler_stop(job->profiler);
     CpuTimes spent = {.window_s = closed_s - job->opened_s,
                       .user_s = job->after.user_s - job->before.user_s,
                       .kernel_s = job->after.kernel_s - job->before.kernel_s,
@@ -148,7 +146,11 @@ Run *run_job_command(char *const *words, const RunOptions *options, int *wait_st
     run_set_command(run, words);
     RunJob job = {.options = options, .pid = child.pid, .child = &child, .run = run};
     Regions *regions = regions_open();
-    prepare(&job);
+    if (!prepare(&job, error)) {
+        child_abandon(&child);
+        regions_finish(regions, run);
+        return NULL;
+    }
     const Transfers earlier_children = transfers_of_children();
     const bool started = child_release(&child, error);
     if (!options->runs_again) descriptors_hand_over();
@@ -164,17 +166,13 @@ Run *run_job_command(char *const *words, const RunOptions *options, int *wait_st
 }
 
 static void note_command_of(pid_t pid, Run *run) {
-    g_autofree char *path = sysroot_path("/proc/%d/cmdline", pid), *words = NULL;
-    size_t length = 0;
-    g_file_get_contents(path, &words, &length, NULL);
-    for (size_t at = 0; at < length; at += strlen(words + at) + 1) g_ptr_array_add(run->command, g_strdup(words + at));
+    g_ptr_array_extend_and_steal(run->command, process_command(pid));
     if (!run->command->len) texts_add(run->command, "process %d", pid);
 }
 
 Run *run_job_process(pid_t pid, const RunOptions *options, GError **error) {
-    g_autofree char *status = sysroot_read("/proc/%d/status", pid);
-    const int64_t process = keyed_integer(status, "Tgid");
-    if (process == UNKNOWN || process == getpid()) {
+    const pid_t process = task_process(pid);
+    if (!process || process == getpid()) {
         fail(error, "there is no process %d", pid);
         return NULL;
     }
@@ -182,19 +180,20 @@ Run *run_job_process(pid_t pid, const RunOptions *options, GError **error) {
         fail(error, "process %d has ended", pid);
         return NULL;
     }
-    Run *run = run_create("run");
+    g_autoptr(Run) run = run_create("run");
     note_command_of(process, run);
     signals_forward(0);
     RunJob job = {.options = options, .pid = process, .run = run};
-    prepare(&job);
+    const bool prepared = prepare(&job, error);
     job.began_s = now_s();
-    watch_window(&job);
-    close_window(&job, now_s());
+    if (prepared) watch_window(&job);
+    if (prepared) close_window(&job, now_s());
     signals_stop_forwarding();
+    if (!prepared) return NULL;
 
     run->user_s = run->profile->own_s;
     run->kernel_s = run->profile->kernel_s;
     run->profile->attached = process;
     diagnose(run);
-    return run;
+    return g_steal_pointer(&run);
 }

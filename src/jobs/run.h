@@ -1,4 +1,4 @@
-/* The main job: measures a program and diagnoses it. */
+/* cpuwhy run: measures a program and diagnoses it. */
 #pragma once
 
 #include "linux/child.h"

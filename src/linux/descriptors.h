@@ -7,7 +7,7 @@
 /* Lists them. Call it before opening anything. */
 void descriptors_note_inherited(void);
 
-/* Marks one as cpuwhy's to write to as well: by its number, or by a path such as /dev/stdout, which may be NULL. */
+/* Marks one as cpuwhy's to write to as well: by its number, or by a path such as /dev/fd/1, which may be NULL. */
 void descriptors_keep(int descriptor);
 void descriptors_keep_path(const char *path);
 

@@ -2,6 +2,7 @@
 
 #include "linux/sysroot.h"
 
+#include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -27,6 +28,41 @@ size_t memory_write(pid_t tid, uint64_t address, const void *bytes, size_t count
     const struct iovec here = {(void *)bytes, count}, there = {(void *)address, count};
     const ssize_t moved = process_vm_writev(tid, &here, 1, &there, 1, 0);
     return MAX(moved, 0);
+}
+
+int pagemap_open(pid_t tid) {
+    g_autofree char *path = sysroot_path("/proc/%d/pagemap", tid);
+    return open(path, O_RDONLY | O_CLOEXEC);
+}
+
+static PageState state_of(uint64_t entry) {
+    return entry >> 63 ? PAGE_RESIDENT : entry >> 62 ? PAGE_SWAPPED : PAGE_UNTOUCHED;
+}
+
+size_t pagemap_run(int pagemap, uint64_t address, size_t count, PageState *state) {
+    *state = PAGE_RESIDENT;
+    if (pagemap < 0 || !count) return count;
+    uint64_t entries[64];
+    const uint64_t page_bytes = getpagesize(), first = address / page_bytes;
+    const size_t wanted = MIN((address % page_bytes + count - 1) / page_bytes + 1, G_N_ELEMENTS(entries));
+    const ssize_t bytes = pread(pagemap, entries, wanted * sizeof *entries, (off_t)(first * sizeof *entries));
+    if (bytes < (ssize_t)sizeof *entries) return 0;
+    size_t pages = 1;
+    *state = state_of(entries[0]);
+    while (pages < bytes / sizeof *entries && state_of(entries[pages]) == *state) pages++;
+    return MIN(count, (first + pages) * page_bytes - address);
+}
+
+size_t memory_read_resident(pid_t tid, int pagemap, uint64_t address, void *bytes, size_t count) {
+    size_t filled = 0;
+    PageState state;
+    for (size_t at = 0, run; (run = pagemap_run(pagemap, address + at, count - at, &state)); at += run) {
+        if (state != PAGE_RESIDENT) continue;
+        const size_t moved = memory_read(tid, address + at, (char *)bytes + at, run);
+        if (moved) memset((char *)bytes + filled, 0, at - filled), filled = at + moved;
+        if (moved < run) break;
+    }
+    return filled;
 }
 
 bool memory_is_safe_to_read(const Mapping *mapping) {

@@ -46,3 +46,11 @@ void perf_ring_consume(PerfRing *ring) {
     __atomic_store_n(&ring->control->data_tail, ring->control->data_tail + ring->oldest->size, __ATOMIC_RELEASE);
     ring->oldest = NULL;
 }
+
+size_t perf_ring_copy_rest(const PerfRing *ring, void *bytes, size_t capacity) {
+    const uint64_t start = ring->control->data_tail + ring->oldest->size;
+    const uint64_t count = __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE) - start;
+    for (size_t i = 0; count <= capacity && i < count; i++)
+        ((uint8_t *)bytes)[i] = ring->data[(start + i) % ring->bytes];
+    return count <= capacity ? count : 0;
+}

@@ -12,3 +12,6 @@ void perf_ring_unmap(PerfRing *ring);
 /* The oldest record, in one piece, or NULL. It stays valid, and the oldest, until it is consumed. */
 const struct perf_event_header *perf_ring_peek(PerfRing *ring);
 void perf_ring_consume(PerfRing *ring);
+
+/* Copies all that the ring holds after the oldest record, if that fits. Returns how many bytes it copied. */
+size_t perf_ring_copy_rest(const PerfRing *ring, void *bytes, size_t capacity);

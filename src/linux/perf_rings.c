@@ -1,13 +1,14 @@
 #include "linux/perf_rings.h"
 
 #include "linux/clock.h"
+#include "linux/cpu_set.h"
 #include "linux/perf_ring.h"
 
 #include <errno.h>
 #include <poll.h>
 #include <unistd.h>
 
-#define SMALLEST_RING_BYTES (128 * KIB)
+#define SMALLEST_RING_BYTES (64 * KIB)
 
 enum { FULL_SIZED_RINGS = 8 }; /* on a larger machine they share that much memory */
 
@@ -18,6 +19,9 @@ struct PerfRings {
     GHashTable *events;     /* by the id in a record */
     PerfOpener open;
     void *context;
+    PerfRing *draining;
+    int missing;
+    bool short_of_memory;
 };
 
 void perf_rings_shape(struct perf_event_attr *attr) {
@@ -48,7 +52,7 @@ static int open_slot(PerfRings *rings, const PerfEventSlot *slot) {
 
 static bool add_ring(PerfRings *rings, int descriptor, size_t bytes) {
     PerfRing *ring = perf_ring_map(descriptor, bytes);
-    if (!ring) return false;
+    if ((rings->short_of_memory = !ring)) return false;
     const struct pollfd alarm = {.fd = descriptor, .events = POLLIN};
     g_ptr_array_add(rings->rings, ring);
     g_array_append_val(rings->alarms, alarm);
@@ -80,16 +84,19 @@ static void close_events(PerfRings *rings) {
     }
 }
 
-/* The rings share one allowance of locked memory, so if the last do not fit, all are made smaller. */
+/* The rings share one allowance of locked memory, so if the last do not fit, all are made smaller. When even the
+ * smallest do not, the last CPUs go without. */
 static bool open_everywhere(PerfRings *rings, const GArray *threads, size_t ring_bytes) {
-    const int cpus = sysconf(_SC_NPROCESSORS_CONF);
+    g_autoptr(Cpus) online = cpus_online();
     const size_t allowance = FULL_SIZED_RINGS * ring_bytes;
-    while (ring_bytes * cpus > allowance && ring_bytes > SMALLEST_RING_BYTES) ring_bytes /= 2;
-    for (;; ring_bytes = MAX(ring_bytes / 4, SMALLEST_RING_BYTES)) {
-        int cpu = 0;
-        while (cpu < cpus && open_on_cpu(rings, threads, cpu, ring_bytes)) cpu++;
-        if (cpu == cpus || !rings->rings->len || ring_bytes <= SMALLEST_RING_BYTES)
-            return cpu == cpus && rings->rings->len;
+    while (ring_bytes * cpus_count(online) > allowance && ring_bytes > SMALLEST_RING_BYTES) ring_bytes /= 2;
+    for (;; ring_bytes /= 2) {
+        rings->missing = cpus_count(online);
+        for (int cpu = cpus_first(online); cpu >= 0 && open_on_cpu(rings, threads, cpu, ring_bytes);
+             cpu = cpus_next(online, cpu))
+            rings->missing--;
+        if (!rings->missing || !rings->short_of_memory) return !rings->missing && rings->rings->len;
+        if (ring_bytes <= SMALLEST_RING_BYTES) return rings->rings->len;
         close_events(rings);
     }
 }
@@ -133,6 +140,14 @@ GArray *perf_rings_alarms(const PerfRings *rings) {
     return rings->alarms;
 }
 
+int perf_rings_missing(const PerfRings *rings) {
+    return rings->missing;
+}
+
+size_t perf_rings_copy_rest(const PerfRings *rings, void *bytes, size_t capacity) {
+    return perf_ring_copy_rest(rings->draining, bytes, capacity);
+}
+
 static PerfRing *ring_with_oldest(const PerfRings *rings) {
     PerfRing *oldest = NULL;
     FOR_EACH (PerfRing, ring, rings->rings) {
@@ -147,6 +162,7 @@ void perf_rings_drain(PerfRings *rings, PerfRingHandler handle, void *context) {
     for (PerfRing *ring; (ring = ring_with_oldest(rings)); perf_ring_consume(ring)) {
         const struct perf_event_header *record = perf_ring_peek(ring);
         if (time_of(record) * 1e-9 > until_s) return;
+        rings->draining = ring;
         handle(context, GPOINTER_TO_INT(g_hash_table_lookup(rings->events, (void *)id_of(record))), record);
     }
 }

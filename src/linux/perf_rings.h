@@ -1,4 +1,4 @@
-/* A set of events, open for some threads on every CPU, and their records in order of time. */
+/* A set of events, open for some threads on every CPU that is online, and their records in order of time. */
 #pragma once
 
 #include "linux/perf.h"
@@ -33,8 +33,14 @@ const GArray *perf_rings_descriptors(const PerfRings *rings, int event);
 /* An array of struct pollfd, one for each ring. A ring is readable once it is half full. */
 GArray *perf_rings_alarms(const PerfRings *rings);
 
+/* The CPUs that are online and have no ring, for want of locked memory. */
+int perf_rings_missing(const PerfRings *rings);
+
 /* The record lasts only for the call. */
 typedef void (*PerfRingHandler)(void *context, int event, const struct perf_event_header *record);
 
 /* Hands over the records up to now. */
 void perf_rings_drain(PerfRings *rings, PerfRingHandler handle, void *context);
+
+/* From the handler: as perf_ring_copy_rest, for its record's ring. */
+size_t perf_rings_copy_rest(const PerfRings *rings, void *bytes, size_t capacity);

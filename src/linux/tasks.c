@@ -1,26 +1,34 @@
 #include "linux/tasks.h"
 
+#include "linux/clock.h"
 #include "linux/sysroot.h"
 
 #include <inttypes.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 /* Fields of stat, numbered as in proc(5). */
-enum { STATE = 3, MINOR_FAULTS = 10, MAJOR_FAULTS = 12, USER_TICKS = 14, KERNEL_TICKS = 15, CPU = 39 };
+enum { STATE = 3, PARENT = 4, FLAGS = 9, MINOR_FAULTS = 10, MAJOR_FAULTS = 12, USER_TICKS = 14, KERNEL_TICKS = 15 };
+enum { CODE_END = 27, STACK_START = 28, CPU = 39 };
+
+enum { PF_FORKNOEXEC = 0x40 };
 
 static bool parse_status(const char *text, bool with_children, TaskStatus *status) {
     const char *open = text ? strchr(text, '(') : NULL, *close = text ? strrchr(text, ')') : NULL;
     if (!open || !close || close < open || strlen(close) < 3) return false;
     g_strlcpy(status->name, open + 1, MIN(sizeof status->name, (size_t)(close - open)));
     status->state = close[2];
-    double field[CPU + 1] = {0};
+    int64_t field[CPU + 1] = {0};
     char *rest = (char *)close + 3;
     for (int i = STATE + 1; i <= CPU; i++) field[i] = strtoll(rest, &rest, 10);
     const double tick_s = 1.0 / sysconf(_SC_CLK_TCK);
+    status->parent = field[PARENT];
     status->cpu = field[CPU];
+    status->only_forked = field[FLAGS] & PF_FORKNOEXEC;
+    status->layout = field[STACK_START] ? (uint64_t)field[STACK_START] * 31 + field[CODE_END] : 0;
     status->user_s = tick_s * (field[USER_TICKS] + with_children * field[USER_TICKS + 2]);
     status->kernel_s = tick_s * (field[KERNEL_TICKS] + with_children * field[KERNEL_TICKS + 2]);
     status->faults =
@@ -109,9 +117,37 @@ GPtrArray *process_command(pid_t pid) {
     return words;
 }
 
-bool task_is_traced_by_us(pid_t tid) {
+pid_t task_process(pid_t tid) {
     g_autofree char *status = sysroot_read("/proc/%d/status", tid);
-    return keyed_integer(status, "TracerPid") == getpid();
+    return MAX(keyed_integer(status, "Tgid"), 0);
+}
+
+/* A process whose first thread has ended shows as a zombie while the others run. */
+bool task_is_alive(pid_t tid, bool whole_process) {
+    TaskStatus status;
+    if (!task_status(tid, tid, &status)) return false;
+    if (status.state != 'Z' && status.state != 'X') return true;
+    g_autoptr(GArray) threads = whole_process ? process_threads(tid) : NULL;
+    return threads && threads->len > 1;
+}
+
+double process_cpu_s(pid_t pid) {
+    clockid_t clock;
+    return clock_getcpuclockid(pid, &clock) == 0 ? clock_seconds(clock) : NAN;
+}
+
+static uint64_t mask_in(const char *status, const char *key) {
+    const char *at = strstr(status, key);
+    return at ? g_ascii_strtoull(at + strlen(key), NULL, 16) : 0;
+}
+
+bool task_signals(pid_t tid, TaskSignals *signals) {
+    const uint64_t harmless = 1 << (SIGCHLD - 1) | 1 << (SIGCONT - 1) | 1 << (SIGURG - 1) | 1 << (SIGWINCH - 1);
+    g_autofree char *status = sysroot_read("/proc/%d/status", tid);
+    if (!status) return false;
+    *signals = (TaskSignals){mask_in(status, "\nSigPnd:") | mask_in(status, "\nShdPnd:"), mask_in(status, "\nSigBlk:"),
+                             mask_in(status, "\nSigIgn:") | (harmless & ~mask_in(status, "\nSigCgt:"))};
+    return true;
 }
 
 static void walk_tree(pid_t pid, GArray *processes, GArray *all_threads) {

@@ -8,8 +8,11 @@
 typedef struct {
     char name[17];
     char state; /* R, S, D, T, t, Z */
+    pid_t parent;
     int cpu;
     double user_s, kernel_s, faults;
+    bool only_forked; /* its process has made no exec of its own */
+    uint64_t layout;  /* changes with an exec; 0 once it has no memory, or if that may not be read */
 } TaskStatus;
 
 bool task_status(pid_t pid, pid_t tid, TaskStatus *status);
@@ -51,7 +54,21 @@ GArray *process_threads(pid_t pid);
 /* The words of its command line; none for a kernel thread, or once it has ended. The caller frees them. */
 GPtrArray *process_command(pid_t pid);
 
-bool task_is_traced_by_us(pid_t tid);
+/* The process that a thread is of, or 0. */
+pid_t task_process(pid_t tid);
+
+/* Whether the thread, or with `whole_process` any thread of its process, has yet to exit. */
+bool task_is_alive(pid_t tid, bool whole_process);
+
+/* Of all its threads, ended ones too; NAN once it has gone. */
+double process_cpu_s(pid_t pid);
+
+/* Masks, with signal N at bit N - 1. Those that do nothing by default count as ignored unless they are caught. */
+typedef struct {
+    uint64_t pending, blocked, ignored;
+} TaskSignals;
+
+bool task_signals(pid_t tid, TaskSignals *signals);
 
 /* A process and then its descendants, or the threads of all those, likewise. */
 GArray *process_tree(pid_t pid);

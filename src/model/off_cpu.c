@@ -1,7 +1,8 @@
 #include "model/off_cpu.h"
 
-const char *const wait_kind_names[] = {"unattributed", "sleep", "lock",     "disk",   "pipe",    "socket", "run-queue",
-                                       "condition",    "child", "terminal", "events", "stopped", "other",  NULL};
+const char *const wait_kind_names[] = {"unattributed", "sleep",     "lock",      "disk",  "pipe",
+                                       "socket",       "run-queue", "condition", "child", "terminal",
+                                       "events",       "stopped",   "other",     "idle",  NULL};
 
 SCHEMA(wait_total_schema, WaitTotal, CHOICE(WaitTotal, kind, wait_kind_names), FIELD(WaitTotal, seconds));
 

@@ -17,6 +17,7 @@ typedef enum {
     WAIT_EVENTS, /* in poll and its like, on descriptors of several kinds */
     WAIT_STOPPED,
     WAIT_OTHER,
+    WAIT_IDLE, /* a runtime's own thread, with nothing to do */
     WAIT_KINDS,
 } WaitKind;
 

@@ -2,14 +2,17 @@
 
 const char *const method_names[] = {"accounting", "ptrace", "perf", NULL};
 
+const char *const thread_role_frames[] = {NULL, "[garbage collector]", "[just-in-time compiler]",
+                                          "[runtime's housekeeping]", NULL};
+
 const char *const activity_names[] = {"allocating", "calling", "locking",  "kernel-lock", "faulting",    "locked-out",
                                       "sleeping",   "on-disk", "on-pipe",  "on-socket",   "on-terminal", "on-events",
-                                      "on-thread",  "stopped", "on-other", NULL};
+                                      "on-thread",  "stopped", "on-other", "on-child",    NULL};
 
 SCHEMA(activity_schema, ActivityUse, CHOICE(ActivityUse, kind, activity_names), FIELD(ActivityUse, name),
        FIELD(ActivityUse, target), OPTIONAL(ActivityUse, where, place_schema), FIELD(ActivityUse, seconds),
-       CHOICE(ActivityUse, source, source_names), MAYBE(ActivityUse, bytes), FIELD(ActivityUse, waiters),
-       FIELD(ActivityUse, timeline));
+       CHOICE(ActivityUse, source, source_names), MAYBE(ActivityUse, bytes), MAYBE(ActivityUse, waits),
+       FIELD(ActivityUse, waiters), FIELD(ActivityUse, timeline));
 
 SCHEMA(hot_place_schema, HotPlace, OPTIONAL(HotPlace, where, place_schema), FIELD(HotPlace, seconds),
        MAYBE(HotPlace, period));
@@ -30,14 +33,14 @@ SCHEMA(phase_schema, Phase, FIELD(Phase, start_s), FIELD(Phase, end_s), FIELD(Ph
 SCHEMA(profile_schema, Profile, CHOICE(Profile, method, method_names), FIELD(Profile, no_counters),
        FIELD(Profile, no_perf), FIELD(Profile, no_stop), FIELD(Profile, no_replay),
        LIST(Profile, events, sampled_event_schema), FIELD(Profile, lost_samples), FIELD(Profile, replays),
-       FIELD(Profile, steps), MAYBE(Profile, attached), FIELD(Profile, focus), FIELD(Profile, start_s),
-       FIELD(Profile, window_s), FIELD(Profile, bucket_s), FIELD(Profile, own_s), FIELD(Profile, kernel_s),
-       MAYBE(Profile, ready_s), FIELD(Profile, blocked_s), FIELD(Profile, unseen_s), FIELD(Profile, observer_s),
-       MAYBE(Profile, page_faults), MAYBE(Profile, reads), MAYBE(Profile, read_bytes), MAYBE(Profile, writes),
-       MAYBE(Profile, written_bytes), MAYBE(Profile, sampled_code_bytes), MAYBE(Profile, clock_hz),
-       OPTIONAL(Profile, costs, costs_schema), FIELD(Profile, thread_count), FIELD(Profile, process_count),
-       LIST(Profile, threads, thread_use_schema), FIELD(Profile, parallel_s), FIELD(Profile, serial_s),
-       OPTIONAL(Profile, serial, place_schema), LIST(Profile, modules, module_use_schema, FEW),
-       LIST(Profile, functions, hot_place_schema), LIST(Profile, lines, hot_place_schema),
-       LIST(Profile, activities, activity_schema), LIST(Profile, loops, loop_schema),
-       LIST(Profile, phases, phase_schema), FIELD(Profile, observations));
+       FIELD(Profile, steps), MAYBE(Profile, whole_stacks), FIELD(Profile, runtime_problems), MAYBE(Profile, attached),
+       FIELD(Profile, focus), FIELD(Profile, start_s), FIELD(Profile, window_s), FIELD(Profile, bucket_s),
+       FIELD(Profile, own_s), FIELD(Profile, kernel_s), MAYBE(Profile, ready_s), FIELD(Profile, blocked_s),
+       FIELD(Profile, unseen_s), FIELD(Profile, brief_s), FIELD(Profile, observer_s), MAYBE(Profile, page_faults),
+       MAYBE(Profile, reads), MAYBE(Profile, read_bytes), MAYBE(Profile, writes), MAYBE(Profile, written_bytes),
+       MAYBE(Profile, sampled_code_bytes), MAYBE(Profile, clock_hz), OPTIONAL(Profile, costs, costs_schema),
+       FIELD(Profile, thread_count), FIELD(Profile, process_count), LIST(Profile, threads, thread_use_schema),
+       FIELD(Profile, parallel_s), FIELD(Profile, serial_s), OPTIONAL(Profile, serial, place_schema),
+       LIST(Profile, modules, module_use_schema, FEW), LIST(Profile, functions, hot_place_schema),
+       LIST(Profile, lines, hot_place_schema), LIST(Profile, activities, activity_schema),
+       LIST(Profile, loops, loop_schema), LIST(Profile, phases, phase_schema), FIELD(Profile, observations));

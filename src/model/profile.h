@@ -23,6 +23,13 @@ typedef enum {
     THREAD_IDLE,       /* one of the runtime's, with nothing to do: this is no wait of the program's */
 } ThreadRole;
 
+/* The frame that stands for each in a stack, or NULL; and the modules of those frames, and of commands' frames. */
+extern const char *const thread_role_frames[];
+#define ROLE_MODULE "[runtime]"
+#define COMMAND_MODULE "[command]"
+
+#define INTERPRETER_LOCK "the interpreter's lock" /* as the target of a wait */
+
 typedef enum { LOCK_UNKNOWN, LOCK_HELD, LOCK_RELEASED, LOCK_AWAITED } InterpreterLock;
 
 typedef enum {
@@ -41,6 +48,7 @@ typedef enum {
     ACTIVITY_ON_THREAD, /* a condition variable, a barrier, a channel */
     ACTIVITY_STOPPED,
     ACTIVITY_ON_OTHER,
+    ACTIVITY_ON_CHILD, /* a process or a thread that has yet to end */
 } ActivityKind;
 
 extern const char *const activity_names[];
@@ -54,6 +62,7 @@ typedef struct {
     double seconds;
     Source source;
     double bytes;  /* asked for by each call; NAN when it moves none */
+    int64_t waits; /* how many; UNKNOWN where they were not counted, and for time on a CPU */
     char *waiters; /* the first few threads that were kept out of a lock, or NULL */
     GArray *timeline;
 } ActivityUse;
@@ -96,20 +105,23 @@ typedef struct {
     Method method;
     char *no_counters; /* why there are none; this and the next three are NULL when nothing was missing */
     char *no_perf;
-    char *no_stop; /* why ptrace left some thread alone */
+    char *no_stop; /* why some threads were left alone */
     char *no_replay;
     GPtrArray *events; /* SampledEvent */
     int64_t lost_samples, replays, steps;
-    int64_t attached; /* the id of a process that was already running, or UNKNOWN */
-    char *focus;      /* only the time in and below this function is counted; or NULL */
-    double start_s;   /* into the run, when counting began */
-    double window_s;  /* for how long it went on */
-    double bucket_s;  /* of the timelines, which start with the window */
+    int64_t whole_stacks;        /* of the samples: those that reach their thread's first function; or UNKNOWN */
+    GPtrArray *runtime_problems; /* sentences on the runtimes whose frames could not be read */
+    int64_t attached;            /* the id of a process that was already running, or UNKNOWN */
+    char *focus;                 /* only the time in and below this function is counted; or NULL */
+    double start_s;              /* into the run, when counting began */
+    double window_s;             /* for how long it went on */
+    double bucket_s;             /* of the timelines, which start with the window */
 
     double own_s, kernel_s;
     double ready_s;    /* in the queue for a CPU */
     double blocked_s;  /* on a lock, or while no thread ran */
     double unseen_s;   /* CPU time that no sample stands for */
+    double brief_s;    /* and besides, that of processes which were too brief to sample */
     double observer_s; /* cpuwhy's own CPU time */
     double page_faults, reads, read_bytes, writes, written_bytes;
     double sampled_code_bytes; /* estimated from how often two samples fall in one line */

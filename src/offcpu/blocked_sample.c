@@ -4,8 +4,9 @@
 #include "linux/memory.h"
 #include "linux/sysroot.h"
 #include "offcpu/wait_timeline.h"
+#include "process/process_memory.h"
 #include "process/syscall_decode.h"
-#include "sampling/callchain.h"
+#include "runtimes/launch_site.h"
 
 #include <fcntl.h>
 #include <netinet/tcp.h>
@@ -14,7 +15,7 @@
 #include <sys/stat.h>
 #include <sys/syscall.h>
 
-enum { MOST_DESCRIPTORS = 32, FRAMES_WITH_ROLES = 8 };
+enum { MOST_DESCRIPTORS = 32, FRAMES_WITH_ROLES = 8, STACK_BYTES = 32768 };
 
 /* A path may also be a named pipe's or a device's. An open that waits for the other end of one can be interrupted,
  * which an open that waits for a disk cannot. */
@@ -27,13 +28,7 @@ static WaitKind kind_of_file(const Call *call, pid_t tid, char state) {
 }
 
 static WaitKind kind_of(const Call *call, pid_t tid, char state) {
-    static const WaitKind kinds[] = {[ACTIVITY_SLEEPING] = WAIT_SLEEP,   [ACTIVITY_ON_PIPE] = WAIT_PIPE,
-                                     [ACTIVITY_ON_SOCKET] = WAIT_SOCKET, [ACTIVITY_ON_TERMINAL] = WAIT_TERMINAL,
-                                     [ACTIVITY_ON_EVENTS] = WAIT_EVENTS, [ACTIVITY_ON_THREAD] = WAIT_CONDITION,
-                                     [ACTIVITY_ON_OTHER] = WAIT_OTHER};
-    if (call->for_child) return WAIT_CHILD;
-    if (call->for_lock || !g_strcmp0(call->name, "flock") || !g_strcmp0(call->name, "fcntl")) return WAIT_LOCK;
-    return call->wait == ACTIVITY_ON_DISK ? kind_of_file(call, tid, state) : kinds[call->wait];
+    return call->wait == WAIT_DISK ? kind_of_file(call, tid, state) : call->wait;
 }
 
 static void add_selected(GArray *descriptors, pid_t tid, const uint64_t *arguments) {
@@ -65,7 +60,7 @@ static void add_registered(GArray *descriptors, pid_t tid, int epoll) {
 static GArray *descriptors_of(const Call *call, pid_t tid, const uint64_t *arguments) {
     GArray *descriptors = g_array_new(false, false, sizeof(int));
     if (call->descriptor >= 0) g_array_append_val(descriptors, call->descriptor);
-    if (call->wait != ACTIVITY_ON_EVENTS) return descriptors;
+    if (call->wait != WAIT_EVENTS) return descriptors;
     if (strstr(call->name, "select")) add_selected(descriptors, tid, arguments);
     if (g_str_has_suffix(call->name, "poll")) add_polled(descriptors, tid, arguments);
     if (g_str_has_prefix(call->name, "epoll")) add_registered(descriptors, tid, (int)arguments[0]);
@@ -107,20 +102,34 @@ static void name_polled(Wait *wait, const Call *poll, pid_t tid, const GArray *d
 }
 
 /* Names are looked up only for a futex, which may be a lock, a join or neither. */
-static unsigned roles_of(PerfDataSink *sink, const Thread *thread, const TaskCall *call, const CallChain *chain) {
+static unsigned roles_of(const BlockedSampler *sampler, const Thread *thread, const TaskCall *call,
+                         const StackWalk *walk) {
     unsigned roles = 0;
-    for (size_t i = chain->user; call->number == SYS_futex && i < MIN(chain->count, FRAMES_WITH_ROLES); i++)
-        roles |= aggregator_roles(&sink->aggregator, space_code(thread->process->space, chain->words[i] - 1));
+    for (size_t i = 0; call->number == SYS_futex && i < MIN(walk->depth, FRAMES_WITH_ROLES); i++)
+        roles |= role_cache_find(sampler->roles, space_code(thread->process->space, walk->frames[i]));
     return roles;
 }
 
-static void describe(Wait *wait, Connections *connections, Thread *thread, const TaskCall *blocked, char state,
-                     unsigned roles) {
-    const Call call = call_describe(thread, blocked->number, blocked->arguments, roles);
+/* The one that was started last, or NULL. */
+static const char *name_of_child(const Process *process) {
+    const Process *latest = NULL;
+    FOR_EACH_VALUE (const Process, child, process->program->processes)
+        if (child->parent == process->pid && (!latest || child->image > latest->image)) latest = child;
+    return latest && *process_name(latest) ? g_intern_string(process_name(latest)) : NULL;
+}
+
+static void describe(Wait *wait, const BlockedSampler *sampler, Thread *thread, const TaskCall *blocked, char state,
+                     const StackWalk *walk) {
+    const Call call =
+        call_describe(thread, blocked->number, blocked->arguments, roles_of(sampler, thread, blocked, walk));
     *wait = (Wait){call.name, call.target, .kind = kind_of(&call, thread->tid, state)};
     g_autoptr(GArray) descriptors = descriptors_of(&call, thread->tid, blocked->arguments);
-    if (!name_peer(wait, connections, thread, descriptors) && wait->kind == WAIT_EVENTS)
+    if (!name_peer(wait, sampler->connections, thread, descriptors) && wait->kind == WAIT_EVENTS)
         name_polled(wait, &call, thread->tid, descriptors);
+    if (wait->kind == WAIT_CHILD && blocked->number != SYS_futex) wait->target = name_of_child(thread->process);
+    if (walk->lock == LOCK_AWAITED)
+        *wait = (Wait){call.name, g_intern_static_string(INTERPRETER_LOCK), .kind = WAIT_LOCK};
+    if (walk->role == THREAD_IDLE) *wait = (Wait){call.name, .kind = WAIT_IDLE};
 }
 
 static bool is_still_in(const Thread *thread, const TaskCall *call) {
@@ -135,21 +144,29 @@ static WaitKind kind_by_state(char state, WaitKind otherwise) {
     return g_ascii_tolower(state) == 't' ? WAIT_STOPPED : state == 'D' ? WAIT_DISK : otherwise;
 }
 
-GBytes *sample_blocked_thread(PerfDataSink *sink, Connections *connections, Thread *thread, const TaskCall *call,
-                              char state, uint64_t *time_ns) {
-    uint8_t stack[DEEP_STACK_BYTES];
-    const size_t stack_bytes = call->pc ? memory_read(thread->tid, call->stack_pointer, stack, sizeof stack) : 0;
-    *time_ns = now_ns();
-    if (call->pc && !is_still_in(thread, call)) return NULL;
+GBytes *sample_blocked_thread(const BlockedSampler *sampler, Thread *thread, const TaskCall *call, char state,
+                              uint64_t *time_ns) {
+    Process *process = thread->process;
     TaskStatus status = {.state = state};
-    if (!state) task_status(thread->process->pid, thread->tid, &status);
+    if (!state) task_status(process->pid, thread->tid, &status);
+    *time_ns = now_ns();
     if (!call->pc) return wait_create(&(Wait){.kind = kind_by_state(status.state, WAIT_UNATTRIBUTED)}, NULL, 0);
-    sink_cover(sink, thread, call->pc);
+    uint8_t stack[STACK_BYTES];
+    uint64_t frames[MOST_FRAMES];
+    const size_t stack_bytes = process_read_stack(process, thread->tid, call->stack_pointer, stack, sizeof stack);
+    if (!is_still_in(thread, call)) return NULL;
+    if (!space_mapping(process->space, call->pc)) process_refresh(process, thread->tid, FRESH_MAPPINGS_S);
     const Registers registers = call_registers(call);
-    CallChain chain;
-    chain_of_stack(&chain, thread->process->space, &registers, stack, stack_bytes);
+    StackWalk walk = {.still = true,
+                      .blocked = true,
+                      .unwinder = unwinder_begin(process->space, &registers, stack, stack_bytes),
+                      .frames = frames,
+                      .capacity = G_N_ELEMENTS(frames)};
+    stack_walk(sampler->walker, thread, &walk);
+    const Runtime *runtime = process_runtime(process);
+    if (runtime && runtime->needs_still && !is_still_in(thread, call)) return NULL;
     Wait wait = {.kind = kind_by_state(status.state, WAIT_OTHER)};
-    if (call_is_native(call) && wait.kind != WAIT_STOPPED)
-        describe(&wait, connections, thread, call, status.state, roles_of(sink, thread, call, &chain));
-    return wait_create(&wait, chain.words + chain.user, chain.count - chain.user);
+    if (call_is_native(call) && wait.kind != WAIT_STOPPED) describe(&wait, sampler, thread, call, status.state, &walk);
+    if (wait.kind == WAIT_CHILD || wait.kind == WAIT_PIPE || wait.kind == WAIT_EVENTS) launch_site_note(process, &walk);
+    return wait_create(&wait, frames, walk.depth);
 }

@@ -7,7 +7,7 @@ enum {
 };
 
 typedef struct {
-    int64_t blocked_ns, estimated_ns, queued_ns, count;
+    int64_t blocked_ns, estimated_ns, queued_ns, count, idle_ns;
 } Amount;
 
 /* A wait that has ended, and has yet to lose its time in the run queue. */
@@ -17,6 +17,7 @@ typedef struct {
     int64_t slack_ns; /* the most of it that can have been in the queue */
     GBytes *wait;     /* NULL if it was not seen */
     bool preempted;   /* then all of it was, and it has been credited */
+    int64_t idle_ns;
 } Spell;
 
 typedef struct {
@@ -35,6 +36,7 @@ struct WaitTimeline {
     int64_t queue_total_ns, queue_owed_ns;
     uint64_t total_read_ns;
     int64_t balance_ns; /* without records: neither on a CPU nor queued, and not yet credited */
+    int64_t idle_ns;    /* charged to the present wait */
     LengthClass classes[LENGTH_CLASSES];
     int64_t running_ns;  /* this and the next are still to be written */
     GHashTable *amounts; /* by Wait */
@@ -82,7 +84,7 @@ ThreadState wait_timeline_state(const WaitTimeline *timeline) {
 
 static void amount_add(Amount *total, Amount part) {
     *total = (Amount){total->blocked_ns + part.blocked_ns, total->estimated_ns + part.estimated_ns,
-                      total->queued_ns + part.queued_ns, total->count + part.count};
+                      total->queued_ns + part.queued_ns, total->count + part.count, total->idle_ns + part.idle_ns};
 }
 
 /* With no wait it is unattributed. */
@@ -112,7 +114,10 @@ static void credit_missed(WaitTimeline *timeline, LengthClass *class, GBytes *wa
 }
 
 static void credit_spell(WaitTimeline *timeline, const Spell *spell, int64_t queued_ns) {
-    const Amount amount = {.blocked_ns = spell->length_ns - queued_ns, .queued_ns = queued_ns, .count = 1};
+    const Amount amount = {.blocked_ns = spell->length_ns - queued_ns,
+                           .queued_ns = queued_ns,
+                           .count = 1,
+                           .idle_ns = MAX(spell->idle_ns - queued_ns, 0)};
     const gulong multiple = amount.blocked_ns / SHORTEST_CLASS_NS;
     LengthClass *class = &timeline->classes[multiple ? MIN(g_bit_storage(multiple), LENGTH_CLASSES - 1) : 0];
     if (!spell->wait) {
@@ -157,7 +162,8 @@ static void close_spell(WaitTimeline *timeline, uint64_t time_ns) {
     time_ns = MAX(time_ns, timeline->since_ns);
     claim_sighting(timeline, time_ns);
     Spell spell = {time_ns, time_ns - timeline->since_ns, .wait = g_steal_pointer(&timeline->wait),
-                   .preempted = timeline->state == THREAD_QUEUED};
+                   .preempted = timeline->state == THREAD_QUEUED, .idle_ns = timeline->idle_ns};
+    timeline->idle_ns = 0;
     if (timeline->state == THREAD_BLOCKED)
         spell.slack_ns = time_ns - CLAMP(timeline->seen_ns, timeline->since_ns, time_ns);
     timeline->since_ns = time_ns;
@@ -224,13 +230,21 @@ void wait_timeline_tally(WaitTimeline *timeline, ThreadGain gain, uint64_t time_
     timeline->balance_ns = 0;
 }
 
+void wait_timeline_charge(WaitTimeline *timeline, int64_t idle_ns) {
+    if (timeline->wait && timeline->tallied)
+        credit(timeline, timeline->wait, (Amount){.idle_ns = idle_ns});
+    else
+        timeline->idle_ns += idle_ns;
+}
+
 /* A long wait, or a long run, is written in parts, so that it falls in the right range of time. */
 static void credit_so_far(WaitTimeline *timeline, uint64_t time_ns) {
     if (time_ns <= timeline->since_ns || !(timeline->wait || timeline->state == THREAD_RUNNING)) return;
     if (timeline->wait)
-        credit(timeline, timeline->wait, (Amount){time_ns - timeline->since_ns});
+        credit(timeline, timeline->wait, (Amount){time_ns - timeline->since_ns, .idle_ns = timeline->idle_ns});
     else
         timeline->running_ns += time_ns - timeline->since_ns;
+    timeline->idle_ns = 0;
     timeline->since_ns = time_ns;
 }
 
@@ -262,9 +276,10 @@ void wait_timeline_write(WaitTimeline *timeline, uint64_t time_ns, bool last, Wa
     for (GHashTableIter each = iterator_over(timeline->amounts);
          g_hash_table_iter_next(&each, (void **)&key, (void **)&amount);) {
         const Wait *wait = g_bytes_get_data(key, NULL);
-        const WaitNote note = {wait->kind,          (char *)wait->call, (char *)wait->target,
-                               (char *)wait->state, amount->count,      amount->estimated_ns};
-        if (amount->blocked_ns > 0) write_note(timeline, key, note, amount->blocked_ns, write, context);
+        const WaitNote note = {wait->kind,    (char *)wait->call,   (char *)wait->target,      (char *)wait->state,
+                               amount->count, amount->estimated_ns, .idle_ns = amount->idle_ns};
+        if (amount->blocked_ns > 0 || amount->idle_ns > 0)
+            write_note(timeline, key, note, amount->blocked_ns, write, context);
         if (amount->queued_ns > 0)
             write_note(timeline, key, (WaitNote){WAIT_RUN_QUEUE}, amount->queued_ns, write, context);
     }

@@ -58,6 +58,9 @@ void wait_timeline_tally(WaitTimeline *timeline, ThreadGain gain, uint64_t time_
 
 /* With either: */
 
+/* No thread of the program ran for this long, and the thread's present wait was the reason. */
+void wait_timeline_charge(WaitTimeline *timeline, int64_t idle_ns);
+
 typedef void (*WaitWriter)(void *context, const WaitNote *note, int64_t length_ns, const uint64_t *frames,
                            size_t depth);
 

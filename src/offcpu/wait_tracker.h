@@ -1,30 +1,58 @@
-/* Records time off the CPU, as samples of an event of its own, with no privilege and no stop. */
+/* Accounts for every thread's time off the CPU, with no privilege and no stop: from the scheduler's records where there
+ * are any, and else from scans of /proc. */
 #pragma once
 
-#include "record/perf_data_sink.h"
-#include "sampling/callchain.h"
+#include "formats/perf_data/wait_note.h"
+#include "process/thread_scan.h"
+#include "runtimes/stack_walk.h"
+#include "symbols/function_roles.h"
+
+typedef struct {
+    Thread *thread; /* NULL in the note of a stuck socket */
+    const WaitNote *note;
+    int64_t length_ns;
+    uint64_t from_ns, to_ns; /* it lies somewhere between */
+    const uint64_t *frames;
+    size_t depth;
+} WaitSample;
+
+typedef void (*WaitHandler)(void *context, const WaitSample *wait);
+
+typedef struct {
+    Program *program;
+    StackWalker *walker;
+    RoleCache *roles;
+    bool from_birth;    /* or else the threads that there are have been running for some time */
+    bool stuck_sockets; /* look for them too */
+    WaitHandler handle;
+    void *context;
+} WaitTrackerOptions;
+
+/* How many threads run, or are ready to. */
+typedef struct {
+    int running;
+    double serial_s, parallel_s; /* elapsed with one, and with several */
+    int64_t switches;            /* off a CPU */
+} Concurrency;
 
 typedef struct WaitTracker WaitTracker;
 
-/* Adds its event to the writer. */
-WaitTracker *wait_tracker_create(PerfDataSink *sink);
+WaitTracker *wait_tracker_create(const WaitTrackerOptions *options);
 
-/* Writes what is left, up to the sink's time. */
-void wait_tracker_finish(WaitTracker *tracker, GPtrArray *warnings);
+/* Hands over what is left, and frees the tracker. Returns whether some thread's call could not be read. */
+bool wait_tracker_finish(WaitTracker *tracker);
 
-/* A thread that was running before the recording began. */
-void wait_tracker_adopt(WaitTracker *tracker, const Thread *thread);
+const Concurrency *wait_tracker_concurrency(const WaitTracker *tracker);
 
-void wait_tracker_sampled(WaitTracker *tracker, pid_t tid, const CallChain *chain);
-
-/* With perf events: each record before the sink gets it, and a look after each drain. A look returns how long to
- * leave before the next. */
+/* From the Program's listener. */
 void wait_tracker_follow(WaitTracker *tracker, const PerfRecord *record);
-double wait_tracker_look(WaitTracker *tracker);
 
-/* Without them: the BlockedHandler of a roll call, and then the call for the roll call as a whole. */
-void wait_tracker_blocked(void *context, Thread *thread, const TaskCall *call, char state);
-void wait_tracker_tally(WaitTracker *tracker, double called_s);
+/* Where a thread was found running. */
+void wait_tracker_sampled(Thread *thread, const uint64_t *frames, size_t depth);
 
-/* Writes what is owed to a process's stacks, before an exec takes its mappings away. */
-void wait_tracker_before_exec(WaitTracker *tracker, pid_t pid);
+/* With the scheduler's records, after each drain: finds what blocked threads wait for, for at most this long. */
+void wait_tracker_look(WaitTracker *tracker, double most_s);
+
+/* Without them: for each poll of a scan, and after the scan. A tracker may go over to these, but not back. */
+void wait_tracker_polled(void *tracker, Thread *thread, const ThreadPoll *poll);
+void wait_tracker_scanned(WaitTracker *tracker);

@@ -2,14 +2,11 @@
 
 #include "base/units.h"
 #include "linux/clock.h"
-#include "model/profile.h"
 
 #include <inttypes.h>
 #include <sys/mman.h>
 
 #define LARGEST_STACK_GUARD (64 * KIB)
-
-enum { THREADS_KEPT = 64 };
 
 struct State {
     const StateKind *kind;
@@ -42,8 +39,6 @@ static void process_destroy(void *item) {
     Process *process = item;
     drop_states(&process->states);
     space_destroy(process->space);
-    if (process->shared_lines) g_hash_table_unref(process->shared_lines);
-    if (process->transcribed) g_array_unref(process->transcribed);
     g_free(process);
 }
 
@@ -51,40 +46,50 @@ static void thread_destroy(void *item) {
     Thread *thread = item;
     drop_states(&thread->states);
     thread->process->live_threads--;
-    g_free(thread->history);
     g_free(thread);
 }
 
 void program_init(Program *program) {
     *program = (Program){.modules = modules_create(),
                          .processes = g_hash_table_new_full(NULL, NULL, NULL, process_destroy),
-                         .threads = g_hash_table_new_full(NULL, NULL, NULL, thread_destroy),
-                         .ended = g_ptr_array_new_with_free_func(thread_use_schema.destroy)};
+                         .threads = g_hash_table_new_full(NULL, NULL, NULL, thread_destroy)};
 }
 
 void program_deinit(Program *program) {
     g_hash_table_unref(program->threads);
     g_hash_table_unref(program->processes);
-    g_ptr_array_unref(program->ended);
     modules_destroy(program->modules);
 }
 
+Process *program_find_process(const Program *program, pid_t pid) {
+    return g_hash_table_lookup(program->processes, GINT_TO_POINTER(pid));
+}
+
+Thread *program_find_thread(const Program *program, pid_t tid) {
+    return g_hash_table_lookup(program->threads, GINT_TO_POINTER(tid));
+}
+
+const char *process_name(const Process *process) {
+    const Thread *first = program_find_thread(process->program, process->pid);
+    return first ? first->name : "";
+}
+
 Process *program_process(Program *program, pid_t pid) {
-    Process *process = g_hash_table_lookup(program->processes, GINT_TO_POINTER(pid));
+    Process *process = program_find_process(program, pid);
     if (process) return process;
     process = g_new(Process, 1);
     *process = (Process){
-        .pid = pid, .space = space_create(program->modules, pid), .image = ++program->images, .seen_s = now_s()};
+        .pid = pid, .program = program, .space = space_create(program->modules, pid), .image = ++program->images};
     g_hash_table_insert(program->processes, GINT_TO_POINTER(pid), process);
     program->process_count++;
     return process;
 }
 
 Thread *program_thread(Program *program, pid_t pid, pid_t tid) {
-    Thread *thread = g_hash_table_lookup(program->threads, GINT_TO_POINTER(tid));
+    Thread *thread = program_find_thread(program, tid);
     if (thread && thread->process->pid == pid) return thread;
     thread = g_new(Thread, 1);
-    *thread = (Thread){.tid = tid, .process = program_process(program, pid), .seen_s = now_s(), .cpu = -1};
+    *thread = (Thread){.tid = tid, .process = program_process(program, pid), .cpu = -1};
     thread->process->live_threads++;
     g_hash_table_insert(program->threads, GINT_TO_POINTER(tid), thread);
     program->thread_count++;
@@ -96,15 +101,12 @@ static void replace_space(Program *program, Process *process, Space *space) {
     space_destroy(process->space);
     process->space = space;
     process->image = ++program->images;
-    process->mapped_s = process->transcribed_s = 0;
-    g_clear_pointer(&process->transcribed, g_array_unref);
-    g_clear_pointer(&process->shared_lines, g_hash_table_unref);
-    Thread *leader = g_hash_table_lookup(program->threads, GINT_TO_POINTER(process->pid));
-    if (leader) leader->pointer = 0;
+    process->mapped_s = 0;
 }
 
 void program_note_fork(Program *program, pid_t parent, pid_t child) {
     replace_space(program, program_process(program, child), space_fork(program_process(program, parent)->space, child));
+    program_process(program, child)->parent = parent;
 }
 
 void program_note_exec(Program *program, pid_t pid) {
@@ -113,7 +115,7 @@ void program_note_exec(Program *program, pid_t pid) {
 
 void program_note_exit(Program *program, pid_t pid, pid_t tid) {
     g_hash_table_remove(program->threads, GINT_TO_POINTER(tid));
-    const Process *process = g_hash_table_lookup(program->processes, GINT_TO_POINTER(pid));
+    const Process *process = program_find_process(program, pid);
     if (process && !process->live_threads) g_hash_table_remove(program->processes, GINT_TO_POINTER(pid));
 }
 
@@ -128,55 +130,67 @@ static void note_mapping(Program *program, const PerfMapping *record) {
     space_map(program_process(program, record->pid)->space, &mapping);
 }
 
-void program_follow(Program *program, const PerfRecord *record) {
-    if (record->type == PERF_RECORD_MMAP2) note_mapping(program, &record->mapping);
-    if (record->type == PERF_RECORD_COMM && record->name.by_exec) program_note_exec(program, record->name.pid);
-    if (record->type == PERF_RECORD_FORK && record->task.pid != record->task.parent_pid)
+static void note_task(Program *program, const PerfRecord *record) {
+    const Thread *parent = program_find_thread(program, record->task.parent_tid);
+    if (record->task.pid != record->task.parent_pid && program_find_process(program, record->task.parent_pid))
         program_note_fork(program, record->task.parent_pid, record->task.pid);
+    Thread *thread = program_thread(program, record->task.pid, record->task.tid);
+    if (parent && parent != thread) g_strlcpy(thread->name, parent->name, sizeof thread->name);
 }
 
-static int busier_first(const void *a, const void *b) {
-    return larger_first((*(ThreadUse *const *)a)->cpu_s, (*(ThreadUse *const *)b)->cpu_s);
+static gboolean is_sibling(void *tid G_GNUC_UNUSED, void *other, void *thread) {
+    return other != thread && ((Thread *)other)->process == ((Thread *)thread)->process;
 }
 
-static void keep_times(Program *program, const Thread *thread) {
-    ThreadUse *use = schema_append(program->ended, &thread_use_schema);
-    *use = (ThreadUse){.process = thread->process->pid,
-                       .id = thread->tid,
-                       .name = *thread->name ? g_strdup(thread->name) : NULL,
-                       .cpu_s = thread->last.running_s - thread->first.running_s,
-                       .ready_s = thread->last.ready_s - thread->first.ready_s};
-    program->ended_cpu_s += use->cpu_s;
-    program->ended_ready_s += use->ready_s;
+/* Whichever thread made an exec has the first one's id from then on, and is the only one. */
+static void note_name(Program *program, const PerfRecord *record) {
+    Thread *thread = program_thread(program, record->name.pid, record->name.tid);
+    g_strlcpy(thread->name, record->name.text, sizeof thread->name);
+    if (!record->name.by_exec) return;
+    if (thread->process->live_threads > 1) g_hash_table_foreach_remove(program->threads, is_sibling, thread);
+    program_note_exec(program, record->name.pid);
 }
 
-void program_forget(Program *program, double unseen_since_s) {
-    GHashTableIter each;
-    Thread *thread;
-    for (g_hash_table_iter_init(&each, program->threads); g_hash_table_iter_next(&each, NULL, (void **)&thread);) {
-        if (thread->seen_s >= unseen_since_s) continue;
-        keep_times(program, thread);
-        g_hash_table_iter_remove(&each);
-    }
-    g_ptr_array_sort(program->ended, busier_first);
-    g_ptr_array_set_size(program->ended, MIN(program->ended->len, THREADS_KEPT));
-    Process *process;
-    for (g_hash_table_iter_init(&each, program->processes); g_hash_table_iter_next(&each, NULL, (void **)&process);)
-        if (process->seen_s < unseen_since_s && process->live_threads == 0) g_hash_table_iter_remove(&each);
+void program_follow(Program *program, const PerfRecord *record) {
+    const bool drops = record->type == PERF_RECORD_EXIT || (record->type == PERF_RECORD_COMM && record->name.by_exec);
+    if (drops && program->listener) program->listener(program->listener_context, record);
+    if (record->type == PERF_RECORD_MMAP2) note_mapping(program, &record->mapping);
+    if (record->type == PERF_RECORD_FORK) note_task(program, record);
+    if (record->type == PERF_RECORD_COMM) note_name(program, record);
+    if (record->type == PERF_RECORD_EXIT) program_note_exit(program, record->task.pid, record->task.tid);
+    if (!drops && program->listener) program->listener(program->listener_context, record);
 }
 
-cpu_set_t program_busy_cpus(const Program *program) {
-    cpu_set_t busy;
-    CPU_ZERO(&busy);
-    FOR_EACH_VALUE (const Thread, thread, program->threads)
-        if (thread->running && thread->cpu >= 0 && thread->cpu < CPU_SETSIZE) CPU_SET(thread->cpu, &busy);
-    return busy;
+static bool is_known(const Process *process, const Mapping *mapping, const char *path) {
+    const Mapping *known = space_mapping(process->space, mapping->start);
+    return known && known->start == mapping->start && known->end == mapping->end && known->inode == mapping->inode &&
+           (!mapping->inode || known->file_offset == mapping->file_offset) &&
+           known->protection == mapping->protection && g_str_equal(known->path, path);
+}
+
+static void follow_mapping(Process *process, pid_t tid, const Mapping *mapping) {
+    const char *path = *mapping->path ? mapping->path : "//anon";
+    if (is_known(process, mapping, path)) return;
+    const uint16_t misc = PERF_RECORD_MISC_USER | (mapping->protection & PROT_EXEC ? 0 : PERF_RECORD_MISC_MMAP_DATA);
+    PerfRecord record = {PERF_RECORD_MMAP2, misc, .pid = process->pid, .tid = tid};
+    record.mapping = (PerfMapping){.pid = process->pid,
+                                   .tid = tid,
+                                   .start = mapping->start,
+                                   .length = mapping->end - mapping->start,
+                                   .file_offset = mapping->file_offset,
+                                   .inode = mapping->inode,
+                                   .protection = mapping->protection,
+                                   .flags = mapping->shared ? MAP_SHARED : MAP_PRIVATE,
+                                   .path = path};
+    program_follow(process->program, &record);
 }
 
 void process_refresh(Process *process, pid_t tid, double max_age_s) {
     const double now = now_s();
     if (now - process->mapped_s <= max_age_s) return;
-    space_reload(process->space, tid);
+    g_autoptr(GArray) mappings = maps_read(tid);
+    for (guint i = 0; mappings && i < mappings->len; i++)
+        follow_mapping(process, tid, &g_array_index(mappings, Mapping, i));
     process->mapped_s = now;
 }
 

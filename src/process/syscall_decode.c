@@ -2,6 +2,7 @@
 
 #include "linux/syscalls.h"
 #include "linux/sysroot.h"
+#include "symbols/function_roles.h"
 
 #include <linux/futex.h>
 #include <string.h>
@@ -30,12 +31,13 @@ void call_describe_descriptor(Call *call, pid_t tid, int descriptor) {
     if (!path) return;
     const bool pipe = g_str_has_prefix(path, "pipe:"), socket = g_str_has_prefix(path, "socket:");
     const bool terminal = g_str_has_prefix(path, "/dev/pts/") || g_str_has_prefix(path, "/dev/tty");
-    call->wait = pipe       ? ACTIVITY_ON_PIPE
-                 : socket   ? ACTIVITY_ON_SOCKET
-                 : terminal ? ACTIVITY_ON_TERMINAL
-                 : *path == '/' && !g_str_equal(call->name, "flock") && !g_str_equal(call->name, "fcntl")
-                     ? ACTIVITY_ON_DISK
-                     : ACTIVITY_ON_OTHER;
+    const bool locks = g_str_equal(call->name, "flock") || g_str_equal(call->name, "fcntl");
+    call->wait = locks          ? WAIT_LOCK
+                 : pipe         ? WAIT_PIPE
+                 : socket       ? WAIT_SOCKET
+                 : terminal     ? WAIT_TERMINAL
+                 : *path == '/' ? WAIT_DISK
+                                : WAIT_OTHER;
     g_autofree char *stream = g_strdup_printf("the %s on descriptor %d", pipe ? "pipe" : "socket", descriptor);
     call->target = g_intern_string(pipe || socket ? stream : path);
 }
@@ -46,10 +48,11 @@ static void describe_futex(Call *call, Thread *thread, const uint64_t *arguments
     const int operation = arguments[1] & FUTEX_CMD_MASK;
     const uint32_t expected = arguments[2];
     const bool private = arguments[1] & FUTEX_PRIVATE_FLAG;
-    call->for_lock |= operation == FUTEX_LOCK_PI || (operation == FUTEX_WAIT && expected == 2 && !arguments[3]);
-    call->for_child = (roles & ROLE_JOIN) || (!private && !call->for_lock && expected > (uint32_t)thread->process->pid);
-    call->wait = call->for_lock ? ACTIVITY_LOCKED_OUT : ACTIVITY_ON_THREAD;
-    if (!call->for_lock) return;
+    const bool locks =
+        roles & ROLE_LOCK || operation == FUTEX_LOCK_PI || (operation == FUTEX_WAIT && expected == 2 && !arguments[3]);
+    const bool joins = roles & ROLE_JOIN || (!private && !locks && expected > (uint32_t)thread->process->pid);
+    call->wait = joins ? WAIT_CHILD : locks ? WAIT_LOCK : WAIT_CONDITION;
+    if (call->wait != WAIT_LOCK) return;
     if (!space_mapping(thread->process->space, arguments[0])) process_refresh(thread->process, thread->tid, 0.05);
     call->target = process_describe_data(thread->process, arguments[0], true);
 }
@@ -62,16 +65,14 @@ Call call_describe(Thread *thread, int64_t number, const uint64_t *arguments, un
     Call call = {.name = g_intern_string(syscall_name(number)),
                  .descriptor = -1,
                  .bytes = NAN,
-                 .for_lock = roles & ROLE_LOCK,
-                 .wait = ACTIVITY_ON_OTHER};
+                 .wait = roles & ROLE_LOCK ? WAIT_LOCK : WAIT_OTHER};
     if (!call.name || !arguments) return call;
     if (is_among(call.name, sized)) call.bytes = arguments[2];
     if (is_among(call.name, on_descriptor)) call_describe_descriptor(&call, thread->tid, (int)arguments[0]);
-    if (is_among(call.name, on_disk)) call.wait = ACTIVITY_ON_DISK;
-    if (is_among(call.name, sleeps)) call.wait = ACTIVITY_SLEEPING;
-    if (is_among(call.name, polls))
-        call.wait = polls_nothing(call.name, arguments) ? ACTIVITY_SLEEPING : ACTIVITY_ON_EVENTS;
-    call.for_child = is_among(call.name, for_child);
+    if (is_among(call.name, on_disk)) call.wait = WAIT_DISK;
+    if (is_among(call.name, sleeps)) call.wait = WAIT_SLEEP;
+    if (is_among(call.name, polls)) call.wait = polls_nothing(call.name, arguments) ? WAIT_SLEEP : WAIT_EVENTS;
+    if (is_among(call.name, for_child)) call.wait = WAIT_CHILD;
     if (g_str_equal(call.name, "futex")) describe_futex(&call, thread, arguments, roles);
     return call;
 }

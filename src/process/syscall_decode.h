@@ -1,16 +1,15 @@
 /* What a system call is for, from its name and arguments. */
 #pragma once
 
-#include "profile/aggregator.h"
+#include "model/off_cpu.h"
+#include "process/process_table.h"
 
 typedef struct {
     const char *name;   /* interned, or NULL */
     const char *target; /* what its descriptor is open on, or the lock; interned, or NULL */
     int descriptor;     /* or -1 */
     double bytes;       /* that it asks to move, or NAN */
-    bool for_lock;
-    bool for_child;    /* or for a thread to end: the time is theirs */
-    ActivityKind wait; /* what blocking in it is */
+    WaitKind wait;      /* what blocking in it is */
 } Call;
 
 /* `arguments` may be NULL, and `number` -1. `roles` are those of the thread's stack. */

@@ -7,22 +7,22 @@
 enum { MAX_ACTIVITIES_NAMED = 2000, MAX_ACTIVITIES = 120 };
 
 /* With no samples of the kernel, its time is split by the count of faults, and then by how often each line was seen. */
-static void share_out_kernel_time(Aggregator *aggregator, const Profile *profile) {
+static void share_out_kernel_time(Aggregator *aggregator, double kernel_s, const Profile *profile) {
     double fault_sightings = 0, call_sightings = 0;
     FOR_EACH_VALUE (const Activity, activity, aggregator->activities)
         *(activity->kind == ACTIVITY_FAULTING ? &fault_sightings : &call_sightings) += activity->sightings;
     const double moved_bytes = fmax(profile->read_bytes + profile->written_bytes, 0);
     const bool makes_calls = call_sightings >= 3 || moved_bytes > 64 * MIB;
-    const double faults_s = fmin(profile->kernel_s, fmax(profile->page_faults, 0) * FAULT_S * (makes_calls ? 1 : 8));
+    const double faults_s = fmin(kernel_s, fmax(profile->page_faults, 0) * FAULT_S * (makes_calls ? 1 : 8));
     FOR_EACH_VALUE (Activity, activity, aggregator->activities) {
         if (activity->kind == ACTIVITY_FAULTING)
             activity->seconds = faults_s * ratio(activity->sightings, fault_sightings);
         else if (activity_is_in_kernel(activity))
-            activity->seconds = (profile->kernel_s - faults_s) * ratio(activity->sightings, call_sightings);
+            activity->seconds = (kernel_s - faults_s) * ratio(activity->sightings, call_sightings);
     }
     if (!fault_sightings) aggregator_activity(aggregator, ACTIVITY_FAULTING, NULL, NULL, NULL)->seconds = faults_s;
     if (!call_sightings && makes_calls)
-        aggregator_activity(aggregator, ACTIVITY_CALLING, NULL, NULL, NULL)->seconds = profile->kernel_s - faults_s;
+        aggregator_activity(aggregator, ACTIVITY_CALLING, NULL, NULL, NULL)->seconds = kernel_s - faults_s;
 }
 
 static int longer_activity_first(const void *a, const void *b) {
@@ -63,10 +63,10 @@ static char *list_threads(const Activity *activity) {
 }
 
 void summarise_activities(Aggregator *aggregator, const Scales *scales, Profile *profile) {
-    if (!scales->kernel_sampled) share_out_kernel_time(aggregator, profile);
+    if (!scales->kernel_sampled) share_out_kernel_time(aggregator, scales->kernel_s, profile);
     g_autoptr(GPtrArray) activities = g_ptr_array_new();
     FOR_EACH_VALUE (Activity, activity, aggregator->activities)
-        if (activity->seconds > 0) g_ptr_array_add(activities, activity);
+        if (activity->seconds * activity_scale(activity, scales) > 0) g_ptr_array_add(activities, activity);
     g_ptr_array_sort(activities, longer_activity_first);
     g_autoptr(GHashTable) known = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     FOR_EACH (Activity, activity, activities) {
@@ -75,6 +75,7 @@ void summarise_activities(Aggregator *aggregator, const Scales *scales, Profile 
         const bool named = activity_index < MAX_ACTIVITIES_NAMED && profile->activities->len < MAX_ACTIVITIES;
         ActivityUse *use = use_for(activity, named, known, profile);
         use->seconds += activity->seconds * scale;
+        if (activity->waits > 0) use->waits = MAX(use->waits, 0) + llround(activity->waits);
         use->source = estimated ? SOURCE_ESTIMATED : SOURCE_SAMPLED;
         if (activity->kind == ACTIVITY_LOCKED_OUT && !use->waiters) use->waiters = list_threads(activity);
         /* The samples on the way out of the kernel say when its estimated time was spent. */

@@ -10,7 +10,8 @@ bool activity_is_estimated(const Activity *activity, const Scales *scales) {
 
 double activity_scale(const Activity *activity, const Scales *scales) {
     if (activity->kind == ACTIVITY_ALLOCATING) return scales->user;
-    if (!activity_is_in_kernel(activity)) return scales->blocked;
+    const double beside = ratio(activity->beside_s, activity->seconds);
+    if (!activity_is_in_kernel(activity)) return beside * scales->locked_out + (1 - beside) * scales->idle;
     return scales->kernel_sampled ? scales->kernel : 1;
 }
 

@@ -2,10 +2,11 @@
 #pragma once
 
 #include "profile/aggregator.h"
+#include "sampling/sample.h"
 
-/* Returns the sample's instruction if that is code worth replaying. */
-InstructionStats *fold_sample(Aggregator *aggregator, const Sample *sample);
+/* `stack` is NULL for one that is outside the focus. Returns the sample's instruction if it is of the program's own
+ * code. */
+InstructionStats *aggregate_sample(Aggregator *aggregator, const Sample *sample, Stack *stack);
 
-/* Notes a system call at which a replay ended. */
-void fold_replayed_call(Aggregator *aggregator, Thread *thread, const Registers *registers, int instruction_bytes,
-                        const uint8_t *stack, size_t stack_bytes);
+/* Notes a system call at which a replay ended. The registers are as just after its instruction. */
+void aggregate_replayed_call(Aggregator *aggregator, Thread *thread, const Registers *registers, Stack *stack);

@@ -74,6 +74,7 @@ static void add_all(Merger *merger, const Aggregator *aggregator, const Scales *
     FOR_EACH_VALUE (const Stack, stack, aggregator->stacks) {
         const double *sum = g_hash_table_lookup(kernel_s, stack);
         add_stack(merger, stack, NULL, (stack->seconds - (sum ? *sum : 0)) * scales->user);
+        add_stack(merger, stack, &(CallName){"[processes too brief to sample]"}, stack->brief_s * scales->brief);
     }
 }
 

@@ -37,6 +37,7 @@ static void summarise_lines(const GPtrArray *stacks, double scale, Profile *prof
     g_autoptr(GPtrArray) serial = g_ptr_array_new_with_free_func(hot_place_schema.destroy);
     FOR_EACH (const Stack, stack, stacks) {
         if (stack_index == MAX_STACKS_NAMED) break;
+        if (!stack->depth) continue;
         add_hot_place(profile->lines, lines, place_of_calls(stack->frames, stack->depth), stack->seconds * scale);
         if (stack->serial_s > 0 && profile->parallel_s > 0)
             add_hot_place(serial, serial_lines, place_of_calls(stack->frames, stack->depth), stack->serial_s);
@@ -76,7 +77,7 @@ static void summarise_code(const GPtrArray *stacks, double scale, Profile *profi
     g_autoptr(GHashTable) functions = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GHashTable) uses = g_hash_table_new(NULL, NULL);
     FOR_EACH (const Stack, stack, stacks) {
-        const CodeAddress code = stack->frames[0];
+        const CodeAddress code = stack->depth ? stack->frames[0] : (CodeAddress){0};
         for (size_t i = 1; i < stack->depth; i++)
             if (stack->frames[i].module) use_of(uses, stack->frames[i].module, profile);
         if (!code.module) continue;

@@ -149,7 +149,7 @@ static void add_times(Aggregator *aggregator, const LoopBody *body, const Scales
             loop->bulk_s += stats->time->seconds * scales->user;
             loop->bulk_bytes = fmax(loop->bulk_bytes, sampled_sweep_bytes(&stats->access->sampled));
         }
-        if (aggregator_roles(aggregator, stats->code) & ROLE_LOCK)
+        if (role_cache_find(aggregator->roles, stats->code) & ROLE_LOCK)
             loop->locking_s += stats->time->seconds * scales->user;
 
         buckets_export(&stats->time->timeline, profile->window_s, scales->user, loop->timeline);

@@ -1,18 +1,17 @@
 /* The kernel's accounting says how much time there was, and samples say where it went. */
 #pragma once
 
-#include "offcpu/wait_attribution.h"
+#include "process/cpu_times.h"
 #include "profile/summary.h"
 
-/* The kernel's own totals for the window; NAN where they could not be had. */
+/* What the means of sampling could see. */
 typedef struct {
-    double window_s, user_s, kernel_s, faults;
-    Transfers transfers;
-} CpuTimes;
+    bool sees_kernel;
+    bool sees_brief; /* the time of each brief process was measured; or else they share what is left over */
+    bool left_alone; /* some threads were not sampled */
+    int cpus;        /* that the program could use */
+} Coverage;
 
-/* The totals so far of a process and its descendants, dead or alive; all but the window. */
-CpuTimes cpu_times_read(pid_t pid);
-
-/* Sets the profile's totals, and returns how to scale the samples to them. */
-Scales scale_to_cpu_times(const CpuTimes *times, Aggregator *aggregator, const Watch *watch, bool sees_kernel,
-                          Profile *profile);
+/* Sets the profile's totals, and returns how to scale the samples to them. Its counts of threads and its serial and
+ * parallel times must be set. */
+Scales scale_to_cpu_times(const CpuTimes *times, Aggregator *aggregator, Coverage coverage, Profile *profile);

@@ -130,7 +130,7 @@ static void add_site(Aggregator *aggregator, const InstructionStats *stats, doub
                    .held_s = stats->held_s * scales->user,
                    .chain_cycles = stats->cycles[LIMIT_CHAIN] / iterations,
                    .denormals = (double)stats->denormals / stats->executions,
-                   .in_lock = stats->spins || (aggregator_roles(aggregator, stats->code) & ROLE_LOCK),
+                   .in_lock = stats->spins || (role_cache_find(aggregator->roles, stats->code) & ROLE_LOCK),
                    .access = stats->access ? summarise_access(stats) : NULL,
                    .branch = stats->branch ? summarise_branch(stats, iterations, scales) : NULL};
 }

@@ -6,10 +6,6 @@
 
 enum { LANDING_STEPS = 3 };
 
-bool is_string_operation(const Instruction *instruction) {
-    return instruction->operation == OP_MICROCODED && instruction->accesses[0].stores;
-}
-
 bool is_fused_load(const Instruction *instruction, const Instruction *next) {
     return instruction->operation == OP_SIMPLE && instruction->access_count && !instruction->accesses[0].stores &&
            (instruction->writes & SLOT(FLAGS_SLOT)) && next->operation == OP_BRANCH;
@@ -24,7 +20,7 @@ double suspected_mispredicts(const InstructionStats *stats) {
 }
 
 static InstructionStats *stats_at(const Aggregator *aggregator, const InstructionStats *from, int64_t distance) {
-    return aggregator_find_instruction(aggregator, (CodeAddress){from->code.module, from->code.offset + distance});
+    return instruction_find(aggregator->instructions, (CodeAddress){from->code.module, from->code.offset + distance});
 }
 
 /* The next instruction on the likelier path; NULL where that is not plain. */

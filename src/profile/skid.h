@@ -14,9 +14,6 @@ InstructionStats *likeliest_predecessor(const InstructionStats *stats);
  * know the outcomes. */
 double suspected_mispredicts(const InstructionStats *stats);
 
-/* A string instruction is interrupted in the middle, so its samples are its own. */
-bool is_string_operation(const Instruction *instruction);
-
 /* Whether it compares with memory and retires as one with the branch that follows, so that its samples come after both.
  */
 bool is_fused_load(const Instruction *instruction, const Instruction *next);

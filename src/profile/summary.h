@@ -1,12 +1,15 @@
 /* Turns the aggregator into the Run's profile, keeping what matters and naming it. */
 #pragma once
 
+#include "profile/aggregator.h"
 #include "replay/replay.h"
 
 /* Samples are scaled so that they add up to the kernel's accounting. */
 typedef struct {
-    double user, kernel, blocked;
-    bool kernel_sampled; /* or else its time is shared out by sightings */
+    double user, kernel, brief;
+    double idle, locked_out; /* for waits while no thread ran, and for locks while others did */
+    double kernel_s;         /* of the processes that were sampled */
+    bool kernel_sampled;     /* or else its time is shared out by sightings */
 } Scales;
 
 /* The profile's window and clock must be set. */

@@ -1,22 +1,21 @@
 #include "record/perf_data_sink.h"
 
+#include "count/event.h"
 #include "linux/clock.h"
 #include "linux/kernel_image.h"
-#include "linux/sysroot.h"
+#include "linux/perf_rings.h"
+#include "sampling/callchain.h"
 #include "symbols/kernel_symbols.h"
 
 #include <sys/mman.h>
 
-#define FRESH_MAPPINGS_S 0.002
-
-void sink_init(PerfDataSink *sink, PerfWriter *writer, bool data_mappings) {
-    *sink = (PerfDataSink){writer, .data_mappings = data_mappings, .sampled = g_hash_table_new(NULL, NULL)};
-    aggregator_init(&sink->aggregator, NULL);
+void sink_init(PerfDataSink *sink, PerfWriter *writer, const Program *program, Capture *capture, bool data_mappings) {
+    *sink = (PerfDataSink){writer, program, .capture = capture, .data_mappings = data_mappings,
+                           .sampled = g_hash_table_new(NULL, NULL)};
 }
 
 void sink_deinit(PerfDataSink *sink) {
     g_hash_table_unref(sink->sampled);
-    aggregator_deinit(&sink->aggregator);
     perf_writer_destroy(sink->writer);
 }
 
@@ -31,7 +30,7 @@ static PerfBytes build_id_from_hex(const char *hex, uint8_t id[PERF_BUILD_ID_BYT
 /* The kernel could give the build id itself, but only since 5.12, and only while the file's first page is in memory. */
 static void write_mapping(PerfDataSink *sink, PerfRecord record) {
     PerfMapping *mapping = &record.mapping;
-    const Process *process = program_process(&sink->aggregator.program, mapping->pid);
+    const Process *process = program_find_process(sink->program, mapping->pid);
     Module *module = space_code(process->space, mapping->start).module;
     uint8_t id[PERF_BUILD_ID_BYTES];
     mapping->build_id = build_id_from_hex(module ? module_build_id(module) : NULL, id);
@@ -39,21 +38,20 @@ static void write_mapping(PerfDataSink *sink, PerfRecord record) {
     perf_writer_add(sink->writer, 0, &record);
 }
 
-void sink_follow(PerfDataSink *sink, const PerfRecord *record) {
-    Program *program = &sink->aggregator.program;
+/* A record that was made from /proc has no time of its own. */
+static void take_record(void *context, const PerfRecord *record) {
+    PerfDataSink *sink = context;
+    PerfRecord stamped = *record;
     sink->time_ns = MAX(sink->time_ns, record->time);
-    program_follow(program, record);
-    if (record->type == PERF_RECORD_MMAP2)
-        write_mapping(sink, *record);
-    else
-        perf_writer_add(sink->writer, 0, record);
-    if (record->type == PERF_RECORD_FORK) program_thread(program, record->task.pid, record->task.tid);
-    if (record->type == PERF_RECORD_COMM) program_thread(program, record->name.pid, record->name.tid);
-    if (record->type == PERF_RECORD_EXIT) program_note_exit(program, record->task.pid, record->task.tid);
+    stamped.time = record->time ?: sink->time_ns;
+    if (record->type != PERF_RECORD_MMAP2)
+        perf_writer_add(sink->writer, 0, &stamped);
+    else if (sink->data_mappings || record->mapping.protection & PROT_EXEC)
+        write_mapping(sink, stamped);
 }
 
 static void note_modules(PerfDataSink *sink, const PerfRecord *record) {
-    const Process *process = g_hash_table_lookup(sink->aggregator.program.processes, GINT_TO_POINTER(record->pid));
+    const Process *process = program_find_process(sink->program, record->pid);
     const PerfWords chain = record->sample.chain;
     for (size_t i = 0; process && i <= chain.count; i++) {
         Module *module = space_code(process->space, i ? perf_word(chain, i - 1) : record->sample.ip).module;
@@ -61,7 +59,7 @@ static void note_modules(PerfDataSink *sink, const PerfRecord *record) {
     }
 }
 
-void sink_add_sample(PerfDataSink *sink, guint event, const PerfRecord *record) {
+static void write_sample(PerfDataSink *sink, guint event, const PerfRecord *record) {
     note_modules(sink, record);
     sink->time_ns = MAX(sink->time_ns, record->time);
     perf_writer_add(sink->writer, event, record);
@@ -83,63 +81,75 @@ void sink_add_kernel(PerfDataSink *sink) {
     if (build_id.size) perf_writer_add_build_id(sink->writer, PERF_KERNEL_PATH, build_id, true);
 }
 
-static PerfRecord record_for(const PerfDataSink *sink, const Thread *thread, uint32_t type, uint16_t misc) {
-    return (PerfRecord){type, misc, .pid = thread->process->pid, .tid = thread->tid, .time = sink->time_ns};
+/* In the order of a perf sample, which is found by reading back the values 0, 1, 2 and so on. */
+static PerfRegisters pack_registers(const Registers *registers, uint64_t values[64]) {
+    Registers order;
+    for (int i = 0; i < 64; i++) values[i] = i;
+    registers_from_sample(values, &order);
+    values[order.flags] = registers->flags;
+    for (int i = 0; i < register_roles.count; i++) values[order.general[i]] = registers->general[i];
+    values[order.pc] = registers->pc;
+    return (PerfRegisters){PERF_SAMPLE_REGS_ABI_64,
+                           sampled_register_mask,
+                           {(const uint8_t *)values, __builtin_popcountll(sampled_register_mask)}};
 }
 
-void sink_add_name(PerfDataSink *sink, const Thread *thread, const char *name, bool by_exec) {
-    PerfRecord record = record_for(sink, thread, PERF_RECORD_COMM, by_exec ? PERF_RECORD_MISC_COMM_EXEC : 0);
-    record.name = (typeof(record.name)){record.pid, record.tid, name, by_exec};
-    perf_writer_add(sink->writer, 0, &record);
+/* Time in the kernel goes to the instruction that entered it, whose registers say nothing of what it accessed. */
+static PerfRecord record_of_stop(const Sample *sample, uint64_t values[64]) {
+    PerfRecord record = {PERF_RECORD_SAMPLE,
+                         PERF_RECORD_MISC_USER,
+                         .pid = sample->thread->process->pid,
+                         .tid = sample->thread->tid,
+                         .cpu = sample->cpu,
+                         .time = llround(sample->time_s * 1e9),
+                         .sample = {sample->registers.pc, .period = llround(sample->seconds * 1e9)}};
+    if (sample->kind == SAMPLE_USER) record.sample.user_registers = pack_registers(&sample->registers, values);
+    return record;
 }
 
-static void add_mapping(PerfDataSink *sink, const Thread *thread, const Mapping *mapping) {
-    const bool code = mapping->protection & PROT_EXEC;
-    if (!code && !sink->data_mappings) return;
-    PerfRecord record =
-        record_for(sink, thread, PERF_RECORD_MMAP2, PERF_RECORD_MISC_USER | (code ? 0 : PERF_RECORD_MISC_MMAP_DATA));
-    record.mapping = (PerfMapping){.pid = record.pid,
-                                   .tid = record.tid,
-                                   .start = mapping->start,
-                                   .length = mapping->end - mapping->start,
-                                   .file_offset = mapping->file_offset,
-                                   .inode = mapping->inode,
-                                   .protection = mapping->protection,
-                                   .flags = mapping->shared ? MAP_SHARED : MAP_PRIVATE,
-                                   .path = *mapping->path ? mapping->path : "//anon"};
-    sink_follow(sink, &record);
+static void take_sample(void *context, const Sample *sample, const StackWalk *walk) {
+    PerfDataSink *sink = context;
+    if (sample->kind == SAMPLE_BRIEF || !(sample->record || sample->seconds > 0)) return;
+    uint64_t values[64];
+    PerfRecord record = sample->record ? *sample->record : record_of_stop(sample, values);
+    CallChain chain;
+    if (sample->record)
+        chain_of_sample(&chain, walk, &((const Event *)sink->events->pdata[sample->event])->attr, &record.sample);
+    else
+        chain_of_frames(&chain, walk ? walk->frames : &sample->registers.pc, walk ? walk->depth : 1);
+    record.sample.chain = chain_words(&chain);
+    if (!sample->record) record.time = MAX(record.time, sink->time_ns);
+    write_sample(sink, sample->event, &record);
+    ((CapturedEvent *)sink->capture->events->pdata[sample->event])->samples++;
 }
 
-static bool is_same_mapping(const Mapping *a, const Mapping *b) {
-    return a && a->start == b->start && a->end == b->end && a->file_offset == b->file_offset && a->inode == b->inode &&
-           a->protection == b->protection && a->path == b->path;
+/* perf's own event of this name is BPF's output, whose raw data newer versions would try to read. */
+void sink_add_wait_event(PerfDataSink *sink) {
+    struct perf_event_attr attr = {.type = PERF_TYPE_SOFTWARE,
+                                   .config = PERF_COUNT_SW_CONTEXT_SWITCHES,
+                                   .sample_period = 1,
+                                   .sample_type = PERF_SAMPLE_PERIOD | PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_RAW,
+                                   .exclude_kernel = true};
+    perf_rings_shape(&attr);
+    sink->wait_event = perf_writer_add_event(sink->writer, &attr, PERF_OFF_CPU_EVENT);
 }
 
-void sink_add_mappings(PerfDataSink *sink, Thread *thread, double max_age_s) {
-    Process *process = thread->process;
-    if (process->transcribed_s > 0 && now_s() - process->transcribed_s < max_age_s) return;
-    GArray *mappings = maps_read(thread->tid);
-    for (guint i = 0; mappings && i < mappings->len; i++) {
-        const Mapping *mapping = &g_array_index(mappings, Mapping, i);
-        if (!is_same_mapping(maps_find(process->transcribed, mapping->start), mapping))
-            add_mapping(sink, thread, mapping);
-    }
-    g_clear_pointer(&process->transcribed, g_array_unref);
-    process->transcribed = mappings;
-    process->transcribed_s = now_s();
+static void take_wait(void *context, const WaitSample *wait) {
+    PerfDataSink *sink = context;
+    CallChain chain;
+    chain_of_frames(&chain, wait->frames, wait->depth);
+    g_autofree char *text = wait_note_to_text(wait->note);
+    const pid_t pid = wait->thread ? wait->thread->process->pid : (pid_t)wait->note->stuck->process;
+    const PerfSample sample = {.ip = wait->depth ? wait->frames[0] : 0,
+                               .period = wait->length_ns,
+                               .chain = chain_words(&chain),
+                               .raw = {(const uint8_t *)text, strlen(text)}};
+    write_sample(sink, sink->wait_event,
+                 &(PerfRecord){PERF_RECORD_SAMPLE, PERF_RECORD_MISC_USER, .pid = pid,
+                               .tid = wait->thread ? wait->thread->tid : pid, .time = MAX(sink->time_ns, wait->to_ns),
+                               .sample = sample});
 }
 
-Thread *sink_adopt(PerfDataSink *sink, pid_t tid) {
-    g_autofree char *status = sysroot_read("/proc/%d/status", tid), *name = sysroot_read("/proc/%d/comm", tid);
-    const int64_t pid = keyed_integer(status, "Tgid");
-    if (pid == UNKNOWN || !name) return NULL;
-    Thread *thread = program_thread(&sink->aggregator.program, (pid_t)pid, tid);
-    g_strlcpy(thread->name, name, sizeof thread->name);
-    sink_add_name(sink, thread, thread->name, false);
-    if (!thread->process->transcribed) sink_add_mappings(sink, thread, 0);
-    return thread;
-}
-
-void sink_cover(PerfDataSink *sink, Thread *thread, uint64_t pc) {
-    if (!space_mapping(thread->process->space, pc)) sink_add_mappings(sink, thread, FRESH_MAPPINGS_S);
+CollectorClient sink_client(PerfDataSink *sink) {
+    return (CollectorClient){take_record, take_sample, sink->wait_event ? take_wait : NULL, sink};
 }

@@ -7,7 +7,7 @@
 #include "linux/sysroot.h"
 #include "machine/identity.h"
 #include "record/build_id_cache.h"
-#include "record/source.h"
+#include "record/perf_data_sink.h"
 
 #include <sys/utsname.h>
 #include <unistd.h>
@@ -19,10 +19,13 @@ struct Recorder {
     const Output *output;
     bool keep_binaries;
     Pmus *pmus;
+    Run *run;
+    GPtrArray *events; /* Event */
+    GArray *threads;
+    Cpus cpus;
+    Program program;
     PerfDataSink sink;
-    FeedSetup setup;
-    const Feed *feed;
-    void *state; /* the feed's */
+    Collector *collector;
     double flushed_s;
 };
 
@@ -67,7 +70,7 @@ static void write_header(const Recorder *recorder) {
     uname(&system);
     g_autofree char *cpu = cpu_name();
     g_autoptr(GPtrArray) command = process_command(getpid());
-    g_autoptr(GByteArray) tracing = describe_tracepoints(recorder->setup.events);
+    g_autoptr(GByteArray) tracing = describe_tracepoints(recorder->events);
     const PerfOrigin origin = {system.nodename,
                                system.release,
                                "cpuwhy " CPUWHY_VERSION,
@@ -81,40 +84,59 @@ static void write_header(const Recorder *recorder) {
 }
 
 static void begin_sink(Recorder *recorder, const RecorderOptions *options) {
-    FeedSetup *setup = &recorder->setup;
     bool in_kernel = false;
-    FOR_EACH (const Event, event, setup->events) {
+    FOR_EACH (const Event, event, recorder->events) {
         in_kernel |= !event->attr.exclude_kernel;
         const struct perf_event_attr attr = attr_in_file(event, options, event_index == 0);
         perf_writer_add_event(recorder->sink.writer, &attr, event->name);
     }
-    if (options->off_cpu) setup->waits = wait_tracker_create(&recorder->sink);
-    setup->capture->off_cpu = options->off_cpu;
+    recorder->sink.events = recorder->events;
+    if (options->off_cpu) sink_add_wait_event(&recorder->sink);
+    recorder->run->capture->off_cpu = options->off_cpu;
     write_header(recorder);
     if (in_kernel) sink_add_kernel(&recorder->sink);
 }
 
-static void stop_sampling(Recorder *recorder) {
-    if (recorder->state) recorder->feed->close(g_steal_pointer(&recorder->state));
-    if (recorder->setup.waits) wait_tracker_finish(g_steal_pointer(&recorder->setup.waits), recorder->setup.warnings);
-}
-
 static void recorder_destroy(Recorder *recorder) {
-    stop_sampling(recorder);
+    if (recorder->collector) collector_close(recorder->collector);
     sink_deinit(&recorder->sink);
-    g_clear_pointer(&recorder->setup.events, g_ptr_array_unref);
+    program_deinit(&recorder->program);
+    g_clear_pointer(&recorder->events, g_ptr_array_unref);
+    g_array_unref(recorder->threads);
     pmus_destroy(recorder->pmus);
     g_free(recorder);
 }
 
-static bool start(Recorder *recorder, const RecorderOptions *options, GError **error) {
-    FeedSetup *setup = &recorder->setup;
-    setup->events = sampling_choose(recorder->pmus, &options->sampling, setup->capture, setup->warnings, error);
-    if (!setup->events) return false;
+static void list_targets(Recorder *recorder, const GArray *targets) {
+    for (guint i = 0; i < targets->len; i++) {
+        const EventTarget *target = &g_array_index(targets, EventTarget, i);
+        if (target->cpu < 0 || i == 0) g_array_append_val(recorder->threads, target->thread);
+        cpus_add(&recorder->cpus, target->cpu);
+    }
+}
+
+static bool open_collector(Recorder *recorder, const RecorderOptions *options, GError **error) {
+    const Capture *capture = recorder->run->capture;
+    list_targets(recorder, options->target->event_targets);
+    const bool whole_cpus = !cpus_is_empty(&recorder->cpus);
+    if (whole_cpus && capture->method == METHOD_PTRACE)
+        return fail(error, "cannot sample whole CPUs: %s", capture->no_perf);
+    const CollectorOptions wanted = {.sampling = {capture->method, recorder->threads,
+                                                  whole_cpus ? &recorder->cpus : NULL, options->launched,
+                                                  .inherit = options->target->inherit, .events = recorder->events,
+                                                  .data_mappings = options->sampling.data},
+                                     .may_stop = capture->method == METHOD_PTRACE,
+                                     .stuck_sockets = options->off_cpu,
+                                     .client = sink_client(&recorder->sink)};
+    return (recorder->collector = collector_open(&recorder->program, &wanted, error));
+}
+
+static bool begin(Recorder *recorder, const RecorderOptions *options, GError **error) {
+    recorder->events =
+        sampling_choose(recorder->pmus, &options->sampling, recorder->run->capture, recorder->run->warnings, error);
+    if (!recorder->events) return false;
     begin_sink(recorder, options);
-    recorder->feed = setup->capture->method == METHOD_PERF ? &event_feed : &stop_feed;
-    recorder->state = recorder->feed->open(setup, error);
-    return recorder->state &&
+    return open_collector(recorder, options, error) &&
            (perf_writer_flush(recorder->sink.writer) || fail_errno(error, "cannot write %s", recorder->output->path));
 }
 
@@ -122,32 +144,54 @@ Recorder *recorder_create(const RecorderOptions *options, const Output *output, 
     Recorder *recorder = g_new(Recorder, 1);
     run->capture = schema_create(&capture_schema);
     run->capture->file = g_strdup(output->path);
-    *recorder = (Recorder){output, options->keep_binaries, pmus_create(),
-                           .setup = {options->target, options->launched, .sink = &recorder->sink,
-                                     .capture = run->capture, .warnings = run->warnings}};
-    sink_init(&recorder->sink, perf_writer_create(output->descriptor, output->in_place), options->sampling.data);
-    if (start(recorder, options, error)) return recorder;
+    *recorder = (Recorder){output, options->keep_binaries, pmus_create(), run,
+                           .threads = g_array_new(false, false, sizeof(pid_t))};
+    program_init(&recorder->program);
+    sink_init(&recorder->sink, perf_writer_create(output->descriptor, output->in_place), &recorder->program,
+              run->capture, options->sampling.data);
+    if (begin(recorder, options, error)) return recorder;
     recorder_destroy(recorder);
     return NULL;
 }
 
-/* A write may block on a slow pipe, so none is made while a thread is held. */
+void recorder_begin(Recorder *recorder) {
+    collector_start(recorder->collector);
+}
+
 bool recorder_work(Recorder *recorder) {
-    const Feed *feed = recorder->feed;
     PerfWriter *writer = recorder->sink.writer;
-    const bool due =
-        now_s() - recorder->flushed_s > FLUSH_INTERVAL_S || perf_writer_backlog(writer) > MOST_BACKLOG_BYTES;
-    feed->work(recorder->state);
-    if (!due || (feed->holds_thread && feed->holds_thread(recorder->state))) return true;
+    collector_work(recorder->collector);
+    if (now_s() - recorder->flushed_s < FLUSH_INTERVAL_S && perf_writer_backlog(writer) < MOST_BACKLOG_BYTES)
+        return true;
     recorder->flushed_s = now_s();
     return perf_writer_flush(writer);
 }
 
 void recorder_await(Recorder *recorder) {
-    recorder->feed->await(recorder->state);
+    collector_await(recorder->collector, FLUSH_INTERVAL_S);
 }
 
-static void warn(const Capture *capture, GPtrArray *warnings) {
+static void warn_of_no_samples(const Capture *capture, const CollectorStatus *status, GPtrArray *warnings) {
+    FOR_EACH (const CapturedEvent, event, capture->events)
+        if (event->samples) return;
+    const char *reason =
+        status->method == METHOD_PTRACE ? "no thread was found running for long enough to stop it"
+        : capture->no_kernel
+            ? "the events did not occur often enough outside the kernel: the program was idle, or too brief"
+            : "the events did not occur often enough: the program was idle, or too brief";
+    texts_add(warnings, "The recording has no samples: %s.%s", status->obstacle ?: reason,
+              status->obstacle || capture->off_cpu ? "" : " --off-cpu records where it waits.");
+}
+
+static void warn(Capture *capture, const CollectorStatus *status, GPtrArray *warnings) {
+    capture->lost_samples = status->lost;
+    capture->throttles = status->throttles;
+    warn_of_no_samples(capture, status, warnings);
+    if (status->obstacle) texts_add(warnings, "Some threads were not sampled: %s.", status->obstacle);
+    if (status->calls_hidden)
+        texts_add(warnings, "Some waits have no kind or stack: reading a thread's call needs the right to trace it "
+                            "(kernel.yama.ptrace_scope=0, or CAP_SYS_PTRACE).");
+    FOR_EACH (const char, problem, status->runtime_problems) texts_add(warnings, "%s", problem);
     if (capture->lost_samples)
         texts_add(warnings, "%s samples or other records were lost, since cpuwhy fell behind. Try a lower -F.",
                   format_count(capture->lost_samples).text);
@@ -158,13 +202,14 @@ static void warn(const Capture *capture, GPtrArray *warnings) {
 }
 
 bool recorder_finish(Recorder *recorder, GError **error) {
-    stop_sampling(recorder);
+    collector_finish(recorder->collector);
     PerfWriter *writer = recorder->sink.writer;
     const bool whole = perf_writer_finish(writer) || fail_errno(error, "%s is cut short", recorder->output->path);
-    recorder->setup.capture->bytes = (int64_t)perf_writer_bytes(writer);
+    recorder->run->capture->bytes = (int64_t)perf_writer_bytes(writer);
     if (whole && recorder->keep_binaries)
         FOR_EACH_VALUE (Module, module, recorder->sink.sampled) build_cache_keep(module);
-    warn(recorder->setup.capture, recorder->setup.warnings);
+    const CollectorStatus status = collector_status(recorder->collector);
+    warn(recorder->run->capture, &status, recorder->run->warnings);
     recorder_destroy(recorder);
     return whole;
 }

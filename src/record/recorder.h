@@ -16,8 +16,11 @@ typedef struct {
 
 typedef struct Recorder Recorder;
 
-/* Starts sampling and writes the header, or gives NULL. From now until it finishes it fills in run->capture. */
+/* Prepares to sample and writes the header, or gives NULL. From now until it finishes it fills in run->capture. */
 Recorder *recorder_create(const RecorderOptions *options, const Output *output, Run *run, GError **error);
+
+/* Once any command has been released. */
+void recorder_begin(Recorder *recorder);
 
 /* Does what is due. Returns false once nothing more can be written. */
 bool recorder_work(Recorder *recorder);

@@ -24,10 +24,12 @@ typedef struct {
     double since_s; /* NAN if the thread did not simply run from the last one to this */
 } Snapshot;
 
-struct RegisterHistory {
+typedef struct {
     Snapshot snapshots[REMEMBERED];
     size_t count;
-};
+} RegisterHistory;
+
+static const StateKind history_kind = {sizeof(RegisterHistory)};
 
 /* How a register or stack word changed in the replay. */
 typedef struct {
@@ -52,8 +54,8 @@ static void take_snapshot(Snapshot *snapshot, const Sample *sample) {
 }
 
 void register_history_add(Thread *thread, const Sample *sample) {
-    if (!thread->history) thread->history = g_new0(RegisterHistory, 1);
-    take_snapshot(&thread->history->snapshots[thread->history->count++ % REMEMBERED], sample);
+    RegisterHistory *history = thread_state(thread, &history_kind);
+    take_snapshot(&history->snapshots[history->count++ % REMEMBERED], sample);
 }
 
 IpcEstimator *ipc_estimator_create(const Sample *sample, const uint8_t red_zone[RED_ZONE_BYTES]) {
@@ -199,8 +201,8 @@ static double rate_in_red_zone(const IpcEstimator *estimator, pid_t tid) {
     return rate_from(estimator, live, counter, end);
 }
 
-double ipc_estimator_finish(IpcEstimator *estimator, const Thread *thread, pid_t sandbox) {
+double ipc_estimator_finish(IpcEstimator *estimator, Thread *thread, pid_t sandbox) {
     find_stack_increments(estimator, sandbox);
-    const double rate = rate_from(estimator, thread->history, 0, PLACES);
+    const double rate = rate_from(estimator, thread_state(thread, &history_kind), 0, PLACES);
     return isnan(rate) ? rate_in_red_zone(estimator, thread->tid) : rate;
 }

@@ -18,4 +18,4 @@ void ipc_estimator_step(IpcEstimator *estimator, const Step *step, const uint64_
 
 /* Instructions a second; NAN with no counter, and 0 if it moves erratically, so that the calm moments of a loop are not
  * taken for all of it. The copy, in process `sandbox`, must be as the last step left it. */
-double ipc_estimator_finish(IpcEstimator *estimator, const Thread *thread, pid_t sandbox);
+double ipc_estimator_finish(IpcEstimator *estimator, Thread *thread, pid_t sandbox);

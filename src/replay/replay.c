@@ -1,8 +1,10 @@
 #include "replay/replay.h"
 
 #include "linux/clock.h"
+#include "linux/cpu_set.h"
 #include "linux/memory.h"
-#include "profile/aggregate_sample.h"
+#include "linux/tasks.h"
+#include "process/process_memory.h"
 #include "replay/data_placement.h"
 #include "replay/ipc_estimator.h"
 #include "replay/sharing.h"
@@ -30,8 +32,7 @@ typedef struct {
 } CachedStats;
 
 struct Replayer {
-    Aggregator *aggregator;
-    const Costs *costs;
+    ReplaySetup setup;
     Geometry geometry;
     Stepper *stepper;
     int sandboxes, cpu;
@@ -63,10 +64,10 @@ static void rate_destroy(void *rate) {
     g_free(rate);
 }
 
-Replayer *replayer_create(Aggregator *aggregator, const Machine *machine, const Costs *costs) {
+Replayer *replayer_create(const ReplaySetup *setup) {
+    const Machine *machine = setup->machine;
     Replayer *replayer = g_new(Replayer, 1);
-    *replayer = (Replayer){.aggregator = aggregator,
-                           .costs = costs,
+    *replayer = (Replayer){.setup = *setup,
                            .geometry = geometry_of(machine),
                            .placement = {.several_nodes = machine && machine->numa_nodes > 1},
                            .results.rates = g_ptr_array_new_with_free_func(rate_destroy)};
@@ -104,14 +105,14 @@ bool replayer_ready(Replayer *replayer) {
     if (replayer->steps) return replayer->stepper;
     replayer->steps = g_new(TraceStep, STEPS_HELD);
     replayer->predictor = predictor_create();
-    replayer->caches = cache_model_create(&replayer->geometry, replayer->costs);
+    replayer->caches = cache_model_create(&replayer->geometry, replayer->setup.costs);
     return replayer->stepper;
 }
 
 static const Mapping *mapping_at(Replay *replay, uint64_t address) {
     Process *process = replay->trace.thread->process;
     if (!space_mapping(process->space, address) && !replay->mappings_fresh) {
-        process_refresh(process, replay->sample->tid, 0);
+        process_refresh(process, replay->trace.thread->tid, 0);
         replay->mappings_fresh = true;
     }
     return space_mapping(process->space, address);
@@ -130,7 +131,9 @@ static size_t read_program(void *context, uint64_t address, void *bytes, size_t 
     const Sample *sample = replay->sample;
     const Mapping *mapping = mapping_at(replay, address);
     if (!memory_is_safe_to_read(mapping)) return 0;
-    count = memory_read(sample->tid, address, bytes, MIN(count, mapping->end - address));
+    errno = 0;
+    count = process_read(replay->trace.thread->process, replay->trace.thread->tid, address, bytes,
+                         MIN(count, mapping->end - address));
     if (!count && errno == EPERM && !replay->replayer->results.failure)
         replay->replayer->results.failure = g_strdup("its memory may not be read");
     const uint64_t stack = sample->registers.general[register_roles.stack_pointer];
@@ -142,8 +145,8 @@ static size_t read_program(void *context, uint64_t address, void *bytes, size_t 
 static InstructionStats *stats_of(Replay *replay, const Step *step) {
     CachedStats *cached = &replay->instructions[step->pc % INSTRUCTION_CACHE];
     if (cached->pc == step->pc) return cached->stats;
-    InstructionStats *stats = aggregator_instruction(replay->replayer->aggregator,
-                                                     space_code(replay->trace.thread->process->space, step->pc), false);
+    InstructionStats *stats = instruction_add(replay->replayer->setup.instructions,
+                                              space_code(replay->trace.thread->process->space, step->pc), false);
     if (!stats) return NULL;
     replay->met_generated |= module_is_generated(stats->code.module);
     stats->instruction = *step->instruction;
@@ -208,12 +211,13 @@ static void keep_rate(Replayer *replayer, const Trace *trace, double instruction
 }
 
 static void note_system_call(Replay *replay, pid_t sandbox) {
-    uint8_t stack[SAMPLED_STACK_BYTES];
+    uint8_t stack[SHALLOW_STACK_BYTES];
     const uint64_t stack_pointer = replay->call_registers.general[register_roles.stack_pointer];
     size_t bytes = memory_read(sandbox, stack_pointer, stack, sizeof stack);
     bytes += read_program(replay, stack_pointer + bytes, stack + bytes, sizeof stack - bytes);
-    fold_replayed_call(replay->replayer->aggregator, replay->trace.thread, &replay->call_registers,
-                       call_instruction_bytes, stack, bytes);
+    replay->call_registers.pc += call_instruction_bytes;
+    const ReplaySetup *setup = &replay->replayer->setup;
+    setup->on_call(setup->context, replay->trace.thread, &replay->call_registers, stack, bytes);
 }
 
 static void learn(Replayer *replayer, Replay *replay) {
@@ -231,8 +235,8 @@ static void learn(Replayer *replayer, Replay *replay) {
     follow_flow(trace, &replayer->geometry);
     predict_branches(trace, replayer->predictor);
     simulate_caches(trace, replayer->caches);
-    simulate_pipeline(trace, replayer->costs);
-    find_sharing(trace, &replayer->aggregator->program);
+    simulate_pipeline(trace, replayer->setup.costs);
+    find_sharing(trace, replayer->setup.program);
     find_placement(trace, &replayer->placement);
     if (!isnan(rate)) keep_rate(replayer, trace, rate);
 }
@@ -240,36 +244,45 @@ static void learn(Replayer *replayer, Replay *replay) {
 /* Tracer and copy take turns, which is fastest on one CPU, and must not wake the copy on the program's. */
 static void share_cpu_with_sandbox(Replayer *replayer) {
     const int cpu = sched_getcpu();
-    if (cpu == replayer->cpu || cpu < 0 || cpu >= CPU_SETSIZE) return;
-    cpu_set_t one;
-    CPU_ZERO(&one);
-    CPU_SET(replayer->cpu = cpu, &one);
-    sched_setaffinity(sandbox_pid(stepper_sandbox(replayer->stepper)), sizeof one, &one);
+    if (cpu == replayer->cpu || cpu < 0) return;
+    g_autoptr(Cpus) one = cpus_only(replayer->cpu = cpu);
+    affinity_set(sandbox_pid(stepper_sandbox(replayer->stepper)), one);
 }
 
 static size_t step_limit(const Replayer *replayer, const Sample *sample, const Process *process, ReplayLength length) {
     const InstructionStats *stats =
-        aggregator_find_instruction(replayer->aggregator, space_code(process->space, sample->registers.pc));
+        instruction_find(replayer->setup.instructions, space_code(process->space, sample->registers.pc));
     const int period = stats && stats->timed ? 6 : 3;
     return stats && stats->replays % period == 1 ? length.long_steps : length.usual_steps;
 }
 
-void replayer_run(Replayer *replayer, const Sample *sample, ReplayLength length) {
+/* A perf sample lacks it. */
+static uint64_t thread_pointer_of(Thread *thread) {
+    typedef struct {
+        uint64_t pointer, image;
+    } Found;
+    static const StateKind found_kind = {sizeof(Found)};
+    Found *found = thread_state(thread, &found_kind);
+    if (!found->pointer || found->image != thread->process->image)
+        *found = (Found){thread_find_pointer(thread->tid), thread->process->image};
+    return found->pointer;
+}
+
+void replayer_run(Replayer *replayer, pid_t tid, const Sample *sample, ReplayLength length) {
     if (sample->narrow && !replayer->results.failure) replayer->results.failure = g_strdup("it is a 32-bit program");
-    if (sample->narrow || !replayer_ready(replayer)) return;
-    Thread *thread = program_thread(&replayer->aggregator->program, sample->pid, sample->tid);
-    if (!sample->extras && !thread->pointer) thread->pointer = thread_find_pointer(sample->tid);
-    process_refresh(thread->process, sample->tid, MAPPINGS_TRUSTED_S);
+    Thread *thread = program_find_thread(replayer->setup.program, tid);
+    if (sample->narrow || !thread || !replayer_ready(replayer)) return;
+    process_refresh(thread->process, tid, MAPPINGS_TRUSTED_S);
     share_cpu_with_sandbox(replayer);
     uint8_t red_zone[RED_ZONE_BYTES] = {0};
-    memory_read(sample->tid, sample->registers.general[register_roles.stack_pointer] - sizeof red_zone, red_zone,
-                sizeof red_zone);
+    process_read(thread->process, tid, sample->registers.general[register_roles.stack_pointer] - sizeof red_zone,
+                 red_zone, sizeof red_zone);
     g_autofree IpcEstimator *rate = ipc_estimator_create(sample, red_zone);
     g_autofree Replay *replay = g_new(Replay, 1);
     *replay = (Replay){.replayer = replayer,
                        .sample = sample,
                        .trace = {.steps = replayer->steps, .thread = thread, .time_s = sample->time_s},
-                       .thread_pointer = sample->extras ? sample->extras->thread_pointer : thread->pointer,
+                       .thread_pointer = sample->extras ? sample->extras->thread_pointer : thread_pointer_of(thread),
                        .unknown = sample->extras ? 0 : VECTOR_SLOTS,
                        .rate = rate,
                        .red_zone = red_zone};

@@ -1,7 +1,9 @@
-/* Replays a copy of the program from a sample, and adds what it shows to the aggregator's instructions. */
+/* Replays a copy of the program from a sample, and adds what it shows to a table of instructions. */
 #pragma once
 
-#include "profile/aggregator.h"
+#include "model/costs.h"
+#include "sampling/sample.h"
+#include "sim/instruction_stats.h"
 
 typedef struct {
     InstructionStats *stats;
@@ -22,7 +24,20 @@ typedef struct {
     char *failure; /* why replays are not possible, or NULL */
 } ReplayResults;
 
-Replayer *replayer_create(Aggregator *aggregator, const Machine *machine, const Costs *costs);
+/* All of it outlives the Replayer. */
+typedef struct {
+    Program *program;
+    GHashTable *instructions;
+    const Machine *machine;
+    const Costs *costs;
+
+    /* For a replay that ends at a system call: the registers and the stack as just after its instruction. */
+    void (*on_call)(void *context, Thread *thread, const Registers *registers, const uint8_t *stack,
+                    size_t stack_bytes);
+    void *context;
+} ReplaySetup;
+
+Replayer *replayer_create(const ReplaySetup *setup);
 void replayer_destroy(Replayer *replayer);
 const ReplayResults *replayer_results(const Replayer *replayer);
 
@@ -41,4 +56,4 @@ typedef struct {
 } ReplayLength;
 
 /* The sample must be its thread's latest, and the fresher the better: the program moves on meanwhile. */
-void replayer_run(Replayer *replayer, const Sample *sample, ReplayLength length);
+void replayer_run(Replayer *replayer, pid_t tid, const Sample *sample, ReplayLength length);

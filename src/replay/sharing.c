@@ -22,6 +22,17 @@ typedef struct {
     LineUse users[USERS]; /* the latest first */
 } SharedLine;
 
+static void lines_clear(void *lines) {
+    g_hash_table_unref(*(GHashTable **)lines);
+}
+
+/* SharedLine, by the number of the line. */
+static GHashTable *shared_lines_of(Process *process) {
+    static const StateKind lines_kind = {sizeof(GHashTable *), lines_clear};
+    GHashTable **lines = process_state(process, &lines_kind);
+    return *lines = *lines ?: g_hash_table_new_full(NULL, NULL, NULL, g_free);
+}
+
 static GHashTable *uses_of_lines(const Trace *trace) {
     GHashTable *uses = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     for (const TraceStep *step = trace->steps; step < trace->steps + trace->count; step++) {
@@ -46,9 +57,8 @@ static void add_user(SharedLine *shared, const LineUse *use) {
 }
 
 static void remember_uses(const Trace *trace, GHashTable *uses) {
-    Process *process = trace->thread->process;
-    if (!process->shared_lines) process->shared_lines = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    if (g_hash_table_size(process->shared_lines) > MAX_LINES) g_hash_table_remove_all(process->shared_lines);
+    GHashTable *lines = shared_lines_of(trace->thread->process);
+    if (g_hash_table_size(lines) > MAX_LINES) g_hash_table_remove_all(lines);
     void *line;
     LineUse *use;
     for (GHashTableIter each = iterator_over(uses); g_hash_table_iter_next(&each, &line, (void **)&use);) {
@@ -58,15 +68,15 @@ static void remember_uses(const Trace *trace, GHashTable *uses) {
         use->tid = trace->thread->tid;
         use->cpu = trace->thread->cpu;
         use->time_s = trace->time_s;
-        SharedLine *shared = g_hash_table_lookup(process->shared_lines, line);
-        if (!shared) g_hash_table_insert(process->shared_lines, line, shared = g_new0(SharedLine, 1));
+        SharedLine *shared = g_hash_table_lookup(lines, line);
+        if (!shared) g_hash_table_insert(lines, line, shared = g_new0(SharedLine, 1));
         add_user(shared, use);
     }
 }
 
 /* Threads that take turns on one CPU share its cache, and lose nothing. */
 static const LineUse *rival_for(const Trace *trace, Program *program, uint64_t line) {
-    const SharedLine *shared = g_hash_table_lookup(trace->thread->process->shared_lines, (void *)line);
+    const SharedLine *shared = g_hash_table_lookup(shared_lines_of(trace->thread->process), (void *)line);
     if (!shared || shared->users[0].tid != trace->thread->tid || shared->users[0].time_s != trace->time_s) return NULL;
     for (const LineUse *other = shared->users + 1; other < shared->users + USERS && other->tid; other++) {
         const Thread *thread = g_hash_table_lookup(program->threads, GINT_TO_POINTER(other->tid));
@@ -97,7 +107,7 @@ static void first_run(uint64_t mask, int64_t *offset, int64_t *bytes) {
 static void describe(const Trace *trace, const TraceStep *step, const LineUse *rival, Sharing *sharing) {
     Process *process = trace->thread->process;
     const uint64_t line = step->addresses[0] / LINE_BYTES;
-    const LineUse *own = ((const SharedLine *)g_hash_table_lookup(process->shared_lines, (void *)line))->users;
+    const LineUse *own = ((const SharedLine *)g_hash_table_lookup(shared_lines_of(process), (void *)line))->users;
     const LineUse *writer = own->bytes.written ? own : rival, *other = own->bytes.written ? rival : own;
     const ByteUse first = writer->bytes, second = other->bytes;
     sharing->same_bytes = shares_bytes(first, second, byte_mask(step->addresses[0], main_access(step->stats)->bytes));

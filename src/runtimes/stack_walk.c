@@ -1,6 +1,8 @@
 #include "runtimes/stack_walk.h"
 
-#include "linux/memory.h"
+#include "process/process_memory.h"
+#include "runtimes/launch_site.h"
+#include "symbols/source_code.h"
 
 enum { MOST_STEPS = 4096 }; /* with the frames that a runtime hides */
 
@@ -69,12 +71,12 @@ static const Binary *recognise(StackWalker *walker, Module *module) {
 
 static size_t read_process(void *context, uint64_t address, void *bytes, size_t count) {
     const Attachment *attachment = context;
-    return memory_read(attachment->tid, address, bytes, count);
+    return process_read(attachment->process, attachment->tid, address, bytes, count);
 }
 
 static bool gather_process(void *context, const uint64_t *addresses, size_t count, size_t each, void *bytes) {
     const Attachment *attachment = context;
-    return memory_gather(attachment->tid, addresses, count, each, bytes);
+    return process_gather(attachment->process, attachment->tid, addresses, count, each, bytes);
 }
 
 static void try_to_attach(void *context, Module *module, uint64_t bias) {
@@ -96,8 +98,8 @@ static Attachment *attachment_of(StackWalker *walker, Process *process, pid_t ti
     return attachment;
 }
 
-const Runtime *stack_walker_runtime(StackWalker *walker, Process *process) {
-    return attachment_of(walker, process, process->pid)->runtime;
+const Runtime *process_runtime(Process *process) {
+    return ((const Attachment *)process_state(process, &attachment_kind))->runtime;
 }
 
 static bool take_frame(const Runtime *runtime, void *state, StackWalk *walk) {
@@ -116,9 +118,18 @@ void stack_walk_with(const Runtime *runtime, void *state, StackWalk *walk) {
     if (!walk->depth) walk->frames[walk->depth++] = pc;
 }
 
+/* As an outermost frame, it goes wherever the stack does. */
+static void add_role(StackWalker *walker, StackWalk *walk) {
+    if (!thread_role_frames[walk->role]) return;
+    walk->depth = MIN(walk->depth, walk->capacity - 1);
+    walk_add(walk, modules_add_source(walker->modules, ROLE_MODULE, &(SourceFrame){thread_role_frames[walk->role]}));
+}
+
 void stack_walk(StackWalker *walker, Thread *thread, StackWalk *walk) {
     const Attachment *attachment = attachment_of(walker, thread->process, thread->tid);
     walk->tid = thread->tid;
     walk->thread_name = thread->name;
     stack_walk_with(attachment->runtime, attachment->state, walk);
+    add_role(walker, walk);
+    launch_site_add(thread->process, walk);
 }

@@ -4,6 +4,8 @@
 #include "process/process_table.h"
 #include "runtimes/runtime.h"
 
+enum { MOST_FRAMES = 384 };
+
 /* The runtimes' binaries that a Program's processes have mapped. */
 typedef struct StackWalker StackWalker;
 
@@ -15,8 +17,8 @@ void stack_walker_destroy(StackWalker *walker);
 /* Finishes a walk whose unwinder, flags and room for frames have been set. It gives at least one frame. */
 void stack_walk(StackWalker *walker, Thread *thread, StackWalk *walk);
 
-/* The runtime whose frames the process has, or NULL. */
-const Runtime *stack_walker_runtime(StackWalker *walker, Process *process);
+/* The runtime whose frames the process's last walk had, or NULL. */
+const Runtime *process_runtime(Process *process);
 
 /* Sentences on the runtimes that were recognised and could not be read. */
 const GPtrArray *stack_walker_problems(const StackWalker *walker);

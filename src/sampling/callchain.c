@@ -1,6 +1,6 @@
 #include "sampling/callchain.h"
 
-#include "symbols/unwind.h"
+#include "symbols/source_code.h"
 
 static void append(CallChain *chain, uint64_t word) {
     if (chain->count < CHAIN_MOST_WORDS) chain->words[chain->count++] = word;
@@ -11,18 +11,15 @@ static void begin_user_frames(CallChain *chain) {
     chain->user = chain->count;
 }
 
-static void unwind(CallChain *chain, Space *space, const Registers *registers, const uint8_t *stack,
-                   size_t stack_bytes) {
-    Unwinder unwinder = unwinder_begin(space, registers, stack, stack_bytes);
-    append(chain, unwinder.address);
-    while (chain->count < CHAIN_MOST_WORDS && unwinder_step(&unwinder)) append(chain, unwinder.address + 1);
+/* A chain has return addresses. */
+static void add_frames(CallChain *chain, const uint64_t *frames, size_t depth) {
+    for (size_t i = 0; i < depth; i++) append(chain, frames[i] + (i && !address_is_source(frames[i])));
 }
 
-void chain_of_stack(CallChain *chain, Space *space, const Registers *registers, const uint8_t *stack,
-                    size_t stack_bytes) {
-    chain->count = 0;
-    begin_user_frames(chain);
-    unwind(chain, space, registers, stack, stack_bytes);
+void chain_of_frames(CallChain *chain, const uint64_t *frames, size_t depth) {
+    chain->count = chain->user = 0;
+    if (depth) begin_user_frames(chain);
+    add_frames(chain, frames, depth);
 }
 
 /* Where the copy of the stack ran out, the walk of frame pointers may go on, if it passed the same frame. In a
@@ -41,7 +38,8 @@ static void add_recorded_calls(CallChain *chain, const PerfSample *sample) {
     for (size_t i = 0; i < sample->branch_count; i++) append(chain, perf_sample_branch(sample, i).from + 1);
 }
 
-void chain_of_sample(CallChain *chain, Space *space, const struct perf_event_attr *attr, const PerfSample *sample) {
+void chain_of_sample(CallChain *chain, const StackWalk *walk, const struct perf_event_attr *attr,
+                     const PerfSample *sample) {
     const PerfWords walked = sample->chain;
     size_t at = 0;
     chain->count = 0;
@@ -49,13 +47,12 @@ void chain_of_sample(CallChain *chain, Space *space, const struct perf_event_att
     chain->user = chain->count;
     if (++at >= walked.count) return;
     begin_user_frames(chain);
-    Registers registers;
     if (attr->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK) {
         append(chain, perf_word(walked, at));
         add_recorded_calls(chain, sample);
-    } else if (space && sample->stack.size && perf_registers_unpack(&sample->user_registers, &registers)) {
-        unwind(chain, space, &registers, sample->stack.bytes, sample->stack.size);
-        extend(chain, space, walked, at);
+    } else if (walk) {
+        add_frames(chain, walk->frames, walk->depth);
+        if (!walk->whole) extend(chain, walk->unwinder.space, walked, at);
     } else {
         while (at < walked.count) append(chain, perf_word(walked, at++));
     }

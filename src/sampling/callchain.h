@@ -2,7 +2,7 @@
 #pragma once
 
 #include "formats/perf_data/record.h"
-#include "symbols/symbols.h"
+#include "runtimes/runtime.h"
 
 enum { CHAIN_MOST_WORDS = 512 };
 
@@ -12,13 +12,13 @@ typedef struct {
     uint64_t words[CHAIN_MOST_WORDS];
 } CallChain;
 
-/* With no frames of the kernel's. */
-void chain_of_stack(CallChain *chain, Space *space, const Registers *registers, const uint8_t *stack,
-                    size_t stack_bytes);
+/* With no frames of the kernel's. These are as in a StackWalk: each caller's address lies inside its call. */
+void chain_of_frames(CallChain *chain, const uint64_t *frames, size_t depth);
 
-/* The kernel's chain, with the user's part made again from the sample's copy of the stack or its record of calls,
- * whichever the attribute asked for. `space` is NULL for a process that is not known. */
-void chain_of_sample(CallChain *chain, Space *space, const struct perf_event_attr *attr, const PerfSample *sample);
+/* The kernel's chain, with the user's part made again from the walk of the sample's copy of the stack, or from its
+ * record of calls, whichever the attribute asked for. `walk` may be NULL. */
+void chain_of_sample(CallChain *chain, const StackWalk *walk, const struct perf_event_attr *attr,
+                     const PerfSample *sample);
 
 static inline PerfWords chain_words(const CallChain *chain) {
     return (PerfWords){(const uint8_t *)chain->words, chain->count};

@@ -1,143 +1,319 @@
-#include "sampling/perf_sampler.h"
-
+/* Samples through perf events. */
+#include "count/trial.h"
+#include "linux/clock.h"
 #include "linux/perf_rings.h"
+#include "linux/sysroot.h"
+#include "process/thread_scan.h"
+#include "sampling/event_choice.h"
+#include "sampling/perf_events.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <sched.h>
+#include <sys/resource.h>
+#include <unistd.h>
 
-enum {
-    FAST_HZ = 1999,   /* not a round number, so as not to keep step with the program's own timers */
-    TOTAL_HZ = 12000, /* about what one thread can fold, over all CPUs */
-    SLOWER_BY = 5,
-    FAULTS_PER_SAMPLE = 199,
-};
-#define RING_BYTES (2 * MIB)
+#define RING_BYTES (1 * MIB)
+#define RING_BYTES_WITH_STACKS (4 * MIB)
+#define LONGEST_PAUSE_S 0.02 /* the files that a process maps are best opened while it lives */
+#define PAUSE_WITHOUT_ALARMS_S 0.004
+#define STILL_WITHIN_S 0.00005 /* from the interrupt to the switch */
+#define STILL_FOR_S 0.0005     /* after which another CPU may well have taken the thread */
 
-/* A period cannot be changed in the events that children have inherited, but they can be turned on and off; so there
- * are two timers. The fault event is always on, and carries the records of mappings and forks. */
-typedef enum { EVENT_FAULTS, EVENT_FAST, EVENT_SLOW, EVENT_KINDS } EventKind;
-
-struct PerfSampler {
-    PerfRings *rings;
-    struct perf_event_attr attrs[EVENT_KINDS];
-    EventKind timer;
-    int64_t lost;
-};
+enum { SPARE_DESCRIPTORS = 32, SWITCH_RECORD_BYTES = 40 };
 
 typedef struct {
-    PerfSampler *sampler;
-    Program *program;
-    SampleHandler handle;
-    void *context;
-} Drain;
+    Sampler base;
+    GPtrArray *events;
+    GArray *threads; /* those of the options that there are descriptors for */
+    bool frugal;     /* there are too few for more than the tracker and one timer */
+    PerfRings *rings;
+    Event *refused; /* the last that could not be opened */
+    bool started, lost_alarms;
+    Pace pace;
+} PerfSampler;
 
-static void describe_events(PerfSampler *sampler, bool from_exec, bool sample_at_once, size_t stack_bytes) {
-    cpu_set_t allowed;
-    const int cpus = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : CPU_SETSIZE;
-    const uint64_t period_ns = 1e9 / CLAMP(TOTAL_HZ / cpus, 251, FAST_HZ);
-    struct perf_event_attr *attrs = sampler->attrs;
-    for (int kind = 0; kind < EVENT_KINDS; kind++) {
-        attrs[kind] = (struct perf_event_attr){.type = PERF_TYPE_SOFTWARE,
-                                               .config = PERF_COUNT_SW_CPU_CLOCK,
-                                               .sample_period = kind == EVENT_SLOW ? period_ns * SLOWER_BY : period_ns,
-                                               .sample_type = PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER |
-                                                              PERF_SAMPLE_CALLCHAIN,
-                                               .exclude_callchain_kernel = true,
-                                               .sample_regs_user = sampled_register_mask,
-                                               .sample_stack_user = stack_bytes,
-                                               .disabled = true,
-                                               .inherit = true,
-                                               .exclude_hv = true};
-        perf_rings_shape(&attrs[kind]);
-    }
-    attrs[EVENT_FAST].enable_on_exec = from_exec && sample_at_once;
-    attrs[EVENT_FAULTS].config = PERF_COUNT_SW_PAGE_FAULTS;
-    attrs[EVENT_FAULTS].sample_period = FAULTS_PER_SAMPLE;
-    attrs[EVENT_FAULTS].exclude_kernel = true;
-    attrs[EVENT_FAULTS].disabled = attrs[EVENT_FAULTS].enable_on_exec = from_exec;
-    attrs[EVENT_FAULTS].mmap = attrs[EVENT_FAULTS].mmap2 = attrs[EVENT_FAULTS].task = true;
-    attrs[EVENT_FAULTS].comm = attrs[EVENT_FAULTS].comm_exec = true;
+static bool is_wanted(const PerfSampler *sampler, int index) {
+    if (index == EVENT_SWITCHES) return sampler->base.options.switches && !sampler->frugal;
+    return index == EVENT_TRACKER || sampler->base.options.events || !sampler->frugal ||
+           index == EVENT_FIRST_SAMPLED + PACE_MEDIUM;
+}
+
+static bool is_on(const PerfSampler *sampler, int index) {
+    return index < EVENT_FIRST_SAMPLED || sampler->base.options.events ||
+           index == EVENT_FIRST_SAMPLED + (int)sampler->pace;
 }
 
 static int open_event(void *context, const PerfEventSlot *slot) {
-    struct perf_event_attr *attrs = context, *attr = &attrs[slot->event];
-    const int event = perf_kernel->open(attr, slot->tid, slot->cpu, -1, 0);
-    if (event >= 0 || errno != EACCES || attr->exclude_kernel) return event;
-    attrs[EVENT_FAST].exclude_kernel = attrs[EVENT_SLOW].exclude_kernel = true;
-    return perf_kernel->open(attr, slot->tid, slot->cpu, -1, 0);
+    PerfSampler *sampler = context;
+    const SamplerOptions *options = &sampler->base.options;
+    Event *event = sampler->events->pdata[slot->event];
+    const int asked = slot->event - EVENT_FIRST_SAMPLED;
+    const bool fits =
+        asked < 0 || ((!options->cpus || cpus_has(options->cpus, slot->cpu)) && sampling_fits_cpu(event, slot->cpu));
+    errno = ENODEV;
+    if (!fits || !is_wanted(sampler, slot->event)) return -1;
+    const int leader = asked >= 0 && options->events ? sampling_leader(options->events, asked) : -1;
+    const bool at_once = slot->event == EVENT_TRACKER || (!options->delayed && is_on(sampler, slot->event));
+    const Opening opening = {slot->tid, slot->cpu,
+                             .leader = leader < 0 ? -1 : slot->earlier[EVENT_FIRST_SAMPLED + leader],
+                             .from_exec = options->launched && at_once, .inherit = options->inherit};
+    event->attr.read_format = ((Event *)sampler->events->pdata[EVENT_TRACKER])->attr.read_format;
+    int descriptor = event_open(event, &opening);
+    if (descriptor < 0 && errno == EINVAL && slot->event == EVENT_TRACKER) {
+        event->attr.read_format = 0; /* lost records can be counted only since Linux 6.0 */
+        descriptor = event_open(event, &opening);
+    }
+    sampler->refused = descriptor < 0 ? event : NULL;
+    return descriptor;
 }
 
-PerfSampler *perf_sampler_open(const GArray *threads, bool from_exec, bool sample_at_once, size_t stack_bytes) {
-    PerfSampler sampler = {.timer = EVENT_FAST};
-    describe_events(&sampler, from_exec, sample_at_once, stack_bytes);
-    sampler.rings = perf_rings_open(threads, EVENT_KINDS, RING_BYTES, open_event, sampler.attrs);
-    return sampler.rings ? g_memdup2(&sampler, sizeof sampler) : NULL;
+static int64_t descriptors_a_thread(const PerfSampler *sampler) {
+    g_autoptr(Cpus) online = cpus_online();
+    int64_t events = 0;
+    for (guint i = 0; i < sampler->events->len; i++) events += is_wanted(sampler, (int)i);
+    return events * MAX(cpus_count(online), 1);
 }
 
-void perf_sampler_close(PerfSampler *sampler) {
-    perf_rings_close(sampler->rings);
+static int busier_first(const void *a, const void *b, void *times) {
+    return larger_first(GPOINTER_TO_SIZE(g_hash_table_lookup(times, GINT_TO_POINTER(*(const pid_t *)a))),
+                        GPOINTER_TO_SIZE(g_hash_table_lookup(times, GINT_TO_POINTER(*(const pid_t *)b))));
+}
+
+static void keep_busiest(GArray *threads, guint count) {
+    g_autoptr(GHashTable) times = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < threads->len; i++) {
+        const pid_t tid = g_array_index(threads, pid_t, i);
+        TaskSchedule schedule = {0};
+        task_schedule(tid, tid, &schedule);
+        g_hash_table_insert(times, GINT_TO_POINTER(tid), GSIZE_TO_POINTER(schedule.running_s * 1e6));
+    }
+    g_array_sort_with_data(threads, busier_first, times);
+    g_array_set_size(threads, count);
+}
+
+/* Each event takes a descriptor for each thread on each CPU. */
+static void fit_descriptors(PerfSampler *sampler) {
+    struct rlimit limit = {0};
+    perf_allow_many_events();
+    getrlimit(RLIMIT_NOFILE, &limit);
+    g_autoptr(GPtrArray) used = sysroot_list("/proc/self/fd");
+    const int64_t room = (int64_t)MIN(limit.rlim_cur, INT_MAX) - used->len - SPARE_DESCRIPTORS,
+                  wanted = sampler->threads->len;
+    sampler->frugal = wanted * descriptors_a_thread(sampler) > room;
+    if (sampler->frugal) sampler->pace = PACE_MEDIUM;
+    const int64_t most = MAX(room / descriptors_a_thread(sampler), 1);
+    if (wanted <= most) return;
+    keep_busiest(sampler->threads, most);
+    g_autofree char *text =
+        g_strdup_printf("ulimit -n leaves room for only the %d busiest of its %d threads", (int)most, (int)wanted);
+    sampler->base.obstacle = g_intern_string(text);
+}
+
+static bool explain_failure(const PerfSampler *sampler, bool *refused, GError **error) {
+    const int cause = errno;
+    const pid_t first = g_array_index(sampler->threads, pid_t, 0);
+    const bool forbidden = cause == EACCES || cause == EPERM;
+    *refused = sampler->refused && cause != EMFILE && cause != ENFILE && cause != ESRCH;
+    if (!sampler->refused)
+        return fail(error, "ulimit -l leaves no room for the kernel's buffers (%s)", g_strerror(cause));
+    if (cause == EMFILE || cause == ENFILE)
+        return fail(error, "ulimit -n leaves no room for the events of even one thread");
+    if (cause == ESRCH || cause == ENODEV) return fail(error, "the program has ended");
+    struct perf_event_attr own = sampler->refused->attr;
+    const int trial = forbidden && first > 0 ? perf_kernel->open(&own, 0, -1, -1, 0) : -1;
+    if (trial >= 0) perf_kernel->close(trial);
+    if (trial >= 0) return fail(error, "another user's process, or a setuid one, needs CAP_PERFMON");
+    event_explain(sampler->refused, cause, &(Opening){.cpu = first < 0 ? 0 : -1});
+    return fail(error, "%s", sampler->refused->reason);
+}
+
+static void adopt(Program *program, const GArray *threads) {
+    for (guint i = 0; i < threads->len; i++) program_adopt(program, g_array_index(threads, pid_t, i));
+}
+
+static void adopt_everything(Program *program) {
+    g_autoptr(GPtrArray) names = sysroot_list("/proc");
+    FOR_EACH (const char, name, names) {
+        g_autoptr(GArray) threads = process_threads((pid_t)g_ascii_strtoll(name, NULL, 10));
+        adopt(program, threads);
+    }
+}
+
+static void start(Sampler *base) {
+    PerfSampler *sampler = (PerfSampler *)base;
+    sampler->started = true;
+    if (base->options.launched && !base->options.delayed) return;
+    if (!sampler->frugal) sampler->pace = base->pace;
+    for (guint i = EVENT_SWITCHES; i < sampler->events->len; i++)
+        if (is_on(sampler, (int)i)) perf_rings_control(sampler->rings, (int)i, PERF_EVENT_IOC_ENABLE);
+}
+
+/* A sample in the kernel may be of a thread that has already been reported ended, so it adds none to the program. */
+static Thread *thread_of(const PerfSampler *sampler, const PerfRecord *record, bool in_kernel) {
+    Program *program = sampler->base.program;
+    return in_kernel || record->pid <= 0 ? program_find_thread(program, record->tid)
+                                         : program_thread(program, record->pid, record->tid);
+}
+
+/* If cpuwhy woke on the thread's own CPU, it took that CPU on the way back from the very interrupt. */
+static bool is_still(const PerfSampler *sampler, const PerfRecord *record) {
+    if (!sampler->base.wants_still || sched_getcpu() != record->cpu || now_s() - record->time * 1e-9 > STILL_FOR_S)
+        return false;
+    uint8_t rest[SWITCH_RECORD_BYTES];
+    const PerfBytes bytes = {rest, perf_rings_copy_rest(sampler->rings, rest, sizeof rest)};
+    PerfRecord next;
+    return bytes.size == sizeof rest &&
+           perf_record_decode(&((Event *)sampler->events->pdata[EVENT_SWITCHES])->attr, bytes, &next, NULL) &&
+           next.type == PERF_RECORD_SWITCH && next.tid == record->tid &&
+           (next.time - record->time) * 1e-9 < STILL_WITHIN_S;
+}
+
+static void take_sample(const PerfSampler *sampler, int event, const PerfRecord *record) {
+    const PerfRegisters *registers = &record->sample.user_registers;
+    const bool in_kernel = (record->misc & PERF_RECORD_MISC_CPUMODE_MASK) != PERF_RECORD_MISC_USER;
+    const bool timed = perf_attr_is_clock(&((const Event *)sampler->events->pdata[event])->attr);
+    Sample sample = {.kind = event == EVENT_TRACKER ? SAMPLE_FAULT
+                             : in_kernel            ? SAMPLE_KERNEL
+                                                    : SAMPLE_USER,
+                     .thread = thread_of(sampler, record, in_kernel),
+                     .cpu = record->cpu,
+                     .time_s = record->time * 1e-9,
+                     .seconds = timed ? record->sample.period * 1e-9 : 0,
+                     .narrow = registers->abi == PERF_SAMPLE_REGS_ABI_32,
+                     .still = is_still(sampler, record),
+                     .kernel_pc = in_kernel ? record->sample.ip : 0,
+                     .stack = record->sample.stack.bytes,
+                     .stack_bytes = record->sample.stack.size,
+                     .event = sampler->base.options.events ? event - EVENT_FIRST_SAMPLED : 0,
+                     .record = record};
+    if (registers->abi != PERF_SAMPLE_REGS_ABI_NONE && registers->mask == sampled_register_mask)
+        registers_from_sample((const uint64_t *)registers->values.bytes, &sample.registers);
+    sample.unbroken =
+        sample.thread && fabs(sample.time_s - sample.thread->sampled_s - sample.seconds) < sample.seconds / 4;
+    sampler->base.handle(sampler->base.context, &sample);
+}
+
+static void take_other(Sampler *base, const PerfRecord *record) {
+    if (record->type == PERF_RECORD_FORK && !base->options.inherit) return; /* nothing more will be heard of it */
+    if (record->type == PERF_RECORD_LOST || record->type == PERF_RECORD_LOST_SAMPLES)
+        base->lost += (int64_t)record->lost;
+    base->throttles += record->type == PERF_RECORD_THROTTLE;
+    program_follow(base->program, record);
+}
+
+static void take_record(void *context, int event, const struct perf_event_header *header) {
+    PerfSampler *sampler = context;
+    PerfRecord record;
+    const PerfBytes bytes = {(const uint8_t *)header, header->size};
+    if (!perf_record_decode(&((const Event *)sampler->events->pdata[event])->attr, bytes, &record, NULL)) return;
+    if (record.type == PERF_RECORD_SAMPLE)
+        take_sample(sampler, event, &record);
+    else
+        take_other(&sampler->base, &record);
+}
+
+static void heed_caller(PerfSampler *sampler) {
+    Sampler *base = &sampler->base;
+    if (base->sends_switches && !base->wants_switches) {
+        perf_rings_control(sampler->rings, EVENT_SWITCHES, PERF_EVENT_IOC_DISABLE);
+        base->sends_switches = false;
+    }
+    if (base->options.events || sampler->frugal || base->pace == sampler->pace) return;
+    perf_rings_control(sampler->rings, EVENT_FIRST_SAMPLED + (int)sampler->pace, PERF_EVENT_IOC_DISABLE);
+    sampler->pace = base->pace;
+    perf_rings_control(sampler->rings, EVENT_FIRST_SAMPLED + (int)sampler->pace, PERF_EVENT_IOC_ENABLE);
+}
+
+/* A ring's alarm is one thread's event, and rings without end once that thread has gone. */
+static void drop_dead_alarms(PerfSampler *sampler) {
+    GArray *alarms = sampler->base.alarms;
+    for (guint i = alarms->len; i--;) {
+        if (!(g_array_index(alarms, struct pollfd, i).revents & ~POLLIN)) continue;
+        g_array_remove_index_fast(alarms, i);
+        sampler->lost_alarms = true;
+    }
+}
+
+static double work(Sampler *base) {
+    PerfSampler *sampler = (PerfSampler *)base;
+    if (sampler->started) heed_caller(sampler);
+    drop_dead_alarms(sampler);
+    perf_rings_drain(sampler->rings, take_record, sampler);
+    base->must_be_prompt = base->options.events || base->wants_still;
+    return now_s() + (sampler->lost_alarms ? PAUSE_WITHOUT_ALARMS_S : LONGEST_PAUSE_S);
+}
+
+/* The kernel tells of lost records only before the next one that fits, so the last loss has to be asked for. */
+static void take_last_loss(PerfSampler *sampler) {
+    int64_t lost = -sampler->base.lost;
+    FOR_EACH (const Event, event, sampler->events) {
+        const GArray *descriptors = perf_rings_descriptors(sampler->rings, (int)event_index);
+        struct {
+            RawCount count;
+            uint64_t lost;
+        } reading;
+        for (guint i = 0; event->attr.read_format & PERF_FORMAT_LOST && i < descriptors->len; i++)
+            if (perf_kernel->read(g_array_index(descriptors, int, i), &reading, sizeof reading) == sizeof reading)
+                lost += (int64_t)reading.lost;
+    }
+    if (lost > 0) take_other(&sampler->base, &(PerfRecord){PERF_RECORD_LOST, .time = now_ns(), .lost = lost});
+}
+
+static void finish(Sampler *base) {
+    PerfSampler *sampler = (PerfSampler *)base;
+    for (guint i = 0; i < sampler->events->len; i++) perf_rings_control(sampler->rings, (int)i, PERF_EVENT_IOC_DISABLE);
+    base->wants_still = false;
+    perf_rings_drain(sampler->rings, take_record, sampler);
+    take_last_loss(sampler);
+}
+
+static void destroy(Sampler *base) {
+    PerfSampler *sampler = (PerfSampler *)base;
+    if (sampler->rings) perf_rings_close(sampler->rings);
+    sampler_events_destroy(sampler->events, &base->options);
+    g_array_unref(sampler->threads);
     g_free(sampler);
 }
 
-void perf_sampler_start(PerfSampler *sampler) {
-    perf_rings_control(sampler->rings, sampler->timer, PERF_EVENT_IOC_ENABLE);
+static const SamplerKind perf_kind = {start, work, finish, destroy};
+
+static size_t ring_bytes_for(const GPtrArray *events) {
+    FOR_EACH (const Event, event, events)
+        if (event->attr.sample_stack_user) return RING_BYTES_WITH_STACKS;
+    return RING_BYTES;
 }
 
-void perf_sampler_slow_down(PerfSampler *sampler) {
-    if (sampler->timer == EVENT_SLOW) return;
-    perf_rings_control(sampler->rings, sampler->timer, PERF_EVENT_IOC_DISABLE);
-    sampler->timer = EVENT_SLOW;
-    perf_sampler_start(sampler);
+/* The tracker starts before /proc is read, so that no mapping falls between the two. */
+static void find_what_runs(const PerfSampler *sampler) {
+    perf_rings_control(sampler->rings, EVENT_TRACKER, PERF_EVENT_IOC_ENABLE);
+    if (g_array_index(sampler->threads, pid_t, 0) < 0)
+        adopt_everything(sampler->base.program);
+    else
+        adopt(sampler->base.program, sampler->base.options.threads);
 }
 
-double perf_sampler_period_s(const PerfSampler *sampler) {
-    return sampler->attrs[sampler->timer].sample_period * 1e-9;
-}
-
-bool perf_sampler_sees_kernel(const PerfSampler *sampler) {
-    return !sampler->attrs[EVENT_FAST].exclude_kernel;
-}
-
-int64_t perf_sampler_lost(const PerfSampler *sampler) {
-    return sampler->lost;
-}
-
-static void read_sample(const Drain *drain, EventKind kind, const PerfRecord *record) {
-    const PerfRegisters *registers = &record->sample.user_registers;
-    if (registers->abi == PERF_SAMPLE_REGS_ABI_NONE) return; /* the process is being torn down */
-    const bool in_kernel = (record->misc & PERF_RECORD_MISC_CPUMODE_MASK) != PERF_RECORD_MISC_USER;
-    Sample sample = {.kind = kind == EVENT_FAULTS ? SAMPLE_FAULT
-                             : in_kernel          ? SAMPLE_KERNEL
-                                                  : SAMPLE_USER,
-                     .pid = record->pid,
-                     .tid = record->tid,
-                     .cpu = record->cpu,
-                     .time_s = record->time * 1e-9,
-                     .seconds = kind == EVENT_FAULTS ? 0 : record->sample.period * 1e-9,
-                     .kernel_pc = in_kernel ? record->sample.ip : 0,
-                     .narrow = registers->abi != PERF_SAMPLE_REGS_ABI_64,
-                     .stack = record->sample.stack.bytes,
-                     .stack_bytes = record->sample.stack.size};
-    if (record->sample.chain.count > 2) { /* it starts with PERF_CONTEXT_USER and the pc */
-        sample.links = (const uint64_t *)record->sample.chain.bytes + 2;
-        sample.link_count = record->sample.chain.count - 2;
+Sampler *perf_sampler_open(const Sampler *base, bool *refused, GError **error) {
+    PerfSampler *sampler = g_new(PerfSampler, 1);
+    *sampler = (PerfSampler){*base, sampler_events_create(&base->options), g_array_copy(base->options.threads),
+                             .pace = base->pace};
+    sampler->base.kind = &perf_kind;
+    fit_descriptors(sampler);
+    sampler->rings = perf_rings_open(sampler->threads, (int)sampler->events->len, ring_bytes_for(sampler->events),
+                                     open_event, sampler);
+    if (!sampler->rings) {
+        explain_failure(sampler, refused, error);
+        destroy(&sampler->base);
+        return NULL;
     }
-    const double gap_s = sample.time_s - program_thread(drain->program, sample.pid, sample.tid)->sampled_s;
-    sample.unbroken = fabs(gap_s - sample.seconds) < sample.seconds / 4;
-    registers_from_sample((const uint64_t *)registers->values.bytes, &sample.registers);
-    drain->handle(drain->context, &sample);
-}
-
-static void read_record(void *context, int kind, const struct perf_event_header *header) {
-    const Drain *drain = context;
-    PerfRecord record;
-    const PerfBytes bytes = {(const uint8_t *)header, header->size};
-    if (!perf_record_decode(&drain->sampler->attrs[kind], bytes, &record, NULL)) return;
-    if (record.type == PERF_RECORD_SAMPLE) read_sample(drain, kind, &record);
-    if (record.type == PERF_RECORD_LOST) drain->sampler->lost += record.lost;
-    program_follow(drain->program, &record);
-}
-
-void perf_sampler_drain(PerfSampler *sampler, Program *program, SampleHandler handle, void *context) {
-    perf_rings_drain(sampler->rings, read_record, &(Drain){sampler, program, handle, context});
+    if (perf_rings_missing(sampler->rings))
+        sampler->base.obstacle = "ulimit -l leaves no room for the kernel's buffers on some CPUs";
+    sampler->base.alarms = perf_rings_alarms(sampler->rings);
+    sampler->base.sends_records = true;
+    sampler->base.sends_switches = sampler->base.wants_switches =
+        is_wanted(sampler, EVENT_SWITCHES) && !perf_rings_missing(sampler->rings);
+    sampler->base.sees_kernel =
+        !((Event *)sampler->events->pdata[sampler->events->len - (base->options.events ? 1 : 2)])->attr.exclude_kernel;
+    if (!base->options.launched) find_what_runs(sampler);
+    return &sampler->base;
 }

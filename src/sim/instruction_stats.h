@@ -3,7 +3,7 @@
 #pragma once
 
 #include "arch/instruction.h"
-#include "profile/timeline.h"
+#include "model/timeline.h"
 #include "symbols/symbols.h"
 
 typedef struct InstructionStats InstructionStats;
@@ -94,14 +94,19 @@ struct InstructionStats {
     LoopBody *body;
 };
 
-void instruction_destroy(InstructionStats *stats);
+/* A set of them, by address. */
+GHashTable *instruction_table_create(void);
+
+static inline InstructionStats *instruction_find(GHashTable *table, CodeAddress code) {
+    return g_hash_table_lookup(table, &code);
+}
+
+/* Adds the instruction if need be; NULL when the table is full. Samples may fill it further than replays. */
+InstructionStats *instruction_add(GHashTable *table, CodeAddress code, bool sampled);
 
 static inline double instruction_seconds(const InstructionStats *stats) {
     return stats && stats->time ? stats->time->seconds : 0;
 }
-
-guint code_hash(const void *code);
-gboolean code_equal(const void *a, const void *b);
 
 /* Boyer and Moore's vote, which finds a majority in one pass. Returns whether the newcomer takes the lead. */
 static inline bool vote(int32_t *votes, bool for_leader) {

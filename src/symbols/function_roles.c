@@ -3,6 +3,13 @@
 
 #include <string.h>
 
+enum { MOST_KNOWN_ROLES = 200000 };
+
+struct RoleCache {
+    const char *focus;
+    GHashTable *roles; /* by CodeAddress */
+};
+
 static const struct {
     unsigned role;
     const char *patterns;
@@ -56,4 +63,24 @@ unsigned roles_of_code(CodeAddress code, const char *focus) {
     for (size_t i = 0; function.name && i < G_N_ELEMENTS(interfaces); i++)
         if (matches_any(interfaces[i].patterns, function.name)) roles |= interfaces[i].role;
     return roles;
+}
+
+RoleCache *role_cache_create(const char *focus) {
+    const RoleCache cache = {focus, g_hash_table_new_full(code_hash, code_equal, g_free, NULL)};
+    return g_memdup2(&cache, sizeof cache);
+}
+
+void role_cache_destroy(RoleCache *cache) {
+    g_hash_table_unref(cache->roles);
+    g_free(cache);
+}
+
+unsigned role_cache_find(RoleCache *cache, CodeAddress code) {
+    unsigned roles = GPOINTER_TO_UINT(g_hash_table_lookup(cache->roles, &code));
+    if (!roles && code.module) {
+        roles = roles_of_code(code, cache->focus) | ROLE_KNOWN;
+        if (g_hash_table_size(cache->roles) >= MOST_KNOWN_ROLES) g_hash_table_remove_all(cache->roles);
+        g_hash_table_insert(cache->roles, g_memdup2(&code, sizeof code), GUINT_TO_POINTER(roles));
+    }
+    return roles & ~ROLE_KNOWN;
 }

@@ -8,6 +8,13 @@ enum { ROLE_ALLOCATOR = 1, ROLE_LOCK = 2, ROLE_JOIN = 4, ROLE_FOCUS = 8, ROLE_KN
 /* The ROLE_ bits that the function at this address has. `focus` may be NULL. */
 unsigned roles_of_code(CodeAddress code, const char *focus);
 
+/* The same, worked out once for each address. */
+typedef struct RoleCache RoleCache;
+
+RoleCache *role_cache_create(const char *focus);
+void role_cache_destroy(RoleCache *cache);
+unsigned role_cache_find(RoleCache *cache, CodeAddress code);
+
 /* "parse" is also json::parse, and json::parse<...>. `function` may be NULL. */
 bool function_is_named(const char *function, const char *wanted);
 

@@ -166,22 +166,6 @@ bool module_has_lines(Module *module) {
     return file && debug_file_has_lines(file);
 }
 
-/* LeakSanitizer, which the address sanitizers include, stops the program's threads with ptrace when it exits. */
-bool module_is_sanitized(Module *module) {
-    static const char *const tables[] = {".dynstr", ".strtab"};
-    static const char *const entry_points[] = {"__asan_init", "__hwasan_init", "__lsan_init"};
-    if (!elf_file_is_intact(module->file)) return false;
-    bool found = false;
-    for (size_t t = 0; t < G_N_ELEMENTS(tables); t++) {
-        GElf_Shdr header;
-        const Elf_Data *names = elf_getdata(elf_file_section(module->file, tables[t], &header), NULL);
-        for (size_t e = 0; names && names->d_buf && !found && e < G_N_ELEMENTS(entry_points); e++)
-            found = memmem(names->d_buf, names->d_size, entry_points[e], strlen(entry_points[e]) + 1) != NULL;
-    }
-    elf_file_release_pages(module->file);
-    return found;
-}
-
 const ElfFile *module_file(Module *module) {
     return elf_file_is_intact(module->file) ? module->file : NULL;
 }

@@ -30,6 +30,8 @@ struct Module {
     GArray *function_bounds;
     FrameTable *frame_table;
     GHashTable *source_frames; /* offset -> GArray of SourceFrame */
+    bool knows_traits;
+    unsigned tracing_traits;
 };
 
 struct Modules {

@@ -22,6 +22,9 @@ typedef struct {
     uint64_t offset;
 } CodeAddress;
 
+guint code_hash(const void *code);
+gboolean code_equal(const void *a, const void *b);
+
 Modules *modules_create(void);
 void modules_destroy(Modules *modules);
 
@@ -74,8 +77,13 @@ bool module_is_runtime(Module *module);
 
 bool module_has_lines(Module *module);
 
-/* Whether it was built with, or is the runtime of, a sanitizer that fails under ptrace. */
-bool module_is_sanitized(Module *module);
+enum {
+    TRAIT_SANITIZED = 1,        /* built with, or the runtime of, a sanitizer that fails under ptrace */
+    TRAIT_TRACES = 2,           /* it calls ptrace */
+    TRAIT_LOOKS_FOR_TRACER = 4, /* in /proc */
+};
+
+unsigned module_tracing_traits(Module *module);
 
 /* Its file, or NULL if there is none that is fit to read. */
 const ElfFile *module_file(Module *module);

@@ -1,9 +1,10 @@
 /* A system call's result replaces its first argument in x0. Before a thread stops, the kernel also forgets that it was
- * in a call, and it never shows a tracer its own copy of that argument. So both are read from the code at the stop. */
+ * in a call, so that is read from the code at the stop. */
 #include "arch/thread.h"
 
 #include "arch/a64.h"
 #include "linux/memory.h"
+#include "linux/tasks.h"
 
 #include <asm/perf_regs.h>
 #include <elf.h>
@@ -16,10 +17,6 @@
 
 #define CONDITION_FLAGS UINT64_C(0xf0000000)
 #define BRANCH_TYPE UINT64_C(0xc00) /* says that the next instruction must be a landing pad */
-#define NO_ARGUMENT UINT64_MAX
-
-/* Where Registers show a finished call's first argument, x0 is not `known`, and its real value lies above the flags. */
-enum { RESULT_SHIFT = 32, LOOK_BACK = 10 };
 
 const uint64_t sampled_register_mask = (UINT64_C(2) << PERF_REG_ARM64_PC) - 1;
 
@@ -49,16 +46,14 @@ void registers_prepare_call(Registers *registers, uint64_t end, int64_t number, 
     registers->pc = end - call_instruction_bytes;
     registers->general[A64_CALL_NUMBER] = number;
     memcpy(registers->general, arguments, count * sizeof *arguments);
-    registers->known |= 1;
 }
 
 int64_t registers_call_result(const Registers *registers) {
-    return registers->known & 1 ? (int64_t)registers->general[0] : (int32_t)(registers->flags >> RESULT_SHIFT);
+    return (int64_t)registers->general[0];
 }
 
 void registers_set_call_result(Registers *registers, int64_t result) {
     registers->general[0] = result;
-    registers->known |= 1;
 }
 
 static size_t get_set(pid_t tid, int set, void *bytes, size_t capacity) {
@@ -70,22 +65,24 @@ static bool put_set(pid_t tid, int set, const void *bytes, size_t count) {
     return ptrace(PTRACE_SETREGSET, tid, set, &(struct iovec){(void *)bytes, count}) == 0;
 }
 
+/* The kernel keeps the first argument, and shows it in /proc for as long as it takes the thread to be in a call. */
+static uint64_t first_argument(pid_t tid, int number) {
+    TaskCall shown = {.arguments = {UINT64_MAX}};
+    put_set(tid, NT_ARM_SYSTEM_CALL, &number, sizeof number);
+    task_call(tid, tid, &shown);
+    put_set(tid, NT_ARM_SYSTEM_CALL, &(int){-1}, sizeof(int));
+    return shown.arguments[0];
+}
+
 /* The kernel has already put a call that it will restart back at its instruction. */
-static void find_call(pid_t tid, Registers *registers, ThreadExtras *extras) {
-    uint32_t code[LOOK_BACK + 1];
-    extras->call_number = -1;
-    extras->call_result = 0;
-    if (memory_read(tid, registers->pc - LOOK_BACK * sizeof *code, code, sizeof code) != sizeof code) return;
-    const bool finished = a64_is_system_call(code[LOOK_BACK - 1]);
-    if (finished || a64_is_system_call(code[LOOK_BACK]))
-        extras->call_number = MAX(registers_call_number(registers->general), -1);
-    if (!finished) return;
-    extras->call_result = registers->general[0];
-    if (extras->call_result != (int32_t)extras->call_result) return;
-    const int copy = a64_first_argument_copy(code, LOOK_BACK);
-    registers->flags |= registers->general[0] << RESULT_SHIFT;
-    registers->general[0] = copy == NO_REGISTER ? NO_ARGUMENT : registers->general[copy];
-    registers->known &= ~1U;
+static void find_call(pid_t tid, const Registers *registers, ThreadExtras *extras) {
+    uint32_t code[2] = {0};
+    memory_read(tid, registers->pc - sizeof *code, code, sizeof code);
+    const bool finished = a64_is_system_call(code[0]), in_call = finished || a64_is_system_call(code[1]);
+    extras->call.number = in_call ? MAX(registers_call_number(registers->general), -1) : -1;
+    extras->call_result = finished ? (int64_t)registers->general[0] : 0;
+    memcpy(extras->call.arguments, registers->general, sizeof extras->call.arguments);
+    if (finished && extras->call.number >= 0) extras->call.arguments[0] = first_argument(tid, (int)extras->call.number);
 }
 
 bool thread_read(pid_t tid, Registers *registers, ThreadExtras *extras) {
@@ -106,7 +103,6 @@ bool thread_write(pid_t tid, const Registers *registers, const ThreadExtras *ext
     struct user_regs_struct held;
     if (get_set(tid, NT_PRSTATUS, &held, sizeof held) != sizeof held) return false;
     memcpy(held.regs, registers->general, sizeof held.regs);
-    held.regs[0] = registers_call_result(registers);
     held.sp = registers->general[A64_STACK];
     held.pc = registers->pc;
     held.pstate = (held.pstate & ~(CONDITION_FLAGS | BRANCH_TYPE)) | (registers->flags & CONDITION_FLAGS);
@@ -117,22 +113,13 @@ bool thread_write(pid_t tid, const Registers *registers, const ThreadExtras *ext
     return put_set(tid, NT_PRSTATUS, &held, sizeof held);
 }
 
-/* The waits that a mere stop ends with EINTR. If a signal was to blame after all, it will seem to have come just before
- * the call; a program must allow for that, unless the call itself unblocks signals. */
-static bool may_repeat(int64_t number, const uint64_t *arguments) {
-    if (number == SYS_epoll_pwait || number == SYS_epoll_pwait2) return !arguments[4];
-    return number == SYS_rt_sigtimedwait || number == SYS_semop || number == SYS_semtimedop ||
-           number == SYS_io_getevents;
-}
-
-void thread_restart_call(pid_t tid) {
-    Registers registers;
-    g_autofree ThreadExtras *extras = g_new(ThreadExtras, 1);
-    if (!thread_read(tid, &registers, extras) || (registers.known & 1) || registers.general[0] == NO_ARGUMENT ||
-        !may_repeat(extras->call_number, registers.general))
-        return;
-    registers_prepare_call(&registers, registers.pc, extras->call_number, &(uint64_t){registers.general[0]}, 1);
-    thread_write(tid, &registers, NULL);
+/* A signal that comes after this will seem to have come just before the call, which a program must allow for. */
+void thread_restart_call(pid_t tid, const Registers *registers, const SystemCall *call) {
+    TaskSignals signals;
+    if (!task_signals(tid, &signals) || signals.pending & ~signals.blocked & ~signals.ignored) return;
+    Registers again = *registers;
+    registers_prepare_call(&again, registers->pc, call->number, call->arguments, 1);
+    thread_write(tid, &again, NULL);
 }
 
 /* The C library registers each thread's list of robust futexes, which lies a little below the thread pointer. That

@@ -79,7 +79,8 @@ bool thread_read(pid_t tid, Registers *registers, ThreadExtras *extras) {
     for (int i = 0; i < GENERAL_COUNT; i++) registers->general[i] = held.words[ptrace_order[i]];
     if (!extras) return true;
     extras->thread_pointer = held.named.fs_base;
-    extras->call_number = MAX((int64_t)held.named.orig_rax, -1);
+    extras->call.number = MAX((int64_t)held.named.orig_rax, -1);
+    for (int i = 0; i < 6; i++) extras->call.arguments[i] = registers_call_argument(registers->general, i);
     extras->call_result = held.named.rax;
     struct iovec vectors = {extras->vectors, sizeof extras->vectors};
     extras->vector_bytes = ptrace(PTRACE_GETREGSET, tid, NT_X86_XSTATE, &vectors) == 0 ? vectors.iov_len : 0;
@@ -99,7 +100,7 @@ bool thread_write(pid_t tid, const Registers *registers, const ThreadExtras *ext
     return ptrace(PTRACE_SETREGS, tid, 0, &held) == 0;
 }
 
-void thread_restart_call(pid_t tid) {
+void thread_restart_call(pid_t tid, const Registers *registers G_GNUC_UNUSED, const SystemCall *call G_GNUC_UNUSED) {
     ptrace(PTRACE_POKEUSER, tid, offsetof(struct user_regs_struct, rax), (long)-ERESTARTNOHAND);
 }
 

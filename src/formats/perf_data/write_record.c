@@ -81,6 +81,12 @@ static void put_body(GByteArray *out, uint64_t id, const PerfRecord *record) {
         put_pair(out, record->name.pid, record->name.tid);
         put_text(out, record->name.text);
         break;
+    case PERF_RECORD_FORK:
+    case PERF_RECORD_EXIT:
+        put_pair(out, record->task.pid, record->task.parent_pid);
+        put_pair(out, record->task.tid, record->task.parent_tid);
+        put_u64(out, record->time);
+        break;
     case PERF_RECORD_LOST: put_bytes(out, (uint64_t[]){id, record->lost}, 2 * sizeof(uint64_t)); break;
     default: put_bytes(out, record->body.bytes, record->body.size);
     }

@@ -49,12 +49,12 @@ static bool ends_well(pid_t child) {
 int main(void) {
     Registers registers;
     pid_t child = stop_inside(wait_for_nothing, &registers);
-    const bool interrupted = extras.call_number == SYS_epoll_pwait && extras.call_result == -EINTR;
-    thread_restart_call(child);
+    const bool interrupted = extras.call.number == SYS_epoll_pwait && extras.call_result == -EINTR;
+    thread_restart_call(child, &registers, &extras.call);
     const bool restarted = ends_well(child);
 
     child = stop_inside(overfill_pipe, &registers);
-    const bool named = extras.call_number == SYS_write && registers_call_argument(registers.general, 0) == DESCRIPTOR;
+    const bool named = extras.call.number == SYS_write && extras.call.arguments[0] == DESCRIPTOR;
     const bool kept = thread_write(child, &registers, NULL) && ends_well(child);
     printf("{\"interrupted\": %s, \"restarted\": %s, \"descriptor_found\": %s, \"result_kept\": %s}\n",
            truth(interrupted), truth(restarted), truth(named), truth(kept));

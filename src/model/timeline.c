@@ -1,4 +1,4 @@
-#include "profile/timeline.h"
+#include "model/timeline.h"
 
 #define FIRST_BUCKET_S (1.0 / 128)
 
@@ -18,6 +18,13 @@ static void widen(Buckets *timeline, int doublings) {
 void buckets_add(Buckets *timeline, double at_s, double seconds) {
     widen(timeline, doublings_for(at_s));
     timeline->seconds[(int)ldexp(fmax(at_s, 0) / FIRST_BUCKET_S, -timeline->doublings)] += seconds;
+}
+
+void buckets_spread(Buckets *timeline, double from_s, double to_s, double seconds) {
+    from_s = CLAMP(from_s, 0, fmax(to_s, 0));
+    const int parts = (int)CLAMP(2 * (to_s - from_s) / buckets_width_s(to_s), 1, 2 * TIMELINE_BUCKETS);
+    for (int i = 0; i < parts; i++)
+        buckets_add(timeline, from_s + (to_s - from_s) * (i + 0.5) / parts, seconds / parts);
 }
 
 double buckets_width_s(double window_s) {

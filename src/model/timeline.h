@@ -10,6 +10,9 @@ typedef struct {
 
 void buckets_add(Buckets *timeline, double at_s, double seconds);
 
+/* Evenly, between two moments. */
+void buckets_spread(Buckets *timeline, double from_s, double to_s, double seconds);
+
 /* The width of a bucket once the run has lasted this long. */
 double buckets_width_s(double window_s);
 

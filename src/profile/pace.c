@@ -1,0 +1,70 @@
+#include "profile/pace.h"
+
+#include "linux/clock.h"
+
+#define SHORT_RUN_S 1.5 /* by then there are samples enough for a short run */
+#define SMOOTHING_S 0.02
+#define LONGEST_LOOK_INTERVAL_S 0.1
+
+enum {
+    MOST_BUSY_WHEN_FAST = 6, /* threads: one of cpuwhy's can unwind some 12,000 samples a second */
+    MOST_BUSY_WHEN_MEDIUM = 30,
+    RUNNING_A_CPU_WHEN_CROWDED = 4,
+    SWITCHES_A_CPU_WHEN_SLOW = 4000, /* a second: each may stop and start a fast timer */
+    MOST_SWITCHES_FOLLOWED = 40000,  /* a second */
+};
+
+void pacer_note_sample(Pacer *pacer, const Sample *sample, const StackWalk *walk) {
+    const Runtime *runtime = process_runtime(sample->thread->process);
+    const bool filled_copy = sample->record && sample->stack_bytes >= SHALLOW_STACK_BYTES;
+    pacer->needs_deep_stacks |= (runtime && (runtime->stack_bytes || runtime->needs_still)) ||
+                                (filled_copy && !walk->whole && sample->time_s > pacer->start_s + SHORT_RUN_S / 8);
+    pacer->still_share += ((runtime && runtime->needs_still) - pacer->still_share) / 4;
+}
+
+bool pacer_has_spare_cpu(const Pacer *pacer) {
+    return pacer->running < pacer->cpus - 0.6 && pacer->still_share < 0.5;
+}
+
+bool pacer_is_crowded(const Pacer *pacer) {
+    return pacer->running > RUNNING_A_CPU_WHEN_CROWDED * pacer->cpus;
+}
+
+static void follow_load(Pacer *pacer, const Concurrency *concurrency) {
+    const double now = now_s();
+    pacer->running += (concurrency->running - pacer->running) * fmin((now - pacer->updated_s) / SMOOTHING_S, 1);
+    pacer->updated_s = now;
+    if (now - pacer->rated_s < 2 * SMOOTHING_S) return;
+    pacer->switches_per_s = (concurrency->switches - pacer->switches) / (now - pacer->rated_s);
+    pacer->switches = concurrency->switches;
+    pacer->rated_s = now;
+}
+
+/* It never goes back to the fastest. */
+static Pace pace_for(const Pacer *pacer, const Sampler *sampler) {
+    const double busy = fmin(pacer->running, pacer->cpus);
+    const bool switches_often =
+        sampler->sends_records && pacer->switches_per_s > SWITCHES_A_CPU_WHEN_SLOW * fmax(busy, 1);
+    const bool is_long = now_s() - pacer->start_s > 3 * SHORT_RUN_S;
+    if (pacer_is_crowded(pacer) || busy > MOST_BUSY_WHEN_MEDIUM || switches_often) return PACE_SLOW;
+    if (!sampler->sends_records && (is_long || (pacer->attached && !pacer_has_spare_cpu(pacer)))) return PACE_SLOW;
+    const bool fast = pacer->pace == PACE_FAST && !pacer->attached && !pacer->needs_deep_stacks &&
+                      busy <= MOST_BUSY_WHEN_FAST && now_s() - pacer->start_s < SHORT_RUN_S;
+    return fast ? PACE_FAST : PACE_MEDIUM;
+}
+
+void pacer_update(Pacer *pacer, const Concurrency *concurrency, Sampler *sampler) {
+    follow_load(pacer, concurrency);
+    sampler->pace = pacer->pace = pace_for(pacer, sampler);
+    sampler->wants_still = pacer->still_share >= 0.5 && sampler->sends_switches && !pacer_is_crowded(pacer);
+    if (!sampler->options.events && pacer->switches_per_s > MOST_SWITCHES_FOLLOWED) sampler->wants_switches = false;
+}
+
+/* Whoever asks for particular events has chosen their own cost. The interval varies so as not to keep step with the
+ * program's own timers. */
+double pacer_look_interval_s(const Pacer *pacer, const Sampler *sampler, double cost_s) {
+    const bool early = !pacer->attached && now_s() - pacer->start_s < SHORT_RUN_S;
+    const double share = sampler->options.events ? 0.2 : (pacer_has_spare_cpu(pacer) ? 0.08 : 0.008) * (early ? 2 : 1);
+    const double least_s = sampler->options.events ? 0.001 : early ? 0.002 : 0.005;
+    return CLAMP(cost_s / share, least_s, LONGEST_LOOK_INTERVAL_S) * g_random_double_range(0.6, 1.4);
+}

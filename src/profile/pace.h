@@ -1,0 +1,34 @@
+/* How often to sample and to look at waits, so that a short run has samples enough and no run is slowed much. */
+#pragma once
+
+#include "offcpu/wait_tracker.h"
+#include "sampling/sampler.h"
+
+typedef struct {
+    int cpus;      /* that cpuwhy may use */
+    bool attached; /* to a process that was running: it may well be a service */
+    double start_s;
+
+    bool needs_deep_stacks;
+    double still_share; /* of recent samples, that were of a runtime which has to be read while it stands still */
+    double running;     /* threads, lately */
+    double switches_per_s;
+    double rated_s;   /* when that was worked out, */
+    int64_t switches; /* and from what total */
+    double updated_s;
+    Pace pace;
+} Pacer;
+
+void pacer_note_sample(Pacer *pacer, const Sample *sample, const StackWalk *walk);
+
+/* Sets the sampler's pace and wishes. */
+void pacer_update(Pacer *pacer, const Concurrency *concurrency, Sampler *sampler);
+
+/* Whether cpuwhy's own work takes nothing from the program. */
+bool pacer_has_spare_cpu(const Pacer *pacer);
+
+/* So many threads want a CPU that cpuwhy gets only a sliver of one. */
+bool pacer_is_crowded(const Pacer *pacer);
+
+/* How long to leave before the next look at the threads, after one that took this much CPU time. */
+double pacer_look_interval_s(const Pacer *pacer, const Sampler *sampler, double cost_s);

@@ -1,0 +1,203 @@
+#include "sampling/ptrace/tracer.h"
+
+#include "linux/clock.h"
+#include "linux/descriptors.h"
+#include "linux/memory.h"
+#include "sampling/ptrace/tracee.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <sched.h>
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define SPIN_S 0.00004 /* a thread on another CPU stops sooner than this process could go to sleep and be woken */
+#define END_PATIENCE_S 0.02
+
+typedef struct {
+    StopRequest request;
+    Tracee tracee;
+    TaskStatus status;
+    TaskSchedule schedule; /* before the seize */
+    int pagemap;
+    bool reported;
+    double held_until_s;
+} Stop;
+
+static int line;
+static GPtrArray *stops;
+
+static void stop_destroy(void *item) {
+    Stop *stop = item;
+    if (stop->pagemap >= 0) close(stop->pagemap);
+    g_free(stop);
+}
+
+static void report_failure(pid_t tid, StopOutcome outcome) {
+    static StopReport report;
+    report.tid = tid;
+    report.outcome = outcome;
+    send(line, &report, offsetof(StopReport, held), MSG_DONTWAIT | MSG_NOSIGNAL);
+}
+
+/* Only the stack is read while the thread is stopped. One that is completing a transfer is where it was. */
+static void report_sample(Stop *stop) {
+    static StopReport report;
+    Tracee *tracee = &stop->tracee;
+    const bool stopped = tracee->state == TRACEE_STOPPED;
+    report.tid = tracee->tid;
+    report.time_s = now_s();
+    report.held = stopped && stop->request.hold && line >= 0;
+    report.registers = tracee->registers;
+    report.stack_bytes = memory_read_resident(tracee->tid, stop->pagemap, registers_stack_pointer(&tracee->registers),
+                                              report.stack, MIN(stop->request.stack_bytes, sizeof report.stack));
+    if (stopped && !report.held) tracee_resume(tracee);
+    report.extras = tracee->extras;
+    report.status = stop->status;
+    report.schedule = stop->schedule;
+    task_schedule(stop->request.pid, report.tid, &report.schedule);
+    report.queued_s = stopped ? report.schedule.ready_s - stop->schedule.ready_s : 0;
+    stop->reported = true;
+    stop->held_until_s = report.time_s + LONGEST_HOLD_S;
+    send(line, &report, offsetof(StopReport, stack) + report.stack_bytes, MSG_DONTWAIT | MSG_NOSIGNAL);
+}
+
+static Stop *stop_of(pid_t tid) {
+    FOR_EACH (Stop, stop, stops)
+        if (stop->tracee.tid == tid && stop->tracee.state != TRACEE_GONE) return stop;
+    return NULL;
+}
+
+static Stop *stop_add(const StopRequest *request) {
+    Stop *stop = g_new0(Stop, 1);
+    stop->request = *request;
+    stop->pagemap = -1;
+    stop->tracee.tid = request->tid;
+    g_ptr_array_add(stops, stop);
+    return stop;
+}
+
+/* A thread that execs takes its leader's id, so an event may come under an id that was never seized. */
+static bool follow_event(void) {
+    int status;
+    const pid_t tid = waitpid(-1, &status, __WALL | WNOHANG);
+    if (tid <= 0) return false;
+    Stop *stop = stop_of(tid) ?: stop_add(&(StopRequest){tid, tid});
+    tracee_follow(&stop->tracee, status);
+    if (stop->tracee.state == TRACEE_STOPPED) report_sample(stop);
+    return true;
+}
+
+/* The thread may have blocked since cpuwhy looked, and a stop disturbs some waits. */
+static void seize(const StopRequest *request) {
+    Stop *stop = stop_add(request);
+    stop->pagemap = pagemap_open(request->tid);
+    task_schedule(request->pid, request->tid, &stop->schedule);
+    const bool runs = task_status(request->pid, request->tid, &stop->status) && stop->status.state == 'R' &&
+                      stop->status.layout == request->layout;
+    if (!runs || !tracee_seize(&stop->tracee, request->tid)) {
+        const bool refused = runs && errno == EPERM && task_is_alive(request->tid, false);
+        report_failure(request->tid, refused ? STOP_REFUSED : STOP_MISSED);
+        g_ptr_array_remove_fast(stops, stop);
+        return;
+    }
+    const double end_s = stop->status.cpu == sched_getcpu() ? 0 : now_s() + SPIN_S;
+    while (stop->tracee.state == TRACEE_AWAITED && now_s() < end_s) follow_event();
+}
+
+static void serve(const StopRequest *request) {
+    Stop *stop = stop_of(request->tid);
+    if (request->release) {
+        if (stop) stop->held_until_s = 0;
+    } else if (!stop) {
+        seize(request);
+    } else if (stop->tracee.state == TRACEE_CONTINUING) {
+        report_sample(stop);
+    } else {
+        report_failure(request->tid, STOP_MISSED);
+    }
+}
+
+static void take_request(void) {
+    StopRequest request;
+    const ssize_t bytes = line >= 0 ? recv(line, &request, sizeof request, MSG_DONTWAIT) : -1;
+    if (bytes == sizeof request) serve(&request);
+    if (line < 0 || bytes > 0 || (bytes < 0 && errno == EAGAIN)) return;
+    close(line);
+    line = -1;
+}
+
+/* No event comes for a thread whose id has been taken over in an exec. */
+static bool has_vanished(const Stop *stop) {
+    siginfo_t event;
+    return waitid(P_PID, stop->tracee.tid, &event, WEXITED | WSTOPPED | WNOHANG | WNOWAIT | __WALL) != 0;
+}
+
+/* Ends the holds that are over, and returns when the next will be. */
+static double tidy(void) {
+    double next_s = now_s() + 1;
+    for (guint i = stops->len; i--;) {
+        Stop *stop = stops->pdata[i];
+        if (stop->tracee.state == TRACEE_STOPPED && (line < 0 || now_s() >= stop->held_until_s))
+            tracee_resume(&stop->tracee);
+        if (stop->tracee.state == TRACEE_STOPPED) next_s = fmin(next_s, stop->held_until_s);
+        if (stop->tracee.state != TRACEE_GONE && !has_vanished(stop)) continue;
+        if (!stop->reported) report_failure(stop->tracee.tid, STOP_MISSED);
+        g_ptr_array_remove_index_fast(stops, i);
+    }
+    return next_s;
+}
+
+static void trace(int events) {
+    stops = g_ptr_array_new_with_free_func(stop_destroy);
+    for (double next_s = now_s(); line >= 0 || stops->len; next_s = tidy()) {
+        struct pollfd watched[] = {{events, POLLIN}, {line, POLLIN}};
+        const struct timespec timeout = timespec_of(next_s - now_s());
+        struct signalfd_siginfo drained;
+        ppoll(watched, G_N_ELEMENTS(watched), &timeout, NULL);
+        if (watched[0].revents) (void)!read(events, &drained, sizeof drained);
+        if (watched[1].revents) take_request();
+        while (follow_event()) continue;
+    }
+}
+
+/* Its name keeps `pkill cpuwhy` from finding it. */
+G_GNUC_NORETURN static void become_tracer(int socket) {
+    sigset_t children;
+    sigemptyset(&children);
+    sigaddset(&children, SIGCHLD);
+    line = socket;
+    setsid();
+    prctl(PR_SET_NAME, "sample-tracer");
+    descriptors_close_others(line, -1);
+    trace(signalfd(-1, &children, SFD_NONBLOCK));
+    _exit(0);
+}
+
+bool tracer_start(Tracer *tracer, GError **error) {
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
+        return fail_errno(error, "cannot make a socket");
+    sigset_t all, before;
+    sigfillset(&all);
+    sigprocmask(SIG_SETMASK, &all, &before);
+    *tracer = (Tracer){fork(), ends[0]};
+    if (tracer->pid == 0) become_tracer(ends[1]);
+    const bool started = tracer->pid > 0 || fail_errno(error, "cannot start the tracer");
+    sigprocmask(SIG_SETMASK, &before, NULL);
+    close(ends[1]);
+    if (!started) close(ends[0]);
+    return started;
+}
+
+/* A transfer may take any time to complete, and the tracer then outlives cpuwhy. */
+void tracer_stop(Tracer *tracer) {
+    shutdown(tracer->line, SHUT_RDWR);
+    close(tracer->line);
+    for (const double end_s = now_s() + END_PATIENCE_S; waitpid(tracer->pid, NULL, WNOHANG) == 0 && now_s() < end_s;)
+        g_usleep(100);
+}

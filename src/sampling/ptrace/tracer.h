@@ -1,0 +1,42 @@
+/* The process that stops threads for cpuwhy. It has a session of its own and blocks every signal, so whether cpuwhy is
+ * stopped, killed or merely busy, each thread is let go at once and in good order. It ends when cpuwhy closes the line
+ * to it, as soon as no transfer is being completed. */
+#pragma once
+
+#include "linux/tasks.h"
+#include "sampling/sample.h"
+
+#define LONGEST_HOLD_S 0.002
+
+typedef struct {
+    pid_t pid, tid;
+    uint64_t layout; /* of the program that was found safe to stop */
+    size_t stack_bytes;
+    bool hold;    /* keep it stopped until a request with `release`, or for LONGEST_HOLD_S */
+    bool release; /* only `tid` matters then */
+} StopRequest;
+
+typedef enum { STOP_TAKEN, STOP_MISSED, STOP_REFUSED } StopOutcome;
+
+/* One for each request to stop, unless the line is full. It is sent only as far as the stack is filled. */
+typedef struct {
+    pid_t tid;
+    StopOutcome outcome; /* the rest is set only for one that is taken */
+    bool held;
+    double time_s;
+    double queued_s; /* that the thread waited for a CPU on its way to the stop */
+    TaskStatus status;
+    TaskSchedule schedule;
+    Registers registers;
+    ThreadExtras extras;
+    size_t stack_bytes;
+    uint8_t stack[MOST_STACK_BYTES];
+} StopReport;
+
+typedef struct {
+    pid_t pid;
+    int line; /* a socket that carries one request or report in each packet */
+} Tracer;
+
+bool tracer_start(Tracer *tracer, GError **error);
+void tracer_stop(Tracer *tracer);
