@@ -77,7 +77,7 @@ class Pastes(Case):
             ("smt-contention", "possible", {**CORE, "branch_misses": 1e6}, {**HALVED, "branch_misses": 1e6}),
             ("false-sharing", "possible", {**CORE, "elapsed": .25}, {**HALVED, "elapsed": .5}),
             ("waiting", "possible", CORE, {**CORE, "elapsed": 3}),
-            ("cpu-starved", "possible", {**CORE, "elapsed": .25}, CORE),
+            ("less-parallelism", "shown", {**CORE, "elapsed": .25}, CORE),
             ("page-faults", "likely", {"user": 1, "sys": 0, "faults": 90},
              {"elapsed": 2, "user": 1, "sys": 1, "faults": 6e5}),
             ("syscalls", "likely", {"user": 1, "sys": 0, "faults": 90},

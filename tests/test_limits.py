@@ -3,6 +3,7 @@ import json
 import os
 import resource
 import shlex
+import struct
 import subprocess
 import unittest
 from pathlib import Path
@@ -48,8 +49,9 @@ class Limits(MachineTest):
 
     def test_endless_input(self):
         for line, message in [("cpuwhy explain /dev/zero", "binary"),
-                              ("yes | cpuwhy explain -", "5000000 lines"),
-                              ("tr '\\0' x </dev/zero | cpuwhy explain -", "512 MiB"),
+                              ("yes | cpuwhy explain -", "64 MiB, and a file 512 MiB"),
+                              ("tr '\\0' x </dev/zero | cpuwhy explain -", "64 MiB"),
+                              ("yes '1.000000000  1,000      cycles' | cpuwhy explain -", "64 MiB"),
                               ("yes '1,000      cycles' | cpuwhy explain -", "1000 runs"),
                               ("yes '{\"format\": 1,' | cpuwhy explain -", "64 MiB"),
                               ("cpuwhy machine --cpuid /dev/zero", "64 MiB"),
@@ -62,6 +64,21 @@ class Limits(MachineTest):
     def test_a_recording_that_goes_on_in_zeroes_ends(self):
         recording = Path(__file__).resolve().parent / "fuzz/seeds/perf_data/group.data"
         self.assertEqual(shell(f"cat {shlex.quote(str(recording))} /dev/zero | cpuwhy report -"), (0, ""))
+
+    def test_a_file_of_other_text_is_given_up(self):
+        self.assert_refused(f"cpuwhy explain {self.file(chr(10) * 5_000_001)}", "5000000 lines")
+
+    def test_an_endless_recording_is_refused_before_the_disk_fills(self):
+        recording = shlex.quote(str(Path(__file__).resolve().parent / "fuzz/seeds/perf_data/group.data"))
+        code, error = shell(f"cat {recording} /dev/zero | cpuwhy explain -")
+        self.assertEqual(code, 2)
+        self.assertRegex(error, "a piped recording may (have at most 2 GiB|take at most half of the free space)")
+
+    def test_an_endless_stream_of_records_is_refused(self):
+        records = self.scratch() / "records"
+        records.write_bytes(struct.pack("<IHH65520x", 200, 0, 65528) * 256)
+        start = shlex.quote(str(Path(__file__).resolve().parent / "fuzz/seeds/perf_data/group.data"))
+        self.assert_refused(f"(cat {start}; while cat {records}; do :; done) | cpuwhy report -", "at most 2 GiB")
 
     def test_past_a_limit(self):
         for text, message in [(document('"a": ' + many("0", 30 * MIB)), "3000000 values"),

@@ -22,9 +22,10 @@ static int explain_run(Invocation *invocation, Run *run) {
 /* The text goes through every run of a paste. A document holds one. */
 static int explain_several(Invocation *invocation, const GPtrArray *runs) {
     FOR_EACH (Run, run, runs) {
+        const char *label = run->counting ? run->counting->label : NULL;
         if (!invocation->json)
-            terminal_print(&invocation->terminal, STYLE_DIM, "%sRun %u of %u\n", run_index ? "\n" : "", run_index + 1,
-                           runs->len);
+            terminal_print(&invocation->terminal, STYLE_DIM, "%sRun %u of %u%s%s\n", run_index ? "\n" : "",
+                           run_index + 1, runs->len, label ? ": " : "", label ?: "");
         if (run_index == 0)
             texts_add(
                 run->warnings,
@@ -98,7 +99,7 @@ static int explain_main(Invocation *invocation) {
 
 const Command explain_command = {
     .name = "explain",
-    .summary = "diagnose a saved run, a recording or pasted perf stat text; define a term",
+    .summary = "diagnose a saved run, a recording or pasted counts; define a term",
     .usage = "explain [OPTION...] FILE\nexplain TERM",
     .examples = "cpuwhy explain run.json\ncpuwhy explain perf.data\nperf stat -d ./app 2>&1 | cpuwhy explain -\ncpuwhy "
                 "explain false sharing",

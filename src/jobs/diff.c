@@ -41,8 +41,14 @@ static bool load_all(char *const *paths, GPtrArray *runs, GPtrArray *names, GErr
     for (; *paths; paths++) {
         GPtrArray *loaded = many ? load_outlines(*paths, error) : load_runs(*paths, error);
         if (!loaded) return false;
-        for (guint i = 0; i < loaded->len; i++)
-            texts_add(names, loaded->len == 1 ? "%s" : "%s#%u", file_label(*paths), i + 1);
+        FOR_EACH (const Run, run, loaded) {
+            const char *label = run->counting ? run->counting->label : NULL;
+            texts_add(names,
+                      loaded->len == 1 ? "%s"
+                      : label          ? "%s#%u (%s)"
+                                       : "%s#%u",
+                      file_label(*paths), run_index + 1, label);
+        }
         g_ptr_array_extend_and_steal(runs, loaded);
     }
     return runs->len >= 2 || fail(error, "%s holds one run, and a diff needs two", (char *)names->pdata[0]);

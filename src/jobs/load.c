@@ -1,6 +1,6 @@
 #include "jobs/load.h"
 
-#include "diagnose/counts/checks.h"
+#include "diagnose/counts/pasted.h"
 #include "diagnose/run/saved.h"
 #include "formats/json_outline.h"
 #include "formats/perf_stat/reader.h"
@@ -13,12 +13,26 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* One of the three is set by the first piece. */
+#define PIPED_TEXT_MAX_BYTES (64 * MIB)
+
+/* The first piece sets `document`, `paste` or `recording`. */
 typedef struct {
     GString *document;
     PerfStatReader *paste;
-    int recording; /* a copy of one that comes through a pipe, or -1 */
+    bool endless;     /* it may be: it is not a regular file */
+    GByteArray *held; /* its text after the first piece */
+    int recording;    /* a copy of one that comes through a pipe, or -1 */
 } Input;
+
+/* Text is copied far faster than it is parsed, so a pipe that never ends is found out at once. */
+static bool hold_text(Input *input, const char *bytes, size_t length, GError **error) {
+    if (!input->held) input->held = g_byte_array_new();
+    if (input->held->len + length > PIPED_TEXT_MAX_BYTES)
+        return fail(error, "piped text may have at most %d MiB, and a file %d MiB", (int)(PIPED_TEXT_MAX_BYTES / MIB),
+                    (int)(PERF_STAT_MAX_BYTES / MIB));
+    g_byte_array_append(input->held, (const guint8 *)bytes, length);
+    return true;
+}
 
 static bool take_piece(void *context, const char *bytes, size_t length, GError **error) {
     Input *input = context;
@@ -27,27 +41,9 @@ static bool take_piece(void *context, const char *bytes, size_t length, GError *
     if (input->recording >= 0) return spool_add(input->recording, bytes, length, error);
     if (is_first && json_starts_run(bytes, length)) input->document = g_string_new(NULL);
     if (input->document) return file_gather_document(input->document, bytes, length, error);
+    if (input->paste && input->endless) return hold_text(input, bytes, length, error);
     if (!input->paste) input->paste = perf_stat_reader_create();
     return perf_stat_feed(input->paste, bytes, length, error);
-}
-
-/* perf's printed top-down shares stand in only where the counts cannot give them. */
-static void complete_paste(Run *run) {
-    g_autoptr(GPtrArray) printed = g_steal_pointer(&run->metrics);
-    run->metrics = g_ptr_array_new_with_free_func(metric_schema.destroy);
-    check_counts(run);
-    metrics_fill(run);
-    /* The reader keeps the first set of shares, which on a hybrid CPU is the large cores'. */
-    const Count *cycles = count_meaning(run->counts, MEANS_CYCLES);
-    if (cycles && strstr(cycles->name, "cpu_atom")) return;
-    FOR_EACH (const Metric, share, printed) {
-        if (metric_principal(run->metrics, share->name) || metric_find(run->metrics, share->name)) continue;
-        Metric *metric = schema_copy(&metric_schema, share);
-        const MetricDefinition *definition = metric_definition(share->name);
-        if (definition && metric->value > definition->high) metric->standing = STANDING_HIGH;
-        if (definition) metric->level = catalog_level(catalog_generic(), definition) ?: UNKNOWN;
-        g_ptr_array_add(run->metrics, metric);
-    }
 }
 
 /* NULL for NULL. */
@@ -69,8 +65,10 @@ static Run *to_explain(Run *run) {
 static GPtrArray *runs_of_text(Input *input, GError **error) {
     if (!input->document) {
         if (!input->paste) input->paste = perf_stat_reader_create();
+        if (input->held && !perf_stat_feed(input->paste, (char *)input->held->data, input->held->len, error))
+            return NULL;
         GPtrArray *runs = perf_stat_finish(input->paste, error);
-        for (guint i = 0; runs && i < runs->len; i++) complete_paste(runs->pdata[i]);
+        for (guint i = 0; runs && i < runs->len; i++) counts_complete_paste(runs->pdata[i]);
         return runs;
     }
     Run *run = run_from_text(input->document->str, input->document->len, error);
@@ -93,16 +91,19 @@ static GPtrArray *load(const char *path, const char *const *unwanted, const Reco
     const ReportRequest request = {.least_share = NAN, .views = views, .whole = true};
     if (recording_is_at(path)) return list_of(to_explain(report_file(path, &request, error)));
     struct stat file;
-    if (stat(path, &file) == 0 && file.st_size > PERF_STAT_MAX_BYTES) {
-        fail(error, "%s: a file may have at most %d MiB", path, (int)(PERF_STAT_MAX_BYTES / MIB));
+    const bool regular =
+        (g_str_equal(path, "-") ? fstat(STDIN_FILENO, &file) : stat(path, &file)) == 0 && S_ISREG(file.st_mode);
+    if (regular && file.st_size > PERF_STAT_MAX_BYTES) {
+        fail(error, "%s: a file may have at most %d MiB", file_label(path), (int)(PERF_STAT_MAX_BYTES / MIB));
         return NULL;
     }
-    Input input = {.recording = -1};
+    Input input = {.endless = !regular, .recording = -1};
     const bool read = file_read_pieces(path, take_piece, &input, error);
     if (read && input.document) json_isolate_run(input.document);
     if (read && input.document && unwanted) json_empty_arrays(input.document, unwanted);
     GPtrArray *runs = read ? runs_of(&input, file_label(path), &request, error) : NULL;
     if (input.document) g_string_free(input.document, true);
+    if (input.held) g_byte_array_unref(input.held);
     if (input.paste) perf_stat_reader_destroy(input.paste);
     if (input.recording >= 0) close(input.recording);
     return runs;

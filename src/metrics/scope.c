@@ -51,7 +51,8 @@ static int breadth(const Scope *scope) {
 
 static int principal_first(const void *a, const void *b) {
     const Scope *first = *(Scope *const *)a, *second = *(Scope *const *)b;
-    return larger_first(breadth(first), breadth(second)) ?: larger_first(first->weight, second->weight);
+    /* Counts that name no core type, beside others that do, are the totals. */
+    return larger_first(breadth(first), breadth(second)) ?: larger_first(!*first->core_type, !*second->core_type) ?: larger_first(first->weight, second->weight);
 }
 
 /* These happen in the kernel, so a count of user space alone is 0 whatever the program did. */

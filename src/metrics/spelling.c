@@ -20,6 +20,11 @@ static const DataEntry *synonym_of(const char *name) {
     return g_hash_table_lookup(table, name);
 }
 
+bool spelling_is_known(const char *name) {
+    g_autofree char *lower = g_ascii_strdown(name, strcspn(name, ":"));
+    return synonym_of(lower);
+}
+
 bool spelling_is_modifiers(const char *text) {
     return *text && !text[strspn(text, EVENT_MODIFIERS)];
 }
@@ -60,6 +65,7 @@ static Spelling parse_spelling(const char *name) {
     g_autofree char *pmu = g_strndup(lower, strchr(lower, '/') ? strcspn(lower, "/") : 0);
     const bool in_core = !*pmu || is_core_pmu(pmu);
     if (*pmu && in_core) event += strlen(pmu) + 1;
+    if (g_str_has_prefix(event, "raw-")) event = g_strdelimit(event + 4, "-", '_'); /* simpleperf's names for Arm's */
     const DataEntry *synonym = synonym_of(event);
     return (Spelling){.key = g_intern_string(synonym ? synonym->key : event),
                       .core_type = g_intern_string(in_core && !g_str_equal(pmu, "cpu") ? pmu : ""),

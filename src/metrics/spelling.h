@@ -15,6 +15,9 @@ typedef struct {
 
 Spelling spelling_of(const char *name);
 
+/* Whether data/metrics/synonyms.ini has it. */
+bool spelling_is_known(const char *name);
+
 /* Whether the text is one or more of EVENT_MODIFIERS. */
 bool spelling_is_modifiers(const char *text);
 

@@ -86,6 +86,7 @@ typedef struct {
     int64_t passes;           /* runs of the command in each repeat */
     char *target;             /* what was counted, where that is not the command */
     bool whole_cpus;          /* it is all that ran on some CPUs, the idle loop too */
+    char *label;              /* what pasted text calls the run, where it holds several; or NULL */
     GPtrArray *asked;         /* the names of the metrics that were asked for and could be counted */
     double elapsed_variation; /* as a Count's */
     char *breakdown;          /* what the parts are: "cpu", "core", "socket" or "thread"; or NULL */

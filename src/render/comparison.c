@@ -70,7 +70,9 @@ static void render_sides(const Terminal *terminal, const Comparison *comparison)
 }
 
 static void add_figure(Table *table, Style style, const Factor *factor, double value) {
-    if (g_strcmp0(factor->unit, "Hz") == 0)
+    if (isnan(value))
+        table_cell(table, style, "-");
+    else if (g_strcmp0(factor->unit, "Hz") == 0)
         table_cell(table, style, "%.2f GHz", value / 1e9);
     else if (factor->unit)
         table_cell(table, style, "%s", format_seconds(value).text);

@@ -42,7 +42,10 @@ void candidates_add(GPtrArray *findings, const Run *run, const char *const *caus
 
 void candidates_for_stall(const Totals *totals, const char **causes, size_t room) {
     const double *events = totals->events;
-    const double memory = totals_metric(totals, "memory_bound"), core = totals_metric(totals, "core_bound");
+    /* toplev leaves out the nodes that are small. */
+    double memory = totals_metric(totals, "memory_bound"), core = totals_metric(totals, "core_bound");
+    if (isnan(memory)) memory = totals_metric(totals, "backend_bound") - core;
+    if (isnan(core)) core = totals_metric(totals, "backend_bound") - memory;
     const bool in_core = core > 2 * memory, in_memory = memory > 2 * core;
     /* A line that moves between cores misses L1 and no other level, and an L3 hit is no last-level miss. */
     const bool may_miss = isnan(events[PENALTY_L1D]) && !in_core;

@@ -24,7 +24,7 @@ static void drop_dead(Run *run) {
         if (count->value != 0 || !spelling_of(count->name).in_core) continue;
         count->value = NAN;
         count->status = COUNT_NOT_COUNTED;
-        count->reason = g_strdup("it read 0, so the counter is dead");
+        count->reason = g_strdup(DEAD_COUNTER);
     }
     texts_add(run->warnings, "Hardware counters read 0 while the program ran, as they do in a VM without a real PMU. "
                              "`cpuwhy -- CMD` needs no counters.");
@@ -73,6 +73,6 @@ void check_counts(Run *run) {
     warn_of_tlb_ratio(run, principal, "dTLB-loads", "dTLB-load-misses");
     if (principal->core_type != last->core_type)
         texts_add(run->warnings,
-                  "The program ran on two kinds of core, and findings rest on the one that it used more. "
+                  "The program ran on two kinds of core, and each total weighs their counts by the time on each. "
                   "Pin it to one kind with taskset for figures that repeat.");
 }

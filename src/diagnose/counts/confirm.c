@@ -62,7 +62,7 @@ typedef struct {
 
 /* Every program misses now and then, so a count of 0 comes from a counter that does not work. */
 static double counted(const Run *run, CountMeaning meaning) {
-    const Count *count = count_meaning(run->counts, meaning);
+    const Count *count = totals_count(run, meaning);
     return count && count->source <= SOURCE_SCALED && count->value > 0 && !(count->coverage < LEAST_COVERAGE)
                ? count->value
                : NAN;

@@ -4,15 +4,19 @@
 
 #include "base/units.h"
 #include "diagnose/counts/candidates.h"
+#include "diagnose/counts/other_events.h"
+#include "diagnose/counts/topdown.h"
 #include "model/time_base.h"
 
 #define UNSTALLED_IPC 4.0 /* what is left below this is all that misses can have cost */
 #define LOW_IPC 0.7
+#define MOST_CITED 3
 #define LARGE_STALL (1.0 / 3) /* healthy code has a back-end share below this */
 
 /* The share of the elapsed time that is spent on a CPU. */
 static double running_share(const Totals *totals) {
-    return fmin(1, totals->cpu_s / totals->elapsed_s);
+    const bool idle = isnan(totals->cpu_s) && !totals->system_wide && totals->cycles < SLOWEST_HZ * totals->elapsed_s;
+    return idle ? totals->cycles / USUAL_HZ / totals->elapsed_s : fmin(1, totals->cpu_s / totals->elapsed_s);
 }
 
 /* The share of it that the counters saw. */
@@ -20,9 +24,21 @@ static double counted_share(const Totals *totals) {
     return running_share(totals) * fmin(1, totals_counted_s(totals) / totals->cpu_s);
 }
 
+/* With no CPU time to go by, the cycles may still be too few for any CPU to have run throughout. */
+static void find_too_few_cycles(Run *run, const Totals *totals) {
+    const double away = 1 - totals->cycles / totals->elapsed_s / SLOWEST_HZ;
+    if (!isnan(totals->cpu_s) || totals->system_wide || !(away >= 2 * WORTH_NAMING)) return;
+    g_autofree char *seen =
+        g_strdup_printf("Its %s cycles%s are far too few to fill %s.", format_rounded(totals->cycles).text,
+                        totals->user_only ? " in user space" : "", format_seconds(totals->elapsed_s).text);
+    candidates_add(run->findings, run, (const char *[]){"waiting", totals->user_only ? "syscalls" : NULL, NULL},
+                   1 - totals->cycles / totals->elapsed_s / USUAL_HZ, seen);
+}
+
 static void find_waiting(Run *run, const Totals *totals) {
+    find_too_few_cycles(run, totals);
     const double away = 1 - running_share(totals);
-    if (away < 2 * WORTH_NAMING) return;
+    if (isnan(totals->cpu_s) || away < 2 * WORTH_NAMING) return;
     g_autofree char *seen = g_strdup_printf("It was on a CPU for %s of the %s.", format_seconds(totals->cpu_s).text,
                                             format_seconds(totals->elapsed_s).text);
     /* Losing four fifths of the time to other tasks takes an overload that is rare. */
@@ -67,37 +83,58 @@ static Finding *offer(Run *run, const char *cause, double share, Confidence conf
     return finding;
 }
 
-static void price_misses(Run *run, const Totals *totals) {
+/* With no count of cycles, they are those of one CPU at the usual clock, unless the events are too many for that. */
+static void price(Run *run, const Totals *totals, const Penalty *penalty, double events) {
     const double seconds = isnan(totals->cpu_s) && !totals->system_wide ? totals->elapsed_s : totals->cpu_s;
-    const double cycles = isnan(totals->cycles) ? seconds * USUAL_HZ : totals->cycles;
+    const double cycles = isnan(totals->cycles) ? seconds * USUAL_HZ : totals->cycles, each = events / cycles;
     const double stalled = fmin(1, 1 - totals->instructions / cycles / UNSTALLED_IPC);
-    for (PenaltyKind kind = 0; kind < PENALTY_PAGE_FAULT; kind++) {
-        const Penalty *penalty = &penalties[kind];
-        const double events = totals->events[kind], each = events / cycles;
-        if (isnan(each)) continue;
-        Finding *finding = offer(run, penalty->cause, fmin(each * penalty->usual, stalled) * counted_share(totals),
-                                 each * penalty->least >= WORTH_NAMING ? CONFIDENCE_LIKELY : CONFIDENCE_POSSIBLE);
-        if (!finding) continue;
-        texts_add(finding->evidence, "%s %s: one in every %s cycles%s, and each costs about %.0f.",
-                  format_rounded(events).text, penalty->noun, format_rounded(1 / each).text,
-                  isnan(totals->cycles) ? " at 3 GHz" : "", penalty->usual);
+    const bool guessed = isnan(totals->cycles) && isnan(totals->cpu_s), sure = !guessed && !penalty->rival;
+    if (isnan(each)) return;
+    Finding *finding = offer(run, penalty->cause, fmin(each * penalty->usual, stalled) * counted_share(totals),
+                             sure && each * penalty->least >= WORTH_NAMING ? CONFIDENCE_LIKELY : CONFIDENCE_POSSIBLE);
+    if (!finding || finding->evidence->len >= MOST_CITED) return;
+    const Formatted count = format_rounded(events);
+    if (penalty->most <= 1 && each <= 1)
+        texts_add(finding->evidence, "%s is %.0f%% of the cycles%s.", penalty->noun, 100 * each,
+                  isnan(totals->cycles) ? " at 3 GHz" : "");
+    else if (each > 1)
+        texts_add(finding->evidence, "%s %s in %s.", count.text, penalty->noun,
+                  isnan(seconds) ? "all" : format_seconds(seconds).text);
+    else
+        texts_add(finding->evidence, "%s %s: one in every %s cycles%s, and each costs about %s.", count.text,
+                  penalty->noun, format_rounded(1 / each).text,
+                  !isnan(totals->cycles) ? ""
+                  : guessed              ? " of one CPU at 3 GHz"
+                                         : " at 3 GHz",
+                  format_rounded(penalty->usual).text);
+    if (penalty->rival)
+        candidates_add(run->findings, run, (const char *[]){penalty->rival, NULL}, finding->share, NULL);
+}
+
+static void price_misses(Run *run, const Totals *totals) {
+    for (PenaltyKind kind = 0; kind < PENALTY_PAGE_FAULT; kind++)
+        price(run, totals, &penalties[kind], totals->events[kind]);
+    g_autoptr(GPtrArray) others = other_events(totals);
+    FOR_EACH (const OtherEvent, event, others) {
+        const Penalty *penalty = &event->penalty;
+        /* Misses that were counted at a farther level say more than those of a nearer one. */
+        const bool outranked = g_strcmp0(penalty->cause, "cache-miss") == 0 && penalty->usual > 1 &&
+                               !isnan(totals->events[PENALTY_LLC]) && penalty->usual < penalties[PENALTY_LLC].usual;
+        if (penalty->usual > 0 && penalty->paid == PAID_IN_IPC && !outranked) price(run, totals, penalty, event->value);
     }
 }
 
 static void read_topdown(Run *run, const Totals *totals) {
-    static const struct {
-        const char *metric, *cause, *verb;
-        double high;
-    } nodes[] = {{"bad_speculation", "branch-mispredict", "go to work that is thrown away", 0.15},
-                 {"frontend_bound", "frontend", "get no instruction from the front end", 0.3}};
-    for (size_t i = 0; i < G_N_ELEMENTS(nodes); i++) {
-        const double share = totals_metric(totals, nodes[i].metric);
-        if (!(share >= nodes[i].high)) continue;
+    for (const TopdownNode *node = topdown_nodes; node->metric; node++) {
+        const double share = topdown_share(totals, node);
+        if (!(share >= node->high) || topdown_is_refined(run->findings, node)) continue;
         /* After each mispredict the front end starts again from nothing. */
-        const bool echo = i > 0 && finding_find(run->findings, "branch-mispredict");
+        const bool echo = g_str_equal(node->cause, "frontend") && finding_find(run->findings, "branch-mispredict");
         Finding *finding =
-            offer(run, nodes[i].cause, share * counted_share(totals), echo ? CONFIDENCE_POSSIBLE : CONFIDENCE_LIKELY);
-        if (finding) texts_add(finding->evidence, "%.0f%% of the core's slots %s.", 100 * share, nodes[i].verb);
+            offer(run, node->cause, share * counted_share(totals), echo ? CONFIDENCE_POSSIBLE : node->confidence);
+        if (finding)
+            texts_add(finding->evidence, "Top-down puts %.0f%% of the core's time under %s.",
+                      100 * totals_metric(totals, node->metric), node->metric);
     }
 }
 
@@ -107,19 +144,23 @@ static char *describe_stall(const Totals *totals) {
     if (backend >= LARGE_STALL)
         g_string_printf(text, "The back end holds the core up for %.0f%% of the time", 100 * backend);
     else
-        g_string_printf(text, "IPC is only %.2f", totals->instructions / totals->cycles);
+        g_string_printf(text, "IPC is only %.2f", totals->ipc);
+    const double memory = totals_metric(totals, "memory_bound");
+    if (backend >= LARGE_STALL && !isnan(memory))
+        g_string_append_printf(text, ", and loads and stores for %.0f%%", 100 * memory);
     if (!isnan(misses)) g_string_append_printf(text, ", with just %s L1d misses", format_rounded(misses).text);
     g_string_append(text, ". These counts cannot tell which of the following it waits for.");
     return g_string_free(text, false);
 }
 
 static void list_candidates(Run *run, const Totals *totals, guint first_priced) {
-    const double ipc = totals->instructions / totals->cycles;
+    const double ipc = totals->ipc;
     /* Idle CPUs have a low IPC for no fault of any program. */
     const double stall = fmax(totals_backend_share(totals), ipc < LOW_IPC && !totals->system_wide ? 1 - ipc / 2 : NAN);
     double share = stall * counted_share(totals);
     if (!(share >= LARGE_STALL)) return;
-    for (guint i = first_priced; i < run->findings->len; i++) share -= ((Finding *)run->findings->pdata[i])->share;
+    for (guint i = first_priced; i < run->findings->len; i++)
+        share -= fmax(((Finding *)run->findings->pdata[i])->share, 0);
     if (share < stall * counted_share(totals) / 2) return;
     /* Few misses still fill the time if each waits alone for memory. */
     bool may_miss = false;

@@ -71,10 +71,12 @@ static void split_kernel(Rest *rest, bool counted) {
 static void split_cycles(Rest *rest, bool timed, bool on_cpu) {
     const Totals *a = rest->gap->a, *b = rest->gap->b;
     const unsigned others = rest->aspects & (ASPECT(WAITING) | ASPECT(PARALLELISM));
-    if (timed)
-        take_factor(rest, ASPECT(CLOCK) | others,
-                    (Factor){on_cpu ? "clock" : "cycles per second", "Hz", a->cycles / rest->a, b->cycles / rest->b},
-                    a->cycles, b->cycles);
+    Factor rate = {on_cpu ? "clock" : "cycles per second", "Hz", a->cycles / rest->a, b->cycles / rest->b};
+    /* No CPU is that fast, so the cycles are of more CPUs or more time than is known. */
+    const bool impossible = fmax(rate.a, rate.b) > FASTEST_HZ;
+    if (impossible) rate = (Factor){"CPUs busy and clock", NULL, NAN, NAN};
+    if (timed) take_factor(rest, ASPECT(CLOCK) | others, rate, a->cycles, b->cycles);
+    if (impossible) rest->gap->isolated[ASPECT_CLOCK] = false;
     if (isnan(a->instructions + b->instructions)) {
         take_factor(rest, rest->aspects, (Factor){"cycles", NULL, a->cycles, b->cycles}, 1, 1);
         return;
@@ -101,6 +103,11 @@ void gap_split(Gap *gap) {
                     a->instructions, b->instructions);
     if (instructions) take_factor(&rest, ASPECT(WORK), (Factor){"instructions", NULL, rest.a, rest.b}, 1, 1);
     if (cycles || instructions) return;
+    if (!isnan(a->ipc + b->ipc) && a->run->counting && b->run->counting) { /* printed, with no count beside it */
+        take_factor(&rest, ASPECT(CPI), (Factor){"IPC", NULL, a->ipc, b->ipc}, rest.a * a->ipc, rest.b * b->ipc);
+        take_factor(&rest, rest.aspects, (Factor){"all else", NULL, NAN, NAN}, 1, 1);
+        return;
+    }
     const char *name = !on_cpu ? "elapsed time" : rest.aspects & ASPECT(KERNEL) ? "CPU time" : "own code";
     take_factor(&rest, rest.aspects, (Factor){(char *)name, "s", rest.a, rest.b}, 1, 1);
 }

@@ -19,6 +19,8 @@ typedef enum {
 
 #define MOST_SMT_SLOWING 2.25 /* a sibling thread takes about half of the core at most */
 
+#define UNEXPLAINED 0.3 /* of the gap: worth a list of candidates */
+
 #define ASPECT(name) (1U << ASPECT_##name)
 
 typedef struct {

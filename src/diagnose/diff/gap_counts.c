@@ -1,30 +1,24 @@
-/* Explains a gap by the counts that changed enough to pay for it, and then by what no count excludes. */
+/* Explains a gap by the counts that changed enough to pay for it. */
 #include "base/units.h"
 #include "diagnose/counts/candidates.h"
+#include "diagnose/counts/other_events.h"
+#include "diagnose/counts/topdown.h"
 #include "diagnose/diff/gap.h"
 
-#include <stdlib.h>
-#include <string.h>
-
 #define COUNT_NOISE 0.1 /* counts of misses differ this much between two runs of one program */
-#define SAME_WORK 0.06  /* and instruction counts this much, when they are multiplexed */
-#define UNEXPLAINED 0.3 /* of the gap: worth a list of candidates */
+#define GREATLY 2.0     /* times as many: an event that no rule knows has to differ by this */
+#define VASTLY 10.0     /* times as many: something has changed, even if the events are dearer than usual */
+#define DEARER 4.0      /* by this much, as under nested paging or with memory that is busy */
+
+enum { MOST_CITED = 3 };
 
 static double gap_cycles(const Gap *gap) {
     const Totals *slow = gap->slow;
     const double seconds = isnan(slow->cpu_s) ? slow->elapsed_s : slow->cpu_s;
-    const double cycles = isnan(seconds) ? slow->cycles : seconds * totals_hz(slow);
+    const double cycles = isnan(slow->cpu_s) && !isnan(slow->cycles) ? slow->cycles : seconds * totals_hz(slow);
     /* The gap is in elapsed time, of which each running CPU supplies its own cycles. */
     const double running = fmin(1, slow->cpu_s / slow->elapsed_s);
     return cycles / running * (1 - gap->fast_time / gap->slow_time);
-}
-
-/* More work brings more misses with it, and those are not the cause. */
-static double extra_events(const Gap *gap, PenaltyKind kind) {
-    const double work = gap->slow->instructions / gap->fast->instructions;
-    const bool scales = kind < PENALTY_PAGE_FAULT && !isnan(work);
-    const double expected = gap->fast->events[kind] * (scales ? work : 1), extra = gap->slow->events[kind] - expected;
-    return extra > COUNT_NOISE * expected ? extra : 0;
 }
 
 static Finding *blame(const Gap *gap, const char *cause, double share, Confidence confidence) {
@@ -37,51 +31,122 @@ static Finding *blame(const Gap *gap, const char *cause, double share, Confidenc
 
 /* What the extra events of one kind cost, as shares of the gap. */
 typedef struct {
-    PenaltyKind kind;
+    Penalty penalty;
+    double slow, fast; /* the counts */
+    double growth;     /* the slower side's, over what its work would bring */
+    bool generic;      /* one of Totals' own events */
     double usual, most;
     double room;    /* the share of the factor that they act through */
     double to_fill; /* the cycles that each would have to cost to fill that */
 } Bill;
 
-static Bill bill_for(const Gap *gap, PenaltyKind kind) {
-    const double room = fmax(0, gap->shares[kind < PENALTY_PAGE_FAULT ? ASPECT_CPI : ASPECT_KERNEL]);
-    const double each = fmax(0, extra_events(gap, kind) / gap_cycles(gap));
-    return (Bill){kind, each * penalties[kind].usual, fmin(each * penalties[kind].most, room), room, room / each};
+/* An event of unknown cost may act through whichever factor is the largest. */
+static double room_for(const Gap *gap, const Penalty *penalty) {
+    static const Aspect aspects[] = {[PAID_IN_IPC] = ASPECT_CPI,
+                                     [PAID_IN_KERNEL] = ASPECT_KERNEL,
+                                     [PAID_WAITING] = ASPECT_WAITING,
+                                     [PAID_BY_CLOCK] = ASPECT_CLOCK,
+                                     [PAID_AS_WORK] = ASPECT_WORK};
+    const Aspect aspect = aspects[penalty->paid];
+    if (aspect == ASPECT_WORK && gap->isolated[aspect]) return 0; /* the instructions say it better */
+    const bool may_wait = penalty->usual == 0 && aspect == ASPECT_KERNEL;
+    return fmax(0, fmax(gap->shares[aspect], may_wait ? gap->shares[ASPECT_WAITING] : 0));
+}
+
+/* More work brings more misses with it, and those are not the cause. */
+static Bill bill_for(const Gap *gap, const Penalty *penalty, double slow, double fast) {
+    const double work = gap->slow->instructions / gap->fast->instructions;
+    const double expected = fast * (penalty->paid == PAID_IN_IPC && !isnan(work) ? work : 1);
+    const double growth = slow / fmax(expected, 1), room = room_for(gap, penalty);
+    const double least_growth = penalty->usual > 0 ? 1 + COUNT_NOISE : GREATLY;
+    const double each = growth > least_growth ? fmax(0, (slow - expected) / gap_cycles(gap)) : 0;
+    const double most = penalty->most * (growth >= VASTLY && penalty->least > 1 ? DEARER : 1);
+    return (Bill){*penalty,
+                  slow,
+                  fast,
+                  growth,
+                  .usual = each * penalty->usual,
+                  .most = fmin(each * most, room),
+                  .room = room,
+                  .to_fill = room / each};
+}
+
+static Bill generic_bill(const Gap *gap, PenaltyKind kind) {
+    Bill bill = bill_for(gap, &penalties[kind], gap->slow->events[kind], gap->fast->events[kind]);
+    bill.generic = true;
+    return bill;
 }
 
 static int dearest_first(const void *a, const void *b) {
-    return larger_first(((const Bill *)a)->usual, ((const Bill *)b)->usual);
+    const Bill *first = *(Bill *const *)a, *second = *(Bill *const *)b;
+    return larger_first(first->usual, second->usual)
+               ?: larger_first(first->generic ? 0 : first->growth, second->generic ? 0 : second->growth);
+}
+
+static void add_bill(GPtrArray *bills, Bill bill) {
+    if (!isnan(bill.slow + bill.fast)) g_ptr_array_add(bills, g_memdup2(&bill, sizeof bill));
+}
+
+/* One for each event that both sides counted. */
+static GPtrArray *bills_of(const Gap *gap) {
+    GPtrArray *bills = g_ptr_array_new_with_free_func(g_free);
+    for (PenaltyKind kind = 0; kind < PENALTY_KINDS; kind++) add_bill(bills, generic_bill(gap, kind));
+    g_autoptr(GPtrArray) slow = other_events(gap->slow), fast = other_events(gap->fast);
+    g_autoptr(GHashTable) by_key = g_hash_table_new(NULL, NULL);
+    FOR_EACH (OtherEvent, event, fast) g_hash_table_insert(by_key, (void *)event->key, event);
+    FOR_EACH (const OtherEvent, event, slow) {
+        const OtherEvent *other = g_hash_table_lookup(by_key, event->key);
+        if (other && event->penalty.cause) add_bill(bills, bill_for(gap, &event->penalty, event->value, other->value));
+    }
+    g_ptr_array_sort(bills, dearest_first);
+    return bills;
 }
 
 static void note_difference(const Gap *gap, const Bill *bill) {
-    const double a = gap->a->events[bill->kind], b = gap->b->events[bill->kind];
-    if (isnan(a + b) || (a == b && !gap->shown)) return;
+    const double a = gap->slow == gap->a ? bill->slow : bill->fast, b = gap->slow == gap->a ? bill->fast : bill->slow;
+    const bool notable =
+        gap->shown && (bill->most >= WORTH_NAMING || (bill->growth >= GREATLY && bill->penalty.paid != PAID_AS_WORK));
+    if (bill->generic ? a == b && !gap->shown : !notable) return;
     Difference *difference =
-        gap_add_difference(gap, penalties[bill->kind].noun, format_rounded(a).text, format_rounded(b).text);
+        gap_add_difference(gap, bill->penalty.noun, format_rounded(a).text, format_rounded(b).text);
     if (!gap->shown) return;
     difference->share = fmin(bill->most, 1);
     if (bill->most < WORTH_NAMING) difference->bearing = BEARING_RULED_OUT;
     if (bill->most >= UNEXPLAINED) difference->bearing = BEARING_FITS;
-    if (extra_events(gap, bill->kind) == 0)
+    if (bill->growth <= 1 + COUNT_NOISE)
         difference->reason = g_strdup_printf("%s has no more for its work", gap_side(gap, gap->slow));
     else
         difference->reason = g_strdup_printf("could pay for up to %.0f%% of the gap", fmax(1, 100 * difference->share));
 }
 
 static void cite(const Gap *gap, const Bill *bill, Finding *finding) {
-    const Penalty *penalty = &penalties[bill->kind];
-    texts_add(finding->evidence,
-              "%s has %s %s against %s. The extra ones would fill the gap at %s cycles each, and usually cost %s.",
-              gap_side(gap, gap->slow), format_rounded(gap->slow->events[bill->kind]).text, penalty->noun,
-              format_rounded(gap->fast->events[bill->kind]).text, format_rounded(bill->to_fill).text,
-              format_rounded(penalty->usual).text);
+    const Penalty *penalty = &bill->penalty;
+    if (finding->evidence->len >= MOST_CITED) return;
+    GString *text = g_string_new(NULL);
+    g_string_printf(text, "%s has %s %s against %s.", gap_side(gap, gap->slow), format_rounded(bill->slow).text,
+                    penalty->noun, format_rounded(bill->fast).text);
+    if (penalty->most == 1)
+        g_string_append_printf(text, " Those are cycles, and the extra ones are %.0f%% of the gap.",
+                               100 * fmin(1, bill->room / bill->to_fill));
+    else if (penalty->paid != PAID_AS_WORK)
+        g_string_append_printf(text, " The extra ones would fill the gap at %s cycles each",
+                               format_rounded(bill->to_fill).text);
+    if (penalty->most != 1 && penalty->paid != PAID_AS_WORK)
+        g_string_append_printf(text, penalty->usual > 0 ? ", and usually cost %s." : ".",
+                               format_rounded(penalty->usual).text);
+    g_ptr_array_add(finding->evidence, g_string_free(text, false));
+    if (!penalty->rival) return;
+    finding->confidence = CONFIDENCE_POSSIBLE;
+    candidates_add(gap->result->findings, gap->slow->run, (const char *[]){penalty->rival, NULL}, fabs(finding->share),
+                   NULL);
 }
 
 static void charge_usual(const Gap *gap, const Bill *bill) {
     const double share = fmin(bill->usual, bill->room);
-    const char *cause = penalties[bill->kind].cause;
+    const char *cause = bill->penalty.cause;
     if (share < WORTH_NAMING) return;
-    Finding *finding = blame(gap, cause, share, share >= bill->room / 3 ? CONFIDENCE_LIKELY : CONFIDENCE_POSSIBLE);
+    const bool sure = share >= bill->room / 3 && bill->penalty.paid != PAID_AS_WORK;
+    Finding *finding = blame(gap, cause, share, sure ? CONFIDENCE_LIKELY : CONFIDENCE_POSSIBLE);
     /* Another cause has taken the gap, and this one could have too. */
     if (!finding && share >= UNEXPLAINED && !gap_was_examined(gap->slow))
         finding = candidate_add(gap->result->findings, gap->slow->run, cause, -share, CONFIDENCE_POSSIBLE);
@@ -90,41 +155,58 @@ static void charge_usual(const Gap *gap, const Bill *bill) {
 
 /* Up to the top of its price an event takes what is still unexplained, if it can cover most of that. */
 static void charge_most(const Gap *gap, const Bill *bill) {
-    Finding *finding = finding_find(gap->result->findings, penalties[bill->kind].cause);
+    Finding *finding = finding_find(gap->result->findings, bill->penalty.cause);
+    if (bill->penalty.usual == 0) return;
     if (finding && finding->share > 0) {
         finding->share = fmax(finding->share, fmin(bill->most, finding->share + gap_left(gap)));
     } else if (!finding && bill->most >= fmax(UNEXPLAINED, gap_left(gap) / 2)) {
-        finding = blame(gap, penalties[bill->kind].cause, bill->most, CONFIDENCE_POSSIBLE);
+        finding = blame(gap, bill->penalty.cause, bill->most, CONFIDENCE_POSSIBLE);
         if (finding) cite(gap, bill, finding);
     }
+}
+
+/* It has no price, so it can only be a rival for what the sure findings leave. */
+static void charge_unknown(const Gap *gap, const Bill *bill) {
+    double left = 1;
+    FOR_EACH (const Finding, finding, gap->result->findings)
+        if (finding->confidence > CONFIDENCE_POSSIBLE) left -= fmax(finding->share, 0);
+    const double share = fmin(bill->most, left);
+    if (bill->penalty.usual > 0 || share < UNEXPLAINED) return;
+    Finding *finding = finding_find(gap->result->findings, bill->penalty.cause);
+    if (!finding) {
+        finding =
+            candidate_add(gap->result->findings, gap->slow->run, bill->penalty.cause, -share, CONFIDENCE_POSSIBLE);
+        finding->title = g_strdup_printf("More %s", bill->penalty.noun);
+    }
+    cite(gap, bill, finding);
 }
 
 /* To the counters, a line that moves between cores is one more miss. It never goes to memory, though. */
 static void candidate_sharing(const Gap *gap) {
     Finding *misses = finding_find(gap->result->findings, "cache-miss");
-    if (!misses || !totals_parallel(gap->slow) || bill_for(gap, PENALTY_LLC).usual >= UNEXPLAINED) return;
+    if (!misses || !totals_parallel(gap->slow) || generic_bill(gap, PENALTY_LLC).usual >= UNEXPLAINED) return;
     misses->confidence = CONFIDENCE_POSSIBLE;
     candidates_add(gap->result->findings, gap->slow->run, (const char *[]){"false-sharing", "true-sharing", NULL},
                    fabs(misses->share),
                    "Several threads run at once, so the misses may be of lines that move between cores.");
 }
 
+static void blame_node(const Gap *gap, const TopdownNode *node) {
+    const double slow = topdown_share(gap->slow, node), fast = topdown_share(gap->fast, node);
+    if (!(slow - fast >= WORTH_NAMING) || topdown_is_refined(gap->result->findings, node)) return;
+    const double share = (slow * gap->slow_time - fast * gap->fast_time) / (gap->slow_time - gap->fast_time);
+    Finding *finding = blame(gap, node->cause, fmin(share, gap->shares[ASPECT_CPI]), node->confidence);
+    if (finding)
+        texts_add(finding->evidence, "Top-down puts %.0f%% of %s's time under %s, against %.0f%%.", 100 * slow,
+                  gap_side(gap, gap->slow), node->metric, 100 * fast);
+}
+
+/* The front end also waits after each mispredict and for a sibling thread, so it comes last and is only possible. */
 static void blame_topdown(const Gap *gap) {
-    static const struct {
-        const char *metric, *cause;
-        Confidence confidence;
-    } nodes[] = {{"bad_speculation", "branch-mispredict", CONFIDENCE_LIKELY},
-                 {"memory_bound", "cache-miss", CONFIDENCE_POSSIBLE},
-                 {"frontend_bound", "frontend", CONFIDENCE_POSSIBLE}};
-    for (size_t i = 0; i < G_N_ELEMENTS(nodes); i++) {
-        const double slow = totals_metric(gap->slow, nodes[i].metric), fast = totals_metric(gap->fast, nodes[i].metric);
-        if (!(slow - fast >= WORTH_NAMING)) continue;
-        const double share = (slow * gap->slow_time - fast * gap->fast_time) / (gap->slow_time - gap->fast_time);
-        Finding *finding = blame(gap, nodes[i].cause, fmin(share, gap->shares[ASPECT_CPI]), nodes[i].confidence);
-        if (finding)
-            texts_add(finding->evidence, "Top-down puts %.0f%% of %s's slots under %s, against %.0f%%.", 100 * slow,
-                      gap_side(gap, gap->slow), nodes[i].metric, 100 * fast);
-    }
+    for (const TopdownNode *node = topdown_nodes; node->metric; node++)
+        if (!g_str_equal(node->cause, "frontend")) blame_node(gap, node);
+    blame_node(gap, &(TopdownNode){"memory_bound", "cache-miss", "backend_bound"});
+    blame_node(gap, &(TopdownNode){"frontend_bound", "frontend", "frontend_bound"});
 }
 
 static bool is_named(const Gap *gap, const char *const *causes) {
@@ -167,72 +249,14 @@ static void blame_factors(const Gap *gap) {
 }
 
 void explain_by_counts(const Gap *gap) {
-    Bill bills[PENALTY_KINDS];
-    for (PenaltyKind kind = 0; kind < PENALTY_KINDS; kind++) bills[kind] = bill_for(gap, kind);
-    qsort(bills, PENALTY_KINDS, sizeof *bills, dearest_first);
-    for (int i = 0; i < PENALTY_KINDS; i++) note_difference(gap, &bills[i]);
+    g_autoptr(GPtrArray) bills = bills_of(gap);
+    FOR_EACH (const Bill, bill, bills) note_difference(gap, bill);
     if (!gap->shown) return;
-    for (int i = 0; i < PENALTY_KINDS; i++) charge_usual(gap, &bills[i]);
+    FOR_EACH (const Bill, bill, bills) charge_usual(gap, bill);
     blame_topdown(gap);
     blame_kernel(gap);
     blame_factors(gap);
-    for (int i = 0; i < PENALTY_KINDS; i++) charge_most(gap, &bills[i]);
+    FOR_EACH (const Bill, bill, bills) charge_most(gap, bill);
+    FOR_EACH (const Bill, bill, bills) charge_unknown(gap, bill);
     candidate_sharing(gap);
-}
-
-static void list_absences(const Gap *gap) {
-    const double waiting = gap->shares[ASPECT_WAITING], parallelism = gap->shares[ASPECT_PARALLELISM];
-    const double share = fmin(fmax(waiting, 0) + fmax(parallelism, 0), gap_left(gap));
-    if (!gap->isolated[ASPECT_WAITING] || share < UNEXPLAINED) return;
-    g_autofree char *seen =
-        g_strdup_printf("%s keeps %.2f CPUs busy against %.2f.", gap_side(gap, gap->slow),
-                        gap->slow->cpu_s / gap->slow->elapsed_s, gap->fast->cpu_s / gap->fast->elapsed_s);
-    candidates_add(gap->result->findings, gap->slow->run,
-                   totals_parallel(gap->fast) ? (const char *[]){"cpu-starved", "lock-contention", "waiting", NULL}
-                                              : (const char *[]){"waiting", "cpu-starved", NULL},
-                   share, seen);
-}
-
-static bool may_be_sibling(const Gap *gap) {
-    const Machine *machine = gap->slow->run->machine;
-    if (gap->same_machine || (machine && machine->threads > 0 && !machine->hypervisor && !machine_has_smt(machine)))
-        return false;
-    return gap->slow->cycles / gap->slow->instructions <=
-           MOST_SMT_SLOWING * gap->fast->cycles / gap->fast->instructions;
-}
-
-/* A miss that was counted on both sides and is ruled out is no candidate. */
-static Totals open_questions(const Gap *gap) {
-    Totals open = *gap->slow;
-    for (PenaltyKind kind = 0; kind < PENALTY_KINDS; kind++)
-        if (isnan(gap->fast->events[kind])) open.events[kind] = NAN;
-    return open;
-}
-
-static void list_stalls(const Gap *gap, double share) {
-    const Totals *slow = gap->slow, *fast = gap->fast, open = open_questions(gap);
-    const bool same_work = fabs(log(slow->instructions / fast->instructions)) < SAME_WORK;
-    const char *causes[6] = {0};
-    candidates_for_stall(&open, causes, same_work ? 4 : 6);
-    if (may_be_sibling(gap) && same_work) {
-        /* One thread on the same instructions has changed nothing of its own. Several may have begun to share. */
-        const int place = totals_parallel(slow) && causes[0];
-        memmove(causes + place + 1, causes + place, (4 - place) * sizeof *causes);
-        causes[place] = "smt-contention";
-    }
-    g_autoptr(GString) seen = g_string_new(NULL);
-    g_string_printf(seen, "%s runs %s at an IPC of %.2f against %.2f", gap_side(gap, slow),
-                    same_work ? "the same number of instructions" : "its instructions",
-                    slow->instructions / slow->cycles, fast->instructions / fast->cycles);
-    if (totals_backend_share(slow) > totals_backend_share(fast) + WORTH_NAMING)
-        g_string_append_printf(seen, ", with %.0f%% back-end stalls against %.0f%%", 100 * totals_backend_share(slow),
-                               100 * totals_backend_share(fast));
-    g_string_append(seen, ", and nothing that was counted pays for that.");
-    candidates_add(gap->result->findings, slow->run, causes, share, seen->str);
-}
-
-void explain_by_elimination(const Gap *gap) {
-    list_absences(gap);
-    const double share = fmin(gap->shares[ASPECT_CPI], gap_left(gap));
-    if (gap->isolated[ASPECT_CPI] && share >= UNEXPLAINED) list_stalls(gap, share);
 }

@@ -9,7 +9,7 @@
 
 enum { MOST_SHIFTS = 20 };
 #define SMALLEST_SHIFT 0.02 /* of the slower side's time */
-#define UNEXPLAINED 0.5
+#define MOSTLY_OPEN 0.5
 
 static const char *base_name(const char *path) {
     return strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
@@ -136,7 +136,7 @@ void gap_find_shifts(const Gap *gap) {
 /* With no counters, more time in the same code is either more work or a slower core. */
 static void list_uncounted(const Gap *gap) {
     const double share = fmin(gap->shares[ASPECT_WORK], gap_left(gap));
-    if (gap->isolated[ASPECT_WORK] || share < UNEXPLAINED || !gap_was_examined(gap->slow)) return;
+    if (gap->isolated[ASPECT_WORK] || share < MOSTLY_OPEN || !gap_was_examined(gap->slow)) return;
     const bool same_command = gap->a->run->command->len && gap->a->run->command->len == gap->b->run->command->len &&
                               g_str_equal(gap->a->run->command->pdata[0], gap->b->run->command->pdata[0]);
     const bool maybe_the_core =

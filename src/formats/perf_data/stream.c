@@ -1,9 +1,11 @@
 #include "formats/perf_data/stream.h"
 
 #include "formats/perf_data/cursor.h"
+#include "linux/spool.h"
 
 #include <errno.h>
 #include <inttypes.h>
+#include <sys/stat.h>
 #include <unistd.h>
 #include <zstd.h>
 
@@ -27,6 +29,7 @@ struct PerfStream {
     uint64_t offset, next_offset; /* of the last record taken from the file, and of the one to come */
     uint64_t unread;
     bool to_end, cut;
+    bool endless;      /* it may be: it is not a regular file */
     bool was_expanded; /* the last record */
     Buffer plain, expanded;
     ZSTD_DStream *zstd;
@@ -36,12 +39,14 @@ struct PerfStream {
 
 PerfStream *perf_stream_open(int descriptor, PerfSection extent, PerfIntake *intake) {
     PerfStream *stream = g_new(PerfStream, 1);
+    struct stat file;
     *stream = (PerfStream){.descriptor = descriptor,
                            .intake = intake,
                            .offset = extent.offset,
                            .next_offset = extent.offset,
                            .unread = extent.size,
                            .to_end = extent.size == PERF_STREAM_TO_END,
+                           .endless = fstat(descriptor, &file) == 0 && !S_ISREG(file.st_mode),
                            .plain.bytes = g_malloc(BUFFER_BYTES)};
     return stream;
 }
@@ -86,7 +91,7 @@ static ssize_t read_more(PerfStream *stream, GError **error) {
     plain->end += got;
     stream->unread -= got;
     stream->intake->read_bytes += got;
-    return got;
+    return !stream->endless || spool_allows((int64_t)stream->intake->read_bytes, error) ? got : -1;
 }
 
 /* The data's stated size cannot end inside a record. The file can, when its recorder was stopped. */

@@ -22,6 +22,12 @@ static bool next_pair(char **rest, char **key, char **value) {
 
 static void read_metric(char *unit, double value, Words *words, Row *row) {
     pasted_split(unit, words);
+    if (words->count < PASTED_MAX_WORDS) {
+        words->words[words->count] = (Word){(char[]){"0.000000"}, 1, numeral_of(value)};
+        words->count++;
+        row->figure = figure_read(words, words->count - 1, 0);
+        words->count--;
+    }
     const bool percent = words->count > 1 && g_str_equal(words->words[0].text, "%");
     topdown_name(words->words + percent, words->count - percent, row->metric);
     row->metric_share = percent ? value / 100 : value;
@@ -44,7 +50,7 @@ static void read_pair(const char *key, const char *value, Row *row) {
 bool row_from_json(char *line, Words *words, Row *row) {
     if (!strchr(line, '{') || !(strcasestr(line, "\"counter-value\"") || strcasestr(line, "\"metric-value\"")))
         return false;
-    *row = (Row){.time_s = NAN, .scope = "", .instance = "", .unit = "", .running = NAN, .spread = NAN};
+    *row = ROW_EMPTY;
     row->distinct = row->machine_form = true;
     char *metric = NULL;
     for (char *rest = strchr(line, '{'), *key, *value; next_pair(&rest, &key, &value);) {

@@ -56,6 +56,10 @@ Numeral numeral_read(const char *text) {
     return (Numeral){{[MARK_POINT] = read_with(text, '.', ','), [MARK_COMMA] = read_with(text, ',', '.')}};
 }
 
+Numeral numeral_of(double value) {
+    return (Numeral){{value, value}};
+}
+
 bool numeral_is_valid(Numeral numeral) {
     return !isnan(numeral_ungrouped(numeral));
 }

@@ -13,6 +13,9 @@ typedef struct {
 /* Digits may be grouped in threes, or in the Indian way, by an apostrophe or by the other mark. A '%' may follow. */
 Numeral numeral_read(const char *text);
 
+/* One that has been read already. */
+Numeral numeral_of(double value);
+
 bool numeral_is_valid(Numeral numeral);
 bool numeral_is_ambiguous(Numeral numeral);
 

@@ -11,7 +11,8 @@ static const struct {
     {"\u3000", " "}, {"\u2019", "'"},  {"\u2018", "'"}, {"\u02bc", "'"}, {"\u2010", "-"}, {"\u2011", "-"},
     {"\u2212", "-"}, {"\u00b1", "+-"}, {"\ufeff", ""},  {"\u200b", ""},  {"&lt;", "<"},   {"&gt;", ">"},
     {"&nbsp;", " "}, {"&#39;", "'"},   {"<pre>", " "},  {"</pre>", " "}, {"<code>", " "}, {"</code>", " "},
-    {"<br>", " "},   {"`", " "},       {"**", ""},      {"\\_", "_"},    {"\\#", "#"},
+    {"<br>", " "},   {"`", " "},       {"**", ""},      {"\\_", "_"},    {"\\#", "#"},    {"\\|", "/"},
+    {"\u2248", "~"},
 };
 
 /* Copies one character, or the replacement of what starts there. */
@@ -42,10 +43,18 @@ void pasted_clean(char *line) {
     *to = '\0';
 }
 
+/* From the first slash of an event such as cpu/event=0x3c,umask=0/, the length up to the second; otherwise 0. */
+static size_t length_of_terms(const char *line, const char *at) {
+    if (*at != '/' || at == line || !g_ascii_isalnum(at[-1])) return 0;
+    const size_t length = 1 + strcspn(at + 1, "/ \t;");
+    const size_t first_term = 1 + strcspn(at + 1, "/,");
+    return at[length] == '/' && (first_term == length || memchr(at, '=', length)) ? length : 0;
+}
+
 /* A comma that follows a value, and that no digit follows, is not part of a number. */
 static bool is_comma_separated(const char *line) {
     if (strchr(line, ';')) return false;
-    for (const char *at = line; *at && *at != '/'; at++) {
+    for (const char *at = line; *at; at += 1 + length_of_terms(line, at)) {
         if (*at != ',' || at == line) continue;
         const char next = at[1 + strspn(at + 1, " ")];
         if (strchr(DIGITS ">\" ", at[-1]) && (next == ',' || next == '"' || g_ascii_isalpha(next))) return true;
@@ -53,37 +62,26 @@ static bool is_comma_separated(const char *line) {
     return false;
 }
 
-/* In "4000::cycles:u:625:50.00", where the event starts; or NULL. `mark` is at one of the colons. */
-static char *event_after(const char *line, char *mark) {
-    char *unit_end = mark + 1 + strspn(mark + 1, G_CSET_a_2_z G_CSET_A_2_Z);
-    const bool after_value = mark > line && strchr(DIGITS ">", mark[-1]);
-    return after_value && *unit_end == *mark && g_ascii_isalpha(unit_end[1]) ? unit_end + 1 : NULL;
+/* grep puts "a.txt:" right before the first field. */
+static void separate_file_name(char *line) {
+    char *colon = memrchr(line, ':', strcspn(line, ",; \t"));
+    if (colon && !g_ascii_isdigit(*line) && (g_ascii_isdigit(colon[1]) || colon[1] == '<')) *colon = '\t';
 }
 
-/* perf stat -x takes any separator, even the colon that events have in their names. A line that holds only a metric has
- * empty fields in place of the count. */
-static void separate_at_odd_mark(char *line) {
-    for (char *mark = line; (mark = strpbrk(mark, ":@!~^")); mark++) {
-        const char separator = *mark, *event = event_after(line, mark), *end = event;
-        if (!event && strspn(mark, (char[]){separator, '\0'}) < 4) continue;
-        while (end && *end && (*end != separator || g_ascii_isalpha(end[1]))) end++;
-        for (char *at = line; (at = strchr(at, separator)); at++)
-            if (!event || at < event || at >= end) *at = '\t';
-        return;
-    }
-}
-
-/* The terms of an event such as cpu/event=0x3c,umask=0/ keep their commas, and so does a quoted field. */
+/* The terms of an event keep their commas, and so does a quoted field. */
 static void separate_fields(char *line, bool at_commas) {
     bool quoted = false;
     for (char *at = line; *at; at++) {
-        if (*at == '/' && at > line && g_ascii_isalnum(at[-1])) {
-            const size_t terms = strcspn(at + 1, "/ \t;");
-            if (at[1 + terms] == '/') at += 1 + terms;
-        }
+        at += length_of_terms(line, at);
         quoted ^= *at == '"';
         if (*at == '"' || *at == ';' || *at == '|' || (*at == ',' && at_commas && !quoted)) *at = '\t';
     }
+}
+
+/* simpleperf prints a clock as 886.008130(ms). */
+static void separate_unit(char *line) {
+    for (char *at = line; (at = strchr(at, '(')); at++)
+        if (at > line && g_ascii_isdigit(at[-1]) && g_ascii_strncasecmp(at, "(ms)", 4) == 0) at[0] = at[3] = ' ';
 }
 
 /* Whether the word at `text` is the next group of digits of the last word. After a socket or a core comes the number of
@@ -100,8 +98,9 @@ static bool continues_number(const Words *words, const char *text) {
 void pasted_split(char *line, Words *words) {
     words->count = 0;
     if (!g_str_has_prefix(line, "+-")) line += strspn(line, ">+-"); /* the marks of mail and of patches */
-    separate_at_odd_mark(line);
+    separate_unit(line);
     words->comma_separated = is_comma_separated(line);
+    if (words->comma_separated || strchr(line, ';')) separate_file_name(line);
     separate_fields(line, words->comma_separated);
     for (char *at = line; words->count < PASTED_MAX_WORDS; at += strcspn(at, " \t")) {
         int gap = 0;

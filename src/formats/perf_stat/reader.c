@@ -1,12 +1,17 @@
-/* Cuts the text into lines, and the lines into runs. */
+/* Cuts the text into lines, and finds what kind each is. */
 #include "formats/perf_stat/reader.h"
 
-#include "formats/perf_stat/tally.h"
+#include "formats/perf_stat/cells.h"
+#include "formats/perf_stat/other_tools.h"
+#include "formats/perf_stat/runs.h"
+#include "formats/perf_stat/separator.h"
+#include "formats/perf_stat/table.h"
 
 #include <inttypes.h>
 #include <string.h>
 
 #define TITLE "performance counter stats for"
+#define SIMPLEPERF_TITLE "performance counter statistics"
 
 enum { LONGEST_LINE = 16384, MAX_COLUMNS = 32, MOST_WORDS_BEFORE_EVENT = 6 };
 #define MAX_IDLE_LINES 5000000 /* of other text in a row: an endless input must not take minutes to refuse */
@@ -17,43 +22,45 @@ struct PerfStatReader {
     Words words;
     int64_t bytes, line_number, idle_lines;
     int64_t cut_line; /* one that held rows and was too long to read to its end, or 0 */
-    bool after_return, after_break;
-    GPtrArray *tallies;            /* the last is being filled */
-    char columns[MAX_COLUMNS][64]; /* of the top-down table that is being read */
+    bool after_return;
+    bool simpleperf; /* its title has been seen */
+    Separator separator;
+    GString *label;
+    Runs *runs;
+    TableReader *tables;
+    Row columns[MAX_COLUMNS]; /* of the table of metrics that is being read */
     int column_count;
 };
-
-static Tally *current(const PerfStatReader *reader) {
-    return g_ptr_array_index(reader->tallies, reader->tallies->len - 1);
-}
 
 PerfStatReader *perf_stat_reader_create(void) {
     PerfStatReader *reader = g_new0(PerfStatReader, 1);
     reader->line = g_string_new(NULL);
     reader->wrapped = g_string_new(NULL);
+    reader->label = g_string_new(NULL);
     reader->line_number = 1;
-    reader->tallies = g_ptr_array_new_with_free_func((GDestroyNotify)tally_destroy);
-    g_ptr_array_add(reader->tallies, tally_create(NULL));
+    reader->runs = runs_create();
+    reader->tables = table_reader_create();
     return reader;
 }
 
 void perf_stat_reader_destroy(PerfStatReader *reader) {
     g_string_free(reader->line, true);
     g_string_free(reader->wrapped, true);
-    g_ptr_array_unref(reader->tallies);
+    g_string_free(reader->label, true);
+    runs_destroy(reader->runs);
+    table_reader_destroy(reader->tables);
     g_free(reader);
 }
 
-static bool start_run(PerfStatReader *reader, const char *subject, GError **error) {
-    if (tally_credit(current(reader)) < (subject ? 2 : 1))
-        g_ptr_array_remove_index(reader->tallies, reader->tallies->len - 1);
-    g_ptr_array_add(reader->tallies, tally_create(subject));
+static bool start_run(PerfStatReader *reader, const char *subject, const char *label, GError **error) {
     reader->column_count = 0;
-    return reader->tallies->len <= PERF_STAT_MAX_RUNS || fail(error, "a file may hold %d runs", PERF_STAT_MAX_RUNS);
+    reader->simpleperf = false;
+    table_reader_interrupt(reader->tables);
+    return runs_start(reader->runs, subject, label, error);
 }
 
 /* Starts a run at "Performance counter stats for './app' (5 runs):", and leaves `rest` at what follows it. */
-static bool read_title(PerfStatReader *reader, char **rest, GError **error) {
+static bool read_title(PerfStatReader *reader, char **rest, const char *label, GError **error) {
     char *subject = *rest + strlen(TITLE);
     char *open = strchr(subject, '\''), *close = open ? strstr(open + 1, "':") ?: strstr(open + 1, "' (") : NULL;
     *rest = close ? strchrnul(close, ':') : strchr(subject, '\0');
@@ -62,50 +69,67 @@ static bool read_title(PerfStatReader *reader, char **rest, GError **error) {
         memmove(open, open + 1, strlen(open));
     else
         subject = close ? open + 1 : *rest;
-    return start_run(reader, g_strstrip(subject), error);
+    return start_run(reader, g_strstrip(subject), label, error);
 }
 
-static bool take_row(PerfStatReader *reader, const Row *row, GError **error) {
-    if (row->kind == ROW_COUNT && !row->familiar && !row->distinct && !tally_is_open(current(reader))) return true;
-    if (tally_ends_before(current(reader), row, reader->after_break) && !start_run(reader, NULL, error)) return false;
+static bool take_row(PerfStatReader *reader, const Row *row, const char *label, GError **error) {
     if (row->kind != ROW_NONE || *row->metric) reader->idle_lines = 0;
-    if (row->kind != ROW_NONE) reader->after_break = false;
-    return tally_add(current(reader), row, reader->line_number, error);
+    if (row->kind != ROW_NONE) table_reader_interrupt(reader->tables);
+    return runs_take(reader->runs, row, label, reader->line_number, error);
 }
 
-/* The heading of a table of shares, as --topdown and --metric-only print. */
+static int name_column(const Word *words, int count, Row *column) {
+    *column = ROW_EMPTY;
+    int taken = topdown_name(words, count, column->metric);
+    if (!taken) column->figure.name = phrase_at(PHRASE_FIGURE, words, count, &taken);
+    if (taken == 1 && ONE_OF(words->text, "cpus")) column->figure.name = NULL, taken = 0; /* of a core or socket */
+    return taken;
+}
+
+/* The heading of a table of metrics, as --topdown and --metric-only print. Only perf's own has other columns too. */
 static bool read_columns(PerfStatReader *reader) {
     const Words *words = &reader->words;
-    char columns[MAX_COLUMNS][64];
-    int count = 0, shares = 0;
+    if (strchr(reader->line->str, '|')) return false;
+    Row columns[MAX_COLUMNS];
+    int count = 0, shares = 0, figures = 0;
     for (int at = 0; at < words->count && count < MAX_COLUMNS; at++) {
         if (numeral_is_valid(words->words[at].numeral)) return false;
-        const int taken = topdown_name(&words->words[at], words->count - at, columns[count]);
-        const bool other = shares && words->words[at].gap > 1 && g_ascii_isalpha(*words->words[at].text);
-        shares += taken > 0;
+        const int taken = name_column(&words->words[at], words->count - at, &columns[count]);
+        const bool other = count && words->words[at].gap > 1 && g_ascii_isalpha(*words->words[at].text);
+        shares += *columns[count].metric != '\0';
+        figures += taken > 0;
         count += taken || other;
-        at += taken > 1;
+        at += MAX(taken - 1, 0);
     }
-    if (shares < 2) return false;
+    if (shares < 2 && (figures < 2 || !tally_is_open(runs_current(reader->runs)))) return false;
     memcpy(reader->columns, columns, count * sizeof *columns);
     reader->column_count = count;
     return true;
 }
 
-static bool read_figures(PerfStatReader *reader) {
+/* The sum of the shares in a row of that table, or NAN for another line. */
+static double sum_of_shares(const PerfStatReader *reader) {
     const int first = reader->words.count - reader->column_count;
-    if (reader->column_count == 0 || first < 0) return false;
-    const Word *figures = &reader->words.words[first];
+    if (reader->column_count == 0 || first < 0) return NAN;
     double sum = 0;
     for (int i = 0; i < reader->column_count; i++) {
-        if (!numeral_is_valid(figures[i].numeral)) return false;
-        if (*reader->columns[i]) sum += fabs(numeral_ungrouped(figures[i].numeral));
+        const double value = fabs(numeral_ungrouped(reader->words.words[first + i].numeral));
+        sum += *reader->columns[i].metric ? value : 0 * value;
     }
-    const double whole = sum > 5 ? 100 : 1; /* perf prints percentages or fractions, by version */
-    for (int i = 0; i < reader->column_count && sum > 0; i++)
-        if (*reader->columns[i])
-            tally_add_share(current(reader), reader->columns[i], numeral_ungrouped(figures[i].numeral) / whole);
-    reader->idle_lines = 0;
+    return sum;
+}
+
+static bool take_figures(PerfStatReader *reader, double sum, GError **error) {
+    const Word *figures = &reader->words.words[reader->words.count - reader->column_count];
+    for (int i = 0; i < reader->column_count; i++) {
+        Row row = reader->columns[i];
+        const double value = numeral_ungrouped(figures[i].numeral);
+        if (*row.metric ? sum == 0 : !row.figure.name) continue;
+        row.scope = "row";
+        row.metric_share = value / (sum > 5 ? 100 : 1); /* perf prints percentages or fractions, by version */
+        row.figure.value = value / (row.figure.name && figure_is_share(row.figure.name) ? 100 : 1);
+        if (!take_row(reader, &row, "", error)) return false;
+    }
     return true;
 }
 
@@ -124,51 +148,140 @@ static void keep_loose_end(PerfStatReader *reader, bool had_row) {
     for (; first < words->count; first++) g_string_append_printf(reader->wrapped, "%s ", words->words[first].text);
 }
 
+static bool is_same_figure(const Row *a, const Row *b) {
+    return a->kind == b->kind && isnan(a->time_s) && !*a->scope && !*a->instance &&
+           (a->kind != ROW_COUNT || g_str_equal(a->event, b->event));
+}
+
+/* The two sides of a patch are two runs. Before its counts simpleperf names their thread or CPU. */
+static const char *label_of(PerfStatReader *reader, Row *row) {
+    const char *line = reader->line->str;
+    label_from_words(&reader->words, row->label_from, row->label_to, reader->label);
+    if (reader->simpleperf && row->kind == ROW_COUNT && !*row->scope) row->instance = reader->label->str;
+    if (reader->simpleperf) return "";
+    return reader->label->len || line[1] != ' ' ? reader->label->str : *line == '-' ? "-:" : *line == '+' ? "+:" : "";
+}
+
+/* Two outputs that are side by side have each figure twice on its line. */
 static bool take_rows(PerfStatReader *reader, Row *row, int next, GError **error) {
     const bool cut = reader->line->len == LONGEST_LINE || reader->words.count == PASTED_MAX_WORDS;
     if (cut && row->distinct) reader->cut_line = reader->line_number;
     keep_loose_end(reader, true);
-    while (take_row(reader, row, error)) {
-        if (next >= reader->words.count) return true;
-        next = row_from_words(&reader->words, next, row);
+    if (row->machine_form) g_string_truncate(reader->wrapped, 0);
+    for (bool first = true; next < reader->words.count; first = false) {
+        Row following;
+        next = row_from_words(&reader->words, next, &following);
+        if (first && next >= reader->words.count && is_same_figure(row, &following))
+            return take_row(reader, row, "left:", error) && take_row(reader, &following, "right:", error);
+        if (!take_row(reader, row, label_of(reader, row), error)) return false;
+        *row = following;
     }
-    return false;
+    return take_row(reader, row, label_of(reader, row), error);
+}
+
+/* The end of a line that a mailer has wrapped can look like a name and its value. */
+static bool take_table_line(PerfStatReader *reader, const char *line) {
+    if (!table_reader_take(reader->tables, line, reader->line_number, runs_heading(reader->runs))) return false;
+    const Tally *current = runs_current(reader->runs);
+    if (!tally_is_open(current) && !tally_first_line(current)) g_string_truncate(reader->wrapped, 0);
+    reader->idle_lines = 0;
+    return true;
+}
+
+/* A table may have top-down shares too, as its labels and with no "% Slots" beside them. */
+static bool may_be_toplevs(const Words *words, const char *line) {
+    char name[NAME_BYTES];
+    const char *sign = strstr(line, "% ");
+    return !strchr(line, '|') &&
+           (!topdown_name(words->words, words->count, name) || (sign && g_ascii_isalpha(sign[2])));
+}
+
+/* A line that holds no count. `row` has what it may add to the last one. */
+static bool read_other_line(PerfStatReader *reader, const char *line, Row *row, GError **error) {
+    keep_loose_end(reader, false);
+    if (reader->words.count == 0 || read_columns(reader)) return true;
+    const double sum = sum_of_shares(reader);
+    if (!isnan(sum)) return take_figures(reader, sum, error);
+    if (may_be_toplevs(&reader->words, line) && row_from_other_tools(&reader->words, row))
+        return take_row(reader, row, "", error);
+    if (take_table_line(reader, line)) return true;
+    const bool is_note = *row->metric || row->figure.name || !isnan(row->running) || !isnan(row->spread);
+    if (!is_note && (!strchr(line, '#') || g_str_has_prefix(line, "##"))) runs_note_text(reader->runs, line);
+    return take_row(reader, row, "", error);
+}
+
+/* Whatever its other cells say, a line of a table that starts with a figure's name is no row of perf's. */
+static bool starts_with_label(const char *start) {
+    if (*start != '|') return false;
+    g_autofree char *cell = g_strndup(start + 1, strcspn(start + 1, "|"));
+    return label_read(g_strstrip(cell)).familiar;
 }
 
 static bool read_words(PerfStatReader *reader, const char *line, GError **error) {
     const char *start = line + strspn(line, "> \t");
-    if (!*start) return true;
+    if (!*start) {
+        runs_note_blank(reader->runs);
+        table_reader_take(reader->tables, "", reader->line_number, "");
+        return true;
+    }
+    if (starts_with_label(start)) return take_table_line(reader, line), true;
     Row row;
     int next;
     const bool may_continue = reader->wrapped->len && (g_ascii_isalpha(*start) || *start == '#');
     g_autofree char *joined = may_continue ? g_strconcat(reader->wrapped->str, start, NULL) : NULL;
     if (joined && holds_row(reader, joined, &row, &next) && (row.kind != ROW_COUNT || row.familiar || row.distinct) &&
-        row.printed < joined + reader->wrapped->len)
+        row.printed >= joined && row.printed < joined + reader->wrapped->len)
         return take_rows(reader, &row, next, error);
     g_autofree char *copy = g_strdup(line);
-    if (row_from_json(copy, &reader->words, &row)) return take_row(reader, &row, error);
+    if (row_from_json(copy, &reader->words, &row)) return take_row(reader, &row, "", error);
     if (holds_row(reader, copy, &row, &next)) return take_rows(reader, &row, next, error);
-    keep_loose_end(reader, false);
-    if (reader->words.count == 0 || read_columns(reader) || read_figures(reader)) return true;
-    reader->after_break |= !*row.metric && isnan(row.running) && isnan(row.spread) && !strchr(line, '#');
-    return take_row(reader, &row, error);
+    return read_other_line(reader, line, &row, error);
 }
 
-static bool read_line(PerfStatReader *reader, char *line, GError **error) {
-    if (++reader->idle_lines > MAX_IDLE_LINES) return fail(error, "%d lines in a row hold no count", MAX_IDLE_LINES);
-    if (!line[0] || !line[1]) return true;
-    pasted_clean(line);
-    if (g_ascii_strncasecmp(line, "# started on", 12) == 0) return start_run(reader, NULL, error);
+static bool take_headline(PerfStatReader *reader, const Headline *headline, GError **error) {
+    g_autofree char *subject = headline->subject;
+    if (subject && !start_run(reader, subject, "", error)) return false;
+    const double seconds[] = {[ROW_ELAPSED] = headline->elapsed_s, headline->user_s, headline->kernel_s};
+    for (RowKind kind = ROW_ELAPSED; kind <= ROW_SYSTEM; kind++) {
+        Row row = ROW_EMPTY;
+        row.kind = kind, row.value = numeral_of(seconds[kind]), row.spread = headline->spread, row.restated = true;
+        if (!isnan(seconds[kind]) && !take_row(reader, &row, "", error)) return false;
+    }
+    return true;
+}
+
+/* The text before a title may be the end of the last run, or a label such as pdsh's. */
+static bool read_titles(PerfStatReader *reader, char *line, GError **error) {
     for (char *title; (title = strcasestr(line, TITLE));) {
         *title = '\0';
-        if (!read_words(reader, line, error) || !read_title(reader, &title, error)) return false;
+        const char *lead = g_strstrip(line);
+        const char *label = g_str_has_suffix(lead, ":") && !strchr(lead, ' ') && lead[1] ? lead : "";
+        if ((*lead && !*label && !read_words(reader, lead, error)) || !read_title(reader, &title, label, error))
+            return false;
         line = title;
     }
     return read_words(reader, line, error);
 }
 
+static bool read_line(PerfStatReader *reader, char *line, GError **error) {
+    if (++reader->idle_lines > MAX_IDLE_LINES) return fail(error, "%d lines in a row hold no count", MAX_IDLE_LINES);
+    if (!line[0]) return read_words(reader, line, error);
+    if (!line[1]) return true;
+    separator_make_plain(line, &reader->separator);
+    pasted_clean(line);
+    Headline headline;
+    if (headline_read(line, &headline)) return take_headline(reader, &headline, error);
+    if (g_ascii_strncasecmp(line, "# started on", 12) == 0 || line_starts_toplev(line))
+        return start_run(reader, NULL, "", error);
+    if (g_str_has_suffix(line, "  In all:")) return tally_forget_counts(runs_current(reader->runs)), true;
+    if (!strcasestr(line, SIMPLEPERF_TITLE)) return read_titles(reader, line, error);
+    if (!start_run(reader, "", "", error)) return false;
+    tally_set_simpleperf(runs_current(reader->runs));
+    return reader->simpleperf = true;
+}
+
 static bool end_line(PerfStatReader *reader, GError **error) {
-    const bool good = read_line(reader, reader->line->str, error);
+    const bool good = read_line(reader, reader->line->str, error) && !table_reader_failed(reader->tables, error);
     if (!good) g_prefix_error(error, "line %" PRId64 ": ", reader->line_number);
     g_string_truncate(reader->line, 0);
     return good;
@@ -196,23 +309,14 @@ bool perf_stat_feed(PerfStatReader *reader, const char *bytes, size_t length, GE
 
 GPtrArray *perf_stat_finish(PerfStatReader *reader, GError **error) {
     if (!end_line(reader, error)) return NULL;
-    Locale file = {0};
-    int best = 1;
-    FOR_EACH (const Tally, tally, reader->tallies) {
-        for (int mark = 0; mark < MARK_KINDS; mark++) file.votes[mark] += tally_locale(tally).votes[mark];
-        best = MAX(best, tally_credit(tally));
-    }
-    g_autoptr(GPtrArray) runs = g_ptr_array_new_with_free_func((GDestroyNotify)run_destroy);
-    FOR_EACH (const Tally, tally, reader->tallies) {
-        const bool summary = tally_index > 0 && tally_sums_up(tally, reader->tallies->pdata[tally_index - 1]);
-        if (tally_credit(tally) < best || (summary && runs->len)) continue;
-        Run *run = tally_to_run(tally, file, error);
-        if (!run) return NULL;
+    table_reader_interrupt(reader->tables);
+    if (table_reader_failed(reader->tables, error)) return NULL;
+    g_autoptr(GPtrArray) runs = runs_finish(reader->runs, table_reader_tallies(reader->tables), error);
+    if (!runs) return NULL;
+    FOR_EACH (Run, run, runs)
         if (reader->cut_line)
             texts_add(run->warnings, "Line %" PRId64 " is too long, and its end is left out. Keep perf's line breaks.",
                       reader->cut_line);
-        g_ptr_array_add(runs, run);
-    }
     if (runs->len) return g_steal_pointer(&runs);
     if (reader->bytes == 0)
         fail(error, "it is empty; perf stat writes to standard error, so save it with -o FILE or 2>FILE");

@@ -5,6 +5,7 @@
 #include "model/run.h"
 
 #define TALLY_MAX_EVENTS 4096
+#define TALLY_MAX_RUNS 1000
 
 /* How many numbers could only be read with each decimal mark. */
 typedef struct {
@@ -17,6 +18,25 @@ typedef struct Tally Tally;
 Tally *tally_create(const char *subject);
 void tally_destroy(Tally *tally);
 
+/* What the text calls the run; "" until it is set. */
+const char *tally_label(const Tally *tally);
+void tally_set_label(Tally *tally, const char *label);
+
+/* simpleperf scales no count, and its older versions work out rates from the elapsed time. */
+void tally_set_simpleperf(Tally *tally);
+
+/* Whether it has the row's count, time or metric already. */
+bool tally_holds(const Tally *tally, const Row *row);
+
+/* Forgets its counts, when their totals are about to be printed. */
+void tally_forget_counts(Tally *tally);
+
+/* Takes the times of `other`, if that holds just the shell's `time` output and this has none; says whether it did. */
+bool tally_borrow_times(Tally *tally, const Tally *other);
+
+/* The first line that holds a count of it, or 0. */
+int64_t tally_first_line(const Tally *tally);
+
 /* Whether the row must be another run's. `after_break` says that other text stands between it and the last row. */
 bool tally_ends_before(const Tally *tally, const Row *row, bool after_break);
 
@@ -26,13 +46,11 @@ bool tally_is_open(const Tally *tally);
 /* Fails past TALLY_MAX_EVENTS. */
 bool tally_add(Tally *tally, const Row *row, int64_t line, GError **error);
 
-/* Adds one value of a share that perf printed; those of several CPUs or intervals are averaged. */
-void tally_add_share(Tally *tally, const char *name, double value);
-
 Locale tally_locale(const Tally *tally);
 
-/* How sure it is that this is a run and not a program's chatter: 0 when it is empty, 1 for a lone row, 2 when sure. */
-int tally_credit(const Tally *tally);
+/* How sure it is that this is a run and not a program's chatter. */
+typedef enum { CREDIT_NONE, CREDIT_LONE_ROW, CREDIT_TABLE, CREDIT_SURE } Credit;
+Credit tally_credit(const Tally *tally);
 
 /* Whether it is only the summary that perf can print after the intervals of `earlier`. */
 bool tally_sums_up(const Tally *tally, const Tally *earlier);
