@@ -1,7 +1,7 @@
 #include "report/branches.h"
 
+#include "base/ranking.h"
 #include "model/branch_profile.h"
-#include "report/ranking.h"
 #include "sim/instruction_stats.h"
 
 enum { MOST_EDGES = 1 << 18, MOST_KEPT = 100 };

@@ -1,7 +1,7 @@
 #include "report/memory.h"
 
+#include "base/ranking.h"
 #include "formats/perf_data/data_source.h"
-#include "report/ranking.h"
 #include "sim/instruction_stats.h"
 
 enum { MOST_INSTRUCTIONS = 1 << 16, MOST_NAMED = 5000, MOST_KEPT = 100 };

@@ -1,6 +1,6 @@
 #include "report/annotate/choice.h"
 
-#include "report/ranking.h"
+#include "base/ranking.h"
 #include "sim/instruction_stats.h"
 #include "symbols/function_roles.h"
 

@@ -1,8 +1,8 @@
 #include "report/annotate/code_tallies.h"
 
+#include "base/ranking.h"
 #include "formats/perf_data/data_source.h"
 #include "report/branches.h"
-#include "report/ranking.h"
 #include "sim/instruction_stats.h"
 #include "symbols/recorded.h"
 

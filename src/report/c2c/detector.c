@@ -1,6 +1,6 @@
 #include "report/c2c/detector.h"
 
-#include "report/ranking.h"
+#include "base/ranking.h"
 
 #define LONGEST_INTERVAL_NS 20e6
 #define UNBROKEN 1.25     /* intervals between two samples: two threads cannot both have that much of one CPU */

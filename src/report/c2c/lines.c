@@ -1,7 +1,7 @@
 #include "report/c2c/lines.h"
 
+#include "base/ranking.h"
 #include "profile/aggregator.h"
-#include "report/ranking.h"
 #include "symbols/function_roles.h"
 
 #define TRULY_SHARED 0.05 /* padding cannot help a line on which so many of the fights are over the same bytes */

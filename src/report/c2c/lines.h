@@ -2,8 +2,8 @@
 #pragma once
 
 #include "model/contention.h"
+#include "profile/sample_addresses.h"
 #include "replay/sharing.h"
-#include "report/c2c/sample_addresses.h"
 #include "report/reader.h"
 
 /* How often one thread's sample and another's latest were both on a line, against how often chance would have it. */

@@ -1,4 +1,4 @@
-#include "report/ranking.h"
+#include "base/ranking.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
-#include "report/c2c/sample_addresses.h"
+#include "profile/sample_addresses.h"
 
+#include "base/ranking.h"
 #include "profile/skid.h"
-#include "report/ranking.h"
 
 #define MOST_CODE_BYTES (8 * MIB)
 
