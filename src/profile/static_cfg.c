@@ -52,6 +52,8 @@ static bool find_function(CodeAddress code, Symbol *symbol, GError **error) {
     if (!code.module) return fail(error, "the recording does not say what was mapped at 0x%" PRIx64, code.offset);
     const char *path = module_path(code.module);
     if (module_is_generated(code.module)) return fail(error, "code that was generated at run time is in no file");
+    if (module_is_source(code.module))
+        return fail(error, "it is %s code, with no instructions in any file; report --sort line gives its lines", path);
     if (module_is_kernel(code.module)) return fail(error, "the kernel's code is not read");
     if (module_problem(code.module)) return fail(error, "%s %s", path, module_problem(code.module));
     if (!module_is_native(code.module)) return fail(error, "%s is not a file of this machine's 64-bit code", path);

@@ -1,11 +1,13 @@
 #include "record/perf_data_sink.h"
 
 #include "count/event.h"
+#include "formats/perf_data/source_mapping.h"
 #include "linux/clock.h"
 #include "linux/kernel_image.h"
 #include "linux/perf_rings.h"
 #include "sampling/callchain.h"
 #include "symbols/kernel_symbols.h"
+#include "symbols/source_code.h"
 
 #include <sys/mman.h>
 
@@ -50,12 +52,35 @@ static void take_record(void *context, const PerfRecord *record) {
         write_mapping(sink, stamped);
 }
 
+static void described_clear(void *set) {
+    g_clear_pointer((GHashTable **)set, g_hash_table_unref);
+}
+
+/* The addresses of the runtimes' frames that a process has had mappings for. */
+static const StateKind described_kind = {sizeof(GHashTable *), described_clear};
+
+static void describe_frame(PerfDataSink *sink, Process *process, const PerfRecord *user, uint64_t address) {
+    GHashTable **described = process_state(process, &described_kind);
+    if (!*described) *described = g_hash_table_new(NULL, NULL);
+    if (!g_hash_table_add(*described, GSIZE_TO_POINTER(address))) return;
+    const CodeAddress code = space_code(process->space, address);
+    g_autofree char *path = source_mapping_path(module_path(code.module), module_line(code.module, code.offset));
+    const PerfMapping mapping = {user->pid, user->tid, address, 1, .protection = PROT_READ, .path = path};
+    perf_writer_add(sink->writer, 0,
+                    &(PerfRecord){PERF_RECORD_MMAP2, PERF_RECORD_MISC_USER | PERF_RECORD_MISC_MMAP_DATA,
+                                  .pid = user->pid, .tid = user->tid, .time = user->time, .mapping = mapping});
+}
+
 static void note_modules(PerfDataSink *sink, const PerfRecord *record) {
-    const Process *process = program_find_process(sink->program, record->pid);
+    Process *process = program_find_process(sink->program, record->pid);
     const PerfWords chain = record->sample.chain;
     for (size_t i = 0; process && i <= chain.count; i++) {
-        Module *module = space_code(process->space, i ? perf_word(chain, i - 1) : record->sample.ip).module;
-        if (module) g_hash_table_add(sink->sampled, module);
+        const uint64_t address = i ? perf_word(chain, i - 1) : record->sample.ip;
+        Module *module = space_code(process->space, address).module;
+        if (module && address_is_source(address))
+            describe_frame(sink, process, record, address);
+        else if (module)
+            g_hash_table_add(sink->sampled, module);
     }
 }
 

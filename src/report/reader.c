@@ -74,6 +74,7 @@ static Recording *recording_create(PerfReader *reader, const char *label) {
     recording->clock_offset_s = NAN;
     recording->range.end = UINT64_MAX;
     recording->filtered = reals_create();
+    recording->sources = g_array_new(false, true, sizeof(uint64_t));
     recording->exited = g_hash_table_new(NULL, NULL);
     recording->readings = g_hash_table_new_full(reading_hash, reading_equal, g_free, NULL);
     program_init(&recording->program);
@@ -117,6 +118,7 @@ void recording_close(Recording *recording) {
     space_destroy(recording->kernel);
     program_deinit(&recording->program);
     g_array_unref(recording->filtered);
+    g_array_unref(recording->sources);
     g_hash_table_unref(recording->exited);
     g_hash_table_unref(recording->readings);
     perf_reader_close(recording->reader);
@@ -226,7 +228,7 @@ static void take_sample(Recording *recording, const PerfEvent *event, const Perf
                                    .event = event,
                                    .period = record->sample.period,
                                    .thread = thread,
-                                   .code = recording_code_in(recording, thread, mode, record->sample.ip),
+                                   .code = recording_own_code(recording, thread, record),
                                    .in_kernel =
                                        mode == PERF_RECORD_MISC_KERNEL || mode == PERF_RECORD_MISC_GUEST_KERNEL};
     const bool in_range = note_time(recording, record->time);

@@ -16,7 +16,7 @@ typedef struct {
     uint64_t period;  /* use this, not the record's: where a leader samples its group, it is the counter's gain */
     bool repeated;    /* the record has already been handed over, for another member of its group */
     Thread *thread;   /* its tid, name and process are kept; process_describe_data names an address in it */
-    CodeAddress code; /* of the sample's own instruction */
+    CodeAddress code; /* of the sample's own instruction, or the runtime's frame that stands for it */
     bool in_kernel;
 } RecordedSample;
 

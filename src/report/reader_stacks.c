@@ -5,15 +5,30 @@
 /* Since Linux 6.19 the user's part of a chain can come later, in a record of its own. A cookie follows this marker. */
 #define CONTEXT_DEFERRED ((uint64_t)-640)
 
+static CodeAddress user_code(const Recording *recording, const Thread *thread, uint64_t address) {
+    if (!address_is_source(address)) return space_code(thread->process->space, address);
+    const uint64_t number = address - SOURCE_CODE_BASE;
+    const uint64_t here = number < recording->sources->len ? g_array_index(recording->sources, uint64_t, number) : 0;
+    return here ? space_code(thread->process->space, here) : (CodeAddress){NULL, address};
+}
+
 CodeAddress recording_code_in(Recording *recording, const Thread *thread, int mode, uint64_t address) {
     if (mode == PERF_RECORD_MISC_KERNEL) return space_code(recording->kernel, address);
-    if (mode == PERF_RECORD_MISC_USER) return space_code(thread->process->space, address);
+    if (mode == PERF_RECORD_MISC_USER) return user_code(recording, thread, address);
     return mode ? (CodeAddress){NULL, address} : recording_code(recording, thread, address);
+}
+
+CodeAddress recording_own_code(Recording *recording, const Thread *thread, const PerfRecord *record) {
+    const PerfWords chain = record->sample.chain;
+    const bool is_hidden = recording->sources->len && chain.count > 1 && perf_word(chain, 0) == PERF_CONTEXT_USER &&
+                           address_is_source(perf_word(chain, 1));
+    return recording_code_in(recording, thread, record->misc & PERF_RECORD_MISC_CPUMODE_MASK,
+                             is_hidden ? perf_word(chain, 1) : record->sample.ip);
 }
 
 /* Old files have the kernel's mapping start at 0, so the process comes first. */
 CodeAddress recording_code(Recording *recording, const Thread *thread, uint64_t address) {
-    const CodeAddress code = space_code(thread->process->space, address);
+    const CodeAddress code = user_code(recording, thread, address);
     const bool may_be_kernel = !code.module && (address >> 63 || address >> 31 == 1);
     return may_be_kernel ? space_code(recording->kernel, address) : code;
 }
@@ -46,7 +61,7 @@ static size_t follow_chain(Recording *recording, const RecordedSample *sample, s
             continue;
         }
         if (mode == PERF_RECORD_MISC_USER && of_user++ == most_of_user) break;
-        const uint64_t inside = address - (in_context++ > 0);
+        const uint64_t inside = address - (in_context++ > 0 && !address_is_source(address));
         if (taken++ == 0 && (mode == own_mode || address == sample->record->sample.ip)) continue;
         if (address) push(recording, recording_code_in(recording, sample->thread, mode, inside));
     }
@@ -102,10 +117,7 @@ static size_t list_chain(Recording *recording, const RecordedSample *sample, Cod
         const uint64_t address = perf_word(chain, i);
         if (address >= PERF_CONTEXT_MAX) mode = mode_of_context(address);
         if (address >= PERF_CONTEXT_MAX) continue;
-        /* A runtime's caller is stored as a return address would be, one past its line. */
-        const bool is_caller = mode == PERF_RECORD_MISC_USER && *has_user;
-        frames[depth++] =
-            recording_code_in(recording, sample->thread, mode, address - (is_caller && address_is_source(address - 1)));
+        frames[depth++] = recording_code_in(recording, sample->thread, mode, address);
         *has_user |= mode == PERF_RECORD_MISC_USER;
     }
     return depth;

@@ -18,6 +18,7 @@ struct Recording {
 
     Program program;
     Space *kernel;
+    GArray *sources;           /* the address here of each of the runtimes' frames, by its number in the file; or 0 */
     GHashTable *exited;        /* the ids of threads that have ended, and are still kept */
     pid_t exits[RECENT_EXITS]; /* the same, as a ring */
     uint64_t exit_count;
@@ -42,6 +43,9 @@ void recording_apply(Recording *recording, const PerfRecord *record);
 
 /* `mode` is one of the PERF_RECORD_MISC_ modes. */
 CodeAddress recording_code_in(Recording *recording, const Thread *thread, int mode, uint64_t address);
+
+/* The first of the user's frames if it is a runtime's, which then stands for the instruction; or else that itself. */
+CodeAddress recording_own_code(Recording *recording, const Thread *thread, const PerfRecord *record);
 
 /* Gives a name to each event that has none. */
 void recording_name_events(Recording *recording);

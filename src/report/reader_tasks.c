@@ -2,9 +2,13 @@
 #include "report/reader_state.h"
 
 #include "formats/perf_data/cursor.h"
+#include "formats/perf_data/source_mapping.h"
 #include "symbols/elf_file.h"
+#include "symbols/source_code.h"
 
 #include <sys/mman.h>
+
+enum { BYTES_A_SOURCE_FRAME = 512 };
 
 static void map_in_kernel(Recording *recording, Mapping *mapping, const char *build_id) {
     Modules *modules = recording->program.modules;
@@ -21,8 +25,19 @@ static uint64_t end_of(uint64_t start, uint64_t length) {
     return start + MIN(length, UINT64_MAX - start);
 }
 
+/* A frame has one number in all processes, and each of them that has it describes it again. */
+static void map_source_frame(Recording *recording, const PerfMapping *mapped) {
+    const guint number = mapped->start - SOURCE_CODE_BASE;
+    if (number >= recording->sources->len) g_array_set_size(recording->sources, number + 1);
+    uint64_t *address = &g_array_index(recording->sources, uint64_t, number);
+    if (*address) return;
+    *address = source_mapping_add(recording->program.modules, mapped->path);
+    if (*address) recording_spend(recording, BYTES_A_SOURCE_FRAME + 2 * strlen(mapped->path));
+}
+
 static void apply_mapping(Recording *recording, const PerfRecord *record) {
     const PerfMapping *mapped = &record->mapping;
+    if (address_is_source(mapped->start)) return map_source_frame(recording, mapped);
     const int mode = record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
     Mapping mapping = {.start = mapped->start,
                        .end = end_of(mapped->start, mapped->length),

@@ -35,6 +35,14 @@ static char *line_text(const SourceFrame *frame, const ElfFile *binary) {
     return NULL;
 }
 
+/* A script has no build to go by, so it must be this machine's, and older than the recording. */
+static bool may_have_changed(const Module *module, const char *file) {
+    const RecordedOrigin *origin = module->source_of ? module->source_of->origin : NULL;
+    struct stat status;
+    return origin && (origin->other_host || stat(file, &status) != 0 ||
+                      status.st_mtim.tv_sec + status.st_mtim.tv_nsec * 1e-9 > origin->latest_s(origin->context));
+}
+
 static Place *place_at(CodeAddress code, const SourceFrame *frame) {
     Place *place = schema_create(&place_schema);
     place->module = code.module ? g_strdup(module_path(code.module)) : NULL;
@@ -43,7 +51,7 @@ static Place *place_at(CodeAddress code, const SourceFrame *frame) {
     if (code.module && frame->file) {
         place->file = g_strdup(frame->file);
         place->line = frame->line;
-        place->text = line_text(frame, code.module->file);
+        place->text = may_have_changed(code.module, frame->file) ? NULL : line_text(frame, code.module->file);
     }
     return place;
 }

@@ -113,7 +113,7 @@ static const Candidate *host_of(const Candidates *all, const char *wanted) {
 
 static bool is_in_no_file(const Candidate *candidate) {
     const Module *module = candidate->start.module;
-    return !module || module_is_kernel(module) || module_is_generated(module);
+    return !module || module_is_kernel(module) || module_is_generated(module) || module_is_source(module);
 }
 
 /* Why the function may be among the samples all the same. */
@@ -153,7 +153,8 @@ static const Candidate *find_hottest(const Candidates *all, GPtrArray *warnings)
         g_autoptr(GString) text = g_string_new(NULL);
         append_candidate(text, first, false, all->tallies->total);
         if (candidate != first)
-            texts_add(warnings, "%s is hotter, but it is the kernel's or generated code, which is in no file.",
+            texts_add(warnings,
+                      "%s is hotter, but it is the kernel's, interpreted or generated code, which is in no file.",
                       text->str);
         return candidate;
     }
