@@ -72,7 +72,7 @@ uint64_t python_image_text(PythonImage *image, const char *text) {
     const size_t head = is_ascii ? layout->text.ascii_bytes : layout->text.compact_bytes;
     const uint64_t object = allocate(image, head + (length + 1) * width);
     set(image, object + layout->text.length, length);
-    set(image, object + layout->text.state, (width | 8 | is_ascii << 4) << layout->text.kind_bit);
+    set(image, object + layout->text.state, (width | 8 | (is_ascii ? 16 : 0)) << layout->text.kind_bit);
     for (size_t i = 0; i < length; i++, text = g_utf8_next_char(text))
         python_image_set(image, object + head + i * width, g_utf8_get_char(text), width);
     return object;

@@ -24,13 +24,16 @@ void __wrap_stack_walk(StackWalker *walker, Thread *thread, StackWalk *walk) {
                                         [THREAD_COMPILING] = "compiling",
                                         [THREAD_OF_RUNTIME] = "runtime",
                                         [THREAD_IDLE] = "idle"};
+    static const char *const locks[] = {
+        [LOCK_UNKNOWN] = "unknown", [LOCK_HELD] = "held", [LOCK_RELEASED] = "released", [LOCK_AWAITED] = "awaited"};
     static FILE *file;
     __real_stack_walk(walker, thread, walk);
     if (!file && !(file = fopen(g_getenv("WALK_LOG"), "ae"))) g_error("WALK_LOG names no file that can be written");
     json_t *frames = json_array();
     for (size_t i = 0; i < walk->depth; i++) append_frames(frames, space_code(thread->process->space, walk->frames[i]));
-    json_t *entry = json_pack("{si ss sb sb so}", "pid", thread->process->pid, "role", roles[walk->role], "blocked",
-                              walk->blocked, "whole", walk->whole, "frames", frames);
+    json_t *entry = json_pack("{si ss ss sb sb sb so}", "pid", thread->process->pid, "role", roles[walk->role], "lock",
+                              locks[walk->lock], "still", walk->still, "blocked", walk->blocked, "whole", walk->whole,
+                              "frames", frames);
     json_dumpf(entry, file, JSON_COMPACT);
     fputc('\n', file);
     fflush(file);

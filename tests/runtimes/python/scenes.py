@@ -1,5 +1,4 @@
-"""Spends its time on the lines that are marked, in the way that its first argument names, for as many seconds as the
-second says. It runs on Python 3.8."""
+"""scenes.py SCENE SECONDS: spends its time on the line that is marked for the scene. It runs on Python 3.8."""
 import asyncio
 import gc
 import os
@@ -25,6 +24,10 @@ class Catalogue:
     def search():
         for _ in turns():
             assert "none" not in Catalogue.names  # search
+
+    @classmethod
+    def count(cls):
+        return sum(cls.names.count("7") for _ in "abcdefghij")  # serve
 
 
 def squares():
@@ -109,7 +112,28 @@ def sleep():
     time.sleep(SECONDS)  # sleep
 
 
+def compiled():
+    """Each function is freed before the next is made, so they come to share their addresses."""
+    for turn, _ in enumerate(turns()):
+        name, scope = "ab"[turn % 2], {}
+        exec(compile(f"def {name}(call): call()", f"<{name}>", "exec"), scope)
+        scope.pop(name)(in_b if turn % 2 else in_a)
+
+
+def in_a():
+    assert 7 ** 30000
+
+
+def in_b():
+    assert 7 ** 30000
+
+
+def serve_lines():
+    for _ in sys.stdin:
+        print(Catalogue.count(), flush=True)
+
+
 search = Catalogue.search
 print("ready", flush=True)
-for name in sys.argv[1].split(","):
-    globals()[name]()
+for scene in sys.argv[1].split(","):
+    globals()[scene]()
