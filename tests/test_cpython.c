@@ -262,15 +262,19 @@ static void test_weave(void) {
 
 static void test_agreement(void) {
     g_autofree NativeStack *native = native_stack("BLG");
-    const PythonStack python = {{{.bytecode = 0x5000, .running = 0x5100, .is_entry = true}}, 1, true};
+    PythonStack python = {{{.bytecode = 0x5000, .running = 0x5100, .is_entry = true}}, 1, true};
     uint64_t words[40] = {[2] = 0x5102, [30] = 0x5102}; /* outside the loop's frame */
-    const StackCopy copy = {0, (const uint8_t *)words, sizeof words};
+    const StackWalk walk = {.unwinder.stack = {0, (const uint8_t *)words, sizeof words}};
     native->frames[1].stack_pointer = 104;
-    g_assert_false(stacks_agree(native, &python, &copy, false));
+    g_assert_false(stacks_agree(native, &python, &walk, false));
     words[15] = 0x5020;
-    g_assert_true(!stacks_agree(native, &python, &copy, false) && stacks_agree(native, &python, &copy, true));
+    g_assert_true(!stacks_agree(native, &python, &walk, false) && stacks_agree(native, &python, &walk, true));
     register_set(&native->loop_registers, 3, 0x5104);
-    g_assert_true(stacks_agree(native, &python, &copy, false));
+    g_assert_true(stacks_agree(native, &python, &walk, false));
+    for (uint64_t anchor = 50; anchor < 300; anchor += 100) { /* in another call of the loop, the pointer is stale */
+        python.frames[0].anchor = anchor;
+        g_assert_cmpint(stacks_agree(native, &python, &walk, false), ==, anchor == 150);
+    }
 }
 
 static void add_for_each_layout(const char *name, GTestDataFunc test) {

@@ -32,7 +32,9 @@ def marked(mark):
 
 
 def users_frames(walk):
-    return tuple(frame for frame in walk["frames"] if frame.users_own)
+    """Those of the process itself: beyond its script's top level are those of the line that started it."""
+    frames = [frame for frame in walk["frames"] if frame.users_own]
+    return tuple(frames[:next((i + 1 for i, frame in enumerate(frames) if frame.function == "<module>"), None)])
 
 
 def functions(walk):
@@ -174,7 +176,8 @@ class Scenes:
             "void _PyEval_EvalFrameDefault(void) {}\nint main(void) { while (clock() < CLOCKS_PER_SEC / 3); }\n")
         subprocess.run(["cc", "-rdynamic", "future.c", "-o", "future"], cwd=self.folder, check=True)
         self.finish(self.start("--", "./future", program=CPUWHY))
-        self.assertIn("is Python 3.99.2, whose frames cpuwhy cannot read", " ".join(self.report.split()))
+        problems = json.loads((self.folder / "run.json").read_text())["profile"]["runtime_problems"]
+        self.assertIn("is Python 3.99.2, whose frames cpuwhy cannot read", " ".join(problems))
 
 
 @host.needs("perf_events", "ptrace")

@@ -191,9 +191,12 @@ const char *python_image_walk(PythonImage *image, pid_t tid) {
     static uint64_t frames[128];
     Registers registers = {.pc = NATIVE_PC};
     register_set(&registers, register_roles.stack_pointer, NATIVE_PC);
-    image->walk = (StackWalk){
-        tid,    "", image->walk.still,   image->walk.blocked, unwinder_begin(image->space, &registers, NULL, 0),
-        frames, 0,  G_N_ELEMENTS(frames)};
+    image->walk = (StackWalk){.tid = tid,
+                              .still = image->walk.still,
+                              .blocked = image->walk.blocked,
+                              .unwinder = unwinder_begin(image->space, &registers, NULL, 0),
+                              .frames = frames,
+                              .capacity = G_N_ELEMENTS(frames)};
     image->reads = 0;
     stack_walk_with(&cpython_runtime, image->state, &image->walk);
     GString *text = g_string_new(NULL);

@@ -116,8 +116,8 @@ static bool add_python_frames(Attached *attached, StackWalk *walk) {
     walk->lock = awaits ? LOCK_AWAITED : walk->still ? thread.lock : LOCK_UNKNOWN;
     if (!read_stack(attached, &thread, walk)) return false;
     const bool collects = thread.collecting && !awaits && (thread.lock == LOCK_HELD || !walk->blocked);
-    if (!walk->still && !stacks_agree(native, stack, &walk->unwinder.stack, awaits || collects)) {
-        if (thread.lock == LOCK_RELEASED || awaits || walk->blocked) return false;
+    if (!walk->still && !stacks_agree(native, stack, walk, awaits || collects)) {
+        if (thread.lock == LOCK_RELEASED || !native->loop_registers.known || awaits || walk->blocked) return false;
         native->count = 0;
     }
     if (!awaits) walk->lock = thread.lock;

@@ -20,13 +20,18 @@ static const PythonFrame *next_entry(const PythonStack *python, const PythonFram
     return frame;
 }
 
+/* How many more calls of the loop the native stack has than the Python stack accounts for. */
+static ptrdiff_t surplus_loops(const NativeStack *native, const PythonStack *python) {
+    ptrdiff_t surplus = 0;
+    for (size_t i = 0; i < native->count; i++) surplus += native->frames[i].kind == NATIVE_LOOP;
+    for (size_t i = 0; i < python->count; i++) surplus -= python->frames[i].is_entry;
+    return surplus;
+}
+
 /* A loop that is starting or returning has no Python frame. Without anchors only their numbers show that. */
 static size_t first_with_frames(const NativeStack *native, const PythonStack *python, bool native_is_whole) {
     if (next_entry(python, python->frames)->anchor || !native_is_whole || !python->whole) return 0;
-    size_t loops = 0, entries = 0;
-    for (size_t i = 0; i < native->count; i++) loops += native->frames[i].kind == NATIVE_LOOP;
-    for (size_t i = 0; i < python->count; i++) entries += python->frames[i].is_entry;
-    return loops == entries + 1 ? loop_of(native, 0, python->frames) + 1 : 0;
+    return surplus_loops(native, python) == 1 ? loop_of(native, 0, python->frames) + 1 : 0;
 }
 
 /* The frame by which a line's call is best known: the outermost that Python has a name for, or else the outermost with
@@ -88,10 +93,19 @@ bool has_unexplained_loop(const NativeStack *native, const PythonStack *python) 
     return entry->anchor && first < loop_of(native, 0, entry);
 }
 
+static bool runs_innermost_frame(const NativeStack *native, size_t loop, const PythonStack *python,
+                                 bool native_is_whole) {
+    const PythonFrame *entry = next_entry(python, python->frames);
+    if (entry->anchor) return entry->anchor >= native->frames[loop].stack_pointer && loop_of(native, 0, entry) == loop;
+    const ptrdiff_t surplus = surplus_loops(native, python);
+    return (surplus <= 0 || !python->whole) && (surplus >= 0 || !native_is_whole);
+}
+
 /* The loop keeps its place in the bytecode in a register, or in its native frame. */
-bool stacks_agree(const NativeStack *native, const PythonStack *python, const StackCopy *copy, bool interrupted) {
+bool stacks_agree(const NativeStack *native, const PythonStack *python, const StackWalk *walk, bool interrupted) {
     const size_t loop = loop_of(native, 0, &(PythonFrame){0});
-    if (loop == native->count) return true; /* deep in native code, which takes long to leave */
+    if (loop == native->count) return !walk->whole; /* deep in native code, which takes long to leave */
+    if (!runs_innermost_frame(native, loop, python, walk->whole)) return false;
     const uint64_t lowest = interrupted ? python->frames->bytecode : python->frames->running;
     const uint64_t span = python->frames->running - lowest + INSTRUCTION_BYTES;
     const Registers *registers = &native->loop_registers;
@@ -99,8 +113,8 @@ bool stacks_agree(const NativeStack *native, const PythonStack *python, const St
         if (register_is_known(registers, i) && registers->general[i] - lowest <= span) return true;
     const uint64_t end = loop + 1 < native->count ? native->frames[loop + 1].stack_pointer : UINT64_MAX;
     uint64_t word;
-    for (uint64_t slot = native->frames[loop].stack_pointer; slot < end && stack_word(copy, slot, &word);
-         slot += sizeof word)
+    for (uint64_t slot = native->frames[loop].stack_pointer;
+         slot < end && stack_word(&walk->unwinder.stack, slot, &word); slot += sizeof word)
         if (word - lowest <= span) return true;
     return false;
 }

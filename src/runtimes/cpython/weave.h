@@ -13,4 +13,4 @@ bool has_unexplained_loop(const NativeStack *native, const PythonStack *python);
 
 /* Whether the thread was at the Python stack's innermost instruction when the native stack was copied. One that was
  * `interrupted`, to yield the GIL or to collect, may have just jumped back from there. */
-bool stacks_agree(const NativeStack *native, const PythonStack *python, const StackCopy *copy, bool interrupted);
+bool stacks_agree(const NativeStack *native, const PythonStack *python, const StackWalk *walk, bool interrupted);
