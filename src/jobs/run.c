@@ -76,22 +76,6 @@ static void open_window(RunJob *job) {
     profiler_start(job->profiler);
 }
 
-/* The kernel adds a child's transfers to its parent's process, but not to the parent's thread. */
-static Transfers transfers_of_children(void) {
-    Transfers own, all = {NAN, NAN, NAN, NAN};
-    if (task_transfers(getpid(), gettid(), &own) && process_transfers(getpid(), &all)) transfers_add(&all, &own, -1);
-    return all;
-}
-
-static CpuTimes cpu_times_of_child(const Child *child, const Run *run, const Transfers *earlier_children) {
-    CpuTimes times = {.user_s = run->user_s,
-                      .kernel_s = run->kernel_s,
-                      .faults = child->usage.ru_minflt + child->usage.ru_majflt,
-                      .transfers = transfers_of_children()};
-    transfers_add(&times.transfers, earlier_children, -1);
-    return times;
-}
-
 static void close_window(RunJob *job, double closed_s) {
     profiler_stop(job->profiler);
     CpuTimes spent = {.window_s = closed_s - job->opened_s,
@@ -134,7 +118,7 @@ static void watch_child(RunJob *job, const Transfers *earlier_children) {
     }
     child_account(child, job->run);
     const double ended_s = child->started_s + child->elapsed_s;
-    if (ended_s > job->opened_s) job->after = cpu_times_of_child(child, job->run, earlier_children);
+    if (ended_s > job->opened_s) job->after = cpu_times_of_child(child, earlier_children);
     close_window(job, fmax(ended_s, job->opened_s));
 }
 

@@ -1,6 +1,7 @@
 /* The kernel's own totals for a program. */
 #pragma once
 
+#include "linux/child.h"
 #include "linux/tasks.h"
 
 /* NAN where they could not be had. */
@@ -11,3 +12,9 @@ typedef struct {
 
 /* The totals so far of a process and its descendants, dead or alive; all but the window. */
 CpuTimes cpu_times_read(pid_t pid);
+
+/* Of the children that cpuwhy has waited for so far. */
+Transfers transfers_of_children(void);
+
+/* For one that has ended, given those of the children before it; all but the window. */
+CpuTimes cpu_times_of_child(const Child *child, const Transfers *earlier_children);

@@ -1,64 +1,38 @@
 #include "profile/aggregate_sample.h"
 
-#include "process/syscall_decode.h"
 #include "profile/sampled_access.h"
-#include "symbols/kernel_locks.h"
 
-enum { LOOK_BACK_BYTES = 48 };
-
-static bool follows_system_call(Aggregator *aggregator, CodeAddress code, int64_t *number) {
-    uint8_t before[LOOK_BACK_BYTES];
-    if (!code.module || code.offset < sizeof before ||
-        module_read(code.module, code.offset - sizeof before, before, sizeof before) != sizeof before ||
-        !code_ends_in_system_call(before, sizeof before, number))
-        return false;
-    const void *replayed = g_hash_table_lookup(aggregator->call_numbers, &code);
-    if (replayed) *number = GPOINTER_TO_INT(replayed) - 1;
-    return true;
-}
-
-static SystemCall call_in(int64_t number, const Registers *registers) {
-    SystemCall call = {number};
-    for (int i = 0; i < 6; i++) call.arguments[i] = registers_call_argument(registers->general, i);
-    return call;
-}
-
-static Activity *call_activity(Aggregator *aggregator, Thread *thread, const SystemCall *made, Stack *stack) {
-    const Call call = call_describe(thread, made->number, made->arguments, stack->roles);
-    Activity *activity = aggregator_activity(
-        aggregator, call.wait == WAIT_LOCK && call.descriptor < 0 ? ACTIVITY_LOCKING : ACTIVITY_CALLING, call.name,
-        call.target, stack);
-    if (!isnan(call.bytes)) {
-        activity->bytes += call.bytes;
-        activity->transfers++;
+static Activity *add_entry(Aggregator *aggregator, const KernelEntry *entry, Stack *stack, int64_t times) {
+    Activity *activity = aggregator_activity(aggregator, entry->kind, entry->name, entry->target, stack);
+    if (!isnan(entry->bytes)) {
+        activity->bytes += entry->bytes * times;
+        activity->transfers += times;
+    }
+    if (entry->is_sighting) {
+        activity->sightings += times;
+        aggregator->sightings += times;
     }
     return activity;
 }
 
-static void add_sighting(Aggregator *aggregator, Activity *activity) {
-    activity->sightings++;
-    aggregator->sightings++;
+bool aggregate_time(Aggregator *aggregator, Stack *stack, const SampleGroup *group) {
+    const bool allocates = !group->in_kernel && stack->roles & ROLE_ALLOCATOR;
+    const bool crosses = !group->in_kernel && !allocates && group->entry;
+    aggregator->samples += group->count;
+    stack->seconds += group->seconds;
+    if (aggregator->serial) stack->serial_s += group->seconds;
+    *(group->in_kernel || crosses ? &aggregator->kernel_s : &aggregator->user_s) += group->seconds;
+    if (crosses) aggregator->crossing_s += group->seconds;
+    Activity *activity = allocates ? aggregator_activity(aggregator, ACTIVITY_ALLOCATING, stack->entry, NULL, stack)
+                         : group->entry ? add_entry(aggregator, group->entry, stack, group->count)
+                                        : NULL;
+    if (activity) activity_add(aggregator, activity, group->tid, group->time_s, group->time_s, group->seconds);
+    return !activity && !group->in_kernel;
 }
 
-static bool accesses_memory(CodeAddress code) {
-    uint8_t bytes[MAX_INSTRUCTION_BYTES];
-    Instruction instruction;
-    const size_t count = code.module ? module_read(code.module, code.offset, bytes, sizeof bytes) : 0;
-    return instruction_decode(bytes, count, &instruction) && instruction.access_count;
-}
-
-/* NULL for an interrupt, which is not the program's doing. */
-static Activity *kernel_activity(Aggregator *aggregator, Thread *thread, const Sample *sample, CodeAddress code,
-                                 Stack *stack) {
-    SystemCall call = sample->extras ? sample->extras->call : call_in(-1, &sample->registers);
-    Activity *activity = NULL;
-    const bool faulted = call.number < 0 && registers_show_fault(&sample->registers);
-    if (!faulted && (call.number >= 0 || follows_system_call(aggregator, code, &call.number)))
-        activity = call_activity(aggregator, thread, &call, stack);
-    else if (faulted || (!faults_mark_registers && accesses_memory(code))) /* or, rarely, an interrupt */
-        activity = aggregator_activity(aggregator, ACTIVITY_FAULTING, NULL, NULL, stack);
-    const char *lock = activity && sample->kernel_pc ? kernel_lock_at(sample->kernel_pc) : NULL;
-    return lock ? aggregator_activity(aggregator, ACTIVITY_KERNEL_LOCK, activity->name, lock, stack) : activity;
+void aggregate_brief(Aggregator *aggregator, Stack *stack, double seconds) {
+    stack->brief_s += seconds;
+    aggregator->brief_s += seconds;
 }
 
 static InstructionStats *add_to_instruction(Aggregator *aggregator, const Sample *sample, CodeAddress code,
@@ -74,60 +48,35 @@ static InstructionStats *add_to_instruction(Aggregator *aggregator, const Sample
     return stats;
 }
 
-static InstructionStats *add_user_sample(Aggregator *aggregator, Thread *thread, const Sample *sample, CodeAddress code,
-                                         Stack *stack) {
-    aggregator->user_s += sample->seconds;
-    if (stack->roles & ROLE_ALLOCATOR) {
-        Activity *activity = aggregator_activity(aggregator, ACTIVITY_ALLOCATING, stack->entry, NULL, stack);
-        activity_add(aggregator, activity, thread->tid, sample->time_s, sample->time_s, sample->seconds);
-        return NULL;
-    }
-    /* The kernel enters and leaves with interrupts off, so a timer that falls due then fires on the next instruction.
-     */
-    SystemCall call = call_in(-1, &sample->registers);
-    if (!follows_system_call(aggregator, code, &call.number))
-        return add_to_instruction(aggregator, sample, code, stack);
-    Activity *activity = call_activity(aggregator, thread, &call, stack);
-    activity_add(aggregator, activity, thread->tid, sample->time_s, sample->time_s, sample->seconds);
-    add_sighting(aggregator, activity);
-    aggregator->user_s -= sample->seconds;
-    aggregator->kernel_s += sample->seconds;
-    aggregator->crossing_s += sample->seconds;
-    return NULL;
-}
-
 InstructionStats *aggregate_sample(Aggregator *aggregator, const Sample *sample, Stack *stack) {
-    Thread *thread = sample->thread;
-    const CodeAddress code = space_code(thread->process->space, sample->registers.pc);
     if (!stack) {
         aggregator->unfocused_s += sample->seconds;
         aggregator->unfocused_sightings += sample->kind == SAMPLE_FAULT;
         return NULL;
     }
-    if (sample->kind == SAMPLE_FAULT) {
-        add_sighting(aggregator, aggregator_activity(aggregator, ACTIVITY_FAULTING, NULL, NULL, stack));
-        return NULL;
-    }
-    if (sample->kind == SAMPLE_BRIEF) {
-        stack->brief_s += sample->seconds;
-        aggregator->brief_s += sample->seconds;
-        return NULL;
-    }
-    aggregator->samples++;
-    stack->seconds += sample->seconds;
-    if (aggregator->serial) stack->serial_s += sample->seconds;
-    if (sample->kind == SAMPLE_USER) return add_user_sample(aggregator, thread, sample, code, stack);
-    aggregator->kernel_s += sample->seconds;
-    Activity *activity = kernel_activity(aggregator, thread, sample, code, stack);
-    if (activity) activity_add(aggregator, activity, thread->tid, sample->time_s, sample->time_s, sample->seconds);
-    if (activity && sample->extras) add_sighting(aggregator, activity);
-    return NULL;
+    if (sample->kind == SAMPLE_FAULT)
+        add_entry(aggregator, &(KernelEntry){ACTIVITY_FAULTING, .bytes = NAN, .is_sighting = true}, stack, 1);
+    if (sample->kind == SAMPLE_BRIEF) aggregate_brief(aggregator, stack, sample->seconds);
+    if (sample->kind > SAMPLE_KERNEL) return NULL;
+    KernelEntry entry;
+    const bool entered = kernel_entry_find(sample, stack->roles, aggregator->call_numbers, &entry);
+    const SampleGroup group = {1,
+                               sample->seconds,
+                               sample->kind == SAMPLE_KERNEL,
+                               entered ? &entry : NULL,
+                               sample->thread->tid,
+                               sample->time_s};
+    if (!aggregate_time(aggregator, stack, &group)) return NULL;
+    return add_to_instruction(aggregator, sample, space_code(sample->thread->process->space, sample->registers.pc),
+                              stack);
 }
 
 void aggregate_replayed_call(Aggregator *aggregator, Thread *thread, const Registers *registers, Stack *stack) {
-    const SystemCall call = call_in(registers_call_number(registers->general), registers);
+    const int64_t number = registers_call_number(registers->general);
     const CodeAddress code = space_code(thread->process->space, registers->pc);
-    if (call.number >= 0)
-        g_hash_table_insert(aggregator->call_numbers, g_memdup2(&code, sizeof code), GINT_TO_POINTER(call.number + 1));
-    if (stack) add_sighting(aggregator, call_activity(aggregator, thread, &call, stack));
+    if (number >= 0)
+        g_hash_table_insert(aggregator->call_numbers, g_memdup2(&code, sizeof code), GINT_TO_POINTER(number + 1));
+    if (!stack) return;
+    const KernelEntry entry = kernel_entry_of_call(thread, number, registers, stack->roles);
+    add_entry(aggregator, &entry, stack, 1);
 }
