@@ -1,5 +1,6 @@
 #include "runtimes/runtime.h"
 
+#include "runtimes/bash/bash.h"
 #include "runtimes/cpython/cpython.h"
 #include "runtimes/go/go.h"
 #include "runtimes/hotspot/hotspot.h"
@@ -8,11 +9,7 @@
 #include <string.h>
 
 const Runtime *const runtimes[] = {
-    &cpython_runtime,
-    &go_runtime,
-    &hotspot_runtime,
-    &v8_runtime,
-    NULL,
+    &bash_runtime, &cpython_runtime, &go_runtime, &hotspot_runtime, &v8_runtime, NULL,
 };
 
 bool remote_text(const RemoteMemory *memory, uint64_t address, char *text, size_t size) {

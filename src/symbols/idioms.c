@@ -93,3 +93,12 @@ uint64_t prologue_frame_bytes(const ElfFile *file, uint64_t function) {
     if (memcmp(at, "\x48\x81\xec", 3) == 0) return bytes + (uint32_t)int32_at(at + 3);
     return bytes;
 }
+
+/* mov global(%rip), %r64 */
+uint64_t first_pointer_loaded(const ElfFile *file, uint64_t start, uint64_t size) {
+    const FileBytes code = elf_file_bytes_at(file, start);
+    for (size_t at = 0; file->header.e_machine == EM_X86_64 && at + 7 <= MIN(size, code.size); at++)
+        if ((code.bytes[at] & 0xfb) == 0x48 && code.bytes[at + 1] == 0x8b && (code.bytes[at + 2] & 0xc7) == 0x05)
+            return start + at + 7 + int32_at(code.bytes + at + 3);
+    return 0;
+}

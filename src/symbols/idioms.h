@@ -15,3 +15,6 @@ bool follows_call(const ElfFile *file, uint64_t address, uint64_t *target);
 
 /* How far a function that sets up a frame pointer moves the stack pointer below its return address; 0 if unknown. */
 uint64_t prologue_frame_bytes(const ElfFile *file, uint64_t function);
+
+/* The address of the first global that a stretch of code loads a pointer from; 0 if unknown. */
+uint64_t first_pointer_loaded(const ElfFile *file, uint64_t start, uint64_t size);

@@ -51,9 +51,10 @@ Module *modules_add(Modules *modules, const char *path) {
 
 void module_set_file(Module *module, ElfFile *file) {
     module->file = file;
-    module->is_runtime = file && elf_file_is_program(file)
-                             ? program_is_python(module->path) || program_is_node(module->path)
-                             : library_is_runtime(module->path);
+    module->is_runtime =
+        file && elf_file_is_program(file)
+            ? program_is_python(module->path) || program_is_node(module->path) || program_is_shell(module->path)
+            : library_is_runtime(module->path);
 }
 
 Module *modules_add_generated(Modules *modules, pid_t pid) {

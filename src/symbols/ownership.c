@@ -88,6 +88,17 @@ bool python_source_is_users_own(const char *path) {
     return !python_library_part(path);
 }
 
+bool program_is_shell(const char *path) {
+    return g_strv_contains(LIST_OF("bash", "dash", "sh"), basename(path));
+}
+
+/* For a function with no file, bash gives a word in its place. */
+bool script_is_users_own(const char *path) {
+    return strpbrk(path, "/.") &&
+           !starts_with_any(path, LIST_OF("/usr/bin/", "/usr/sbin/", "/usr/lib", "/usr/share/", "/bin/", "/sbin/",
+                                          "/lib/", "/etc/profile", "/etc/bash"));
+}
+
 static bool is_under(const char *path, const char *directory) {
     return directory && g_str_has_prefix(path, directory) && path[strlen(directory)] == '/';
 }

@@ -18,12 +18,16 @@ bool class_is_common_library(const char *name);
 /* The interpreter: python, python3.13t. */
 bool program_is_python(const char *path);
 bool program_is_node(const char *path);
+bool program_is_shell(const char *path);
 
 /* The rest of a path that lies in Python's standard library or among its installed packages; else NULL. */
 const char *python_library_part(const char *path);
 
 /* A code object's file name, which may be no path: <frozen os>, <string>, <stdin>. */
 bool python_source_is_users_own(const char *path);
+
+/* A shell script, which is not the user's if it came with the system. */
+bool script_is_users_own(const char *path);
 
 /* How one Go binary spells its paths. */
 typedef struct {

@@ -8,14 +8,19 @@
 void __real_stack_walk(StackWalker *walker, Thread *thread, StackWalk *walk);
 void __wrap_stack_walk(StackWalker *walker, Thread *thread, StackWalk *walk);
 
+static void append_frame(json_t *frames, const SourceFrame *frame) {
+    json_array_append_new(frames, json_pack("[s?s?ib]", frame->function, frame->file, frame->line, frame->users_own));
+}
+
+/* Reading a library's debug information would hold up the sampling. */
 static void append_frames(json_t *frames, CodeAddress code) {
-    if (!code.module) return;
-    const GArray *inlined = module_frames(code.module, code.offset);
-    for (guint i = 0; i < inlined->len; i++) {
-        const SourceFrame *frame = &g_array_index(inlined, SourceFrame, i);
-        json_array_append_new(frames,
-                              json_pack("[s?s?ib]", frame->function, frame->file, frame->line, frame->users_own));
+    Symbol function = {0};
+    if (!code.module || module_is_runtime(code.module)) {
+        if (code.module) module_function(code.module, code.offset, &function);
+        return append_frame(frames, &(SourceFrame){function.name});
     }
+    const GArray *inlined = module_frames(code.module, code.offset);
+    for (guint i = 0; i < inlined->len; i++) append_frame(frames, &g_array_index(inlined, SourceFrame, i));
 }
 
 void __wrap_stack_walk(StackWalker *walker, Thread *thread, StackWalk *walk) {
