@@ -45,13 +45,12 @@ static char *read_version(const ElfFile *file) {
 
 /* It is static, and the only such function that execute_shell_function calls. */
 static uint64_t find_call_function(Module *module, const ElfFile *file) {
-    const uint64_t named = symbol_table_address(file, "execute_function");
     Symbol caller, callee;
-    if (named || !module_function(module, symbol_table_address(file, "execute_shell_function"), &caller)) return named;
+    if (!module_function(module, symbol_table_address(file, "execute_shell_function"), &caller)) return 0;
     uint64_t target;
     for (uint64_t at = caller.start + 1; at <= caller.start + MIN(caller.size, MOST_SCANNED_BYTES); at++)
         if (follows_call(file, at, &target) && target && module_function(module, target, &callee) &&
-            callee.start == target && !callee.name)
+            callee.start == target && (!callee.name || g_str_equal(callee.name, "execute_function")))
             return target;
     return 0;
 }
