@@ -12,10 +12,17 @@ static Formatted with_unit(double value, const char *unit) {
     return result;
 }
 
+static bool ungrouped;
+
+void units_stop_grouping(void) {
+    ungrouped = true;
+}
+
 Formatted format_count(double count) {
     if (!(fabs(count) < 1e20)) return (Formatted){"?"};
     Formatted plain, result = {""};
     const int length = snprintf(plain.text, sizeof plain.text, "%.0f", count);
+    if (ungrouped) return plain;
     char *out = result.text;
     for (int i = 0; i < length; i++) {
         if (i > 0 && g_ascii_isdigit(plain.text[i - 1]) && (length - i) % 3 == 0) *out++ = ',';

@@ -7,6 +7,9 @@ typedef struct {
     char text[40];
 } Formatted;
 
+/* From now on, counts have no commas between their thousands. */
+void units_stop_grouping(void);
+
 Formatted format_count(double count);     /* 4,096 */
 Formatted format_rounded(double count);   /* 0.25, 12.5, 980, 1,200, 4.1 million */
 Formatted format_bytes(double bytes);     /* 8 bytes, 32 KiB, 1.5 GiB */

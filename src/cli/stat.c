@@ -1,4 +1,5 @@
 #include "jobs/stat.h"
+#include "base/units.h"
 #include "cli/command.h"
 #include "linux/child.h"
 #include "linux/files.h"
@@ -6,6 +7,7 @@
 #include "render/perf_rows.h"
 #include "render/stat.h"
 
+#include <fcntl.h>
 #include <string.h>
 #include <time.h>
 
@@ -13,7 +15,8 @@ typedef struct {
     StatRequest request;
     bool topdown, by_cpu, by_core, by_socket, by_thread;
     const char *separator, *output;
-    bool json_rows, append;
+    bool json_rows, append, each_run, only_metrics, plain_numbers, all_user, all_kernel;
+    Natural log;
 } Settings;
 
 static bool option_delay(const char *value, void *member, GError **error) {
@@ -35,6 +38,12 @@ static const Option options[] = {
      "with no counters: run the command again under Cachegrind, for IPC and misses"},
     {"null", 'n', NULL, option_flag, REQUEST(no_events), "count nothing by default, and only time the command"},
     {"repeat", 'r', "N", option_positive, REQUEST(repeats), "run the command N times; show means and standard errors"},
+    {"table", 0, NULL, option_flag, OWN(each_run), "with -r, also show each run's time"},
+    {"pre", 0, "COMMAND", option_text, REQUEST(before), "run this before each run, uncounted"},
+    {"post", 0, "COMMAND", option_text, REQUEST(after), "and this after each"},
+    {"sync", 'S', NULL, option_flag, REQUEST(sync), "flush the file systems before each run"},
+    {"all-user", 0, NULL, option_flag, OWN(all_user), "count only in user space"},
+    {"all-kernel", 0, NULL, option_flag, OWN(all_kernel), "count only in the kernel"},
     {"no-multiplex", 0, NULL, option_flag, REQUEST(no_multiplex),
      "run the command again for events that do not fit the counters"},
     {"no-phases", 0, NULL, option_flag, REQUEST(no_phases), "read the counters only at the end"},
@@ -56,6 +65,12 @@ static const Option options[] = {
     {"json", 'j', NULL, option_flag, OWN(json_rows), "print perf's JSON lines; --save gives cpuwhy's document"},
     {"output", 'o', "FILE", option_text, OWN(output), "report to this file, not to standard error"},
     {"append", 0, NULL, option_flag, OWN(append), "add to the file of -o"},
+    {"log-fd", 0, "N", option_natural, OWN(log), "report to this file descriptor"},
+    {"metric-only", 0, NULL, option_flag, OWN(only_metrics), "print only the metrics, in one row"},
+    {"no-big-num", 0, NULL, option_flag, OWN(plain_numbers), "print counts without commas"},
+    {"big-num", 'B', NULL, option_ignored},
+    {"scale", 0, NULL, option_ignored},
+    {"summary", 0, NULL, option_ignored},
     {0},
 };
 
@@ -75,6 +90,12 @@ static const char *conflict_in(const Settings *settings) {
     if (request->simulate &&
         (cpus || tasks || request->no_inherit || request->interval_ms || request->delay_ms || request->timeout_ms))
         return "--simulate covers one whole command, so it cannot go with -p, -t, -a, -C, -G, -i, -I, -D or --timeout";
+    if (settings->each_run && (request->repeats < 2 || settings->separator || settings->json_rows))
+        return "--table needs -r, and cannot go with -x or -j";
+    if (settings->all_user && settings->all_kernel) return "give --all-user or --all-kernel, not both";
+    if (settings->log.given && settings->output) return "give -o or --log-fd, not both";
+    if (settings->only_metrics && settings->json_rows)
+        return "--metric-only cannot go with -j; --save gives the metrics as JSON";
     if (request->interval_count && !request->interval_ms) return "--interval-count needs -I";
     if (settings->separator && (settings->json_rows || !*settings->separator))
         return "-x needs a separator, and cannot go with -j";
@@ -92,6 +113,8 @@ static void complete(Settings *settings) {
                          : settings->by_socket ? BY_SOCKET
                          : settings->by_thread ? BY_THREAD
                                                : BY_NOTHING;
+    request->privilege = settings->all_user ? "u" : settings->all_kernel ? "k" : NULL;
+    if (settings->plain_numbers) units_stop_grouping();
     if (settings->topdown && !request->topdown_level) request->topdown_level = 2;
     if (g_strcmp0(settings->separator, "\\t") == 0) settings->separator = "\t";
     if (g_strcmp0(settings->output, "-") == 0) settings->output = NULL;
@@ -105,19 +128,23 @@ typedef struct {
     char *buffer;
     size_t length;
     FILE *destination; /* NULL for a file that is replaced at the end */
+    int intervals;
 } Report;
 
 static bool report_open(Report *report, const Invocation *invocation, GError **error) {
     const Settings *settings = invocation->settings;
     *report = (Report){settings, invocation->terminal, .destination = settings->output ? NULL : stderr};
-    if (settings->output && (settings->append || settings->request.interval_ms)) {
+    if (settings->log.given) {
+        report->destination = fdopen(fcntl(settings->log.value, F_DUPFD_CLOEXEC, 0), "w");
+        if (!report->destination) return fail(error, "descriptor %d is not open for writing", settings->log.value);
+    } else if (settings->output && (settings->append || settings->request.interval_ms)) {
         report->destination = fopen(settings->output, settings->append ? "ae" : "we");
         if (!report->destination) return fail_errno(error, "cannot write %s", settings->output);
     } else if (settings->output && !file_check_writable(settings->output, error)) {
         return false;
     }
     FILE *memory = open_memstream(&report->buffer, &report->length);
-    if (settings->output) report->terminal = terminal_open(memory, invocation->verbose);
+    if (report->destination != stderr) report->terminal = terminal_open(memory, invocation->verbose);
     report->terminal.stream = memory;
     if (settings->output && !settings->json_rows) fprintf(memory, "# started on %s\n", ctime(&(time_t){time(NULL)}));
     return true;
@@ -136,8 +163,9 @@ static bool report_close(Report *report, bool keep, GError **error) {
     const char *path = report->settings->output;
     if (keep) report_flush(report);
     bool written = report->destination || !keep || file_replace(path, report->buffer, report->length, error);
-    if (path && report->destination && (ferror(report->destination) | fclose(report->destination)))
-        written = fail_errno(error, "cannot write %s", path);
+    if (report->destination && report->destination != stderr &&
+        (ferror(report->destination) | fclose(report->destination)))
+        written = fail_errno(error, "cannot write %s", path ?: "the report");
     fclose(report->terminal.stream);
     free(report->buffer);
     return written;
@@ -145,7 +173,12 @@ static bool report_close(Report *report, bool keep, GError **error) {
 
 static void print_interval(void *context, const Run *interval, double at_s) {
     Report *report = context;
-    if (for_scripts(report->settings))
+    const bool is_first = report->intervals++ == 0;
+    if (is_first && !for_scripts(report->settings) && !report->settings->only_metrics)
+        render_stat_interval_heading(&report->terminal);
+    if (report->settings->only_metrics)
+        render_stat_metrics(&report->terminal, interval, report->settings->separator, at_s, is_first);
+    else if (for_scripts(report->settings))
         render_perf_rows(report->terminal.stream, report->settings->separator, interval, at_s);
     else
         render_stat_interval(&report->terminal, interval, at_s);
@@ -154,10 +187,14 @@ static void print_interval(void *context, const Run *interval, double at_s) {
 
 static bool deliver(const Invocation *invocation, Report *report, Run *run, GError **error) {
     const Settings *settings = invocation->settings;
-    if (!for_scripts(settings))
+    if (settings->only_metrics && !settings->request.interval_ms)
+        render_stat_metrics(&report->terminal, run, settings->separator, NAN, true);
+    else if (!for_scripts(settings) && !settings->only_metrics)
         render_stat(&report->terminal, run);
     else if (!settings->request.interval_ms)
         render_perf_rows(report->terminal.stream, settings->separator, run, NAN);
+    if (settings->each_run) render_stat_repeats(&report->terminal, run);
+    if (settings->only_metrics && !for_scripts(settings)) render_warnings(&report->terminal, run);
     const bool written = report_close(report, true, error);
     /* Scripts get nothing but rows, so warnings are printed only where the rows are not. */
     const Renderer rest = for_scripts(settings) && settings->output ? render_warnings : render_nothing;

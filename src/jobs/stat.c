@@ -1,5 +1,6 @@
 #include "jobs/stat.h"
 
+#include "base/reals.h"
 #include "count/regions.h"
 #include "count/timeline.h"
 #include "jobs/simulate.h"
@@ -13,6 +14,7 @@
 #include <errno.h>
 #include <signal.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 #define LOOK_FOR_EXIT_S 0.02 /* of a process that is not our child */
 
@@ -111,6 +113,7 @@ static void settle(Watch *watch) {
     if (!stat_counts_command(job->request) || watch->cut_short) counters_stop(watch->counters);
     g_autoptr(GArray) totals = counters_read(watch->counters);
     count_aggregator_add(job->aggregator, totals, times);
+    if (job->request->repeats > 1) reals_add(job->run->counting->runs_s, times.elapsed_s);
     if (job->timeline) timeline_add(job->timeline, totals, times.elapsed_s);
     if (job->request->interval_ms && (!watch->intervals || watch->intervals != job->request->interval_count))
         report_interval(watch, totals, times.elapsed_s);
@@ -175,7 +178,7 @@ static bool run_pass(Job *job, int pass, bool last, GError **error) {
     watch.counters = counters;
     if (wants_timeline(job, counters)) job->timeline = timeline_create(job->plan, job->target);
     if (!begin(&watch, error)) return false;
-    if (watch.child && last && !request->simulate) descriptors_hand_over();
+    if (watch.child && last && !request->simulate && !request->after) descriptors_hand_over();
     follow(&watch);
     settle(&watch);
     if (watch.child) collect_child(&watch);
@@ -203,11 +206,28 @@ static void warn_of_limits(const Job *job) {
                   accounted->str);
 }
 
+static bool run_hook(const char *option, const char *command, GError **error) {
+    Child child;
+    if (!command) return true;
+    if (!child_prepare(&child, (char *[]){"sh", "-c", (char *)command, NULL}, NULL, NULL, error) ||
+        !child_release(&child, error))
+        return false;
+    child_wait(&child, INFINITY);
+    return child.status == 0 || signals_interrupted() || fail(error, "%s '%s' failed", option, command);
+}
+
+static bool run_between_hooks(Job *job, int pass, bool last, GError **error) {
+    const StatRequest *request = job->request;
+    if (!run_hook("--pre", request->before, error)) return false;
+    if (request->sync) sync();
+    return run_pass(job, pass, last, error) && run_hook("--post", request->after, error);
+}
+
 static bool run_all(Job *job, GError **error) {
     const int64_t passes = job->plan->passes, wanted = passes * MAX(job->request->repeats, 1);
     int64_t done = 0;
     for (; done < wanted && !signals_interrupted(); done++)
-        if (!run_pass(job, (int)(done % passes), done + 1 == wanted, error)) return false;
+        if (!run_between_hooks(job, (int)(done % passes), done + 1 == wanted, error)) return false;
     job->run->counting->passes = passes;
     job->run->counting->repeats = (done + passes - 1) / passes;
     if (signals_interrupted() && wanted > 1)

@@ -11,6 +11,7 @@ typedef struct {
     int topdown_level;
     bool no_events;
     const char *tables;
+    const char *privilege; /* "u" or "k", for the events that name none */
 
     char *const *command; /* NULL-terminated, and may be empty */
     const char *processes, *threads;
@@ -20,6 +21,8 @@ typedef struct {
     Breakdown breakdown;
 
     int repeats;
+    const char *before, *after; /* for the shell, around each run and not counted */
+    bool sync;                  /* before each run */
     bool no_multiplex, no_phases, simulate;
     int delay_ms, timeout_ms;
     int interval_ms, interval_count;

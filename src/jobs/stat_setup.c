@@ -92,6 +92,17 @@ static bool add_metrics(Plan *plan, const char *word, Run *run, GError **error) 
     return true;
 }
 
+static void apply_privilege(const StatRequest *request, Plan *plan) {
+    FOR_EACH (Event, event, plan->events) {
+        if (!request->privilege || *event->privilege || event->timer || event->user_only) continue;
+        event->attr.exclude_kernel = *request->privilege == 'u';
+        event->attr.exclude_user = *request->privilege == 'k';
+        event->attr.exclude_hv = true;
+        event->privilege = g_intern_string(request->privilege);
+        event_append_modifiers(event, request->privilege);
+    }
+}
+
 Plan *stat_plan(const StatRequest *request, Pmus *pmus, Run *run, GError **error) {
     if (request->tables && !pmus_load_tables(pmus, request->tables, run->warnings, error)) return NULL;
     const bool core_wide = request->all_cpus && !request->cpus && !request->cgroups && request->breakdown != BY_CPU;
@@ -104,6 +115,7 @@ Plan *stat_plan(const StatRequest *request, Pmus *pmus, Run *run, GError **error
     if (*words) add_clock(request, plan);
     for (char **word = words; *word; word++)
         if (!add_metrics(plan, *word, run, error)) return NULL;
+    apply_privilege(request, plan);
     plan_arrange(plan, !request->no_multiplex);
     return g_steal_pointer(&plan);
 }

@@ -31,7 +31,7 @@ SCHEMA(countable_schema, Countable, REQUIRED(Countable, name), REQUIRED(Countabl
 
 SCHEMA(counting_schema, Counting, FIELD(Counting, repeats), FIELD(Counting, passes), FIELD(Counting, target),
        FIELD(Counting, whole_cpus), FIELD(Counting, label), FIELD(Counting, asked), MAYBE(Counting, elapsed_variation),
-       FIELD(Counting, breakdown), LIST(Counting, parts, counted_part_schema),
+       FIELD(Counting, runs_s), FIELD(Counting, breakdown), LIST(Counting, parts, counted_part_schema),
        LIST(Counting, phases, counted_phase_schema), OPTIONAL(Counting, timeline, counted_timeline_schema),
        LIST(Counting, countables, countable_schema), LIST(Counting, regions, region_schema),
        FIELD(Counting, region_calls_lost), FIELD(Counting, region_stray_ends));

@@ -89,6 +89,7 @@ typedef struct {
     char *label;              /* what pasted text calls the run, where it holds several; or NULL */
     GPtrArray *asked;         /* the names of the metrics that were asked for and could be counted */
     double elapsed_variation; /* as a Count's */
+    GArray *runs_s;           /* the elapsed time of each run, where there were repeats */
     char *breakdown;          /* what the parts are: "cpu", "core", "socket" or "thread"; or NULL */
     GPtrArray *parts;         /* CountedPart */
     GPtrArray *phases;        /* CountedPhase */

@@ -53,15 +53,16 @@ static void print_rows(const Terminal *terminal, const Counting *counting, const
     FOR_EACH (const Count, count, part->counts) {
         if (count->status && count->status != COUNT_NOT_COUNTED) continue; /* explained once, in the totals */
         terminal_print(terminal, STYLE_PLAIN, "%s %18s %-6s %s", lead,
-                       count->status ? "not counted" : format_count_value(count).text, count->unit ?: "", count->name);
+                       count->status ? "<not counted>" : format_count_value(count).text, count->unit ?: "",
+                       count->name);
         if (count->coverage < 1 && !count->status)
             terminal_print(terminal, STYLE_DIM, "  (%.1f%% of the time)", 100 * count->coverage);
         terminal_print(terminal, STYLE_PLAIN, "\n");
     }
     FOR_EACH (const Metric, metric, part->metrics) {
         if (isnan(metric->value) || !is_headline_metric(terminal, counting, metric)) continue;
-        terminal_print(terminal, metric->standing ? STYLE_WARN : STYLE_PLAIN, "%s %18s %-6s %s%s%s", lead,
-                       format_metric(metric).text, "", metric->name, metric->standing ? "  <- " : "",
+        terminal_print(terminal, metric->standing ? STYLE_WARN : STYLE_PLAIN, "%s %25s # %s %s%s%s", lead, "",
+                       format_metric(metric).text, metric->name, metric->standing ? "  <- " : "",
                        metric->standing ? standing_names[metric->standing] : "");
         terminal_print(terminal, STYLE_PLAIN, "\n");
     }
@@ -84,8 +85,12 @@ static void print_parts(const Terminal *terminal, const Counting *counting, cons
     }
 }
 
+void render_stat_interval_heading(const Terminal *terminal) {
+    terminal_print(terminal, STYLE_DIM, "#%15s %18s %-6s %s\n", "time", "counts", "unit", "events");
+}
+
 void render_stat_interval(const Terminal *terminal, const Run *interval, double at_s) {
-    g_autofree char *time = g_strdup_printf("%10.3f s", at_s);
+    g_autofree char *time = g_strdup_printf("%16.9f", at_s);
     if (!interval->counting->parts->len)
         print_rows(terminal, interval->counting, time,
                    &(CountedPart){.counts = interval->counts, .metrics = interval->metrics});

@@ -6,7 +6,15 @@
 
 void render_stat(const Terminal *terminal, const Run *run);
 
-/* The rows of one interval, which line up with those of the others. */
+/* Each repeat's time, and how far it is from the mean. */
+void render_stat_repeats(const Terminal *terminal, const Run *run);
+
+/* The metrics alone, as one row under their names. With a separator that is CSV. `at_s` is the end of an interval, or
+ * NAN. */
+void render_stat_metrics(const Terminal *terminal, const Run *run, const char *separator, double at_s, bool headed);
+
+/* The rows of one interval, in perf's columns, and the comment that goes above the first. */
+void render_stat_interval_heading(const Terminal *terminal);
 void render_stat_interval(const Terminal *terminal, const Run *interval, double at_s);
 
 void render_countables(const Terminal *terminal, const Run *run);
