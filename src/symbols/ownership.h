@@ -15,7 +15,7 @@ bool source_is_users_own(const char *path);
 bool class_is_jdk(const char *name);
 bool class_is_common_library(const char *name);
 
-/* The interpreter: python, python3.13t. */
+/* The interpreter: python, python3.13t; node, nodejs, node-22. */
 bool program_is_python(const char *path);
 bool program_is_node(const char *path);
 bool program_is_shell(const char *path);

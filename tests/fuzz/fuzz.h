@@ -22,6 +22,7 @@ void fuzz_metrics(const GString *input);
 void fuzz_perf_data(const GString *input);
 void fuzz_perf_stat(const GString *input);
 void fuzz_run(const GString *input);
+void fuzz_v8(const GString *input);
 
 /* Makes one change of the kind that damages text: to a line, a word or a number. */
 void mutate(GString *text, GRand *random);

@@ -11,6 +11,7 @@ const Reader readers[] = {
     {"perf_data", fuzz_perf_data, mutate_words},
     {"perf_stat", fuzz_perf_stat, mutate},
     {"run", fuzz_run, mutate_run},
+    {"v8", fuzz_v8, mutate_words},
     {0},
 };
 // clang-format on

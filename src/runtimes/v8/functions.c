@@ -1,5 +1,6 @@
 #include "runtimes/v8/functions.h"
 
+#include "runtimes/v8/names.h"
 #include "runtimes/v8/positions.h"
 #include "symbols/ownership.h"
 #include "symbols/ranges.h"
@@ -166,7 +167,8 @@ static bool function_read(V8Heap *heap, V8FunctionCache *cache, const V8Object *
     if (scope.type == V8_NO_TYPE || !(function->script = script_at(heap, cache, &script))) return false;
     const bool is_compiled = scope.type == heap->layout->types.scope_info;
     function->name = is_compiled ? name_in_scope(heap, &scope) : v8_name(heap, scope.tagged);
-    if (!function->name) function->name = anonymous_name(heap, shared, function);
+    function->name =
+        v8_qualified_name(function->name ?: anonymous_name(heap, shared, function), function->script->file);
     return true;
 }
 

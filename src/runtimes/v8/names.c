@@ -159,7 +159,8 @@ static char *method_or_constructor(const char *builtin) {
         g_autofree char *owner = class_name(builtin, middle), *written = g_strconcat(owner, ".prototype.", NULL);
         return with_member(written, member, variant > member ? (size_t)(variant - member) : strlen(member));
     }
-    if (!g_str_has_suffix(builtin, "Constructor") || strstr(builtin, "Argument")) return NULL;
+    if (!g_str_has_suffix(builtin, "Constructor") || g_regex_match_simple("Argument|Default|Super|Call", builtin, 0, 0))
+        return NULL;
     g_autofree char *owner = class_name(builtin, g_strrstr(builtin, "Constructor"));
     return g_strconcat("new ", owner, NULL);
 }
@@ -171,4 +172,13 @@ const char *v8_javascript_name(const char *name) {
         if (after(builtin, others[i].prefix)) return others[i].written;
     g_autofree char *written = listed_member(builtin) ?: method_or_constructor(builtin);
     return g_intern_string(written);
+}
+
+const char *v8_qualified_name(const char *function, const char *file) {
+    const char *module = file ? after(file, "node:") : NULL;
+    if (!module || strpbrk(function, ".( ") || g_ascii_isupper(*function)) return function;
+    if (after(module, "internal/console/") || after(module, "internal/crypto/")) module = after(module, "internal/");
+    if (after(module, "internal/")) return function;
+    g_autofree char *name = g_strdup_printf("%.*s.%s", (int)strcspn(module, "/"), module, function);
+    return g_intern_string(name);
 }

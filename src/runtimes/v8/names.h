@@ -1,4 +1,4 @@
-/* What a native function of Node's means for a stack, going by its name. */
+/* What the names of Node's own functions mean for a stack, and what a JavaScript programmer calls them. */
 #pragma once
 
 #include "base/base.h"
@@ -27,3 +27,6 @@ V8Signs v8_native_signs(const char *name);
 
 /* What a JavaScript programmer calls it, such as Array.prototype.includes; or NULL. Interned. */
 const char *v8_javascript_name(const char *name);
+
+/* A function of one of Node's public modules gets that module's name: fs.writeSync. Interned if `function` is. */
+const char *v8_qualified_name(const char *function, const char *file);
