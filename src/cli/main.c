@@ -2,11 +2,10 @@
 #include "cli/help.h"
 #include "cli/invoke.h"
 #include "cli/perf_words.h"
-
-#include <locale.h>
+#include "linux/libraries.h"
 
 int main(int argc, char **argv) {
-    setlocale(LC_CTYPE, "C.UTF-8"); /* for the widths of characters in tables */
+    libraries_confine();
     const char *first = argc > 1 ? argv[1] : "--help";
     if (g_strv_contains((const char *[]){"--help", "-h", "help", NULL}, first)) {
         const Command *topic = argc > 2 ? command_named(argv[2]) : NULL;

@@ -1,10 +1,19 @@
 /* libpfm4's headers carry their own copy of the kernel's, so nothing here may include linux/perf_event.h. */
 #include "count/pfm.h"
 
+#include "linux/libraries.h"
 #include "linux/sysroot.h"
 
 #include <dlfcn.h>
 #include <perfmon/pfmlib_perf_event.h>
+
+/* Only the static build links the library. */
+#pragma weak pfm_initialize
+#pragma weak pfm_get_os_event_encoding
+#pragma weak pfm_get_pmu_info
+#pragma weak pfm_get_event_info
+#pragma weak pfm_get_event_attr_info
+#pragma weak pfm_get_event_next
 
 static struct {
     bool tried, ready;
@@ -20,11 +29,10 @@ static bool load(void) {
     if (!sysroot_is_host()) return false; /* it asks the CPU itself what it is */
     if (pfm.tried) return pfm.ready;
     pfm.tried = true;
-    void *library = dlopen("libpfm.so.4", RTLD_LAZY);
-#define BIND(function) (pfm.function = dlsym(library, "pfm_" #function))
-    pfm.ready = library && BIND(initialize) && BIND(get_os_event_encoding) && BIND(get_pmu_info) &&
-                BIND(get_event_info) && BIND(get_event_attr_info) && BIND(get_event_next) &&
-                pfm.initialize() == PFM_SUCCESS;
+    void *library = library_load("libpfm.so.4");
+#define BIND(function) (pfm.function = library ? dlsym(library, "pfm_" #function) : pfm_##function)
+    pfm.ready = BIND(initialize) && BIND(get_os_event_encoding) && BIND(get_pmu_info) && BIND(get_event_info) &&
+                BIND(get_event_attr_info) && BIND(get_event_next) && pfm.initialize() == PFM_SUCCESS;
     return pfm.ready;
 }
 

@@ -1,6 +1,7 @@
 #include "jobs/mem_cache.h"
 
 #include "linux/files.h"
+#include "linux/user_folders.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -24,7 +25,8 @@ static char *id_of(const Machine *machine) {
 }
 
 static char *path_for(const char *id) {
-    return g_strdup_printf("%s/cpuwhy/calibration-%s.json", g_get_user_cache_dir(), id);
+    g_autofree char *folder = cache_folder();
+    return g_strdup_printf("%s/cpuwhy/calibration-%s.json", folder, id);
 }
 
 void calibration_stamp(Calibration *calibration, const Machine *machine) {

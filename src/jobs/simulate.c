@@ -4,6 +4,7 @@
 #include "base/units.h"
 #include "count/cachegrind.h"
 #include "linux/child.h"
+#include "linux/descriptors.h"
 #include "linux/signal_forwarding.h"
 #include "machine/describe.h"
 #include "metrics/metrics.h"
@@ -48,7 +49,7 @@ bool simulator_prepare(Simulator *simulator, GError **error) {
 static int set_up_rerun(void *context) {
     const Rerun *rerun = context;
     if (rerun->input[0] >= 0 && dup2(rerun->input[0], STDIN_FILENO) < 0) return errno;
-    const int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
+    const int nowhere = descriptor_of_nothing();
     if (nowhere < 0 || dup2(nowhere, STDOUT_FILENO) < 0 || dup2(nowhere, STDERR_FILENO) < 0) return errno;
     setrlimit(RLIMIT_CORE, &(struct rlimit){0});
     setrlimit(RLIMIT_NOFILE, &rerun->simulator->open_files);

@@ -4,7 +4,9 @@
 #include "count/cachegrind.h"
 #include "formats/perf_stat/numeral.h"
 #include "linux/child.h"
+#include "linux/descriptors.h"
 #include "linux/signal_forwarding.h"
+#include "linux/spool.h"
 #include "metrics/metrics.h"
 
 #include <errno.h>
@@ -26,7 +28,7 @@ typedef struct {
 } Attempt;
 
 static bool redirect(int stream, const char *path, int flags) {
-    const int file = open(path ?: "/dev/null", flags | O_CLOEXEC, 0666);
+    const int file = path ? open(path, flags | O_CLOEXEC, 0666) : descriptor_of_nothing();
     return file >= 0 && dup2(file, stream) >= 0;
 }
 
@@ -149,17 +151,9 @@ static bool measure(Attempt *attempt, TimedRun *run, GError **error) {
     return !gauge->metric || read_figure(attempt, &run->figure, error);
 }
 
-static int open_kept_output(GError **error) {
-    g_autofree char *path = g_build_filename(g_get_tmp_dir(), "cpuwhy-XXXXXX", NULL);
-    const int file = g_mkstemp_full(path, O_RDWR | O_APPEND | O_CLOEXEC, 0600);
-    if (file < 0) fail_errno(error, "cannot make a file in %s for the commands' output", g_get_tmp_dir());
-    if (file >= 0) unlink(path);
-    return file;
-}
-
 static bool attempt_run(const Variant *variant, const Gauge *gauge, const char *name, TimedRun *run, GError **error) {
     if (variant->input && access(variant->input, R_OK) != 0) return fail_errno(error, "cannot read %s", variant->input);
-    Attempt attempt = {variant, gauge, name, open_kept_output(error)};
+    Attempt attempt = {variant, gauge, name, spool_open(error)};
     if (attempt.kept < 0) return false;
     const bool measured = measure(&attempt, run, error);
     close(attempt.kept);

@@ -35,6 +35,13 @@ Cpus *cpus_without(const Cpus *cpus, const Cpus *others) {
     return rest;
 }
 
+/* A bare container may have /proc and no /sys. */
+static void add_those_with_times(Cpus *online) {
+    g_autofree char *times = sysroot_read("/proc/stat");
+    for (const char *line = times; line && (line = strstr(line, "\ncpu")); line++)
+        cpus_add(online, (int)g_ascii_strtoll(line + strlen("\ncpu"), NULL, 10));
+}
+
 Cpus *cpus_online(void) {
     g_autofree char *list = sysroot_read(CPU_ROOT "/online");
     Cpus *online = cpus_from_list(list);
@@ -47,6 +54,7 @@ Cpus *cpus_online(void) {
             sysroot_read_integer(1, CPU_ROOT "/%s/online", name))
             cpus_add(online, cpu);
     }
+    if (cpus_is_empty(online) && sysroot_is_host()) add_those_with_times(online);
     return online;
 }
 

@@ -3,6 +3,7 @@
 #include "linux/sysroot.h"
 
 #include <fcntl.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -36,9 +37,14 @@ void descriptors_keep_path(const char *path) {
             descriptors_keep(inherited[i]);
 }
 
+int descriptor_of_nothing(void) {
+    const int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
+    return nothing >= 0 ? nothing : memfd_create("null", MFD_CLOEXEC);
+}
+
 /* The standard ones stay taken, or the next file to be opened would become one of them. */
 void descriptors_hand_over(void) {
-    const int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
+    const int nothing = descriptor_of_nothing();
     while (inherited_count) {
         const int descriptor = inherited[--inherited_count];
         if (descriptor > STDERR_FILENO || dup2(nothing, descriptor) < 0) close(descriptor);

@@ -16,3 +16,6 @@ void descriptors_hand_over(void);
 
 /* For a helper process: closes all but these, of which any may be -1. It uses no memory but its stack. */
 void descriptors_close_others(int kept, int also_kept);
+
+/* /dev/null or, in a root that has none, an empty file in memory. It closes on exec. */
+int descriptor_of_nothing(void);

@@ -72,11 +72,18 @@ bool file_replace(const char *path, const char *bytes, size_t length, GError **e
                                     G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_ONLY_EXISTING, mode, error);
 }
 
-/* `*length` becomes the bytes that are left at the start of the piece: half of a pair of surrogates. */
+/* `*length` becomes the bytes that are left at the start of the piece: half of a pair of surrogates. iconv would load
+ * a library. */
 static bool take_utf16(const char *encoding, char *piece, size_t *length, PieceReader take, void *context,
                        GError **error) {
-    size_t used, written;
-    g_autofree char *text = g_convert(piece, *length, "UTF-8", encoding, &used, &written, NULL);
+    g_autofree gunichar2 *units = memcpy(g_malloc(*length + 1), piece, *length);
+    const glong count = (glong)(*length / sizeof *units);
+    const bool big_endian = g_str_has_suffix(encoding, "BE");
+    for (glong i = 0; i < count; i++)
+        units[i] = (big_endian ? GUINT16_FROM_BE(units[i]) : GUINT16_FROM_LE(units[i])) ?: ' ';
+    glong units_used, written;
+    g_autofree char *text = g_utf16_to_utf8(units, count, &units_used, &written, NULL);
+    const size_t used = units_used * sizeof *units;
     if (!text) return fail(error, "it starts as UTF-16 text, and does not go on as such");
     memmove(piece, piece + used, *length -= used);
     return take(context, text, written, error);

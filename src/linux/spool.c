@@ -2,12 +2,18 @@
 
 #include <errno.h>
 #include <sys/statvfs.h>
+#include <fcntl.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 int spool_open(GError **error) {
-    g_autofree char *name = NULL;
-    const int spool = g_file_open_tmp("cpuwhy-XXXXXX", &name, error);
-    if (spool >= 0) unlink(name);
+    g_autofree char *path = g_build_filename(g_get_tmp_dir(), "cpuwhy-XXXXXX", NULL);
+    int spool = g_mkstemp_full(path, O_RDWR | O_APPEND | O_CLOEXEC, 0600);
+    if (spool >= 0) return unlink(path), spool;
+    /* A container may have no folder that can be written. */
+    spool = memfd_create("cpuwhy", MFD_CLOEXEC);
+    if (spool < 0 || fcntl(spool, F_SETFL, O_APPEND) != 0)
+        fail_errno(error, "cannot make a file in %s", g_get_tmp_dir());
     return spool;
 }
 

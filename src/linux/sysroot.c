@@ -1,10 +1,10 @@
 #include "linux/sysroot.h"
 
+#include "linux/rooted.h"
+
 #include <errno.h>
 #include <fcntl.h>
-#include <linux/openat2.h>
 #include <string.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #define MAX_FILE_BYTES (64 * MIB) /* smaps of a very large process, whose start is still of use */
@@ -30,10 +30,9 @@ G_GNUC_PRINTF(1, 0) static char *path_of(const char *format, va_list arguments) 
 
 /* An absolute link in a snapshot means that machine's file, not this one's. */
 static int open_below_root(const char *path) {
-    const struct open_how how = {.flags = O_RDONLY | O_CLOEXEC | O_NONBLOCK, .resolve = RESOLVE_IN_ROOT};
-    if (!root) return open(path, how.flags);
+    if (!root) return open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     const int directory = open(root, O_PATH | O_CLOEXEC);
-    const int file = syscall(SYS_openat2, directory, path + strlen(root), &how, sizeof how), cause = errno;
+    const int file = open_in_root(directory, path + strlen(root)), cause = errno;
     close(directory);
     errno = cause;
     return file;

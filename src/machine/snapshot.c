@@ -1,7 +1,7 @@
 #include "machine/snapshot.h"
 
 #include "base/data.h"
-#include "linux/files.h"
+#include "formats/tar.h"
 #include "linux/sysroot.h"
 #include "machine/cpuid.h"
 #include "machine/identity.h"
@@ -9,9 +9,8 @@
 #include "machine/settings.h"
 #include "machine/text.h"
 
-#include <ftw.h>
 #include <inttypes.h>
-#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 static bool leads_out(const char *path) {
@@ -105,44 +104,7 @@ static GHashTable *gather(const Machine *machine) {
     return files;
 }
 
-static bool write_tree(GHashTable *files, const char *root, GError **error) {
-    GHashTableIter entries;
-    g_hash_table_iter_init(&entries, files);
-    for (void *path, *text; g_hash_table_iter_next(&entries, &path, &text);) {
-        g_autofree char *file = g_build_filename(root, path, NULL);
-        g_autofree char *directory = g_path_get_dirname(file);
-        g_autofree char *line = g_strconcat(text, "\n", NULL);
-        g_mkdir_with_parents(directory, 0755);
-        if (!g_file_set_contents_full(file, line, -1, G_FILE_SET_CONTENTS_NONE, 0644, error)) return false;
-    }
-    return true;
-}
-
-static GBytes *pack(const char *root, const char *archive, GError **error) {
-    const char *words[] = {"tar", "-czf", archive, "--owner=0", "--group=0", "--numeric-owner", "-C", root, ".", NULL};
-    int status;
-    char *bytes;
-    gsize length;
-    if (g_spawn_sync(NULL, (char **)words, NULL, G_SPAWN_SEARCH_PATH, NULL, NULL, NULL, NULL, &status, error) &&
-        g_spawn_check_wait_status(status, error) && g_file_get_contents(archive, &bytes, &length, error))
-        return g_bytes_new_take(bytes, length);
-    g_prefix_error(error, "cannot pack the snapshot with tar: ");
-    return NULL;
-}
-
-static int remove_entry(const char *path, const struct stat *status G_GNUC_UNUSED, int kind G_GNUC_UNUSED,
-                        struct FTW *place G_GNUC_UNUSED) {
-    return remove(path);
-}
-
 GBytes *snapshot_capture(const Machine *machine, GError **error) {
     g_autoptr(GHashTable) files = gather(machine);
-    HOLD_SIGNALS();
-    g_autofree char *scratch = g_dir_make_tmp("cpuwhy-XXXXXX", error);
-    if (!scratch) return NULL;
-    g_autofree char *root = g_build_filename(scratch, "root", NULL);
-    g_autofree char *archive = g_build_filename(scratch, "snapshot.tar.gz", NULL);
-    GBytes *bytes = write_tree(files, root, error) ? pack(root, archive, error) : NULL;
-    nftw(scratch, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
-    return bytes;
+    return tar_of_texts(files, error);
 }

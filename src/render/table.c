@@ -1,7 +1,5 @@
 #include "render/table.h"
 
-#include <libsmartcols.h>
-#include <stdlib.h>
 #include <string.h>
 
 static void clear_cell(void *cell) {
@@ -43,36 +41,43 @@ Style table_row_style(const Table *table, guint row) {
     return style;
 }
 
-/* The caller frees it, with free. */
-static char *lay_out(const Table *table) {
-    struct libscols_table *layout = scols_new_table();
-    scols_table_enable_noheadings(layout, !table->headed);
-    scols_table_enable_noencoding(layout, true);
-    scols_table_set_termforce(layout, SCOLS_TERMFORCE_NEVER);
-    scols_table_set_column_separator(layout, "  ");
-    for (char **name = table->headings; *name; name++) {
-        const bool right = **name == '>';
-        scols_table_new_column(layout, *name + right, 0, right ? SCOLS_FL_RIGHT : 0);
+/* In a terminal's cells, which needs no locale. */
+static int text_width(const char *text) {
+    int width = 0;
+    for (; *text; text = g_utf8_next_char(text))
+        width += g_unichar_iswide(g_utf8_get_char(text)) ? 2 : !g_unichar_iszerowidth(g_utf8_get_char(text));
+    return width;
+}
+
+/* Row -1 is the headings. */
+static const char *text_at(const Table *table, int row, guint column) {
+    const char *heading = table->headings[column];
+    return row < 0 ? heading + (*heading == '>') : table_cell_at(table, row, column).text;
+}
+
+static char *row_text(const Table *table, int row, const int *widths) {
+    GString *line = g_string_new(NULL);
+    for (guint column = 0; column < table->columns; column++) {
+        const char *text = text_at(table, row, column);
+        const int gap = widths[column] - text_width(text), before = *table->headings[column] == '>' ? gap : 0;
+        g_string_append_printf(line, "%*s%s%*s  ", before, "", text, gap - before, "");
     }
-    for (guint row = 0; row < table_rows(table); row++) {
-        struct libscols_line *line = scols_table_new_line(layout, NULL);
-        for (guint column = 0; column < table->columns; column++)
-            scols_line_set_data(line, column, table_cell_at(table, row, column).text);
-    }
-    char *text = NULL;
-    scols_print_table_to_string(layout, &text);
-    scols_unref_table(layout);
-    return text;
+    return g_strchomp(g_string_free(line, false));
 }
 
 static void print_aligned(const Table *table, const Terminal *terminal, int indent) {
-    char *text = lay_out(table), *rest = text;
-    for (int row = table->headed ? -1 : 0; rest && row < (int)table_rows(table); row++) {
-        const Style style = row < 0 ? STYLE_DIM : table_row_style(table, row);
-        terminal_print(terminal, style, "%*s%s", indent, "", g_strchomp(strsep(&rest, "\n")));
+    const int first = table->headed ? -1 : 0, rows = (int)table_rows(table);
+    g_autofree int *widths = g_new0(int, table->columns);
+    for (guint column = 0; column < table->columns; column++) {
+        widths[column] = 1;
+        for (int row = first; row < rows; row++)
+            widths[column] = MAX(widths[column], text_width(text_at(table, row, column)));
+    }
+    for (int row = first; row < rows; row++) {
+        g_autofree char *text = row_text(table, row, widths);
+        terminal_print(terminal, row < 0 ? STYLE_DIM : table_row_style(table, row), "%*s%s", indent, "", text);
         terminal_print(terminal, STYLE_PLAIN, "\n");
     }
-    free(text);
 }
 
 void table_finish(Table *table, const Terminal *terminal, int indent) {

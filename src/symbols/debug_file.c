@@ -2,6 +2,7 @@
  * cache, and asks debuginfod itself: unannounced, and with the client's 90 s time-out. */
 #include "symbols/debug_file.h"
 
+#include "linux/user_folders.h"
 #include "symbols/debuginfod.h"
 
 #include <elfutils/libdwelf.h>
@@ -41,7 +42,8 @@ static ElfFile *find_by_build_id(const char *root, const char *build_id) {
 }
 
 char *debug_file_cache_root(void) {
-    return g_strdup(g_getenv("PERF_BUILDID_DIR")) ?: g_build_filename(g_get_home_dir(), ".debug", NULL);
+    g_autofree char *home = home_folder();
+    return g_strdup(g_getenv("PERF_BUILDID_DIR")) ?: g_build_filename(home, ".debug", NULL);
 }
 
 char *debug_file_cache_path(const char *build_id, const char *kind) {

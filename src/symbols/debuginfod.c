@@ -3,6 +3,7 @@
 #include "base/secrets.h"
 #include "linux/clock.h"
 #include "linux/libraries.h"
+#include "linux/user_folders.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -68,10 +69,11 @@ static int find(void *library, const char *build_id, const char *kind, char **pa
 }
 
 static char *cache_path(const char *build_id, const char *kind) {
-    g_autofree char *old = g_build_filename(g_get_home_dir(), ".debuginfod_client_cache", NULL);
+    g_autofree char *home = home_folder(), *caches = cache_folder();
+    g_autofree char *old = g_build_filename(home, ".debuginfod_client_cache", NULL);
     const char *chosen = g_getenv("DEBUGINFOD_CACHE_PATH") ?: access(old, F_OK) == 0 ? old : NULL;
     return chosen ? g_build_filename(chosen, build_id, kind, NULL)
-                  : g_build_filename(g_get_user_cache_dir(), "debuginfod_client", build_id, kind, NULL);
+                  : g_build_filename(caches, "debuginfod_client", build_id, kind, NULL);
 }
 
 static void announce(const char *servers) {

@@ -8,9 +8,6 @@ void export_pprof(GString *out, const StackTable *table);
 void export_firefox(GString *out, const StackTable *table);
 void export_speedscope(GString *out, const StackTable *table);
 
-/* Replaces it by the same in gzip's format. */
-void export_compress(GString *bytes);
-
 /* For those files. A string in JSON, or null. */
 void export_json_text(GString *out, const char *text);
 
