@@ -1,4 +1,5 @@
 #include "jobs/export.h"
+#include "base/gzip.h"
 #include "base/units.h"
 #include "cli/recording_options.h"
 #include "linux/files.h"
@@ -58,7 +59,7 @@ static bool write_out(const Terminal *terminal, const Format *format, const Stac
                       GError **error) {
     g_autoptr(GString) bytes = g_string_new(NULL);
     format->write(bytes, table);
-    if (format->is_compressed || g_str_has_suffix(path, ".gz")) export_compress(bytes);
+    if (format->is_compressed || g_str_has_suffix(path, ".gz")) gzip_in_place(bytes);
     if (g_str_equal(path, "-"))
         return (fwrite(bytes->str, 1, bytes->len, stdout) == bytes->len && fflush(stdout) == 0) ||
                fail_errno(error, "cannot write the profile");

@@ -29,6 +29,7 @@ Modules *modules_create(void) {
     modules->all = g_ptr_array_new_with_free_func(module_destroy);
     modules->by_identity = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     modules->source_frames = g_ptr_array_new_with_free_func(g_free);
+    modules->roots = source_roots_create();
     return modules;
 }
 
@@ -39,6 +40,7 @@ void modules_destroy(Modules *modules) {
     g_clear_pointer(&modules->source_set, g_hash_table_unref);
     g_ptr_array_unref(modules->source_frames);
     g_clear_pointer(&modules->kernel, kernel_symbols_destroy);
+    g_ptr_array_unref(modules->roots);
     g_free(modules);
 }
 
@@ -99,6 +101,7 @@ Module *modules_open(Modules *modules, const Mapping *mapping, pid_t pid) {
     ElfFile *file = open_mapped_file(path, mapping, pid);
     if (module && !module->file && !file) return module;
     module = modules_add(modules, path);
+    module->root = source_root_of(modules->roots, pid);
     module_set_file(module, file);
     g_hash_table_replace(modules->by_identity, g_steal_pointer(&identity), module);
     return module;

@@ -8,6 +8,7 @@
 #include "symbols/perf_map.h"
 #include "symbols/recorded.h"
 #include "symbols/source_code.h"
+#include "symbols/source_file.h"
 
 struct Module {
     const char *path;  /* interned */
@@ -18,6 +19,7 @@ struct Module {
     const char *problem;      /* why there is no file */
     const char *build_id;     /* interned: the one that a recording asks for, or NULL */
     const Modules *source_of; /* for a runtime's frames alone: whose table the offsets index */
+    const SourceRoot *root;   /* of the container that it is mapped in, or NULL */
     bool is_runtime, is_recorded;
 
     /* Each of the rest is loaded on first need. */
@@ -38,6 +40,7 @@ struct Modules {
     GPtrArray *all;
     GHashTable *by_identity;      /* "inode path" -> Module. A mapped file's inode number cannot be given to another. */
     const RecordedOrigin *origin; /* NULL when the processes are live */
+    GPtrArray *roots;             /* SourceRoot */
     KernelSymbols *kernel;
     GPtrArray *source_frames; /* SourceCode, by number */
     GHashTable *source_set;

@@ -3,6 +3,7 @@
 #include "symbols/ownership.h"
 
 #include <string.h>
+#include <unistd.h>
 
 enum { MAX_TEXT_CHARACTERS = 100, MAX_SOURCE_BYTES = 32 * MIB };
 
@@ -17,13 +18,26 @@ static bool is_later(struct timespec a, struct timespec b) {
     return a.tv_sec != b.tv_sec ? a.tv_sec > b.tv_sec : a.tv_nsec > b.tv_nsec;
 }
 
+/* A runtime's frames are not told apart by process, so they are sought in the first container that was seen. */
+static const SourceRoot *root_of(const Module *module) {
+    const GPtrArray *roots = module->source_of ? module->source_of->roots : NULL;
+    return roots && roots->len ? roots->pdata[0] : module->root;
+}
+
 /* A source that has been edited since the build may have other text on that line. */
-static char *line_text(const SourceFrame *frame, const ElfFile *binary) {
+static GMappedFile *map_source(const char *path, const Module *module) {
+    const int file = source_file_open(root_of(module), path);
+    if (file < 0) return NULL;
     struct stat status;
-    if (stat(frame->file, &status) != 0 || !S_ISREG(status.st_mode) || status.st_size > MAX_SOURCE_BYTES ||
-        (binary && is_later(status.st_mtim, binary->status.st_mtim)))
-        return NULL;
-    g_autoptr(GMappedFile) source = g_mapped_file_new(frame->file, false, NULL);
+    const bool fits = fstat(file, &status) == 0 && status.st_size <= MAX_SOURCE_BYTES &&
+                      !(module->file && is_later(status.st_mtim, module->file->status.st_mtim));
+    GMappedFile *source = fits ? g_mapped_file_new_from_fd(file, false, NULL) : NULL;
+    close(file);
+    return source;
+}
+
+static char *line_text(const SourceFrame *frame, const Module *module) {
+    g_autoptr(GMappedFile) source = map_source(frame->file, module);
     const char *at = source ? g_mapped_file_get_contents(source) : NULL;
     if (!at) return NULL;
     const char *end = at + g_mapped_file_get_length(source);
@@ -51,7 +65,7 @@ static Place *place_at(CodeAddress code, const SourceFrame *frame) {
     if (code.module && frame->file) {
         place->file = g_strdup(frame->file);
         place->line = frame->line;
-        place->text = may_have_changed(code.module, frame->file) ? NULL : line_text(frame, code.module->file);
+        place->text = may_have_changed(code.module, frame->file) ? NULL : line_text(frame, code.module);
     }
     return place;
 }
