@@ -6,7 +6,7 @@ OPTIONS_build-sanitized := -Db_sanitize=address,undefined -Doptimization=1
 OPTIONS_build-fuzz := $(OPTIONS_build-sanitized) -Db_lundef=false -Dc_args='-fsanitize=fuzzer-no-link -fno-sanitize-recover=all'
 FUZZ_SECONDS ?= 600
 
-.PHONY: all run bench install deb test-pmu test test-plain test-sanitized lint clean build build-sanitized build-fuzz fuzz
+.PHONY: all run bench install static deb test-distribution test-pmu test test-plain test-sanitized lint clean build build-sanitized build-fuzz fuzz
 all: build
 
 build build-sanitized build-fuzz:
@@ -44,6 +44,10 @@ bench: build
 	@tools/install-packages test bench
 	benchmarks/run $(ONLY)
 
+test-distribution: static
+	@tools/install-packages deb distribution
+	PYTHONPATH=tests python3 -B -m unittest discover -s tests/distribution
+
 test-pmu:
 	tests/pmu/run
 
@@ -53,6 +57,11 @@ lint: build
 
 install: build
 	meson install -C build
+
+static: NINJA_TARGET = cpuwhy
+static: PACKAGES = static
+static: build
+	packaging/make-static $(ARCH)
 
 deb:
 	packaging/make-deb

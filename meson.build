@@ -1,4 +1,4 @@
-project('cpuwhy', 'c', version: '0.1.0', license: 'MIT', meson_version: '>= 0.61',
+project('cpuwhy', 'c', version: '0.2.0', license: 'MIT', meson_version: '>= 0.61',
         default_options: ['c_std=gnu17', 'warning_level=2', 'buildtype=debugoptimized'])
 
 cc = meson.get_compiler('c')
@@ -8,7 +8,7 @@ add_project_arguments('-D_GNU_SOURCE', '-DCPUWHY_VERSION="@0@"'.format(meson.pro
 arch = host_machine.cpu_family()
 
 dependencies = [cc.find_library('m'), cc.find_library('iberty', static: true), dependency('threads')]
-foreach name : ['glib-2.0', 'libdw', 'libelf', 'smartcols', 'zlib']
+foreach name : ['glib-2.0', 'libdw', 'libelf', 'zlib']
   dependencies += dependency(name, include_type: 'system')
 endforeach
 # Each shared library adds to the start-up of every command.

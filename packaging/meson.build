@@ -1,7 +1,7 @@
 datadir = get_option('datadir')
 manual = datadir / 'doc/cpuwhy'
 
-install_data('../README.md', '../LICENSE', install_dir: manual)
+install_data('../README.md', '../CHANGELOG.md', '../LICENSE', install_dir: manual)
 install_subdir('../docs', install_dir: manual)
 install_subdir('../examples', install_dir: manual)
 install_man('libcpuwhy.3')
