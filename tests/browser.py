@@ -86,6 +86,17 @@ class Browser:
             self.call("Input.dispatchMouseEvent", type=kind, x=box["x"] + box["width"] / 2,
                       y=box["y"] + box["height"] / 2, button="left" if click else "none", clickCount=1)
 
+    def tap(self, x, y):
+        self.call("Input.dispatchTouchEvent", type="touchStart", touchPoints=[{"x": x, "y": y}])
+        self.call("Input.dispatchTouchEvent", type="touchEnd", touchPoints=[])
+
+    def until(self, condition):
+        self.value(f"new Promise(done => (function look() {{ ({condition}) ? done() : setTimeout(look, 5) }})())")
+
+    def go_back(self):
+        history = self.call("Page.getNavigationHistory")
+        self.call("Page.navigateToHistoryEntry", entryId=history["entries"][history["currentIndex"] - 1]["id"])
+
     def press(self, *keys):
         for key in keys:
             for kind in "keyDown", "keyUp":

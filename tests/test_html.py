@@ -71,6 +71,19 @@ def documents():
         "machine": {"format": 1, "job": "machine", "machine": MACHINE}}
 
 
+def top_down():
+    """Counters, as a paste from a machine that has them gives them."""
+    counts = {**{name: value * 1e8 for name, value in TOP_DOWN.items()}, "slots": 1e10, "cycles": 2e9,
+              "instructions": 1.9e9, "topdown-heavy-ops": 2e8, "topdown-br-mispredict": 4e8,
+              "topdown-fetch-lat": 1e9, "topdown-mem-bound": 5e9}
+    return "".join(f"{value:20,.0f}      {name}\n" for name, value in counts.items()) + "\n1.0 seconds time elapsed\n"
+
+
+def heat_map(size):
+    return {"format": 1, "charts": [{**CHARTS[2], "labels": [str(cpu) for cpu in range(size)], "series": [
+        {"name": str(row), "y": [1000 * row + column + 1 for column in range(size)]} for row in range(size)]}]}
+
+
 def leaves(value, parent=None, key=None):
     """Each (container, key) of a document, containers included."""
     if parent is not None:
@@ -248,6 +261,31 @@ class Content(Case):
         self.assertEqual([term["data-meaning"][:1] != "" for term in page.find(kind="term")], [True, True])
         self.assertRegex(page.source, r">TLBs</span>, 5 ms on a core, <span[^>]*>false sharing</span> in my_ipc")
 
+    def test_a_programs_name_is_no_term(self):
+        for name in "false-sharing", "tlb-miss", "IPC", "page_faults":
+            document = {**stored("divider"), "command": [name], "warnings": ["It has false sharing."]}
+            marked = re.findall(r"<span class=term [^>]*>([^<]*)</span>", self.page(document).source)
+            self.assertEqual((name in marked, "false sharing" in marked), (False, True), name)
+
+    def test_a_diff_has_a_title_headings_and_links(self):
+        page = self.page(documents()["diff"])
+        self.assertEqual(page.find("title")[0]["text"], "cpuwhy diff: old against new")
+        self.assertEqual([link["text"] for link in page.find("a")], ["Causes", "Flame graph"])
+
+    def test_no_two_links_look_alike(self):
+        titles = [f"Bandwidth of one thread against the size of its {what}" for what in ("reads", "writes")]
+        titles += ["Latency: idle", "Latency: loaded", "Same", "Same", "Other (in ns)"]
+        page = self.page({"format": 1, "charts": [{**CHARTS[1], "title": title} for title in titles]})
+        self.assertEqual([link["text"] for link in page.find("a")], [*titles[:4], "Same (5)", "Same (6)", "Other"])
+
+    def test_every_heading_in_the_sources_has_a_meaning(self):
+        known = set(re.findall(r"^([^#=\n]+)=", (HERE.parent / "data/page/columns.ini").read_text(), re.M))
+        sources = "".join(path.read_text() for path in (HERE.parent / "src/render").rglob("*.c"))
+        lists = re.findall(r'(?:table_create\w*|g_string_new)\(\s*"([^"]*\|[^"]*)"', sources)
+        headings = {heading.lstrip(">").lower() for text in lists for heading in text.split("|")}
+        self.assertGreater(len(headings), 60)
+        self.assertEqual(headings - known - {"", "tlb"}, set(), "add these to data/page/columns.ini")
+
     def test_bytes_that_are_not_text_are_replaced(self):
         self.cpuwhy("stat", "--html", self.path, "true", b'\xc2"\xff<b\xe2\x80\xae\x1b')
         self.assertIn('\ufffd"\ufffd<b?', Page(self.path).text)
@@ -345,9 +383,10 @@ class InChromium(Case):
         self.assertEqual(self.widths(), whole)
         browser.point_at(".frame[title^=parse]", click=True)
         self.assertEqual(self.widths(), [1, 1, 1, .5, 0, 0, 0])
-        self.assertEqual(browser.each(".detail"), ["parse in app: 2 s, 20.0%"])
-        browser.point_at(".flame button", click=True)
+        self.assertEqual(browser.each(".flame .detail"), ["parse in app: 2 s, 20.0%"])
+        browser.point_at(".flame .out", click=True)
         self.assertEqual((self.widths(), browser.errors()), (whole, []))
+        self.assertEqual(browser.each(":focus"), ["all"])
 
     def test_the_keyboard_zooms_too(self):
         browser = self.open(documents()["profile"])
@@ -363,9 +402,118 @@ class InChromium(Case):
         browser.point_at(".flame input", click=True)
         browser.call("Input.insertText", text="HAS")
         self.assertEqual(browser.each(".match"), ["hash"] * 3)
-        self.assertEqual(browser.each("output"), ["3 frames, 50.0% of the whole"])
+        self.assertEqual(browser.each("output"), ["3 frames: 50.0% of the whole with callees, 50.0% without"])
         browser.call("Input.insertText", text="(*")
         self.assertEqual((browser.each("output"), browser.errors()), (["No match"], []))
+
+    def test_search_steps_through_matches_and_survives_back(self):
+        browser = self.open(documents()["profile"])
+        browser.point_at(".flame input", click=True)
+        browser.call("Input.insertText", text="s")
+        seen = []
+        for _ in range(6):
+            browser.press("Enter")
+            seen += browser.each(".frame.chosen", "e.title.split(',')[0]")
+        self.assertEqual([title[:2] + title[-4:] for title in seen],
+                         ["pa 2 s", "ha 1 s", "so 8 s", "ha 4 s", "ha 3 s", "pa 2 s"])
+        browser.point_at(".flame .previous", click=True)
+        said = ["5 of 5 frames: 100.0% of the whole with callees, 100.0% without"]
+        self.assertEqual(browser.each("output"), said)
+        (self.folder / "other.html").write_text("<p>Elsewhere")
+        browser.open(self.folder / "other.html")
+        browser.events.clear()
+        browser.go_back()
+        while not browser.seen("Page.frameNavigated"):
+            browser.receive()
+        browser.until("document.readyState == 'complete' && document.querySelector('.match')")
+        self.assertEqual((browser.each("output"), browser.each("input", "e.value")), (said, ["s"]))
+
+    def test_a_narrow_match_is_zoomed_to_and_named_in_sight(self):
+        deep = tree(*((depth, f"f{depth}", 1000) for depth in range(80)), (80, "rare", 1), (81, "needle", 1))
+        browser = self.open({**documents()["profile"], "call_tree": deep})
+        in_sight = "(box => box.top >= 0 && box.bottom <= innerHeight && box.width > 50)(e.getBoundingClientRect())"
+        browser.point_at(".frame", click=True)
+        self.assertEqual(browser.each(".flame .detail", in_sight), [True])
+        browser.point_at(".flame input", click=True)
+        browser.call("Input.insertText", text="needle")
+        browser.press("Enter")
+        self.assertEqual(browser.each(".frame.chosen, .flame .detail", f"[e.textContent.slice(0, 6), {in_sight}]"),
+                         [["needle", True]] * 2)
+
+    def test_tables_sort_by_their_figures_and_go_back(self):
+        shifts = [{"where": {"function": name}, "a_s": a_s, "b_s": 1} for name,
+                  a_s in [("m", .9), ("z", 2), ("a10", .00005), ("a9", 1200)]]
+        document = documents()["diff"]
+        document["comparison"]["functions"] = shifts
+        browser = self.open(document)
+        browser.each("table", "e.id = e.textContent.includes('a10') ? 'shifts' : ''")
+        orders = []
+        for column in 1, 1, 1, 5:
+            browser.point_at(f"#shifts th:nth-child({column}) .term", click=True)
+            orders.append(" ".join(browser.each("#shifts td:last-of-type")))
+        browser.press("Enter")
+        self.assertEqual(orders, ["a9 z m a10", "a10 m z a9", "m z a10 a9", "a9 a10 m z"])
+        self.assertEqual(browser.each("#shifts td:last-of-type"), ["z", "m", "a10", "a9"])
+
+    def each_kind_of_page(self, **how):
+        (self.folder / "paste").write_text(top_down())
+        for path in [self.folder / "paste", HERE / "runs/false-sharing.json", HERE / "formats/off-cpu-1.data",
+                     *(HERE / f"formats/{kind}-1.json" for kind in "mem diff lab machine check report stat".split())]:
+            self.cpuwhy("explain", path, "--html", self.path)
+            self.browser.open(self.path, **how)
+            self.browser.each("details", "e.open = true")
+            yield self.browser
+
+    def test_on_a_phone_no_cell_is_out_of_sight_and_each_heading_is_explained(self):
+        for browser in self.each_kind_of_page(width=390):
+            cells = browser.each(".table td", "[e.getBoundingClientRect().right, e.textContent]")
+            self.assertEqual([text for right, text in cells if right > 390], [])
+            self.assertEqual(browser.each(".table th:not(:empty):not(:has([data-meaning]))"), [])
+            self.assertEqual((browser.value("document.documentElement.scrollWidth"), browser.errors()), (390, []))
+
+    def test_top_down_counters(self):
+        (self.folder / "paste").write_text(top_down())
+        self.cpuwhy("explain", "paste", "--html", self.path)
+        self.browser.open(self.path)
+        self.assertEqual(self.browser.each(".slices i", "Math.round(100 * e.offsetWidth / e.parentNode.offsetWidth)"),
+                         [15, 5, 60, 20])
+        tree_is_sortable = "e.textContent.includes('memory_bound') && e.querySelector('[aria-sort]') != null"
+        self.assertIn("memory_bound", self.browser.value("document.body.innerText"))
+        self.assertNotIn(True, self.browser.each("table", tree_is_sortable))
+
+    def centres(self, selector):
+        self.browser.value("document.querySelector('figure').scrollIntoView()")
+        return self.browser.each(selector,
+                                 "(box => [box.x + box.width / 2, box.y + box.height / 2])(e.getBoundingClientRect())")
+
+    def test_each_of_many_points_gives_its_own_value(self):
+        series = [{"name": "s", "x": list(range(1, 65)), "y": [100 + x for x in range(1, 65)]}]
+        browser = self.open({"format": 1, "charts": [{**CHARTS[0], "x": {"name": "n"}, "series": series}]}, width=640)
+        for number, (x, y) in enumerate(self.centres("circle"), 1):
+            if number % 8:
+                browser.call("Input.dispatchMouseEvent", type="mouseMoved", x=x, y=y)
+            else:
+                browser.tap(x, y + 9)
+            self.assertEqual(browser.each(".detail"), [f"s: {100 + number} ns at {number}"])
+
+    def test_a_large_heat_map_fits_and_answers_a_tap(self):
+        browser = self.open(heat_map(128), width=390)
+        centres = self.centres("td[title]")
+        self.assertEqual(len(centres), 128 * 128)
+        self.assertLess(max(x for x, _ in centres), 390)
+        for row, column in (0, 0), (3, 127), (127, 64):
+            browser.tap(*centres[128 * row + column])
+            self.assertRegex(browser.each(".detail")[0], f"^{row}, {column}: ")
+
+    def test_escape_closes_a_tip(self):
+        browser = self.open(documents()["profile"])
+        shown = "getComputedStyle(e, '::after').content != 'none'"
+        for _ in range(2):
+            browser.point_at("header b")
+            browser.point_at("h3 .term")
+            self.assertEqual(browser.each("h3 .term", shown), [True])
+            browser.press("Escape")
+            self.assertEqual(browser.each("h3 .term", shown), [False])
 
     def test_a_term_shows_its_meaning_on_hover_and_on_focus(self):
         for scripts in True, False:

@@ -76,6 +76,7 @@ Table *chart_figures(const Chart *chart) {
     g_autofree char *headings =
         g_strdup_printf("|>%s|>%s|>low|>high", g_strdelimit(x, "|\n", ' '), g_strdelimit(y, "|\n", ' '));
     Table *table = table_create(headings);
+    table_explain(table, "One of the chart's axes. Its caption says how the figures were obtained.");
     FOR_EACH (const Series, series, chart->series) add_figures(table, chart, series);
     return table;
 }

@@ -51,13 +51,8 @@ static char *verdict_of(const Run *run) {
     return g_string_free(g_string_append_c(text, '.'), false);
 }
 
-/* The terminal's tables speak for themselves, and a page needs something to navigate by. */
-static void page_heading(const Terminal *terminal, bool wanted, const char *heading) {
-    if (wanted && terminal->surface) terminal_print(terminal, STYLE_BOLD, "\n%s\n", heading);
-}
-
 static void render_sides(const Terminal *terminal, const Comparison *comparison) {
-    Table *table = table_create("||>|");
+    Table *table = table_create_unheaded(comparison->pairs ? "|command|>median|runs" : "||>value|");
     for (int i = 0; i < 2; i++) {
         const Side *side = i ? &comparison->b : &comparison->a;
         g_autofree char *spread = side_spread(comparison, side);
@@ -84,7 +79,7 @@ static void add_figure(Table *table, Style style, const Factor *factor, double v
 
 static void render_factors(const Terminal *terminal, const Run *run) {
     if (run->comparison->factors->len < 2 || (!run->slower && !terminal->verbose)) return;
-    page_heading(terminal, true, "What the gap is made of");
+    terminal_page_heading(terminal, "What the gap is made of");
     terminal_print(terminal, STYLE_PLAIN, "\n");
     Table *table = table_create("factor|>a|>b|>slows by|>of the gap");
     FOR_EACH (const Factor, factor, run->comparison->factors) {
@@ -174,23 +169,24 @@ static void render_gate(const Terminal *terminal, const Comparison *comparison) 
 static void render_pair(const Terminal *terminal, const Run *run) {
     const Comparison *comparison = run->comparison;
     g_autofree char *verdict = comparison->measure ? verdict_of(run) : NULL;
+    const bool is_of_time = !comparison_is_by(comparison, BY_MEMORY) && !comparison_is_by(comparison, BY_INSTRUCTIONS);
     const char *of_machines = comparison->differences->len ? "The machines differ." : "The machines are set up alike.";
     if (comparison->commands->len > 2) terminal_print(terminal, STYLE_BOLD, "\nThe widest gap\n");
     terminal_paragraph(terminal, comparison->commands->len > 2 ? STYLE_PLAIN : STYLE_BOLD, 0, "%s",
                        verdict ?: of_machines);
     render_sides(terminal, comparison);
     terminal_draw(terminal, PICTURE_SIDES, comparison);
-    page_heading(terminal, run->findings->len, "Causes");
-    if (render_findings(terminal, run->findings, "the gap") == 0 && run->slower && comparison->factors->len)
+    if (run->findings->len) terminal_page_heading(terminal, "Causes");
+    if (render_findings(terminal, run->findings, "the gap") == 0 && run->slower && is_of_time)
         terminal_print(terminal, STYLE_PLAIN, "\nNo cause found.\n");
     render_factors(terminal, run);
     terminal_draw(terminal, PICTURE_FLAME, run);
     const guint most = run->findings->len ? ROWS_SHOWN / 2 : 2 * ROWS_SHOWN;
-    page_heading(terminal, comparison->functions->len + comparison->lines->len, "Code that changed");
+    if (comparison->functions->len + comparison->lines->len) terminal_page_heading(terminal, "Code that changed");
     render_shifts(terminal, comparison->functions, ">a|>b|>error|>b/a|function", most);
     render_shifts(terminal, comparison->lines, ">a|>b|>error|>b/a|line", most);
     if (!run->slower && comparison->pairs) return;
-    page_heading(terminal, comparison->differences->len, "Settings and counts that differ");
+    if (comparison->differences->len) terminal_page_heading(terminal, "Settings and counts that differ");
     render_differences(terminal, comparison->differences, run->slower);
 }
 

@@ -65,7 +65,7 @@ static void add_count(Table *table, const Terminal *terminal, const Count *count
 void render_counts(const Terminal *terminal, const GPtrArray *counts) {
     if (!counts->len) return;
     terminal_print(terminal, STYLE_PLAIN, "\n");
-    Table *table = table_create(">|||");
+    Table *table = table_create_unheaded(">count||event|");
     const Absences absences = absences_create();
     FOR_EACH (const Count, count, counts) {
         if (!isnan(count->value))
@@ -105,7 +105,7 @@ static void add_metric(Table *table, const Terminal *terminal, const Metric *met
 }
 
 static void print_table(const Terminal *terminal, const GPtrArray *metrics, bool tree) {
-    Table *table = table_create(">|||");
+    Table *table = table_create_unheaded(">value|metric|meaning|");
     bool any = false;
     FOR_EACH (const Metric, metric, metrics) {
         if (isnan(metric->value) || (metric->level != UNKNOWN) != tree) continue;

@@ -78,6 +78,7 @@ static void render_conditions(const Terminal *terminal, const Experiment *experi
     add_headings(headings, counts);
     terminal_print(terminal, STYLE_BOLD, "\nFor each %s\n", experiment->unit ?: "unit of work");
     Table *table = table_create(headings->str);
+    table_explain(table, "What the experiment varied, or measured for each unit of work. ~ marks an estimate.");
     FOR_EACH (const Condition, row, rows) {
         table_cell(table, STYLE_PLAIN, "%s", row->name);
         table_cell(table, STYLE_PLAIN, "%s", isnan(row->x) ? "" : format_count(row->x).text);

@@ -87,6 +87,7 @@ static void render_threads(const Terminal *terminal, const OffCpu *off_cpu) {
     FOR_EACH (const WaitTotal, total, off_cpu->time.kinds)
         g_string_append_printf(headings, "|>%s", kind_label(total->kind));
     Table *table = table_create(headings->str);
+    table_explain(table, "The time that the thread spent off the CPU in this kind of wait.");
     FOR_EACH (const ThreadTime, thread, off_cpu->threads) {
         if (!is_shown(terminal, thread_index)) break;
         table_cell(table, STYLE_PLAIN, "%" PRId64, thread->id);

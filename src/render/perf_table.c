@@ -143,7 +143,7 @@ static void print_headings(const View *view) {
 
 static void render_one(View *view) {
     g_autofree char *titles = headings_of(view);
-    view->cells = table_create(titles);
+    view->cells = table_create_unheaded(titles);
     if (!view->style->quiet) print_headings(view);
     if (view->style->nested) add_nested(view, view->table->rows, 0);
     FOR_EACH (const OverviewRow, row, view->table->rows)
@@ -151,7 +151,6 @@ static void render_one(View *view) {
             add_row(view, row);
     for (guint row = 0; view->style->separator && row < table_rows(view->cells); row++) print_separated(view, (int)row);
     if (view->style->separator) g_array_set_size(view->cells->cells, 0);
-    view->cells->headed = false;
     table_finish(view->cells, view->terminal, 2);
 }
 

@@ -13,7 +13,7 @@ enum { ROWS = 12, INDENT = 3 };
 static void render_hot(const Terminal *terminal, const char *title, const GPtrArray *places, double total_s,
                        guint most) {
     if (places->len) terminal_print(terminal, STYLE_BOLD, "\n%s\n", title);
-    Table *table = table_create(">||");
+    Table *table = table_create_unheaded(">share|where|source");
     FOR_EACH (const HotPlace, hot, places) {
         if (hot_index >= most || (hot_index > 0 && hot->seconds < LEAST_SHARE * total_s)) break;
         table_cell(table, STYLE_PLAIN, "%.1f%%", 100 * hot->seconds / total_s);
@@ -35,7 +35,8 @@ void render_hot_lines(const Terminal *terminal, const Run *run, guint most) {
 
 static void render_loops(const Terminal *terminal, const Profile *profile, double total_s) {
     if (profile->loops->len) terminal_print(terminal, STYLE_BOLD, "\nHot loops: one iteration, in cycles\n");
-    Table *table = table_create(">time|>instructions|>issue|>+chains|>+divider|>+hazards|>+mispredicts|>measured|");
+    Table *table =
+        table_create(">time|>instructions|>issue|>+chains|>+divider|>+hazards|>+mispredicts|>measured|where");
     FOR_EACH (const Loop, loop, profile->loops) {
         if (loop_index >= ROWS || loop->seconds < LEAST_SHARE * total_s) break;
         if (isnan(loop->trips)) continue;
@@ -50,7 +51,7 @@ static void render_loops(const Terminal *terminal, const Profile *profile, doubl
 }
 
 static void render_activities(const Terminal *terminal, const Profile *profile, double total_s) {
-    Table *table = table_create(">||||");
+    Table *table = table_create_unheaded(">share|kind|call|target|where");
     FOR_EACH (const ActivityUse, activity, profile->activities) {
         if (activity_index >= ROWS || activity->seconds < LEAST_SHARE * total_s) break;
         if (activity_index == 0) terminal_print(terminal, STYLE_BOLD, "\nAllocator, kernel and waits\n");

@@ -56,6 +56,7 @@ static void print_table(const Terminal *terminal, const GArray *rows) {
     for (size_t i = 0; i < G_N_ELEMENTS(rates); i++)
         if (present >> i & 1) g_string_append_printf(headings, ">%s|", rates[i].heading);
     Table *table = table_create(headings->str);
+    table_explain(table, "Misses for each 1,000 instructions in the region.");
     const guint shown = terminal->verbose ? rows->len : MIN(rows->len, MOST_ROWS);
     for (guint i = 0; i < shown; i++) add_row(table, &g_array_index(rows, Row, i), present);
     table_finish(table, terminal, 2);

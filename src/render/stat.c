@@ -122,6 +122,7 @@ static void print_phases(const Terminal *terminal, const Run *run) {
     FOR_EACH (const CountedPhase, phase, phases)
         g_string_append_printf(headings, "|>%c", 'A' + (int)(phase_index % 26));
     Table *table = table_create(headings->str);
+    table_explain(table, "The figures in the phase with this letter on the timeline.");
     table_cell(table, STYLE_PLAIN, "time");
     FOR_EACH (const CountedPhase, phase, phases)
         table_cell(table, STYLE_PLAIN, "%s", format_seconds(phase->seconds).text);

@@ -16,6 +16,16 @@ Table *table_create(const char *headings) {
     return table;
 }
 
+Table *table_create_unheaded(const char *headings) {
+    Table *table = table_create(headings);
+    table->headed = false;
+    return table;
+}
+
+void table_explain(Table *table, const char *meaning) {
+    table->meaning = meaning;
+}
+
 void table_cell(Table *table, Style style, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);

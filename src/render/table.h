@@ -11,13 +11,21 @@ typedef struct {
 struct Table {
     char **headings; /* each with its '>' */
     guint columns;
-    bool headed;
-    GArray *cells; /* TableCell, row by row */
+    bool headed;         /* in text too */
+    const char *meaning; /* see table_explain */
+    GArray *cells;       /* TableCell, row by row */
 };
 
 /* Headings are separated by '|'; one that starts with '>' is right-aligned. With all of them empty there is no heading
  * row. */
 Table *table_create(const char *headings);
+
+/* The same, where only a page shows the headings. */
+Table *table_create_unheaded(const char *headings);
+
+/* For the columns whose headings come from data: what a page says of those that data/page/columns.ini and the glossary
+ * do not know. The text must outlast the table. */
+void table_explain(Table *table, const char *meaning);
 
 /* Fills the next cell, starting a new row after the last column. */
 void table_cell(Table *table, Style style, const char *format, ...) G_GNUC_PRINTF(3, 4);

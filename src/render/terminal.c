@@ -82,6 +82,10 @@ void terminal_paragraph(const Terminal *terminal, Style style, int indent, const
         print_wrapped(terminal, style, indent, safe);
 }
 
+void terminal_page_heading(const Terminal *terminal, const char *heading) {
+    if (terminal->surface) terminal_print(terminal, STYLE_BOLD, "\n%s\n", heading);
+}
+
 void terminal_fact(const Terminal *terminal, const char *label, const char *text) {
     g_autofree char *safe_label = terminal_printable(label), *safe_text = terminal_printable(text);
     if (terminal->surface) {

@@ -28,6 +28,9 @@ void terminal_print(const Terminal *terminal, Style style, const char *format, .
 /* Prints a paragraph and a newline, indented, and wrapped to the terminal's width. */
 void terminal_paragraph(const Terminal *terminal, Style style, int indent, const char *format, ...) G_GNUC_PRINTF(4, 5);
 
+/* A heading that only a page shows, which needs them to navigate by. */
+void terminal_page_heading(const Terminal *terminal, const char *heading);
+
 /* Prints a line that starts with a label, which lines up with those of its neighbours. */
 void terminal_fact(const Terminal *terminal, const char *label, const char *text);
 

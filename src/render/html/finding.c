@@ -35,7 +35,7 @@ static void add_source(Page *page, const Place *place) {
 }
 
 static void add_places(Page *page, const Finding *finding) {
-    Table *table = table_create(">||");
+    Table *table = table_create_unheaded(">share|where|source");
     FOR_EACH (const Contribution, part, finding->places) {
         if (!part->where) continue;
         g_autofree char *label = place_label(part->where);
@@ -52,7 +52,7 @@ void draw_finding(Page *page, const void *subject) {
     const bool small = finding->share < NOTABLE_SHARE;
     GString *out = page->out;
     if (small) page->out = page->moved[END_OF_SECTION];
-    page->has_verdict = true;
+    page->has_verdict = page->in_findings = true;
     terms_begin_section(page->terms);
     page_add(page, small ? "<details class=finding><summary class=title>" : "<article class=finding><div class=title>");
     add_title(page, ranked);

@@ -148,8 +148,11 @@ void draw_flame(Page *page, const void *run) {
     lay_out(&flame);
     if (!flame.compares) choose_modules(&flame);
     flow_heading(page, flame.compares ? "Flame graph: b against a" : "Flame graph");
-    page_add(page, "<figure class=flame>\n<p class=tools hidden><input type=search placeholder=\"Find a function\" "
-                   "aria-label=\"Find a function\"> <button disabled>Zoom out</button> <output></output></p>\n");
+    page_add(page, "<figure class=flame>\n<p class=tools hidden><input type=search autocomplete=off placeholder=\"Find "
+                   "a function\" "
+                   "aria-label=\"Find a function\"> <button class=previous disabled>Previous</button> <button "
+                   "class=next disabled>Next</button> "
+                   "<button class=out disabled>Zoom out</button> <output></output></p>\n");
     page_add(page, "<div class=window><div class=frames style=\"--rows:%u\">\n", flame.rows);
     for (guint i = 0; i < frames->len; i++) add_frame(page, &flame, frame_at(&flame, i));
     page_add(page, "</div></div>\n<p class=detail hidden>Click a frame to zoom, or use the arrow keys, Enter and "

@@ -22,6 +22,7 @@ void flow_init(Page *page) {
 
 void flow_deinit(Page *page) {
     g_array_unref(page->line);
+    g_free(page->verdict);
     for (int i = 0; i < HERE; i++) g_string_free(page->moved[i], true);
 }
 
@@ -68,7 +69,8 @@ static void end_listing(Page *page) {
 static void end_section(Page *page) {
     g_string_append(page->out, page->moved[END_OF_SECTION]->str);
     g_string_truncate(page->moved[END_OF_SECTION], 0);
-    if (!page->headings->len) page->findings_end = page->out->len;
+    if (!page->headings->len || page->in_findings) page->findings_end = page->out->len;
+    page->in_findings = false;
 }
 
 void flow_heading(Page *page, const char *text) {
@@ -89,6 +91,7 @@ static const struct {
              {"Note:", BELOW_FINDINGS},
              {"Failed:", BELOW_VERDICT},
              {"Passed:", BELOW_VERDICT},
+             {"Undecided:", BELOW_VERDICT},
              {"", HERE}};
 
 static void add_paragraph(Page *page, Style style, const char *text) {
@@ -110,6 +113,7 @@ static void add_line_as(Page *page, const char *element) {
 }
 
 static void add_verdict(Page *page) {
+    page->verdict = page->verdict ?: line_text(page);
     add_line_as(page, "h1");
     page->verdict_end = page->out->len;
 }

@@ -1,13 +1,14 @@
 #include "render/html/html.h"
 
 #include "base/data.h"
+#include "model/overview.h"
 #include "render/chart_parts.h"
 #include "render/html/page.h"
 #include "render/machine.h"
 
 #include <string.h>
 
-enum { MOST_LINKS = 12, LINK_LETTERS = 28, TITLE_LETTERS = 60, LISTING_WIDTH = 120, SHA256_BYTES = 32 };
+enum { MOST_LINKS = 24, LINK_LETTERS = 28, TITLE_LETTERS = 60, LISTING_WIDTH = 120, SHA256_BYTES = 32 };
 
 static void (*const painters[PICTURE_COUNT])(Page *, const void *) = {
     [PICTURE_FINDING] = draw_finding,   [PICTURE_CHART] = draw_chart,       [PICTURE_TIME_SPLIT] = draw_time_split,
@@ -30,7 +31,7 @@ static void page_init(Page *page, const Run *run) {
                    .out = g_string_new(NULL),
                    .headings = g_ptr_array_new_with_free_func(g_free),
                    .subjects = g_hash_table_new(NULL, NULL),
-                   .terms = terms_create()};
+                   .terms = terms_create(run)};
     flow_init(page);
 }
 
@@ -92,15 +93,44 @@ static void add_policy(Page *page, const char *script) {
              hash);
 }
 
+enum { LABEL_START, LABEL_WHOLE, LABEL_NUMBERED };
+
+static char *label_of(const Page *page, guint index, int form) {
+    const char *heading = page->headings->pdata[index];
+    if (form == LABEL_NUMBERED) return g_strdup_printf("%s (%u)", heading, index + 1);
+    g_autofree char *start = g_strchomp(g_strndup(heading, strcspn(heading, ":(")));
+    return form == LABEL_START && *start ? chart_shortened(start, LINK_LETTERS) : g_strdup(heading);
+}
+
+/* The shortest form that no other heading has. */
+static char *distinct_label(const Page *page, guint index) {
+    for (int form = LABEL_START;; form++) {
+        g_autofree char *label = label_of(page, index, form);
+        bool shared = false;
+        for (guint other = 0; other < MIN(page->headings->len, MOST_LINKS) && form < LABEL_NUMBERED; other++) {
+            g_autofree char *theirs = label_of(page, other, form);
+            shared |= other != index && g_str_equal(label, theirs);
+        }
+        if (!shared) return g_steal_pointer(&label);
+    }
+}
+
 static void add_links(Page *page) {
-    if (page->headings->len < 2) return;
+    if (!page->headings->len) return;
     page_add(page, "<nav aria-label=Sections>");
-    FOR_EACH (const char, heading, page->headings) {
-        g_autofree char *words = g_strndup(heading, strcspn(heading, ":(")),
-                        *label = chart_shortened(words, LINK_LETTERS);
-        if (heading_index < MOST_LINKS) page_add(page, "<a href=\"#section-%u\">%s</a>", heading_index, label);
+    for (guint i = 0; i < MIN(page->headings->len, MOST_LINKS); i++) {
+        g_autofree char *label = distinct_label(page, i);
+        page_add(page, "<a href=\"#section-%u\">%s</a>", i, label);
     }
     page_add(page, "</nav>");
+}
+
+/* What was measured; empty where only the verdict says. The caller frees it. */
+static char *subject_of(const Run *run) {
+    const Comparison *comparison = run->comparison;
+    if (comparison && comparison->a.name && comparison->b.name && comparison->commands->len <= 2)
+        return g_strdup_printf("%s against %s", comparison->a.name, comparison->b.name);
+    return run->report && !run->command->len ? g_strdup(run->report->file ?: "") : command_line(run);
 }
 
 /* Puts the rest of the document around what has been written. */
@@ -108,7 +138,7 @@ static void enclose(Page *page) {
     g_autoptr(GString) body = page->out;
     page->out = g_string_new(NULL);
     const char *job = page->run->job ?: "", *script = data_text("page/script.js");
-    g_autofree char *command = command_line(page->run), *title = chart_shortened(command, TITLE_LETTERS);
+    g_autofree char *command = subject_of(page->run), *title = chart_shortened(*command ? command : page->verdict ?: "", TITLE_LETTERS);
     page_add(page, "<!DOCTYPE html>\n<html lang=en>\n<head>\n<meta charset=utf-8>\n");
     add_policy(page, script);
     page_add(page, "<meta name=viewport content=\"width=device-width, initial-scale=1\">\n");

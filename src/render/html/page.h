@@ -20,6 +20,8 @@ typedef struct {
     GArray *line;                     /* the spans printed since the last newline */
     bool listing;                     /* in a block of preformatted lines */
     bool has_verdict;                 /* the first line has been seen */
+    bool in_findings;                 /* this section has one */
+    char *verdict;                    /* or NULL */
     GHashTable *subjects;             /* the set of charts that were drawn */
     bool drawn[PICTURE_COUNT];
     Terms *terms;
@@ -48,11 +50,18 @@ void flow_finish(Page *page);
 const char *style_class(Style style);
 
 /* terms.c: text, in which the first use of each term of the glossary carries its meaning. */
-Terms *terms_create(void);
+Terms *terms_create(const Run *run);
 void terms_destroy(Terms *terms);
 void terms_begin_section(Terms *terms);
 void page_add_prose(Page *page, const char *text);
 void page_add_glossary(Page *page);
+
+/* A column's heading, with its meaning: the list of columns', or the glossary's, or else `otherwise`, which may be
+ * NULL. */
+void page_add_heading(Page *page, const char *heading, const char *otherwise);
+
+/* names.c: the set of the Run's commands, functions, files and threads, and of the words in them. */
+GHashTable *names_in_run(const Run *run);
 
 void page_add_table(Surface *surface, const Table *table);
 

@@ -1,3 +1,4 @@
+#include "base/data.h"
 #include "metrics/glossary.h"
 #include "render/html/page.h"
 
@@ -10,6 +11,8 @@ struct Terms {
     GHashTable *by_key;
     GHashTable *in_section; /* the set that was marked since the last heading */
     GPtrArray *used;        /* all that were, in order */
+    GHashTable *names;      /* the user's own, which are never terms */
+    GKeyFile *columns;
 };
 
 /* An abbreviation keeps its capitals, so that "ms" is not taken for the microcode sequencer. */
@@ -32,10 +35,14 @@ static void add_name(Terms *terms, const char *name, Term *term) {
     if (!g_hash_table_contains(terms->by_key, key)) g_hash_table_insert(terms->by_key, g_strdup(key), term);
 }
 
-Terms *terms_create(void) {
+Terms *terms_create(const Run *run) {
     Terms *terms = g_new(Terms, 1);
-    *terms = (Terms){glossary_load(), g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-                     g_hash_table_new(NULL, NULL), g_ptr_array_new()};
+    *terms = (Terms){glossary_load(),
+                     g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+                     g_hash_table_new(NULL, NULL),
+                     g_ptr_array_new(),
+                     names_in_run(run),
+                     data_key_file("page/columns.ini")};
     FOR_EACH (Term, term, terms->glossary) add_name(terms, term->name, term);
     FOR_EACH (Term, term, terms->glossary)
         FOR_EACH (const char, name, term->also) add_name(terms, name, term);
@@ -47,6 +54,8 @@ void terms_destroy(Terms *terms) {
     g_hash_table_unref(terms->by_key);
     g_hash_table_unref(terms->in_section);
     g_ptr_array_unref(terms->used);
+    g_hash_table_unref(terms->names);
+    g_key_file_unref(terms->columns);
     g_free(terms);
 }
 
@@ -68,6 +77,11 @@ static bool is_in_word(const char *at) {
     return g_ascii_isalnum(*at) || (guchar)*at >= 0x80 || (*at && strchr("_-/", *at));
 }
 
+static bool is_users_name(const Terms *terms, const char *at, size_t length) {
+    g_autofree char *text = g_strndup(at, length);
+    return g_hash_table_contains(terms->names, text);
+}
+
 /* A plain word counts only where it stands alone and names a cause or a metric: "core" may be the user's library. */
 static Term *longest_term_at(const Terms *terms, const char *at, bool first, size_t *length) {
     for (*length = strnlen(at, LONGEST_NAME); *length > 1; --*length) {
@@ -76,7 +90,7 @@ static Term *longest_term_at(const Terms *terms, const char *at, bool first, siz
         if (plain && (!first || at[*length])) continue;
         Term *term = term_named(terms, at, *length);
         if (!term && at[*length - 1] == 's') term = term_named(terms, at, *length - 1);
-        if (term && !(plain && g_str_equal(term->kind, "term"))) return term;
+        if (term && !(plain && g_str_equal(term->kind, "term"))) return is_users_name(terms, at, *length) ? NULL : term;
     }
     return NULL;
 }
@@ -120,6 +134,19 @@ void page_add_prose(Page *page, const char *text) {
         at += command || term ? length : 1;
     }
     page_add(page, "%s", unwritten);
+}
+
+void page_add_heading(Page *page, const char *heading, const char *otherwise) {
+    g_autofree char *key = g_ascii_strdown(heading, -1);
+    g_autofree char *listed = g_key_file_get_string(page->terms->columns, "columns", key, NULL);
+    const Term *term = strlen(heading) <= LONGEST_NAME ? term_named(page->terms, heading, strlen(heading)) : NULL;
+    /* A table that explains itself has headings from data, and a letter among them is no side of a diff. */
+    const char *meaning = otherwise && strlen(heading) == 1 ? otherwise : listed ?: term ? term->text : otherwise;
+    if (*heading && meaning)
+        page_add(page, "<span class=term tabindex=0 aria-description=\"%s\" data-meaning=\"%s\">%s</span>", meaning,
+                 meaning, heading);
+    else
+        page_add(page, "%s", heading);
 }
 
 void page_add_glossary(Page *page) {
