@@ -1,4 +1,5 @@
 /* CPython's frames, from memory that is made up for each version's layout. */
+#include "runtimes/cpython/code.h"
 #include "runtimes/cpython/line_table.h"
 #include "runtimes/cpython/names.h"
 #include "runtimes/cpython/scopes.h"
@@ -88,7 +89,6 @@ static void test_torn(const void *layout) {
                                        {code + at->code.file, image->thread},
                                        {code + at->code.lines, 0},
                                        {frame + at->frame.instruction, 1000}};
-        if (damage == 5 && at->line_format == LINES_LNOTAB) continue; /* that table has no end */
         python_image_set(image, changes[damage][0], changes[damage][1], 8);
         g_assert_cmpstr(python_image_walk(image, PYTHON_TID), ==, "native");
         g_assert_false(image->walk.whole);
@@ -110,6 +110,24 @@ static void test_few_reads(const void *layout) {
     for (int i = 0; i < 20; i++) python_image_call(image, codes[i], 0);
     for (int i = 0; i < 6; i++) python_image_walk(image, PYTHON_TID);
     g_assert_cmpuint(image->reads, <=, image->binary.layout.frame_style == FRAMES_OBJECTS ? 22 + 3 : 8);
+}
+
+static void test_line_from_registers(const void *layout) {
+    g_autoptr(PythonImage) image = with_two_frames(layout);
+    const PythonProcess python = {&image->binary.layout, &image->process, image->binary.runtime};
+    CodeCache *cache = code_cache_create(&python);
+    g_autofree PythonStack *stack = g_new(PythonStack, 1);
+    g_assert_true(python_frames_read(&python, image->frame, 0, &(StackWalk){.capacity = 8}, stack) &&
+                  code_cache_resolve(cache, stack));
+    Registers registers = {0};
+    register_set(&registers, 3, stack->frames[0].bytecode);
+    register_set(&registers, 4, stack->frames[0].bytecode + 8);
+    g_assert_false(code_cache_locate(cache, &registers, stack->frames));
+    register_set(&registers, 5, stack->frames[0].bytecode + 4);
+    g_assert_true(code_cache_locate(cache, &registers, stack->frames));
+    const CodeAddress code = space_code(image->space, stack->frames[0].source);
+    g_assert_cmpint(module_line(code.module, code.offset)->line, ==, 11);
+    code_cache_destroy(cache);
 }
 
 static void test_bytecode_of_a_thread(void) {
@@ -293,6 +311,7 @@ int main(int argc, char **argv) {
     add_for_each_layout("reused-address", test_reused_address);
     add_for_each_layout("torn", test_torn);
     add_for_each_layout("deep-recursion", test_deep_recursion);
+    add_for_each_layout("line-from-registers", test_line_from_registers);
     add_for_each_layout("few-reads", test_few_reads);
     g_test_add_func("/cpython/bytecode-of-a-thread", test_bytecode_of_a_thread);
     g_test_add_func("/cpython/unknown-tables", test_unknown_tables);

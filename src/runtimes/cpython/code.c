@@ -71,6 +71,17 @@ static bool read_identity(const CodeCache *cache, uint64_t address, uint8_t *ide
                        cache->identity_bytes);
 }
 
+/* The oldest tables, and emptied ones, leave it to the object that holds the bytecode to say where that ends. */
+static void find_bytecode(const CodeCache *cache, uint64_t address, Code *code) {
+    const PythonLayout *layout = cache->python->layout;
+    const bool is_apart = layout->frame.index_bytes;
+    const uint64_t holder = is_apart ? member(cache, code, layout->code.bytecode) : address;
+    code->bytecode = holder + (is_apart ? layout->object.bytes : layout->code.bytecode);
+    LineRange *last = &g_array_index(code->lines, LineRange, code->lines->len - 1);
+    if (last->end == UINT32_MAX)
+        last->end = python_word(cache->python, holder + layout->object.size) * (is_apart ? 1 : BYTECODE_UNIT_BYTES);
+}
+
 /* The object may be freed while it is read, so its identity is read before and after. */
 static bool decode(CodeCache *cache, uint64_t address, bool is_outermost, Code *code) {
     const PythonLayout *layout = cache->python->layout;
@@ -84,8 +95,7 @@ static bool decode(CodeCache *cache, uint64_t address, bool is_outermost, Code *
     const int first_line = int_in(code->identity, 0);
     code->lines =
         line_table_decode(layout->line_format, g_bytes_get_data(table, NULL), g_bytes_get_size(table), first_line);
-    code->bytecode = layout->frame.index_bytes ? member(cache, code, layout->code.bytecode) + layout->object.bytes
-                                               : address + layout->code.bytecode;
+    find_bytecode(cache, address, code);
     code->is_shim = !first_line && g_str_equal(code->file, code->name);
     code->frame = python_names_frame(
         cache->names, &(CodeNames){code->file, code->name, layout->code.qualified_name, first_line, is_outermost});
@@ -169,4 +179,19 @@ bool code_cache_resolve(CodeCache *cache, PythonStack *stack) {
         if (!code || !resolve(cache, code, frame)) return false;
     }
     return true;
+}
+
+bool code_cache_locate(CodeCache *cache, const Registers *registers, PythonFrame *frame) {
+    Code *code = g_hash_table_lookup(cache->by_address, GSIZE_TO_POINTER(frame->code));
+    uint64_t running = 0, lowest = UINT64_MAX;
+    for (int i = 0; i < register_roles.count; i++) {
+        const uint64_t before = registers->general[i] - BYTECODE_UNIT_BYTES;
+        if (!register_is_known(registers, i) || !line_table_find(code->lines, before - frame->bytecode)) continue;
+        running = MAX(running, before);
+        lowest = MIN(lowest, before);
+    }
+    /* The loop may point at both ends of an instruction. Any other pointer is left over, and could be either. */
+    if (!running || running - lowest > MOST_INSTRUCTION_BYTES) return false;
+    frame->instruction += running - frame->running;
+    return resolve(cache, code, frame);
 }

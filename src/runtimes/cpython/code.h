@@ -11,3 +11,7 @@ void code_cache_destroy(CodeCache *cache);
 
 /* Sets each frame's `source` and `running`. Fails if one has no code object, or is not at one of its instructions. */
 bool code_cache_resolve(CodeCache *cache, PythonStack *stack);
+
+/* Moves a resolved frame to the instruction before the one at which a register points. Fails, and leaves it as it was,
+ * if none points into its bytecode, or they differ. */
+bool code_cache_locate(CodeCache *cache, const Registers *registers, PythonFrame *frame);

@@ -105,24 +105,52 @@ static bool read_stack(Attached *attached, PythonThread *thread, const StackWalk
     return code_cache_resolve(attached->code, &interpreter->stack);
 }
 
-/* A thread that has run on since its sample may be at another line, to which the sample's native frames do not belong.
- * If it is still running Python, that line is as fair a sample as the first. If it has stopped to wait, it is not. */
-static bool add_python_frames(Attached *attached, StackWalk *walk) {
+/* If the function that was sampled is still on the stack, the sample's registers say which line it was at. */
+static bool rewind_to_sample(Attached *attached, const StackWalk *walk) {
+    const NativeStack *native = &attached->interpreter->native;
+    PythonStack *stack = &attached->interpreter->stack;
+    for (size_t i = 0; i < stack->count; i++) {
+        PythonFrame frame = stack->frames[i];
+        if (!code_cache_locate(attached->code, &native->loop_registers, &frame) ||
+            !innermost_loop_runs(native, stack, i, walk))
+            continue;
+        stack->frames[i] = frame;
+        memmove(stack->frames, stack->frames + i, (stack->count -= i) * sizeof frame);
+        return true;
+    }
+    return false;
+}
+
+/* A thread that has run on since its sample may be in another function, to which the sample's native frames do not
+ * belong. If it is still running Python, that is as fair a sample as the first. If it has stopped to wait, it is not.
+ */
+static bool reconcile(Attached *attached, PythonThread *thread, bool awaits, const StackWalk *walk) {
     NativeStack *native = &attached->interpreter->native;
-    const PythonStack *stack = &attached->interpreter->stack;
+    const bool is_interpreting = !foreign_leaves(native) && thread->lock != LOCK_UNKNOWN;
+    const bool interrupted = awaits || thread->collecting;
+    const bool agrees = stacks_agree(native, &attached->interpreter->stack, walk, interrupted);
+    const bool rewound = !(agrees && interrupted) && rewind_to_sample(attached, walk);
+    if (agrees || rewound) {
+        if (!agrees) *thread = (PythonThread){0};
+        if (is_interpreting) thread->lock = LOCK_HELD;
+        return true;
+    }
+    if (thread->lock == LOCK_RELEASED || !native->loop_registers.known || awaits || walk->blocked) return false;
+    native->count = 0;
+    return true;
+}
+
+static bool add_python_frames(Attached *attached, StackWalk *walk) {
+    const NativeStack *native = &attached->interpreter->native;
     PythonThread thread;
     if (!python_thread_read(attached->threads, walk->tid, &thread)) return false;
     const bool awaits = awaits_gil(native, &walk->unwinder.stack, thread.gil);
     walk->lock = awaits ? LOCK_AWAITED : walk->still ? thread.lock : LOCK_UNKNOWN;
-    if (!read_stack(attached, &thread, walk)) return false;
-    const bool collects = thread.collecting && !awaits && (thread.lock == LOCK_HELD || !walk->blocked);
-    if (!walk->still && !stacks_agree(native, stack, walk, awaits || collects)) {
-        if (thread.lock == LOCK_RELEASED || !native->loop_registers.known || awaits || walk->blocked) return false;
-        native->count = 0;
-    }
+    if (!read_stack(attached, &thread, walk) || (!walk->still && !reconcile(attached, &thread, awaits, walk)))
+        return false;
     if (!awaits) walk->lock = thread.lock;
-    if (collects) walk->role = THREAD_COLLECTING;
-    weave(native, stack, walk);
+    if (thread.collecting && !awaits && (thread.lock == LOCK_HELD || !walk->blocked)) walk->role = THREAD_COLLECTING;
+    weave(native, &attached->interpreter->stack, walk);
     return true;
 }
 

@@ -11,6 +11,7 @@ enum {
     CODE_IDENTITY_BYTES = 96,  /* from a code object's first line to its line table, which never change */
     DEBUG_OFFSETS_WORDS = 128, /* of the table at the start of _PyRuntime */
     BYTECODE_UNIT_BYTES = 2,
+    MOST_INSTRUCTION_BYTES = 24, /* with its inline cache */
 };
 
 typedef enum {

@@ -2,8 +2,6 @@
 
 #include "symbols/ownership.h"
 
-enum { INSTRUCTION_BYTES = 32 }; /* the longest, with its inline cache */
-
 /* The native frame, from `first` on, of the loop that runs an entry frame; `native->count` if it is beyond them. */
 static size_t loop_of(const NativeStack *native, size_t first, const PythonFrame *entry) {
     for (size_t i = first; i < native->count; i++) {
@@ -20,18 +18,18 @@ static const PythonFrame *next_entry(const PythonStack *python, const PythonFram
     return frame;
 }
 
-/* How many more calls of the loop the native stack has than the Python stack accounts for. */
-static ptrdiff_t surplus_loops(const NativeStack *native, const PythonStack *python) {
+/* How many more calls of the loop the native stack has than the Python frames from `first` on account for. */
+static ptrdiff_t surplus_loops(const NativeStack *native, const PythonStack *python, size_t first) {
     ptrdiff_t surplus = 0;
     for (size_t i = 0; i < native->count; i++) surplus += native->frames[i].kind == NATIVE_LOOP;
-    for (size_t i = 0; i < python->count; i++) surplus -= python->frames[i].is_entry;
+    for (size_t i = first; i < python->count; i++) surplus -= python->frames[i].is_entry;
     return surplus;
 }
 
 /* A loop that is starting or returning has no Python frame. Without anchors only their numbers show that. */
 static size_t first_with_frames(const NativeStack *native, const PythonStack *python, bool native_is_whole) {
     if (next_entry(python, python->frames)->anchor || !native_is_whole || !python->whole) return 0;
-    return surplus_loops(native, python) == 1 ? loop_of(native, 0, python->frames) + 1 : 0;
+    return surplus_loops(native, python, 0) == 1 ? loop_of(native, 0, python->frames) + 1 : 0;
 }
 
 /* The frame by which a line's call is best known: the outermost that Python has a name for, or else the outermost with
@@ -93,21 +91,22 @@ bool has_unexplained_loop(const NativeStack *native, const PythonStack *python) 
     return entry->anchor && first < loop_of(native, 0, entry);
 }
 
-static bool runs_innermost_frame(const NativeStack *native, size_t loop, const PythonStack *python,
-                                 bool native_is_whole) {
-    const PythonFrame *entry = next_entry(python, python->frames);
+bool innermost_loop_runs(const NativeStack *native, const PythonStack *python, size_t frame, const StackWalk *walk) {
+    const size_t loop = loop_of(native, 0, &(PythonFrame){0});
+    const PythonFrame *entry = next_entry(python, python->frames + frame);
+    if (loop == native->count) return false;
     if (entry->anchor) return entry->anchor >= native->frames[loop].stack_pointer && loop_of(native, 0, entry) == loop;
-    const ptrdiff_t surplus = surplus_loops(native, python);
-    return (surplus <= 0 || !python->whole) && (surplus >= 0 || !native_is_whole);
+    const ptrdiff_t surplus = surplus_loops(native, python, frame);
+    return (surplus <= 0 || !python->whole) && (surplus >= 0 || !walk->whole);
 }
 
 /* The loop keeps its place in the bytecode in a register, or in its native frame. */
 bool stacks_agree(const NativeStack *native, const PythonStack *python, const StackWalk *walk, bool interrupted) {
     const size_t loop = loop_of(native, 0, &(PythonFrame){0});
     if (loop == native->count) return !walk->whole; /* deep in native code, which takes long to leave */
-    if (!runs_innermost_frame(native, loop, python, walk->whole)) return false;
+    if (!innermost_loop_runs(native, python, 0, walk)) return false;
     const uint64_t lowest = interrupted ? python->frames->bytecode : python->frames->running;
-    const uint64_t span = python->frames->running - lowest + INSTRUCTION_BYTES;
+    const uint64_t span = python->frames->running - lowest + MOST_INSTRUCTION_BYTES;
     const Registers *registers = &native->loop_registers;
     for (int i = 0; i < register_roles.count; i++)
         if (register_is_known(registers, i) && registers->general[i] - lowest <= span) return true;
