@@ -17,11 +17,25 @@ import time
 import unittest
 from pathlib import Path
 
+import host
+
 TESTS = Path(__file__).resolve().parent
 SOURCE = TESTS / "programs/waiter.c"
 PATIENCE_S = 120
 NOBODY = 65534
-needs_perf_tool = unittest.skipUnless(shutil.which("perf"), "perf is not installed")
+needs_perf_tool = host.needs_program("perf")
+HAS_PERF = bool(shutil.which("perf"))
+PYTHON = "/usr/bin/python3"
+SCRIPT = """import time
+def crunch(total=0):
+    for i in range(3_000_000):
+        total += i * i % 7
+def main():
+    for _ in range(3):
+        crunch()
+        time.sleep(0.2)
+main()
+"""
 
 
 def setUpModule():
@@ -60,8 +74,7 @@ class Case(unittest.TestCase):
     ptrace_alone = False
 
     def setUp(self):
-        if self.user and os.getuid() != 0:
-            self.skipTest("only root can become another user")
+        host.require("ptrace" if self.ptrace_alone else "sampling", *["another_user"] * bool(self.user))
         self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
         self.folder.chmod(0o777)
         self.data = self.folder / "perf.data"
@@ -92,8 +105,7 @@ class Case(unittest.TestCase):
         return json.loads((self.folder / "run.json").read_text())
 
     def need_perf_events(self):
-        if self.record("-o", "/dev/null", "true")["capture"]["method"] != "perf":
-            self.skipTest("perf events are refused")
+        host.require("perf_events")
 
     def report(self, *words):
         return json.loads(self.output(CPUWHY, "report", "--json", *words))
@@ -122,12 +134,45 @@ class Samples(Case):
         self.assertIn("main;work;grind ", self.hottest_stack())
 
     def test_a_running_process_and_a_thread(self):
+        host.require("ptrace_of_others")
         process = self.start(WAITER, *["work"] * 500)
         for flag in "-p", "-t":
-            if self.record("-g", flag, str(process.pid), "sleep", "1")["warnings"]:
-                self.skipTest("a sibling may not be traced")
+            self.record("-g", flag, str(process.pid), "sleep", "1")
             self.assertIn("main;work;grind ", self.hottest_stack())
         self.assertIsNone(process.poll())
+
+    def test_the_children_of_a_running_process(self):
+        """The parent only waits. One child is there before the recording, and the other starts during it."""
+        host.require("ptrace_of_others")
+        for name, fifo in ("present", "go"), ("future", "done"):
+            shutil.copy(WAITER, self.folder / name)
+            os.mkfifo(self.folder / fifo)
+            (self.folder / fifo).chmod(0o666)
+        works = " work" * 500
+        parent = self.start("sh", "-c", f"./present{works} & echo; read go <go; ./future work work; echo >done; wait")
+        self.addCleanup(os.killpg, parent.pid, signal.SIGKILL)
+        parent.stdout.readline()
+        self.record("-g", "-p", str(parent.pid), "sh", "-c", "echo >go; read over <done")
+        stacks = self.output(CPUWHY, "report", "--folded")
+        for name in "present", "future":
+            self.assertRegex(stacks, f"(?m)^{name};.*main;work;grind ")
+
+    def test_a_recording_with_no_samples_says_why(self):
+        host.require("ptrace_of_others")
+        process = self.start("sh", "-c", "echo; read never")
+        process.stdout.readline()
+        wait_until(lambda: Path(f"/proc/{process.pid}/stat").read_text().split()[2] == "S")
+        run = self.record("-p", str(process.pid), "sleep", "0.2")
+        self.assertEqual(run["capture"]["events"][0]["samples"], 0)
+        self.assertRegex(run["warnings"][0], "no samples: (no thread was found running|.*the program was idle)")
+
+    def test_no_register_or_secret_is_in_the_file(self):
+        program = build(TESTS / "programs/keeper.c", "-O2")
+        for flags in [], ["-g"], ["-d"]:
+            self.assertGreater(self.record(*flags, program, "--password=hunter2")["capture"]["events"][0]["samples"], 0)
+            self.assertNotIn(b"SECRETKY", self.data.read_bytes())
+            self.assertNotIn(b"hunter2", self.data.read_bytes())
+            self.assertIn("--password=", " ".join(self.report()["report"]["recorder"]))
 
     @needs_perf_tool
     def test_perf_reads_the_file(self):
@@ -314,12 +359,12 @@ class Waits(Case):
         self.assertEqual(off_cpu["thread_count"], 3)
 
     def test_it_adds_up_to_the_wall_time(self):
-        self.need_perf_events()
         run = self.record("--off-cpu", WAITER, "nap", "work", "nap")
         spent = self.report("--off-cpu")["off_cpu"]["threads"][0]["time"]
         self.assertAlmostEqual(spent["on_cpu_s"] + sum(kind["seconds"] for kind in spent["kinds"]), spent["wall_s"], 4)
-        self.assertTrue(float(self.printed) <= spent["wall_s"] <= run["elapsed_s"], (self.printed, spent, run))
         self.assertGreater(spent["on_cpu_s"], 0.05)
+        if host.has("perf_events") and not self.ptrace_alone:
+            self.assertTrue(float(self.printed) <= spent["wall_s"] <= run["elapsed_s"], (self.printed, spent, run))
 
     def test_a_peer_that_has_closed(self):
         for way in "receive", "epoll":
@@ -350,9 +395,9 @@ class Waits(Case):
         self.assertEqual([thread["id"] for thread in self.report("--off-cpu")["off_cpu"]["threads"]], [process.pid])
 
     def test_a_process_that_was_already_waiting(self):
+        host.require("ptrace_of_others")
         process = self.start("cat")
-        if self.record("--off-cpu", "-p", str(process.pid), "sleep", "0.5")["warnings"]:
-            self.skipTest("a sibling may not be traced")
+        self.record("--off-cpu", "-p", str(process.pid), "sleep", "0.5")
         self.assertEqual(self.report("--off-cpu")["off_cpu"]["waits"][0]["kind"], "pipe")
 
 
@@ -363,6 +408,104 @@ class WaitsAsNobody(Waits):
 class WaitsByPtrace(Waits):
     ptrace_alone = True
     user = NOBODY if os.getuid() == 0 else None
+
+
+class Explained(Case):
+    """`record -g` and then `explain` say what `run` does."""
+
+    def explain(self, *words):
+        return json.loads(self.output(CPUWHY, "explain", "--json", *words))
+
+    def both(self, *command):
+        self.output(*self.prefix, CPUWHY, "--save", "live.json", "--", *command)
+        self.record("-g", *command)
+        return json.loads((self.folder / "live.json").read_text()), self.explain("perf.data")
+
+    def slept_at(self, run, line):
+        return sum(one["seconds"] for one in run["profile"]["activities"]
+                   if one["kind"] == "sleeping" and one["where"] and one["where"]["line"] == line)
+
+    def test_a_c_program(self):
+        for run in self.both(WAITER, "work", "nap", "work", "nap"):
+            hottest = run["profile"]["functions"][0]
+            self.assertEqual(hottest["where"]["function"], "grind")
+            self.assertAlmostEqual(hottest["seconds"], 0.4, delta=0.2)
+            self.assertAlmostEqual(self.slept_at(run, marked("nap")), 0.6, delta=0.25)
+            self.assertIn(("waiting", "nap"), [(one["cause"], (one["where"] or {}).get("function"))
+                                               for one in run["findings"]])
+
+    @host.needs_program(PYTHON)
+    def test_a_python_program(self):
+        (self.folder / "job.py").write_text(SCRIPT)
+        for run in self.both(PYTHON, "job.py"):
+            self.assertEqual(run["profile"]["lines"][0]["where"]["function"], "crunch")
+            self.assertAlmostEqual(self.slept_at(run, 8), 0.6, delta=0.25)
+
+    def test_waits_stay_out_of_sight(self):
+        name = self.record("-g", WAITER, "work", "nap")["capture"]["events"][0]["name"]
+        self.assertEqual([event["name"] for event in self.report()["profile"]["events"]], [name])
+        for command in [CPUWHY, "report", "--folded"], [CPUWHY, "script"], *[["perf", "script"]] * HAS_PERF:
+            stacks = self.output(*command).splitlines()
+            self.assertLess(sum("nap" in line for line in stacks), 20, command)
+        if HAS_PERF:
+            self.assertEqual(self.output("perf", "evlist").split(), [name])
+
+    def test_a_file_that_was_never_finished_has_its_waits(self):
+        self.record("-g", WAITER, "nap", "work")
+        whole = self.data.read_bytes()
+        self.data.write_bytes(whole[:whole.index(b'{"times"')])
+        self.assertAlmostEqual(self.slept_at(self.explain("perf.data"), marked("nap")), 0.3, delta=0.15)
+
+    def test_a_diff_blames_a_wait_for_elapsed_time_and_never_for_cpu_time(self):
+        self.record("-g", "-o", "a.data", WAITER, "work")
+        self.record("-g", "-o", "b.data", WAITER, "work", "work", *["nap"] * 10)
+        for flags, waits in ([], True), (["--by", "cpu"], False):
+            result = json.loads(self.output(CPUWHY, "diff", "--json", *flags, "a.data", "b.data"))
+            self.assertEqual(result["slower"], "b")
+            self.assertEqual("waiting" in [finding["cause"] for finding in result["findings"]], waits)
+
+    def test_system_calls_keep_their_files_and_sizes(self):
+        self.record("-g", "dd", "if=/dev/zero", "of=/dev/null", "bs=3", "count=1500000")
+        self.assertIn(("write", "/dev/null", 3), [(one["name"], one["target"], one["bytes"])
+                                                  for one in self.explain("perf.data")["profile"]["activities"]])
+
+
+class ExplainedAsNobody(Explained):
+    user = NOBODY
+
+
+class ExplainedByPtrace(Explained):
+    ptrace_alone = True
+
+
+@host.needs_program(PYTHON)
+class Runtimes(Case):
+    def setUp(self):
+        super().setUp()
+        self.script = self.folder / "my job: 100%.py"
+        self.script.write_text(SCRIPT)
+        self.record("-g", PYTHON, self.script)
+
+    def own_rows(self):
+        rows = self.report("--sort", "line")["report"]["tables"][0]["rows"]
+        return [row for row in rows if row["function"] == "crunch" and row["samples"]]
+
+    def test_frames_reach_every_reader(self):
+        self.assertIn(";<module>;main;crunch", self.hottest_stack())
+        self.assertEqual({(row["file"], row["library"]) for row in self.own_rows()}, {(str(self.script), "[python]")})
+        self.assertRegex(self.output(CPUWHY, "script", "-F", "ip,sym"), r" crunch\n.* main\n.* <module>\n")
+        self.output(CPUWHY, "export", "speedscope", "-o", "out.speedscope.json")
+        self.assertIn('"crunch"', (self.folder / "out.speedscope.json").read_text())
+        self.assertIn("it is [python] code", self.call(CPUWHY, "annotate", "crunch").stderr)
+        if HAS_PERF:
+            done = self.call("perf", "script", "-F", "ip,sym,dso")
+            self.assertRegex(done.stdout, r"\(\S+\.py:7:main\)\n")
+            self.assertNotIn("stack-frame", done.stderr)
+
+    def test_an_edited_script_shows_no_text(self):
+        self.assertIn("total += ", " ".join(row["text"] or "" for row in self.own_rows()))
+        os.utime(self.script, (time.time() + 5,) * 2)
+        self.assertEqual({row["text"] for row in self.own_rows()}, {None})
 
 
 class Saved(Case):

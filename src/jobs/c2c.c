@@ -2,6 +2,7 @@
 
 #include "diagnose/run/contention.h"
 #include "formats/perf_data/data_source.h"
+#include "record/derived.h"
 #include "report/annotate/code_tallies.h"
 #include "report/c2c/detector.h"
 #include "report/memory.h"
@@ -46,15 +47,28 @@ static void take_access(Search *search, const RecordedSample *sample, DataSource
     search->cycles += taken->weight;
 }
 
-static void take_registers(Search *search, const RecordedSample *sample) {
+/* cpuwhy's recorder has already worked them out. Others leave the registers, if asked to. */
+static bool find_accesses(Search *search, const RecordedSample *sample, CodeAddress *code, SeenAccess *seen,
+                          int *count) {
+    const PerfSample *taken = &sample->record->sample;
+    *code = recording_code(search->recording, sample->thread, taken->ip);
+    if (derived_may_be_in(&sample->event->attr) && derived_accesses(taken->raw, *code, seen, count)) return true;
     Registers registers;
-    const bool has_registers = recording_registers(search->recording, sample, &registers);
+    if (!recording_registers(search->recording, sample, &registers)) return false;
+    *code = recording_code(search->recording, sample->thread, registers.pc);
+    *count =
+        sample->in_kernel ? 0 : sample_addresses_find(search->nearby, sample->thread->tid, *code, &registers, seen);
+    return true;
+}
+
+static void take_registers(Search *search, const RecordedSample *sample) {
+    CodeAddress code;
+    SeenAccess seen[MOST_NEARBY];
+    int count;
+    const bool has_registers = find_accesses(search, sample, &code, seen, &count);
     search->samples++;
     search->with_registers += has_registers;
     if (!detector_note_thread(search->detector, sample) || !has_registers || sample->in_kernel) return;
-    const CodeAddress code = recording_code(search->recording, sample->thread, registers.pc);
-    SeenAccess seen[MOST_NEARBY];
-    const int count = sample_addresses_find(search->nearby, sample->thread->tid, code, &registers, seen);
     if (count >= 0) {
         detector_note_accesses(search->detector, sample, seen, count);
         return;

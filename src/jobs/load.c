@@ -88,7 +88,7 @@ static GPtrArray *runs_of(Input *input, const char *label, const ReportRequest *
 
 static GPtrArray *load(const char *path, const char *const *unwanted, const RecordingVisitor *const *views,
                        GError **error) {
-    const ReportRequest request = {.least_share = NAN, .views = views, .whole = true};
+    const ReportRequest request = {.least_share = NAN, .views = views, .whole = true, .as_a_run = true};
     if (recording_is_at(path)) return list_of(to_explain(report_file(path, &request, error)));
     struct stat file;
     const bool regular =

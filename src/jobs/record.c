@@ -74,15 +74,27 @@ static bool launch(Job *job, GError **error) {
     return false;
 }
 
+/* Only a command that has ended leaves the kernel's accounts of itself and all its children. */
+static RecordedEnd describe_end(const Job *job, const Transfers *earlier_children) {
+    const bool accounted = job->child && samples_command(job->request) && child_wait(job->child, 0);
+    RecordedEnd end = {accounted ? cpu_times_of_child(job->child, earlier_children)
+                                 : (CpuTimes){NAN, NAN, NAN, NAN, {NAN, NAN, NAN, NAN}},
+                       !accounted || signals_interrupted()};
+    end.times.window_s = accounted ? job->child->elapsed_s : job->run->elapsed_s;
+    return end;
+}
+
 /* If the file cannot take its name the recording goes on under another, since the program is running by then. */
 static bool follow(Job *job, Recorder *recorder, GError **error) {
     const double began_s = now_s();
+    const Transfers earlier_children = transfers_of_children();
     recorder_begin(recorder);
     const bool named = output_commit(job->output, error);
     if (job->child) descriptors_hand_over();
     while (recorder_work(recorder) && !has_ended(job)) recorder_await(recorder);
     job->run->elapsed_s = now_s() - began_s;
-    const bool whole = recorder_finish(recorder, named ? error : NULL);
+    const RecordedEnd end = describe_end(job, &earlier_children);
+    const bool whole = recorder_finish(recorder, &end, named ? error : NULL);
     job->run->capture->old_file = g_strdup(job->output->kept);
     if (job->child) child_wait(job->child, INFINITY);
     if (job->child) child_account(job->child, job->run);
@@ -99,7 +111,7 @@ static bool record(Job *job, GError **error) {
     Recorder *recorder =
         target && output_begin(job->output, error) ? recorder_create(&options, job->output, job->run, error) : NULL;
     if (recorder && launch(job, error)) return follow(job, recorder, error);
-    if (recorder) recorder_finish(recorder, NULL);
+    if (recorder) recorder_finish(recorder, NULL, NULL);
     if (job->child && !*job->status) child_abandon(job->child);
     return false;
 }

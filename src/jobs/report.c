@@ -1,6 +1,7 @@
 #include "jobs/report.h"
 
 #include "formats/perf_data/attr.h"
+#include "report/aggregation.h"
 #include "report/fold_profile.h"
 #include "report/table.h"
 
@@ -11,6 +12,7 @@ typedef struct {
     Recording *recording;
     const PerfFile *file;
     Fold *fold;
+    Aggregation *aggregation; /* NULL unless the whole Run is wanted */
     Run *run;
     const PerfEvent *main; /* NULL when there are no samples */
     double seconds_each;   /* that a period of 1 of the main event stands for, or NAN */
@@ -195,7 +197,8 @@ static bool trace_calls(const Job *job, GError **error) {
         return false;
     if (request->callees && !(report->callees = calls_around(stacks, request->callees, false, measure, error)))
         return false;
-    if (request->whole || request->tree) job->run->call_tree = calls_from_roots(stacks, measure);
+    if ((request->whole && !job->run->call_tree) || request->tree)
+        job->run->call_tree = calls_from_roots(stacks, measure);
     report->shows_tree = request->tree && !request->from_leaves;
     if (request->tree && request->from_leaves && !report->callers)
         report->callers = calls_around(stacks, NULL, true, measure, NULL);
@@ -215,10 +218,10 @@ static bool sum_up(Job *job, GError **error) {
     recording_warn(job->recording, job->run->warnings);
     warn_of_range(job);
     if (!choose_main_event(job, error) || !check_request(job, error)) return false;
-    if (!job->main) return true;
     fold_name_functions(job->fold);
-    fold_summarise(job->fold, job->seconds_each, job->run);
-    if (request->whole) fold_summarise_lines(job->fold, job->seconds_each, job->run->profile);
+    if (job->main) fold_summarise(job->fold, job->seconds_each, job->run);
+    if (job->aggregation) aggregation_summarise(job->aggregation, job->seconds_each, request->as_a_run, job->run);
+    if (!job->main) return true;
     return (!wants_tables(request) || tabulate(job, error)) && (!wants_call_stacks(request) || trace_calls(job, error));
 }
 
@@ -226,6 +229,7 @@ static GArray *begin_visits(const Job *job) {
     const ReportRequest *request = job->request;
     GArray *visits = g_array_new(false, false, sizeof(RecordingVisit));
     g_array_append_vals(visits, &(RecordingVisit){&fold_visitor, job->fold}, 1);
+    if (job->aggregation) g_array_append_vals(visits, &(RecordingVisit){&aggregation_visitor, job->aggregation}, 1);
     const bool takes_defaults = wants_tables(request) && !request->print_folded && !request->event;
     for (size_t i = 0; request->views && request->views[i]; i++) {
         const RecordingVisitor *view = request->views[i];
@@ -240,13 +244,16 @@ Run *report_recording(Recording *recording, const ReportRequest *request, GError
     g_autoptr(Run) run = run_create("report");
     Job job = {request, recording, recording_file(recording), .run = run, .seconds_each = NAN};
     if (request->events && !request->whole) return describe_file(&job), g_steal_pointer(&run);
-    g_autoptr(Fold) fold = fold_create(recording, key_bits(request) | (request->print_folded ? 1 << BY_COMMAND : 0),
-                                       wants_children(request) || wants_call_stacks(request));
+    g_autoptr(Fold) fold =
+        fold_create(recording, key_bits(request) | (request->print_folded || request->whole ? 1 << BY_COMMAND : 0),
+                    wants_children(request) || wants_call_stacks(request));
+    g_autoptr(Aggregation) aggregation = request->whole ? aggregation_create(fold) : NULL;
     job.fold = fold;
+    job.aggregation = aggregation;
     g_autoptr(GArray) all = begin_visits(&job);
     const RecordingVisit *visits = (RecordingVisit *)all->data;
     bool done = recording_walk(recording, visits, all->len, error) && sum_up(&job, error);
-    for (guint i = 1; i < all->len; i++)
+    for (guint i = aggregation ? 2 : 1; i < all->len; i++)
         done = visits[i].visitor->finish(visits[i].state, done ? run : NULL, done ? error : NULL) && done;
     if (!done) return NULL;
     FOR_EACH (const char, warning, run->warnings) texts_add(run->report->notes, "%s", warning);

@@ -31,7 +31,8 @@ typedef struct {
     FoldedLinePrinter print_folded;       /* or NULL */
     void *context;
     FoldedStyle folded_style;
-    bool whole; /* the Run will be saved, diagnosed or compared, so it needs its lines and its call tree too */
+    bool whole;    /* the Run will be saved, diagnosed or compared, so it needs its lines and its call tree too */
+    bool as_a_run; /* see aggregation_summarise */
 } ReportRequest;
 
 /* Opens it, to be walked for only those samples. */

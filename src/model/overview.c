@@ -20,7 +20,8 @@ SCHEMA(overview_schema, Overview, REQUIRED(Overview, file), FIELD(Overview, host
        EXACT(Overview, last_s), FIELD(Overview, main_event), EXACT(Overview, main_period),
        FIELD(Overview, effective_samples), FIELD(Overview, unnamed_share),
        CHOICE(Overview, seconds_source, source_names), FIELD(Overview, has_seconds), FIELD(Overview, has_stacks),
-       FIELD(Overview, has_kernel), FIELD(Overview, keys), FIELD(Overview, children_first),
-       MAYBE(Overview, least_share), LIST(Overview, tables, overview_table_schema), FIELD(Overview, shows_tree),
-       FIELD(Overview, fractal), FIELD(Overview, filtered_period), OPTIONAL(Overview, callers, call_tree_schema),
-       OPTIONAL(Overview, callees, call_tree_schema), FIELD(Overview, notes));
+       FIELD(Overview, has_kernel), FIELD(Overview, has_waits), FIELD(Overview, is_whole_run), FIELD(Overview, keys),
+       FIELD(Overview, children_first), MAYBE(Overview, least_share), LIST(Overview, tables, overview_table_schema),
+       FIELD(Overview, shows_tree), FIELD(Overview, fractal), FIELD(Overview, filtered_period),
+       OPTIONAL(Overview, callers, call_tree_schema), OPTIONAL(Overview, callees, call_tree_schema),
+       FIELD(Overview, notes));

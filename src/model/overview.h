@@ -50,6 +50,8 @@ typedef struct Overview {
     double unnamed_share;     /* of that period, in code without a name */
     Source seconds_source; /* of the profile's: `sampled` by a timer, `estimated` from a counter's rate of sampling */
     bool has_seconds, has_stacks, has_kernel;
+    bool has_waits;    /* the profile is of time off the CPU too */
+    bool is_whole_run; /* and of a command from its start to its own end */
 
     GPtrArray *keys; /* from overview_key_names */
     bool children_first;

@@ -16,7 +16,7 @@ typedef struct {
     SamplerOptions sampling;
     bool may_stop;       /* where perf events are refused, go on with ptrace */
     bool may_do_without; /* and if that fails too, or is not allowed, with waits alone */
-    bool stuck_sockets;
+    bool every_wait;     /* at some cost: short ones too, and stuck sockets */
     CollectorClient client;
 } CollectorOptions;
 

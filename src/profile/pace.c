@@ -57,14 +57,15 @@ void pacer_update(Pacer *pacer, const Concurrency *concurrency, Sampler *sampler
     follow_load(pacer, concurrency);
     sampler->pace = pacer->pace = pace_for(pacer, sampler);
     sampler->wants_still = pacer->still_share >= 0.5 && sampler->sends_switches && !pacer_is_crowded(pacer);
-    if (!sampler->options.events && pacer->switches_per_s > MOST_SWITCHES_FOLLOWED) sampler->wants_switches = false;
+    if (!pacer->every_wait && pacer->switches_per_s > MOST_SWITCHES_FOLLOWED) sampler->wants_switches = false;
 }
 
-/* Whoever asks for particular events has chosen their own cost. The interval varies so as not to keep step with the
- * program's own timers. */
+/* Whoever asks for every wait, or for a rate of stops, has chosen their own cost. The interval varies so as not to keep
+ * step with the program's own timers. */
 double pacer_look_interval_s(const Pacer *pacer, const Sampler *sampler, double cost_s) {
     const bool early = !pacer->attached && now_s() - pacer->start_s < SHORT_RUN_S;
-    const double share = sampler->options.events ? 0.2 : (pacer_has_spare_cpu(pacer) ? 0.08 : 0.008) * (early ? 2 : 1);
-    const double least_s = sampler->options.events ? 0.001 : early ? 0.002 : 0.005;
+    const bool chosen = pacer->every_wait || (sampler->options.events && !sampler->sends_records);
+    const double share = chosen ? 0.2 : (pacer_has_spare_cpu(pacer) ? 0.08 : 0.008) * (early ? 2 : 1);
+    const double least_s = chosen ? 0.001 : early ? 0.002 : 0.005;
     return CLAMP(cost_s / share, least_s, LONGEST_LOOK_INTERVAL_S) * g_random_double_range(0.6, 1.4);
 }

@@ -8,6 +8,7 @@ typedef struct {
     int cpus;      /* that cpuwhy may use */
     bool attached; /* to a process that was running: it may well be a service */
     double start_s;
+    bool every_wait; /* as in CollectorOptions */
 
     bool needs_deep_stacks;
     double still_share; /* of recent samples, that were of a runtime which has to be read while it stands still */

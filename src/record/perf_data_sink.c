@@ -1,10 +1,10 @@
 #include "record/perf_data_sink.h"
 
-#include "count/event.h"
 #include "formats/perf_data/source_mapping.h"
 #include "linux/clock.h"
 #include "linux/kernel_image.h"
 #include "linux/perf_rings.h"
+#include "record/derived.h"
 #include "sampling/callchain.h"
 #include "symbols/kernel_symbols.h"
 #include "symbols/source_code.h"
@@ -12,12 +12,21 @@
 #include <sys/mman.h>
 
 void sink_init(PerfDataSink *sink, PerfWriter *writer, const Program *program, Capture *capture, bool data_mappings) {
-    *sink = (PerfDataSink){writer, program, .capture = capture, .data_mappings = data_mappings,
-                           .sampled = g_hash_table_new(NULL, NULL)};
+    *sink = (PerfDataSink){writer,
+                           program,
+                           .capture = capture,
+                           .data_mappings = data_mappings,
+                           .sampled = g_hash_table_new(NULL, NULL),
+                           .addresses = sample_addresses_create(),
+                           .roles = role_cache_create(NULL),
+                           .scratch = g_byte_array_new()};
 }
 
 void sink_deinit(PerfDataSink *sink) {
     g_hash_table_unref(sink->sampled);
+    sample_addresses_destroy(sink->addresses);
+    role_cache_destroy(sink->roles);
+    g_byte_array_unref(sink->scratch);
     perf_writer_destroy(sink->writer);
 }
 
@@ -90,6 +99,13 @@ static void write_sample(PerfDataSink *sink, guint event, const PerfRecord *reco
     perf_writer_add(sink->writer, event, record);
 }
 
+static void write_note(PerfDataSink *sink, NoteKind kind, const PerfRecord *sample) {
+    note_modules(sink, sample);
+    sink->time_ns = MAX(sink->time_ns, sample->time);
+    const PerfRecord note = note_of_sample(kind, sample, g_byte_array_set_size(sink->scratch, 0));
+    perf_writer_add(sink->writer, 0, &note);
+}
+
 /* The kernel's own mapping is named after its first symbol, by whose address a reader undoes the relocation. */
 void sink_add_kernel(PerfDataSink *sink) {
     g_autoptr(GArray) mappings = kernel_mappings();
@@ -106,44 +122,91 @@ void sink_add_kernel(PerfDataSink *sink) {
     if (build_id.size) perf_writer_add_build_id(sink->writer, PERF_KERNEL_PATH, build_id, true);
 }
 
-/* In the order of a perf sample, which is found by reading back the values 0, 1, 2 and so on. */
-static PerfRegisters pack_registers(const Registers *registers, uint64_t values[64]) {
-    Registers order;
-    for (int i = 0; i < 64; i++) values[i] = i;
-    registers_from_sample(values, &order);
-    values[order.flags] = registers->flags;
-    for (int i = 0; i < register_roles.count; i++) values[order.general[i]] = registers->general[i];
-    values[order.pc] = registers->pc;
-    return (PerfRegisters){PERF_SAMPLE_REGS_ABI_64,
-                           sampled_register_mask,
-                           {(const uint8_t *)values, __builtin_popcountll(sampled_register_mask)}};
+static bool wants_accesses(const PerfDataSink *sink, const struct perf_event_attr *attr) {
+    return sink->data_mappings || perf_attr_is_clock(attr);
 }
 
-/* Time in the kernel goes to the instruction that entered it, whose registers say nothing of what it accessed. */
-static PerfRecord record_of_stop(const Sample *sample, uint64_t values[64]) {
-    PerfRecord record = {PERF_RECORD_SAMPLE,
-                         PERF_RECORD_MISC_USER,
-                         .pid = sample->thread->process->pid,
-                         .tid = sample->thread->tid,
-                         .cpu = sample->cpu,
-                         .time = llround(sample->time_s * 1e9),
-                         .sample = {sample->registers.pc, .period = llround(sample->seconds * 1e9)}};
-    if (sample->kind == SAMPLE_USER) record.sample.user_registers = pack_registers(&sample->registers, values);
-    return record;
+static bool derives(const PerfDataSink *sink, const struct perf_event_attr *attr) {
+    return attr->sample_type & PERF_SAMPLE_REGS_USER && !(attr->sample_type & PERF_SAMPLE_RAW) &&
+           (sink->with_waits || wants_accesses(sink, attr));
+}
+
+struct perf_event_attr sink_attr(const PerfDataSink *sink, const Event *event) {
+    struct perf_event_attr attr = event->attr;
+    if (derives(sink, &attr)) attr.sample_type |= PERF_SAMPLE_RAW;
+    attr.sample_type &= ~(PERF_SAMPLE_STACK_USER | PERF_SAMPLE_REGS_USER);
+    attr.sample_stack_user = attr.sample_regs_user = 0;
+    if (attr.branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK) attr.sample_type &= ~PERF_SAMPLE_BRANCH_STACK;
+    if (!(attr.sample_type & PERF_SAMPLE_BRANCH_STACK)) attr.branch_sample_type = 0;
+    if (event->probed) attr.config1 = 0;
+    return attr;
+}
+
+/* Only a thread in the kernel is worth the look-ups. */
+static unsigned roles_of(const PerfDataSink *sink, const Sample *sample, const StackWalk *walk) {
+    unsigned roles = 0;
+    for (size_t i = 0; walk && i < MIN(walk->depth, sample->kind == SAMPLE_KERNEL ? SIZE_MAX : 2); i++)
+        roles |= role_cache_find(sink->roles, space_code(sample->thread->process->space, walk->frames[i]));
+    return roles;
+}
+
+/* A thread that is alone has nobody to contend with, so its code is not decoded. */
+static void derive_accesses(const PerfDataSink *sink, const Sample *sample, GByteArray *raw) {
+    SeenAccess seen[MOST_NEARBY];
+    const bool worth_it =
+        sample->kind == SAMPLE_USER && !sample->narrow && g_hash_table_size(sink->program->threads) > 1;
+    const CodeAddress code = space_code(sample->thread->process->space, sample->registers.pc);
+    derived_put_accesses(
+        raw, code, seen,
+        worth_it ? sample_addresses_find(sink->addresses, sample->thread->tid, code, &sample->registers, seen) : 0);
+}
+
+static PerfBytes derive(const PerfDataSink *sink, const struct perf_event_attr *attr, const Sample *sample,
+                        const StackWalk *walk) {
+    GByteArray *raw = g_byte_array_set_size(sink->scratch, 0);
+    KernelEntry entry;
+    if (!sample->thread || !sample->registers.known) return (PerfBytes){0};
+    if (sink->with_waits && kernel_entry_find(sample, roles_of(sink, sample, walk), NULL, &entry))
+        derived_put_entry(raw, &entry, sample->kind == SAMPLE_KERNEL);
+    else if (wants_accesses(sink, attr) && !(sample->record && sample->record->misc & PERF_RECORD_MISC_EXACT_IP))
+        derive_accesses(sink, sample, raw);
+    return (PerfBytes){raw->data, raw->len};
+}
+
+/* For what the kernel made no record of. Time in the kernel goes to the instruction that entered it. */
+static PerfRecord record_of(const PerfDataSink *sink, const Sample *sample) {
+    return (PerfRecord){PERF_RECORD_SAMPLE,
+                        PERF_RECORD_MISC_USER,
+                        .pid = sample->thread->process->pid,
+                        .tid = sample->thread->tid,
+                        .cpu = sample->cpu,
+                        .time = MAX((uint64_t)llround(sample->time_s * 1e9), sink->time_ns),
+                        .sample = {sample->registers.pc, .period = llround(sample->seconds * 1e9)}};
+}
+
+/* It comes just before the record of the exit, which may be older than the clock. */
+static void take_brief(PerfDataSink *sink, const Sample *sample, const StackWalk *walk) {
+    CallChain chain;
+    chain_of_frames(&chain, walk->frames, walk->depth);
+    PerfRecord record = record_of(sink, sample);
+    record.time = sink->time_ns;
+    record.sample.chain = chain_words(&chain);
+    if (sink->with_waits) write_note(sink, NOTE_BRIEF, &record);
 }
 
 static void take_sample(void *context, const Sample *sample, const StackWalk *walk) {
     PerfDataSink *sink = context;
-    if (sample->kind == SAMPLE_BRIEF || !(sample->record || sample->seconds > 0)) return;
-    uint64_t values[64];
-    PerfRecord record = sample->record ? *sample->record : record_of_stop(sample, values);
+    if (sample->kind == SAMPLE_BRIEF) return take_brief(sink, sample, walk);
+    if (!sample->record && !(sample->seconds > 0)) return;
+    const struct perf_event_attr *attr = &((const Event *)sink->events->pdata[sample->event])->attr;
+    PerfRecord record = sample->record ? *sample->record : record_of(sink, sample);
     CallChain chain;
     if (sample->record)
-        chain_of_sample(&chain, walk, &((const Event *)sink->events->pdata[sample->event])->attr, &record.sample);
+        chain_of_sample(&chain, walk, attr, &record.sample);
     else
         chain_of_frames(&chain, walk ? walk->frames : &sample->registers.pc, walk ? walk->depth : 1);
     record.sample.chain = chain_words(&chain);
-    if (!sample->record) record.time = MAX(record.time, sink->time_ns);
+    if (derives(sink, attr)) record.sample.raw = derive(sink, attr, sample, walk);
     write_sample(sink, sample->event, &record);
     ((CapturedEvent *)sink->capture->events->pdata[sample->event])->samples++;
 }
@@ -169,12 +232,24 @@ static void take_wait(void *context, const WaitSample *wait) {
                                .period = wait->length_ns,
                                .chain = chain_words(&chain),
                                .raw = {(const uint8_t *)text, strlen(text)}};
-    write_sample(sink, sink->wait_event,
-                 &(PerfRecord){PERF_RECORD_SAMPLE, PERF_RECORD_MISC_USER, .pid = pid,
-                               .tid = wait->thread ? wait->thread->tid : pid, .time = MAX(sink->time_ns, wait->to_ns),
-                               .sample = sample});
+    const PerfRecord record = {PERF_RECORD_SAMPLE,
+                               PERF_RECORD_MISC_USER,
+                               .pid = pid,
+                               .tid = wait->thread ? wait->thread->tid : pid,
+                               .time = MAX(sink->time_ns, wait->to_ns),
+                               .sample = sample};
+    if (sink->wait_event)
+        write_sample(sink, sink->wait_event, &record);
+    else
+        write_note(sink, NOTE_WAIT, &record);
+}
+
+void sink_add_totals(PerfDataSink *sink, const RecordedTotals *totals) {
+    g_autofree char *text = recorded_totals_to_text(totals);
+    write_note(sink, NOTE_TOTALS,
+               &(PerfRecord){.time = sink->time_ns, .sample = {.raw = {(const uint8_t *)text, strlen(text)}}});
 }
 
 CollectorClient sink_client(PerfDataSink *sink) {
-    return (CollectorClient){take_record, take_sample, sink->wait_event ? take_wait : NULL, sink};
+    return (CollectorClient){take_record, take_sample, sink->with_waits ? take_wait : NULL, sink};
 }

@@ -26,20 +26,12 @@ struct Recorder {
     Program program;
     PerfDataSink sink;
     Collector *collector;
-    double flushed_s;
+    double flushed_s, observer_start_s;
 };
 
-/* The copy of the stack and the record of calls become the call chain, and registers stay only where they stand in for
- * a data address. */
-static struct perf_event_attr attr_in_file(const Event *event, const RecorderOptions *options, bool first) {
-    struct perf_event_attr attr = event->attr;
-    attr.sample_type &= ~PERF_SAMPLE_STACK_USER;
-    attr.sample_stack_user = 0;
-    if (!options->sampling.data && !perf_attr_is_clock(&attr)) attr.sample_type &= ~PERF_SAMPLE_REGS_USER;
-    if (!(attr.sample_type & PERF_SAMPLE_REGS_USER)) attr.sample_regs_user = 0;
-    if (attr.branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK) attr.sample_type &= ~PERF_SAMPLE_BRANCH_STACK;
-    if (!(attr.sample_type & PERF_SAMPLE_BRANCH_STACK)) attr.branch_sample_type = 0;
-    if (event->probed) attr.config1 = 0;
+static struct perf_event_attr attr_in_file(const Recorder *recorder, const Event *event, const RecorderOptions *options,
+                                           bool first) {
+    struct perf_event_attr attr = sink_attr(&recorder->sink, event);
     attr.inherit = options->target->inherit;
     attr.mmap = attr.mmap2 = attr.comm = attr.comm_exec = attr.task = first;
     attr.mmap_data = first && options->sampling.data;
@@ -83,11 +75,20 @@ static void write_header(const Recorder *recorder) {
     perf_writer_begin(recorder->sink.writer, &origin);
 }
 
+/* Waits add up only with samples that stand for time, and only for a program: a whole machine is always waiting. */
+static bool wants_waits(const Recorder *recorder, const RecorderOptions *options) {
+    bool is_timed = false;
+    FOR_EACH (const Event, event, recorder->events)
+        is_timed |= perf_attr_is_clock(&event->attr) || g_str_equal(event->key, "cycles");
+    return options->off_cpu || (options->sampling.stacks && is_timed && cpus_is_empty(&recorder->cpus));
+}
+
 static void begin_sink(Recorder *recorder, const RecorderOptions *options) {
     bool in_kernel = false;
+    recorder->sink.with_waits = wants_waits(recorder, options);
     FOR_EACH (const Event, event, recorder->events) {
         in_kernel |= !event->attr.exclude_kernel;
-        const struct perf_event_attr attr = attr_in_file(event, options, event_index == 0);
+        const struct perf_event_attr attr = attr_in_file(recorder, event, options, event_index == 0);
         perf_writer_add_event(recorder->sink.writer, &attr, event->name);
     }
     recorder->sink.events = recorder->events;
@@ -117,7 +118,6 @@ static void list_targets(Recorder *recorder, const GArray *targets) {
 
 static bool open_collector(Recorder *recorder, const RecorderOptions *options, GError **error) {
     const Capture *capture = recorder->run->capture;
-    list_targets(recorder, options->target->event_targets);
     const bool whole_cpus = !cpus_is_empty(&recorder->cpus);
     if (whole_cpus && capture->method == METHOD_PTRACE)
         return fail(error, "cannot sample whole CPUs: %s", capture->no_perf);
@@ -126,7 +126,7 @@ static bool open_collector(Recorder *recorder, const RecorderOptions *options, G
                                                   .inherit = options->target->inherit, .events = recorder->events,
                                                   .data_mappings = options->sampling.data},
                                      .may_stop = capture->method == METHOD_PTRACE,
-                                     .stuck_sockets = options->off_cpu,
+                                     .every_wait = options->off_cpu,
                                      .client = sink_client(&recorder->sink)};
     return (recorder->collector = collector_open(&recorder->program, &wanted, error));
 }
@@ -135,6 +135,7 @@ static bool begin(Recorder *recorder, const RecorderOptions *options, GError **e
     recorder->events =
         sampling_choose(recorder->pmus, &options->sampling, recorder->run->capture, recorder->run->warnings, error);
     if (!recorder->events) return false;
+    list_targets(recorder, options->target->event_targets);
     begin_sink(recorder, options);
     return open_collector(recorder, options, error) &&
            (perf_writer_flush(recorder->sink.writer) || fail_errno(error, "cannot write %s", recorder->output->path));
@@ -155,6 +156,7 @@ Recorder *recorder_create(const RecorderOptions *options, const Output *output, 
 }
 
 void recorder_begin(Recorder *recorder) {
+    recorder->observer_start_s = clock_seconds(CLOCK_PROCESS_CPUTIME_ID);
     collector_start(recorder->collector);
 }
 
@@ -180,7 +182,9 @@ static void warn_of_no_samples(const Capture *capture, const CollectorStatus *st
             ? "the events did not occur often enough outside the kernel: the program was idle, or too brief"
             : "the events did not occur often enough: the program was idle, or too brief";
     texts_add(warnings, "The recording has no samples: %s.%s", status->obstacle ?: reason,
-              status->obstacle || capture->off_cpu ? "" : " --off-cpu records where it waits.");
+              status->obstacle || capture->off_cpu ? ""
+              : capture->stacks                    ? " `cpuwhy explain` on the file shows where it waited."
+                                                   : " --off-cpu records where it waits.");
 }
 
 static void warn(Capture *capture, const CollectorStatus *status, GPtrArray *warnings) {
@@ -188,7 +192,7 @@ static void warn(Capture *capture, const CollectorStatus *status, GPtrArray *war
     capture->throttles = status->throttles;
     warn_of_no_samples(capture, status, warnings);
     if (status->obstacle) texts_add(warnings, "Some threads were not sampled: %s.", status->obstacle);
-    if (status->calls_hidden)
+    if (status->calls_hidden && capture->off_cpu)
         texts_add(warnings, "Some waits have no kind or stack: reading a thread's call needs the right to trace it "
                             "(kernel.yama.ptrace_scope=0, or CAP_SYS_PTRACE).");
     FOR_EACH (const char, problem, status->runtime_problems) texts_add(warnings, "%s", problem);
@@ -201,8 +205,24 @@ static void warn(Capture *capture, const CollectorStatus *status, GPtrArray *war
                   format_count(capture->throttles).text);
 }
 
-bool recorder_finish(Recorder *recorder, GError **error) {
+static void write_totals(Recorder *recorder, const RecordedEnd *end) {
+    const CollectorStatus status = collector_status(recorder->collector);
+    const RecordedTotals totals = {.times = end->times,
+                                   .serial_s = status.concurrency.serial_s,
+                                   .parallel_s = status.concurrency.parallel_s,
+                                   .observer_s = clock_seconds(CLOCK_PROCESS_CPUTIME_ID) - recorder->observer_start_s +
+                                                 collector_helper_s(recorder->collector),
+                                   .cpus = MAX(collector_pacer(recorder->collector)->cpus, 1),
+                                   .sees_brief = status.exact_times,
+                                   .left_alone = status.obstacle,
+                                   .outlived = end->outlived,
+                                   .runtime_problems = (GPtrArray *)status.runtime_problems};
+    sink_add_totals(&recorder->sink, &totals);
+}
+
+bool recorder_finish(Recorder *recorder, const RecordedEnd *end, GError **error) {
     collector_finish(recorder->collector);
+    if (end && recorder->sink.with_waits && cpus_is_empty(&recorder->cpus)) write_totals(recorder, end);
     PerfWriter *writer = recorder->sink.writer;
     const bool whole = perf_writer_finish(writer) || fail_errno(error, "%s is cut short", recorder->output->path);
     recorder->run->capture->bytes = (int64_t)perf_writer_bytes(writer);

@@ -4,6 +4,7 @@
 #include "count/target.h"
 #include "linux/output.h"
 #include "model/run.h"
+#include "process/cpu_times.h"
 #include "sampling/event_choice.h"
 
 typedef struct {
@@ -28,5 +29,11 @@ bool recorder_work(Recorder *recorder);
 /* Sleeps until more is due, a child changes state or a signal comes. */
 void recorder_await(Recorder *recorder);
 
-/* Frees the recorder. Fails if any write did; the file then holds what was whole before that. */
-bool recorder_finish(Recorder *recorder, GError **error);
+typedef struct {
+    CpuTimes times;
+    bool outlived; /* as in RecordedTotals */
+} RecordedEnd;
+
+/* Frees the recorder. Fails if any write did; the file then holds what was whole before that. `end` is NULL if it never
+ * began. */
+bool recorder_finish(Recorder *recorder, const RecordedEnd *end, GError **error);

@@ -244,13 +244,20 @@ static void render_cpu_time(const Terminal *terminal, const Run *run) {
                        source_names[run->report->seconds_source], split);
 }
 
+static void render_time_with_waits(const Terminal *terminal, const Run *run) {
+    const Profile *profile = run->profile;
+    terminal_paragraph(terminal, STYLE_PLAIN, 0, "%s in its own code, %s in the kernel and %s waiting.",
+                       format_seconds(profile->own_s).text, format_seconds(profile->kernel_s).text,
+                       format_seconds(profile->blocked_s).text);
+}
+
 void render_recording_diagnosis(const Terminal *terminal, const Run *run) {
     const Overview *report = run->report;
     if (!run->profile) return render_events(terminal, report);
     render_headline(terminal, run);
-    if (report->has_seconds) render_cpu_time(terminal, run);
+    if (report->has_seconds) (report->has_waits ? render_time_with_waits : render_cpu_time)(terminal, run);
     const bool judged = report->has_seconds && !is_too_short(run);
-    if (judged && !render_findings(terminal, run->findings, "the CPU time"))
+    if (judged && !render_findings(terminal, run->findings, report->has_waits ? "the time" : "the CPU time"))
         terminal_print(terminal, STYLE_BOLD, "\nNo cause found.\n");
     if (judged) render_hot_lines(terminal, run, terminal->verbose ? USUAL_ROWS : HOT_LINES);
     FOR_EACH (const OverviewTable, table, report->tables)
@@ -259,9 +266,11 @@ void render_recording_diagnosis(const Terminal *terminal, const Run *run) {
     FOR_EACH (const char, observation, run->profile->observations)
         terminal_paragraph(terminal, STYLE_PLAIN, 0, "%s", observation);
     terminal_print(terminal, STYLE_PLAIN, "\n");
-    terminal_paragraph(terminal, STYLE_DIM, 0, "%s `cpuwhy -- CMD` also finds stalls in the code itself, and waits.",
+    terminal_paragraph(terminal, STYLE_DIM, 0, "%s `cpuwhy -- CMD` also finds stalls in the code itself%s.",
                        !report->has_seconds ? "Causes need samples that stand for time, and these do not."
                        : is_too_short(run)  ? "This is too short to judge."
+                       : report->has_waits  ? "This recording shows waits, the allocator, system calls and page faults."
                        : report->has_stacks ? "A recording's stacks show the allocator, system calls and page faults."
-                                            : "Without stacks (record -g), a recording shows few causes.");
+                                            : "Without stacks (record -g), a recording shows few causes.",
+                       report->has_waits ? "" : ", and waits");
 }

@@ -84,6 +84,10 @@ FoldedEvent *fold_event(const Fold *fold, const PerfEvent *event) {
     return &g_array_index(fold->events, FoldedEvent, event->index);
 }
 
+bool fold_is_programs(const Fold *fold, const FoldedStack *stack) {
+    return !stack->is_idle && fold_event(fold, stack->event)->is_main;
+}
+
 /* The member of the set that equals `wanted`, which is copied in if there is none. */
 static void *intern(Fold *fold, GHashTable *set, const void *wanted, size_t size, size_t cost) {
     void *member = g_hash_table_lookup(set, wanted);
@@ -126,11 +130,13 @@ static FoldedThread *thread_of(Fold *fold, const RecordedSample *sample) {
     return thread;
 }
 
-static void add_stack(Fold *fold, GHashTable *set, GPtrArray *stacks, const FoldedStack *wanted, Weight weight) {
+static FoldedStack *add_stack(Fold *fold, GHashTable *set, GPtrArray *stacks, const FoldedStack *wanted,
+                              Weight weight) {
     const guint known = g_hash_table_size(set);
     FoldedStack *stack = intern(fold, set, wanted, sizeof *wanted, BYTES_A_STACK);
     if (g_hash_table_size(set) > known) g_ptr_array_add(stacks, stack);
     weight_add(&stack->weight, weight);
+    return stack;
 }
 
 static void fold_sample(void *state, const RecordedSample *sample) {
@@ -145,7 +151,7 @@ static void fold_sample(void *state, const RecordedSample *sample) {
                                .cpu = fold->keys & 1 << BY_CPU ? sample->record->cpu : -1,
                                .in_kernel = sample->in_kernel,
                                .is_idle = thread->tid == 0};
-    add_stack(fold, fold->stack_set, fold->stacks, &stack, weight);
+    fold->last_stack = add_stack(fold, fold->stack_set, fold->stacks, &stack, weight);
     weight_add(&thread->weight, weight);
     FoldedEvent *event = fold_event(fold, sample->event);
     weight_add(&event->weight, weight);

@@ -60,9 +60,10 @@ typedef struct Fold {
     Recording *recording;
     unsigned keys; /* a bit for each OverviewKey that tells samples apart */
     bool with_stacks;
-    GArray *events;      /* FoldedEvent, by the PerfEvent's index */
-    GPtrArray *stacks;   /* FoldedStack, in the order in which they were first seen */
-    GHashTable *threads; /* a set of FoldedThread */
+    GArray *events;                /* FoldedEvent, by the PerfEvent's index */
+    GPtrArray *stacks;             /* FoldedStack, in the order in which they were first seen */
+    GHashTable *threads;           /* a set of FoldedThread */
+    const FoldedStack *last_stack; /* of the sample in hand */
 
     GHashTable *stack_set, *callers, *codes, *functions;
     FoldedCode **recent_codes;
@@ -78,6 +79,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Fold, fold_destroy)
 extern const RecordingVisitor fold_visitor;
 
 FoldedEvent *fold_event(const Fold *fold, const PerfEvent *event);
+
+/* Whether it is of the main event, and not of an idle CPU. */
+bool fold_is_programs(const Fold *fold, const FoldedStack *stack);
 
 void fold_name_functions(Fold *fold);
 void fold_clear_notes(const Fold *fold);

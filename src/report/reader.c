@@ -146,6 +146,10 @@ void recording_set_filter(Recording *recording, const SampleFilter *filter) {
     recording->filter = sample_filter_is_set(filter) ? filter : NULL;
 }
 
+bool recording_is_whole(const Recording *recording) {
+    return !recording->totals.left_out && !recording->filtered->len && !recording->left_out_notes;
+}
+
 double recording_filtered_period(const Recording *recording, const PerfEvent *event) {
     return event->index < recording->filtered->len ? reals_values(recording->filtered)[event->index] : 0;
 }
@@ -209,13 +213,17 @@ static void hand_over_readings(Recording *recording, const RecordedSample *leade
     }
 }
 
+static bool is_in_range(const Recording *recording, uint64_t time) {
+    const uint64_t position = recording->range.relative ? time - MIN(time, recording->totals.start_ns ?: time) : time;
+    return position >= recording->range.start && position <= recording->range.end;
+}
+
 /* Says whether a sample of that time is within the range. */
 static bool note_time(Recording *recording, uint64_t time) {
     RecordingTotals *totals = &recording->totals;
     const bool is_real = time && time < MADE_UP_TIME;
     if (is_real) totals->start_ns = totals->start_ns ?: time, totals->end_ns = MAX(totals->end_ns, time);
-    const uint64_t position = recording->range.relative ? time - MIN(time, totals->start_ns) : time;
-    if (position < recording->range.start || position > recording->range.end) return totals->left_out++, false;
+    if (!is_in_range(recording, time)) return totals->left_out++, false;
     if (is_real) totals->first_ns = MIN(totals->first_ns ?: time, time), totals->last_ns = MAX(totals->last_ns, time);
     return true;
 }
@@ -239,6 +247,22 @@ static void take_sample(Recording *recording, const PerfEvent *event, const Perf
         hand_over(recording, &sample);
 }
 
+static void take_note(Recording *recording, const PerfEvent *event, NoteKind kind, const PerfRecord *record) {
+    RecordedSample note = {record, event, record->sample.period};
+    if (kind != NOTE_TOTALS) {
+        note.thread = program_thread(&recording->program, record->pid, record->tid);
+        note.code = recording_own_code(recording, note.thread, record);
+        const bool kept = is_in_range(recording, record->time) &&
+                          (!recording->filter || sample_filter_keeps(recording->filter, &note));
+        recording->left_out_notes |= !kept;
+        if (!kept) return;
+    }
+    recording->depth = 0;
+    const RecordingVisit *visits = recording->visits;
+    for (size_t i = 0; i < recording->visit_count; i++)
+        if (visits[i].visitor->note) visits[i].visitor->note(visits[i].state, kind, &note);
+}
+
 static void take_other(Recording *recording, const PerfEvent *event, const PerfRecord *record) {
     recording_apply(recording, record);
     Thread *thread = record->tid > 0 ? program_thread(&recording->program, record->pid, record->tid) : NULL;
@@ -251,8 +275,12 @@ static bool take_record(void *context, const PerfEvent *event, const PerfRecord 
     Recording *recording = context;
     if (recording->named_events < recording->file->events->len) recording_name_events(recording);
     if (record->time < MADE_UP_TIME) recording->now_ns = MAX(recording->now_ns, record->time);
+    NoteKind kind;
+    PerfRecord note;
     if (record->type == PERF_RECORD_SAMPLE)
         take_sample(recording, event, record);
+    else if (note_to_sample(record, &kind, &note))
+        take_note(recording, event, kind, &note);
     else
         take_other(recording, event, record);
     return recording_is_within_limit(recording, error);

@@ -4,6 +4,7 @@
 #include "formats/perf_data/reader.h"
 #include "model/run.h"
 #include "process/process_table.h"
+#include "record/notes.h"
 
 enum { RECORDING_MOST_FRAMES = 1024 };
 
@@ -20,7 +21,7 @@ typedef struct {
     bool in_kernel;
 } RecordedSample;
 
-/* One way of looking at a recording. Any of the first, third and fourth may be NULL. */
+/* One way of looking at a recording. Any but `begin` and `finish` may be NULL. */
 typedef struct {
     bool (*by_default)(const PerfFile *file);                  /* whether `report` shows it without being asked */
     void *(*begin)(Recording *recording);                      /* returns the state that the others are given */
@@ -32,6 +33,9 @@ typedef struct {
     /* Fills its section of the Run, and frees the state. It fails if the recording lacks what it needs. `run` is NULL
      * when the walk has failed, and then it only frees. */
     bool (*finish)(void *state, Run *run, GError **error);
+
+    /* cpuwhy's own notes, each as the sample that it stands for. The range and the filter apply to them too. */
+    void (*note)(void *state, NoteKind kind, const RecordedSample *note);
 } RecordingVisitor;
 
 typedef struct {
@@ -65,6 +69,9 @@ void recording_set_range(Recording *recording, TimeRange range);
 /* See report/sample_filter.h. It must outlast the walk. */
 typedef struct SampleFilter SampleFilter;
 void recording_set_filter(Recording *recording, const SampleFilter *filter);
+
+/* After the walk: whether the range and the filter have left out nothing. */
+bool recording_is_whole(const Recording *recording);
 
 /* The period of an event's samples that the filter has left out. */
 double recording_filtered_period(const Recording *recording, const PerfEvent *event);

@@ -30,7 +30,8 @@ struct Recording {
     TimeRange range;
     const SampleFilter *filter; /* or NULL */
     GArray *filtered;           /* the period that it left out, by the event's index */
-    uint64_t now_ns;            /* of the latest record */
+    bool left_out_notes;
+    uint64_t now_ns; /* of the latest record */
     RecordingTotals totals;
     int64_t lost_records, lost_samples, deferred_chains, deep_stacks, foreign_stacks;
 

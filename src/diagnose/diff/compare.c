@@ -5,6 +5,7 @@
 #include "diagnose/counts/candidates.h"
 #include "diagnose/diff/gap.h"
 #include "diagnose/diff/gate.h"
+#include "diagnose/run/saved.h"
 #include "model/overview.h"
 
 #include <string.h>
@@ -78,6 +79,7 @@ static double count_noise(const Count *count) {
 static double assumed_noise(const Comparison *comparison, const Run *a, const Run *b) {
     if (comparison_is_by(comparison, BY_INSTRUCTIONS) && !a->report)
         return fmax(count_noise(instructions_of(a)), count_noise(instructions_of(b)));
+    if (comparison_is_by(comparison, BY_ELAPSED)) return LONE_RUN_NOISE;
     /* A sample more or less, at either end of either run. */
     const double fewest =
         fmin(a->report ? a->report->effective_samples : INFINITY, b->report ? b->report->effective_samples : INFINITY);
@@ -125,7 +127,7 @@ static void carry_warnings(Run *result, const Totals *a, const Totals *b) {
         texts_add(result->warnings, "A run ended in failure, so it may not have done all of its work.");
 }
 
-/* A recording shows only time on a CPU, so that is all that is compared with one. */
+/* Time on a CPU is all that every recording shows. */
 static Totals on_cpu_figures(const Run *run) {
     Totals totals = totals_of(run);
     totals.elapsed_s = totals.cycles = totals.instructions = NAN;
@@ -189,6 +191,24 @@ static bool compare_recordings(Run *result, const Run *run_a, const Run *run_b, 
     return true;
 }
 
+/* A copy whose findings are shares of the CPU time; NULL if the Run's own are. */
+static Run *without_waits(const Run *run) {
+    if (!run->report || !run->report->has_waits || !run->profile) return NULL;
+    Run *copy = schema_copy(&run_schema, run);
+    GPtrArray *activities = copy->profile->activities;
+    for (guint i = activities->len; i--;)
+        if (((ActivityUse *)activities->pdata[i])->kind >= ACTIVITY_LOCKED_OUT) g_ptr_array_remove_index(activities, i);
+    copy->profile->blocked_s = 0;
+    copy->profile->ready_s = NAN;
+    diagnose_recording(copy);
+    return copy;
+}
+
+/* Most recordings last as long as someone chose to record. */
+static bool has_elapsed_time(const Run *run) {
+    return !run->report || run->report->is_whole_run;
+}
+
 static bool compare_instructions(Run *result, const Totals *a, const Totals *b, GError **error) {
     Comparison *comparison = result->comparison;
     const Count *count_a = instructions_of(a->run), *count_b = instructions_of(b->run);
@@ -202,7 +222,12 @@ static bool compare_instructions(Run *result, const Totals *a, const Totals *b, 
 }
 
 bool compare_runs(Run *result, const Run *run_a, const Run *run_b, GError **error) {
-    if (run_a->report || run_b->report) return compare_recordings(result, run_a, run_b, error);
+    if (!has_elapsed_time(run_a) || !has_elapsed_time(run_b) ||
+        ((run_a->report || run_b->report) && result->comparison->measure &&
+         !comparison_is_by(result->comparison, BY_ELAPSED))) {
+        g_autoptr(Run) a = without_waits(run_a), b = without_waits(run_b);
+        return compare_recordings(result, a ?: run_a, b ?: run_b, error);
+    }
     Totals a = totals_of(run_a), b = totals_of(run_b);
     Comparison *comparison = result->comparison;
     if (comparison_is_by(comparison, BY_INSTRUCTIONS)) return compare_instructions(result, &a, &b, error);

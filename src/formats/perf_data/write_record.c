@@ -47,7 +47,6 @@ static void put_sample(GByteArray *out, uint64_t fields, uint64_t id, const Perf
     if (fields & PERF_SAMPLE_CALLCHAIN) put_words(out, sample->chain.count, sample->chain);
     if (fields & PERF_SAMPLE_RAW) put_raw(out, sample->raw);
     if (fields & PERF_SAMPLE_BRANCH_STACK) put_words(out, sample->branch_count, sample->branches);
-    if (fields & PERF_SAMPLE_REGS_USER) put_words(out, sample->user_registers.abi, sample->user_registers.values);
     if (fields & PERF_SAMPLE_WEIGHT) put_u64(out, sample->weight);
     if (fields & PERF_SAMPLE_DATA_SRC) put_u64(out, sample->data_source);
 }

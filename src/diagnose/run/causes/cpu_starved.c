@@ -17,6 +17,9 @@ static void explain_queue(const Diagnosis *diagnosis, double queued_s, Finding *
     if (machine && machine->during.other_cpus > 0.5) {
         texts_add(finding->evidence, "Other work kept %.1f of its CPUs busy.", machine->during.other_cpus);
         advise(finding, "stop or move the other work, or give this program CPUs of its own.");
+    } else if (!machine) {
+        advise(finding,
+               "look for other work on its CPUs, a CPU quota, or an affinity mask. A recording does not say which.");
     } else {
         advise(finding, "let its threads use more CPUs: look for an affinity mask, a cpuset or pinning that puts them "
                         "on the same one.");
