@@ -67,6 +67,7 @@ static void test_builtins(V8Image *image) {
 
 static void test_regexp_and_webassembly(V8Image *image) {
     v8_image_interpret(image, &image->outer, 0);
+    v8_image_run(image, &image->exported, AT(image_exit));
     v8_image_call(image, V8_IMAGE_BASE + V8_IMAGE_BYTES - 1);
     V8_IMAGE_FRAME(image, WASM_MARKER);
     v8_image_call(image, image->regexp + 8);

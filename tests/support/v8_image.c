@@ -202,6 +202,8 @@ static void fill(V8Image *image) {
     image->inner = make_function(image, "größe", 10, 80);
     image->anonymous = make_function(image, "", 20, 0);
     image->includes = make_function(image, "includes", 0, 0);
+    image->exported = make_function(image, "0", 0, 0);
+    *v8_image_field(image, image->exported.shared, image->layout.shared_script) = image->script;
     image->baseline = make_code(image, image->layout.baseline_kind, image->inner.bytecode,
                                 array_of(image, OTHER, 16, "\10\10\10\10\10", 5, 1));
     image->optimised = make_optimised(image);

@@ -24,6 +24,7 @@ typedef struct {
     ImageFunction inner;     /* "größe", at line 10, with many locals */
     ImageFunction anonymous; /* at line 20 */
     ImageFunction includes;  /* a builtin */
+    ImageFunction exported;  /* from WebAssembly: it has a script, and no bytecode */
 
     /* The addresses of instructions, of which each has 64 bytes. */
     uint64_t baseline; /* inner's: a prologue of 8 bytes, and then 8 for each bytecode */

@@ -120,10 +120,6 @@ static V8Object script_of(V8Heap *heap, const V8Object *shared) {
                                                          : object;
 }
 
-bool v8_has_script(V8Heap *heap, const V8Object *shared) {
-    return script_of(heap, shared).type == heap->layout->types.script;
-}
-
 V8Object v8_bytecode_of(V8Heap *heap, const V8Object *shared) {
     const V8Layout *layout = heap->layout;
     V8Object data = v8_object(heap, v8_field(shared, SHARED_DATA));

@@ -22,10 +22,7 @@ typedef struct {
 V8FunctionCache v8_function_cache_init(void);
 void v8_function_cache_deinit(V8FunctionCache *cache);
 
-/* Whether it is written in JavaScript, as opposed to a builtin or a function of the embedder's. */
-bool v8_has_script(V8Heap *heap, const V8Object *shared);
-
-/* Its BytecodeArray, or an object with no type. */
+/* Its BytecodeArray. A builtin, WebAssembly or a function of the embedder's has none, and gets address 0. */
 V8Object v8_bytecode_of(V8Heap *heap, const V8Object *shared);
 
 /* An array of V8PositionEntry; empty for bytecode that was compiled without them, as Node's own is. */

@@ -180,7 +180,7 @@ static FrameVerdict pass_helper(Walker *walker, StackWalk *walk, const V8Native 
     if (frame_closure(walk)) {
         const V8Object shared = v8_object(heap, v8_shared_of(&walker->cache, frame_closure(walk)));
         if (shared.type != heap->layout->types.shared) return FRAME_LAST;
-        if (v8_has_script(heap, &shared)) return pass_frameless(walker, walk);
+        if (v8_bytecode_of(heap, &shared).tagged) return pass_frameless(walker, walk);
         if (builtin && !builtin->is_named)
             name = label(walker, v8_name(heap, v8_field(&shared, heap->layout->shared_name)));
     }
