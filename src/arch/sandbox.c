@@ -117,6 +117,14 @@ static bool furnish(Sandbox *sandbox, size_t data_bytes) {
     return call_inside(sandbox, SYS_close, (uint64_t[6]){ARENA_DESCRIPTOR}) == 0 && unmap_all_but_arena(sandbox);
 }
 
+/* Only this keeps a copy's system calls from being carried out. */
+static bool skips_calls(Sandbox *sandbox) {
+    Registers registers = sandbox->fresh_registers;
+    registers_prepare_call(&registers, sandbox->call_end, SYS_getpid, (uint64_t[6]){0}, 6);
+    return thread_write(sandbox->pid, &registers, NULL) && ptrace(PTRACE_SYSEMU, sandbox->pid, 0, 0) == 0 &&
+           await_stop(sandbox);
+}
+
 static bool start(Sandbox *sandbox, int arena_file, size_t data_bytes) {
     if (arena_file < 0 || ftruncate(arena_file, sandbox->arena_bytes) != 0) return false;
     uint8_t *arena = mmap(NULL, sandbox->arena_bytes, PROT_READ | PROT_WRITE, MAP_SHARED, arena_file, 0);
@@ -134,7 +142,9 @@ Sandbox *sandbox_create(size_t data_bytes, size_t code_bytes, GError **error) {
     sandbox->arena_bytes = data_bytes + code_bytes + 2 * sandbox->page_bytes;
     sandbox->pages = g_hash_table_new(NULL, NULL);
     const int arena_file = memfd_create("cpuwhy-replay", MFD_CLOEXEC);
-    const bool started = start(sandbox, arena_file, data_bytes) || fail_errno(error, "cannot trace a scratch process");
+    const bool started =
+        (start(sandbox, arena_file, data_bytes) || fail_errno(error, "cannot trace a scratch process")) &&
+        (skips_calls(sandbox) || fail(error, "this kernel lacks PTRACE_SYSEMU, which aarch64 has from Linux 5.3"));
     if (arena_file >= 0) close(arena_file);
     if (!started) g_clear_pointer(&sandbox, sandbox_destroy);
     return sandbox;

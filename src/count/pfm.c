@@ -30,7 +30,8 @@ static bool load(void) {
     if (pfm.tried) return pfm.ready;
     pfm.tried = true;
     void *library = library_load("libpfm.so.4");
-#define BIND(function) (pfm.function = library ? dlsym(library, "pfm_" #function) : pfm_##function)
+#define BIND(function) \
+    (pfm.function = library ? (typeof(pfm.function))dlsym(library, "pfm_" #function) : pfm_##function)
     pfm.ready = BIND(initialize) && BIND(get_os_event_encoding) && BIND(get_pmu_info) && BIND(get_event_info) &&
                 BIND(get_event_attr_info) && BIND(get_event_next) && pfm.initialize() == PFM_SUCCESS;
     return pfm.ready;
