@@ -2,11 +2,14 @@
 
 #include "arch/probes.h"
 #include "linux/clock.h"
+#include "linux/signal_forwarding.h"
 #include "profile/aggregate_sample.h"
 #include "profile/aggregate_wait.h"
 #include "profile/call_tree.h"
 #include "profile/collector.h"
+#include "profile/processes.h"
 #include "profile/scaling.h"
+#include "profile/service.h"
 #include "replay/ipc_estimator.h"
 #include "replay/replay_scheduler.h"
 #include "symbols/kernel_locks.h"
@@ -18,6 +21,7 @@ struct Profiler {
     ProfilerOptions options;
     Program program;
     Aggregator aggregator;
+    ProcessTally *processes;
     Collector *collector;
     GArray *threads;
     Costs *costs;
@@ -43,19 +47,24 @@ static void take_sample(void *context, const Sample *sample, const StackWalk *wa
     aggregator->whole_stacks += walk->whole && sample->kind <= SAMPLE_KERNEL;
     const InstructionStats *stats =
         aggregate_sample(aggregator, sample, aggregator_stack_in(aggregator, process, walk->frames, walk->depth));
+    if (sample->kind <= SAMPLE_KERNEL) process_tally_sampled(profiler->processes, process);
     if (sample->kind > SAMPLE_KERNEL || is_interpreted(process, walk)) return;
     register_history_add(sample->thread, sample);
     replay_scheduler_offer(profiler->scheduler, sample, stats);
 }
 
 static void take_wait(void *context, const WaitSample *wait) {
-    Aggregator *aggregator = &((Profiler *)context)->aggregator;
+    Profiler *profiler = context;
+    Aggregator *aggregator = &profiler->aggregator;
+    process_tally_wait(profiler->processes, wait);
     Stack *stack = aggregator_stack_in(aggregator, wait->thread->process, wait->frames, wait->depth);
     aggregate_wait(aggregator, wait->thread, stack, wait->note, wait->length_ns * 1e-9, wait->from_ns * 1e-9,
                    wait->to_ns * 1e-9);
 }
 
-static void take_record(void *context G_GNUC_UNUSED, const PerfRecord *record G_GNUC_UNUSED) {}
+static void take_record(void *context, const PerfRecord *record) {
+    process_tally_follow(((Profiler *)context)->processes, record);
+}
 
 static void take_replayed_call(void *context, Thread *thread, const Registers *registers, const uint8_t *bytes,
                                size_t count) {
@@ -74,6 +83,7 @@ static void profiler_destroy(Profiler *profiler) {
     if (profiler->collector) collector_close(profiler->collector);
     replay_scheduler_destroy(profiler->scheduler);
     replayer_destroy(profiler->replayer);
+    process_tally_destroy(profiler->processes);
     aggregator_deinit(&profiler->aggregator);
     program_deinit(&profiler->program);
     schema_destroy(&costs_schema, profiler->costs);
@@ -85,6 +95,7 @@ Profiler *profiler_create(const ProfilerOptions *options, const Machine *machine
     Profiler *profiler = g_new(Profiler, 1);
     *profiler = (Profiler){*options, .threads = process_tree_threads(options->pid), .costs = costs_for(machine)};
     program_init(&profiler->program);
+    profiler->processes = process_tally_create(&profiler->program);
     aggregator_init(&profiler->aggregator, options->focus);
     profiler->replayer = replayer_create(&(ReplaySetup){&profiler->program, profiler->aggregator.instructions, machine,
                                                         profiler->costs, take_replayed_call, profiler});
@@ -106,6 +117,7 @@ void profiler_start(Profiler *profiler) {
     profiler->observer_start_s = clock_seconds(CLOCK_PROCESS_CPUTIME_ID);
     collector_start(profiler->collector);
     profiler->aggregator.start_s = collector_pacer(profiler->collector)->start_s;
+    process_tally_start(profiler->processes, profiler->aggregator.start_s);
     profiler->started = true;
 }
 
@@ -167,6 +179,11 @@ static void describe_threads(const Profiler *profiler, const Concurrency *concur
     profile->parallel_s = concurrency->parallel_s;
 }
 
+/* A program that serves and then ends by itself is its own client. */
+static bool outlives_the_window(const Profiler *profiler) {
+    return !profiler->options.launched || signals_interrupted() || task_is_alive(profiler->options.pid, true);
+}
+
 void profiler_finish(Profiler *profiler, const CpuTimes *times, Run *run) {
     Aggregator *aggregator = &profiler->aggregator;
     Profile *profile = run->profile = schema_create(&profile_schema);
@@ -178,9 +195,14 @@ void profiler_finish(Profiler *profiler, const CpuTimes *times, Run *run) {
     const Coverage coverage = {status.sees_kernel && !missed_faults, status.exact_times, status.obstacle,
                                MAX(collector_pacer(profiler->collector)->cpus, 1)};
     const Scales scales = scale_to_cpu_times(times, aggregator, coverage, profile);
+    profile->cpus = coverage.cpus;
+    if (aggregator->serves && outlives_the_window(profiler)) set_idleness_apart(aggregator, &scales, profile);
+    process_tally_report(profiler->processes, profile->focus ? 0 : profile->own_s + profile->kernel_s,
+                         aggregator->start_s + times->window_s, run->processes);
     summarise_loops(aggregator, replayer_results(profiler->replayer)->rates, &scales, profile);
     summarise_places(aggregator, &scales, profile);
     summarise_activities(aggregator, &scales, profile);
+    summarise_hot_paths(aggregator, &scales, run);
     if (!profiler->options.no_call_tree) run->call_tree = summarise_calls(aggregator, &scales);
     profiler_destroy(profiler);
 }

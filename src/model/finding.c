@@ -7,7 +7,7 @@
 const char *const confidence_names[] = {"possible", "likely", "shown", NULL};
 
 SCHEMA(place_schema, Place, FIELD(Place, function), FIELD(Place, file), MAYBE(Place, line), FIELD(Place, text),
-       FIELD(Place, module), FIELD(Place, offset));
+       FIELD(Place, module), FIELD(Place, offset), FIELD(Place, foreign));
 
 SCHEMA(contribution_schema, Contribution, FIELD(Contribution, share), OPTIONAL(Contribution, where, place_schema));
 
@@ -48,6 +48,7 @@ const char *finding_title(const Finding *finding) {
 }
 
 char *place_label(const Place *place) {
+    if (place->function && !place->file && !place->module) return g_strdup(place->function);
     g_autofree char *name = g_path_get_basename(place->file ?: place->module ?: "[unknown]");
     if (place->file) return g_strdup_printf("%s  %s:%" PRId64, place->function ?: "?", name, place->line);
     if (place->function) return g_strdup_printf("%s  %s+0x%" PRIx64, place->function, name, place->offset);
@@ -59,6 +60,36 @@ char *place_key(const Place *place) {
     if (place->file) return g_strdup_printf("%s:%" PRId64, place->file, place->line);
     if (place->function) return g_strdup_printf("%s %s", place->module ?: "", place->function);
     return g_strdup_printf("%s+%" PRIx64, place->module ?: "", place->offset);
+}
+
+bool place_is_installed(const Place *place) {
+    static const char *const patterns[] = {"/usr/*",       "/bin/*", "/sbin/*",       "/lib*/*",       "/snap/*",
+                                           "/nix/store/*", "/opt/*", "*conda*/lib/*", "*conda*/bin/*", "[*]"};
+    if (place->file) return place->foreign;
+    for (size_t i = 0; place->module && i < G_N_ELEMENTS(patterns); i++)
+        if (g_pattern_match_simple(patterns[i], place->module)) return !g_str_has_prefix(place->module, "/usr/src/");
+    return !place->module;
+}
+
+const char *place_language(const Place *place) {
+    static const char *const languages[][2] = {{"[python]", "Python"},
+                                               {"[javascript]", "JavaScript"},
+                                               {"[java]", "Java"},
+                                               {"[bash]", "shell"},
+                                               {".go", "Go"},
+                                               {".rs", "Rust"},
+                                               {".cpp", "C++"},
+                                               {".cc", "C++"},
+                                               {".cxx", "C++"},
+                                               {".hpp", "C++"},
+                                               {".hh", "C++"},
+                                               {".C", "C++"},
+                                               {".c", "C"},
+                                               {".h", "C"}};
+    for (size_t i = 0; place && place->file && i < G_N_ELEMENTS(languages); i++)
+        if (g_strcmp0(place->module, languages[i][0]) == 0 || g_str_has_suffix(place->file, languages[i][0]))
+            return languages[i][1];
+    return NULL;
 }
 
 bool place_equal(const Place *a, const Place *b) {

@@ -20,6 +20,7 @@ typedef struct {
     char *text; /* of the line, when the source was at hand */
     char *module;
     uint64_t offset;
+    bool foreign; /* it has a file, but that is a library's or an installed program's */
 } Place;
 
 /* One of the places that add up to a finding. */
@@ -59,6 +60,12 @@ const char *cause_title(const char *cause);
 
 /* "main  app.c:12", or "libz.so.1+0x3f20" for stripped code. The caller frees it. */
 char *place_label(const Place *place);
+
+/* Whether it is in code that came with the system or from a package, as opposed to the user's own. */
+bool place_is_installed(const Place *place);
+
+/* "Python", "JavaScript", "Java", "Go", "Rust", "C++", "C" or "shell"; NULL if it has no file to go by. */
+const char *place_language(const Place *place);
 
 /* Whether two places are the same line or, with no line to go by, the same function or instruction. */
 bool place_equal(const Place *a, const Place *b);

@@ -120,6 +120,7 @@ typedef struct {
     double own_s, kernel_s;
     double ready_s;    /* in the queue for a CPU */
     double blocked_s;  /* on a lock, or while no thread ran */
+    double idle_s;     /* besides, a service's waiting for work; NAN for any other program */
     double unseen_s;   /* CPU time that no sample stands for */
     double brief_s;    /* and besides, that of processes which were too brief to sample */
     double observer_s; /* cpuwhy's own CPU time */
@@ -128,6 +129,8 @@ typedef struct {
     double clock_hz;
     Costs *costs;
 
+    int64_t cpus;         /* that it could use; UNKNOWN in a recording */
+    GArray *cpu_timeline; /* CPU time in each bucket */
     int64_t thread_count, process_count;
     GPtrArray *threads; /* ThreadUse; this and the lists below hold the largest, in falling order */
     double parallel_s;  /* elapsed with several threads running */

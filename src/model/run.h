@@ -6,6 +6,7 @@
 #include "model/comparison.h"
 #include "model/counts.h"
 #include "model/finding.h"
+#include "model/hot_path.h"
 #include "model/profile.h"
 
 #define RUN_FORMAT 1
@@ -32,6 +33,9 @@ typedef struct {
     double user_s, kernel_s; /* CPU time of all threads and children, from the kernel's accounting */
     GPtrArray *counts;       /* Count */
     GPtrArray *metrics;      /* Metric */
+    GPtrArray *hot_paths;    /* HotPath, largest first */
+    GPtrArray *runtime_work; /* HotPath: a runtime's own threads, such as its compiler's and its collector's */
+    GPtrArray *processes;    /* ProcessUse, most CPU time first */
     GPtrArray *findings;     /* Finding, most costly first */
     GPtrArray *warnings;     /* sentences about the measurement or the machine */
     char *try_problem;       /* the one among those that says why --try fell short, or NULL */

@@ -1,5 +1,7 @@
 #include "model/time_base.h"
 
+#define IDLE_BELOW 0.02 /* of the window */
+
 Starvation starvation_of(const Run *run) {
     const Profile *profile = run->profile;
     const Machine *machine = run->machine;
@@ -23,4 +25,10 @@ double judged_seconds(const Run *run) {
 bool is_too_short(const Run *run) {
     return !(run->profile->window_s >= SHORTEST_RUN_S) ||
            (run->profile->focus && judged_seconds(run) < SHORTEST_RUN_S / 2) || !(judged_seconds(run) > 0);
+}
+
+bool is_idle(const Run *run) {
+    const Profile *profile = run->profile;
+    return !isnan(profile->idle_s) &&
+           profile->own_s + profile->kernel_s + profile->blocked_s < IDLE_BELOW * profile->window_s;
 }

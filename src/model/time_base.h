@@ -8,6 +8,9 @@
 
 bool is_too_short(const Run *run);
 
+/* Whether it is a service that had next to no work. */
+bool is_idle(const Run *run);
+
 /* Time for which the program was ready to run and had no CPU. Queueing behind its own threads on a machine that it
  * fills is left out: nothing could have run them sooner. */
 typedef struct {

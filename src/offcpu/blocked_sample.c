@@ -118,6 +118,20 @@ static const char *name_of_child(const Process *process) {
     return latest && *process_name(latest) ? g_intern_string(process_name(latest)) : NULL;
 }
 
+/* A loop that waits on Unix sockets is taken to be a server's too. */
+static bool waits_for_work(const Wait *wait, Connections *connections, const Thread *thread,
+                           const GArray *descriptors) {
+    if (!wait->call || wait->kind != WAIT_SOCKET || strstr(wait->call, "send") || strstr(wait->call, "write"))
+        return false;
+    bool has_tcp = false;
+    for (guint i = 0; i < descriptors->len && !g_str_has_prefix(wait->call, "accept"); i++) {
+        const uint64_t inode = tcp_socket_inode(thread->tid, g_array_index(descriptors, int, i));
+        if (inode && connections_is_inbound(connections, thread->process->pid, inode)) return true;
+        has_tcp |= inode != 0;
+    }
+    return g_str_has_prefix(wait->call, "accept") || (!has_tcp && g_str_has_prefix(wait->call, "epoll"));
+}
+
 static void describe(Wait *wait, const BlockedSampler *sampler, Thread *thread, const TaskCall *blocked, char state,
                      const StackWalk *walk) {
     const Call call =
@@ -126,6 +140,7 @@ static void describe(Wait *wait, const BlockedSampler *sampler, Thread *thread, 
     g_autoptr(GArray) descriptors = descriptors_of(&call, thread->tid, blocked->arguments);
     if (!name_peer(wait, sampler->connections, thread, descriptors) && wait->kind == WAIT_EVENTS)
         name_polled(wait, &call, thread->tid, descriptors);
+    wait->for_work = waits_for_work(wait, sampler->connections, thread, descriptors);
     if (wait->kind == WAIT_CHILD && blocked->number != SYS_futex) wait->target = name_of_child(thread->process);
     if (walk->lock == LOCK_AWAITED)
         *wait = (Wait){call.name, g_intern_static_string(INTERPRETER_LOCK), .kind = WAIT_LOCK};

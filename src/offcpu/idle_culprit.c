@@ -5,9 +5,9 @@
 typedef enum { FOR_NOTHING, FOR_CHILD, FOR_EACH_OTHER, FOR_OUTSIDE, FOR_DISK } Purpose;
 
 void waiter_note(Waiter *waiter, const Wait *wait) {
-    static const char *const passive[] = {"accept", "accept4", "pause", "rt_sigsuspend", "rt_sigtimedwait", NULL};
+    static const char *const passive[] = {"pause", "rt_sigsuspend", "rt_sigtimedwait", NULL};
     waiter->kind = wait->kind;
-    waiter->passive = wait->call && g_strv_contains(passive, wait->call);
+    waiter->passive = wait->for_work || (wait->call && g_strv_contains(passive, wait->call));
 }
 
 static Purpose purpose_of(const Waiter *waiter) {
@@ -18,7 +18,7 @@ static Purpose purpose_of(const Waiter *waiter) {
     case WAIT_LOCK:
     case WAIT_CONDITION: return FOR_EACH_OTHER;
     case WAIT_PIPE:
-    case WAIT_EVENTS: return several_processes ? FOR_EACH_OTHER : FOR_OUTSIDE;
+    case WAIT_EVENTS: return several_processes || waiter->passive ? FOR_EACH_OTHER : FOR_OUTSIDE;
     case WAIT_DISK: return FOR_DISK;
     default: return waiter->passive ? FOR_EACH_OTHER : FOR_OUTSIDE;
     }

@@ -276,8 +276,9 @@ void wait_timeline_write(WaitTimeline *timeline, uint64_t time_ns, bool last, Wa
     for (GHashTableIter each = iterator_over(timeline->amounts);
          g_hash_table_iter_next(&each, (void **)&key, (void **)&amount);) {
         const Wait *wait = g_bytes_get_data(key, NULL);
-        const WaitNote note = {wait->kind,    (char *)wait->call,   (char *)wait->target,      (char *)wait->state,
-                               amount->count, amount->estimated_ns, .idle_ns = amount->idle_ns};
+        const WaitNote note = {
+            wait->kind,    (char *)wait->call,   (char *)wait->target,       (char *)wait->state,
+            amount->count, amount->estimated_ns, .idle_ns = amount->idle_ns, .for_work = wait->for_work};
         if (amount->blocked_ns > 0 || amount->idle_ns > 0)
             write_note(timeline, key, note, amount->blocked_ns, write, context);
         if (amount->queued_ns > 0)

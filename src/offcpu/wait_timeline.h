@@ -10,7 +10,8 @@
 /* It is kept in a GBytes, with no padding left unset, which gives it a hash and a count of references. */
 typedef struct {
     const char *call, *target, *state; /* interned, or NULL */
-    uint64_t kind;                     /* WaitKind */
+    uint32_t kind;                     /* WaitKind */
+    uint32_t for_work;
     uint64_t frames[];
 } Wait;
 

@@ -124,10 +124,11 @@ static void adopt(WaitTracker *tracker, Thread *thread) {
 
 WaitTracker *wait_tracker_create(const WaitTrackerOptions *options) {
     WaitTracker *tracker = g_new(WaitTracker, 1);
-    *tracker = (WaitTracker){*options,
-                             {options->walker, options->roles, connections_create(write_stuck, tracker)},
-                             .written_ns = now_ns(),
-                             .turn = 1};
+    *tracker = (WaitTracker){
+        *options,
+        {options->walker, options->roles, connections_create(options->stuck_sockets ? write_stuck : NULL, tracker)},
+        .written_ns = now_ns(),
+        .turn = 1};
     if (options->from_birth) return tracker;
     FOR_EACH_VALUE (Thread, thread, options->program->threads) adopt(tracker, thread);
     advance(tracker, now_ns());

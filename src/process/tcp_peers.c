@@ -114,16 +114,30 @@ const TcpSocket *connections_find(Connections *connections, pid_t pid, uint64_t 
     Network *network = network_of(connections, pid);
     if (!network) return NULL;
     const double now = now_s(), spent_s = clock_seconds(CLOCK_THREAD_CPUTIME_ID);
-    connections->credit_s = fmin(connections->credit_s + COST_SHARE * (now - connections->topped_up_s), MOST_CREDIT_S);
+    const double share = connections->on_stuck ? COST_SHARE : COST_SHARE / 20;
+    connections->credit_s =
+        fmin(connections->credit_s + share * (now - connections->topped_up_s), MOST_CREDIT_S * share / COST_SHARE);
     connections->topped_up_s = now;
     const TcpSocket *socket = g_hash_table_lookup(network->by_inode, (void *)inode);
-    if ((!socket || socket->state == TCP_SYN_SENT || now - network->read_s > FRESH_S) && connections->credit_s > 0) {
+    if ((!socket || socket->state == TCP_SYN_SENT || (connections->on_stuck && now - network->read_s > FRESH_S)) &&
+        connections->credit_s > 0) {
         read_sockets(network, pid);
         connections->credit_s -= clock_seconds(CLOCK_THREAD_CPUTIME_ID) - spent_s;
         socket = g_hash_table_lookup(network->by_inode, (void *)inode);
     }
-    if (socket) note(connections, network, socket, pid);
+    if (socket && connections->on_stuck) note(connections, network, socket, pid);
     return socket;
+}
+
+bool connections_is_inbound(Connections *connections, pid_t pid, uint64_t inode) {
+    const TcpSocket *socket = connections_find(connections, pid, inode);
+    const GArray *sockets = socket ? network_of(connections, pid)->sockets : NULL;
+    for (guint i = 0; sockets && i < sockets->len; i++) {
+        const TcpSocket *listener = &g_array_index(sockets, TcpSocket, i);
+        if (listener->state == TCP_LISTEN && g_str_equal(strrchr(listener->local, ':'), strrchr(socket->local, ':')))
+            return true;
+    }
+    return false;
 }
 
 static void find_owned(Connections *connections, pid_t pid) {

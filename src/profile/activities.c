@@ -66,7 +66,8 @@ void summarise_activities(Aggregator *aggregator, const Scales *scales, Profile 
     if (!scales->kernel_sampled) share_out_kernel_time(aggregator, scales->kernel_s, profile);
     g_autoptr(GPtrArray) activities = g_ptr_array_new();
     FOR_EACH_VALUE (Activity, activity, aggregator->activities)
-        if (activity->seconds * activity_scale(activity, scales) > 0) g_ptr_array_add(activities, activity);
+        if (activity->seconds * activity_scale(activity, scales) > 0 && !activity->idle)
+            g_ptr_array_add(activities, activity);
     g_ptr_array_sort(activities, longer_activity_first);
     g_autoptr(GHashTable) known = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     FOR_EACH (Activity, activity, activities) {

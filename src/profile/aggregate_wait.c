@@ -47,6 +47,9 @@ void aggregate_wait(Aggregator *aggregator, const Thread *thread, Stack *stack, 
     use->ready_s += ready_s;
     aggregator->running_s += note->running_ns * 1e-9;
     aggregator->ready_s += ready_s;
+    aggregator->serves |= note->for_work;
+    buckets_spread(&aggregator->cpu_timeline, from_s - aggregator->start_s, to_s - aggregator->start_s,
+                   note->running_ns * 1e-9);
     const bool for_lock = note->kind == WAIT_LOCK || queued_for_lock;
     if (!stack || !(idle_s > 0 || for_lock)) return;
     Activity *activity = aggregator_activity(aggregator, for_lock ? ACTIVITY_LOCKED_OUT : activity_for(note->kind),
@@ -54,6 +57,7 @@ void aggregate_wait(Aggregator *aggregator, const Thread *thread, Stack *stack, 
                                              g_intern_string(note->target), stack);
     const double beside_s = for_lock ? fmax(seconds - idle_s, 0) : 0;
     activity_add(aggregator, activity, thread->tid, from_s, to_s, idle_s + beside_s);
+    activity->for_work |= note->for_work;
     activity->beside_s += beside_s;
     activity->waits += note->count == UNKNOWN ? NAN : note->count;
     aggregator->idle_s += idle_s;

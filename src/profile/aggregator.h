@@ -29,6 +29,8 @@ typedef struct {
     double waits;     /* that ended; NAN where they cannot be counted */
     double sightings; /* that stand for no time: all there is to go by when the kernel cannot be sampled */
     double bytes, transfers;
+    bool for_work; /* it waits for a request or a connection to come in */
+    bool idle;     /* see profile/service.h */
     pid_t threads[4];
     Buckets timeline;
 } Activity;
@@ -49,6 +51,8 @@ typedef struct {
     double crossing_s;  /* of the kernel's, on the way in and out: its accounting calls that user time */
     double sightings, unfocused_sightings;
     double running_s, ready_s, idle_s; /* as the waits tell them */
+    bool serves;                       /* some thread has waited for work to come in */
+    Buckets cpu_timeline;
 } Aggregator;
 
 void aggregator_init(Aggregator *aggregator, const char *focus);

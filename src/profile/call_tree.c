@@ -2,6 +2,7 @@
 #include "profile/call_tree.h"
 
 #include "profile/activity_time.h"
+#include "profile/stack_time.h"
 #include "symbols/tail_calls.h"
 
 enum { MOST_INLINED = 8 }; /* frames kept of each address */
@@ -52,29 +53,21 @@ static void add_stack(Merger *merger, const Stack *stack, const CallName *leaf, 
     call_tree_add(merger->builder, (const CallName *)merger->frames->data, merger->frames->len, seconds);
 }
 
-static void add_activity(Merger *merger, const Activity *activity, const Scales *scales) {
+static CallName leaf_for(Merger *merger, const Activity *activity, const Scales *scales) {
     const char *where = activity_is_in_kernel(activity) ? "kernel" : "waiting";
     const char *what = activity->kind == ACTIVITY_FAULTING ? "page faults" : activity->name ?: activity_names[activity->kind];
     g_autofree char *name =
         g_strdup_printf("[%s: %s%s]", where, what, activity_is_estimated(activity, scales) ? ", estimated" : "");
-    const CallName leaf = {g_string_chunk_insert_const(merger->texts, name), where};
-    add_stack(merger, activity->stack, &leaf, activity->seconds * activity_scale(activity, scales));
+    return (CallName){g_string_chunk_insert_const(merger->texts, name), where};
 }
 
-/* A stack's time includes its samples in the kernel, which its activities now stand for. */
 static void add_all(Merger *merger, const Aggregator *aggregator, const Scales *scales) {
-    g_autoptr(GHashTable) kernel_s = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    FOR_EACH_VALUE (const Activity, activity, aggregator->activities) {
-        if (activity->kind != ACTIVITY_ALLOCATING) add_activity(merger, activity, scales);
-        if (!activity_is_in_kernel(activity)) continue;
-        double *sum = g_hash_table_lookup(kernel_s, activity->stack);
-        if (!sum) g_hash_table_insert(kernel_s, activity->stack, sum = g_new0(double, 1));
-        *sum += activity_sampled_s(activity);
-    }
-    FOR_EACH_VALUE (const Stack, stack, aggregator->stacks) {
-        const double *sum = g_hash_table_lookup(kernel_s, stack);
-        add_stack(merger, stack, NULL, (stack->seconds - (sum ? *sum : 0)) * scales->user);
-        add_stack(merger, stack, &(CallName){"[processes too brief to sample]"}, stack->brief_s * scales->brief);
+    g_autoptr(GArray) times = stack_times(aggregator, scales);
+    for (guint i = 0; i < times->len; i++) {
+        const StackTime *time = &g_array_index(times, StackTime, i);
+        const CallName leaf =
+            time->activity ? leaf_for(merger, time->activity, scales) : (CallName){"[too brief to sample]"};
+        add_stack(merger, time->stack, time->activity || time->brief ? &leaf : NULL, time->seconds);
     }
 }
 

@@ -99,6 +99,8 @@ Scales scale_to_cpu_times(const CpuTimes *times, Aggregator *aggregator, Coverag
     scales.kernel = fmin(ratio(scales.kernel_s, aggregator->kernel_s), 2);
     scales.kernel_sampled = coverage.sees_kernel && (aggregator->kernel_s * 2 >= scales.kernel_s || aggregator->focus);
     profile->unseen_s = fmax(rest_s - scales.kernel_s - scales.user * aggregator->user_s, 0);
+    buckets_export(&aggregator->cpu_timeline, profile->window_s, ratio(cpu_s, aggregator->running_s),
+                   profile->cpu_timeline);
     scale_waits(aggregator, coverage.cpus, cpu_s, &scales, profile);
     if (aggregator->focus) narrow_to_focus(aggregator, coverage.sees_kernel, &scales, profile);
     return scales;

@@ -1,6 +1,7 @@
 /* Turns the aggregator into the Run's profile, keeping what matters and naming it. */
 #pragma once
 
+#include "model/run.h"
 #include "profile/aggregator.h"
 #include "replay/replay.h"
 
@@ -16,6 +17,9 @@ typedef struct {
 void summarise_loops(Aggregator *aggregator, const GPtrArray *rates, const Scales *scales, Profile *profile);
 void summarise_places(Aggregator *aggregator, const Scales *scales, Profile *profile);
 void summarise_activities(Aggregator *aggregator, const Scales *scales, Profile *profile);
+
+/* After the activities, and the Run's processes. */
+void summarise_hot_paths(const Aggregator *aggregator, const Scales *scales, Run *run);
 
 /* The instruction's place in the user's source, by way of a stack that was sampled in its function. */
 Place *place_of_instruction(const InstructionStats *stats);

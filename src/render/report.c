@@ -3,6 +3,7 @@
 #include "base/units.h"
 #include "model/time_base.h"
 #include "render/findings.h"
+#include "render/hot_paths.h"
 #include "render/profile_tables.h"
 #include "render/regions.h"
 #include "render/table.h"
@@ -51,7 +52,13 @@ static void render_headline(const Terminal *terminal, const Run *run) {
     if (profile->focus)
         g_string_append_printf(text, ", with %s in and below %s", format_seconds(judged_seconds(run)).text,
                                profile->focus);
-    if (!is_too_short(run)) append_split(text, run);
+    if (is_idle(run))
+        g_string_append(text, ". It was idle, waiting for work: there is nothing to judge until it is under load");
+    else if (!isnan(profile->idle_s))
+        g_string_append_printf(text,
+                               ". It was busy for %.0f%% of that, and otherwise waited for work. Of its busy time",
+                               100 * CLAMP(1 - profile->idle_s / profile->window_s, 0, 1));
+    if (!is_too_short(run) && !is_idle(run)) append_split(text, run);
     g_string_append_c(text, '.');
     append_ending(text, run);
     terminal_paragraph(terminal, STYLE_PLAIN, 0, "%s", text->str);
@@ -117,14 +124,17 @@ static bool is_mostly_unexplained(const Run *run) {
 void render_report(const Terminal *terminal, const Run *run) {
     const Profile *profile = run->profile;
     render_headline(terminal, run);
-    if (!is_too_short(run)) {
+    if (!is_too_short(run) && !is_idle(run)) {
         terminal_draw(terminal, PICTURE_TIME_SPLIT, run);
         render_rates(terminal, run);
+        render_hot_paths(terminal, run);
+        render_processes(terminal, run);
         const bool found = render_findings(terminal, run->findings, "the time") > 0;
         const bool mostly_unexplained = !found || is_mostly_unexplained(run);
         const bool blind = profile->unseen_s > 0.9 * judged_seconds(run);
         if (!found) terminal_print(terminal, STYLE_BOLD, blind ? "\nNot diagnosed.\n" : "\nNo cause found.\n");
-        if (mostly_unexplained && !terminal->verbose) render_hot_lines(terminal, run, HOT_LINES);
+        if (mostly_unexplained && !terminal->verbose && !run->hot_paths->len)
+            render_hot_lines(terminal, run, HOT_LINES);
         render_phases(terminal, profile);
         if (profile->observations->len) terminal_print(terminal, STYLE_PLAIN, "\n");
         FOR_EACH (const char, observation, profile->observations)

@@ -163,10 +163,18 @@ static SourceFrame location(Dwarf_Die *die, int file_attribute, int line_attribu
     return (SourceFrame){.file = full_path(&unit, dwarf_filesrc(files, index, NULL, NULL)), .line = number};
 }
 
+/* A lambda's body and OpenMP's outlined functions are marked artificial too, but have the user's lines. */
+static bool is_implicit_member(Dwarf_Die *function) {
+    return dwarf_hasattr_integrate(function, DW_AT_artificial) &&
+           dwarf_hasattr_integrate(function, DW_AT_object_pointer) &&
+           !g_str_has_prefix(text_attribute(function, DW_AT_name) ?: "operator()", "operator()");
+}
+
 /* Code that the compiler credits to no line of a function goes to the function's first. */
 static void prepend_frame(GArray *frames, SourceFrame frame, Dwarf_Die *function, const char *symbol) {
     if (!frame.file && function) frame = location(function, DW_AT_decl_file, DW_AT_decl_line);
     frame.function = symbol || !function ? symbol : function_name(function);
+    frame.implicit = function && is_implicit_member(function);
     g_array_prepend_val(frames, frame);
 }
 

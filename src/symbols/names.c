@@ -121,3 +121,25 @@ const char *readable_name(const char *symbol) {
     g_autofree char *demangled = cplus_demangle(bare, DMGL_AUTO);
     return demangled ? shortened_name(demangled) : g_intern_string(bare);
 }
+
+const char *public_name(const char *name) {
+    if (strstr(name, "<...>")) {
+        g_autoptr(GString) plain = g_string_new(name);
+        g_string_replace(plain, "<...>", "", 0);
+        return g_intern_string(plain->str);
+    }
+    static const char *const prefixes[] = {"__GI___",   "__GI__IO_", "__GI_",    "__isoc99_",
+                                           "__isoc23_", "__libc_",   "_IO_new_", "_IO_"};
+    static const char *const variants[] = {"@plt", "_avx",   "_evex", "_sse",     "_ssse", "_erms",
+                                           "_fma", "_asimd", "_sve",  "_generic", "_chk"};
+    for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++)
+        if (g_str_has_prefix(name, prefixes[i]) && name[strlen(prefixes[i])])
+            return public_name(name + strlen(prefixes[i]));
+    for (size_t i = 0; i < G_N_ELEMENTS(variants); i++) {
+        const char *variant = strstr(name, variants[i]), *start = name + (i ? strspn(name, "_") : 0);
+        if (!variant || variant <= start || (i && !g_str_has_prefix(name, "__"))) continue;
+        g_autofree char *plain = g_strndup(start, variant - start);
+        return g_intern_string(plain);
+    }
+    return g_intern_string(name);
+}

@@ -13,3 +13,7 @@ const char *precise_name(const char *symbol);
 const char *shortened_name(const char *name);
 
 bool name_is_mangled(const char *symbol);
+
+/* The name by which a library's function is called: "sscanf" for __isoc99_sscanf, "memmove" for each CPU's own version
+ * of it, a stub's target, and a template without its brackets. Interned. */
+const char *public_name(const char *name);

@@ -65,6 +65,7 @@ static Place *place_at(CodeAddress code, const SourceFrame *frame) {
     if (code.module && frame->file) {
         place->file = g_strdup(frame->file);
         place->line = frame->line;
+        place->foreign = !frame->users_own;
         place->text = may_have_changed(code.module, frame->file) ? NULL : line_text(frame, code.module);
     }
     return place;
@@ -103,15 +104,42 @@ Place *place_of_code(CodeAddress code) {
 }
 
 static bool is_outside_runtime(CodeAddress code) {
-    if (!code.module || module_is_runtime(code.module)) return false;
+    if (!code.module || module_is_runtime(code.module) || module_is_source(code.module)) return false;
     const SourceFrame *frame = real_frame(code);
     return !frame->file && !(frame->function && function_is_library(frame->function));
 }
 
+static bool is_interpreted_line(CodeAddress code) {
+    return code.module && module_is_source(code.module) && real_frame(code)->file;
+}
+
+static bool has_name_beyond_c_runtime(CodeAddress code) {
+    Symbol function = {0};
+    return code.module && !module_is_source(code.module) && !library_is_c_runtime(module_path(code.module)) &&
+           module_function(code.module, code.offset, &function) && function.name && !function_is_library(function.name);
+}
+
+static bool is_users(CodeAddress code) {
+    return users_frame(code);
+}
+
+static size_t innermost(const CodeAddress *frames, size_t depth, bool (*fits)(CodeAddress)) {
+    size_t i = 0;
+    while (i < depth && !fits(frames[i])) i++;
+    return i;
+}
+
+size_t stack_owner(const CodeAddress *frames, size_t depth) {
+    size_t found = innermost(frames, depth, is_users);
+    if (found == depth) found = innermost(frames, depth, is_interpreted_line);
+    if (found < depth) return found;
+    const size_t own = innermost(frames, depth, is_outside_runtime);
+    if (own < depth && real_frame(frames[own])->function && !g_str_equal(real_frame(frames[own])->function, "main"))
+        return own;
+    found = innermost(frames, own, has_name_beyond_c_runtime);
+    return found < depth ? found : 0;
+}
+
 Place *place_of_stack(const CodeAddress *frames, size_t depth) {
-    for (size_t i = 0; i < depth; i++)
-        if (users_frame(frames[i])) return place_of_code(frames[i]);
-    for (size_t i = 0; i < depth; i++)
-        if (is_outside_runtime(frames[i])) return place_of_code(frames[i]);
-    return depth ? place_of_code(frames[0]) : NULL;
+    return depth ? place_of_code(frames[stack_owner(frames, depth)]) : NULL;
 }

@@ -27,7 +27,7 @@ static GArray *read_frames(Module *module, uint64_t offset) {
     if (!frames->len) g_array_append_vals(frames, &(SourceFrame){.function = function.name}, 1);
     for (guint i = 0; i < frames->len; i++) {
         SourceFrame *frame = &g_array_index(frames, SourceFrame, i);
-        frame->users_own = frame->file && !module->is_runtime && source_is_users_own(frame->file);
+        frame->users_own = frame->file && !frame->implicit && !module->is_runtime && source_is_users_own(frame->file);
     }
     return frames;
 }

@@ -106,6 +106,7 @@ typedef struct {
     const char *file;     /* NULL without debug information */
     int line;
     bool users_own; /* not a system header, a standard library or a package that the build fetched */
+    bool implicit;  /* the compiler wrote it, as a copy constructor: its line is only its class's */
 } SourceFrame;
 
 /* An array of SourceFrame: the innermost inlined function first, the real one last. Never empty; owned by the module.
@@ -124,6 +125,10 @@ Place *place_of_line(CodeAddress code);
 /* Where the code is, with inlined library code credited to the user's line that it was inlined into. */
 Place *place_of_code(CodeAddress code);
 
-/* The innermost line of the user's own source on a stack. With no such line, it is the innermost frame outside the
- * runtime, or else the innermost of all. Places have their line's text when the source is at hand. */
+/* The frame that a stack's time belongs to: the innermost line of the user's own source. Without one it is the
+ * innermost line of an interpreted program, or else the program's own innermost function; but where that has no name, a
+ * function of a library below it that has one says more. `depth` is not 0. */
+size_t stack_owner(const CodeAddress *frames, size_t depth);
+
+/* That frame's place, or NULL for no frames. Places have their line's text when the source is at hand. */
 Place *place_of_stack(const CodeAddress *frames, size_t depth);

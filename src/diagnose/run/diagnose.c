@@ -3,6 +3,7 @@
 #include "diagnose/counts/candidates.h"
 #include "diagnose/counts/confirm.h"
 #include "diagnose/machine/surroundings.h"
+#include "diagnose/run/audience.h"
 #include "diagnose/run/context.h"
 #include "diagnose/run/phases.h"
 #include "diagnose/run/remarks.h"
@@ -14,16 +15,16 @@
 
 enum { MAX_PLACES = 8 };
 
-static Attribution *claim_at(const Diagnosis *diagnosis, guint index) {
+static Attribution *attribution_at(const Diagnosis *diagnosis, guint index) {
     return &g_array_index(diagnosis->attributions, Attribution, index);
 }
 
 /* Scales down the claims from `first` on if they come to more than there is, and returns their sum. */
-static double fit_claims(Diagnosis *diagnosis, guint first, double most_s) {
+static double fit_attributions(Diagnosis *diagnosis, guint first, double most_s) {
     double sum = 0;
-    for (guint i = first; i < diagnosis->attributions->len; i++) sum += claim_at(diagnosis, i)->seconds;
+    for (guint i = first; i < diagnosis->attributions->len; i++) sum += attribution_at(diagnosis, i)->seconds;
     for (guint i = first; sum > most_s && i < diagnosis->attributions->len; i++)
-        claim_at(diagnosis, i)->seconds *= most_s / sum;
+        attribution_at(diagnosis, i)->seconds *= most_s / sum;
     return fmin(sum, most_s);
 }
 
@@ -32,7 +33,9 @@ static double largest_cause_s(const Diagnosis *diagnosis, guint first) {
     for (guint i = first; i < diagnosis->attributions->len; i++) {
         double sum = 0;
         for (guint j = first; j < diagnosis->attributions->len; j++)
-            sum += claim_at(diagnosis, j)->rule == claim_at(diagnosis, i)->rule ? claim_at(diagnosis, j)->seconds : 0;
+            sum += attribution_at(diagnosis, j)->rule == attribution_at(diagnosis, i)->rule
+                       ? attribution_at(diagnosis, j)->seconds
+                       : 0;
         largest = fmax(largest, sum);
     }
     return largest;
@@ -53,7 +56,7 @@ static void judge_loop(Diagnosis *diagnosis, const Loop *loop) {
         const guint stage_first = diagnosis->attributions->len;
         for (const Rule *const *rule = rules; *rule; rule++)
             if ((*rule)->attribute_loop && (*rule)->stage == stage) (*rule)->attribute_loop(diagnosis, &left);
-        const double rest_s = fmax(left.seconds - fit_claims(diagnosis, stage_first, room_for(stage, &left)), 0);
+        const double rest_s = fmax(left.seconds - fit_attributions(diagnosis, stage_first, room_for(stage, &left)), 0);
         if (rest_s <= 0 || !(loop->model.issue > 0)) return;
         if (measured) left.cycles *= rest_s / left.seconds;
         left.seconds = rest_s;
@@ -76,7 +79,7 @@ static GArray *gather(const Diagnosis *diagnosis, const Rule *rule) {
     GArray *totals = g_array_new(false, true, sizeof(Total));
     g_autoptr(GHashTable) known = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (guint i = 0; i < diagnosis->attributions->len; i++) {
-        const Attribution *attribution = claim_at(diagnosis, i);
+        const Attribution *attribution = attribution_at(diagnosis, i);
         if (attribution->rule != rule) continue;
         char *key = place_key(attribution->where);
         const guint number =
@@ -163,9 +166,12 @@ void diagnose(Run *run) {
     for (size_t i = 0; i < G_N_ELEMENTS(conclusions); i++) g_ptr_array_set_size(conclusions[i], 0);
     estimate_ipc(run);
     warn_of_gaps(run);
-    if (is_too_short(run)) return;
+    FOR_EACH (HotPath, path, run->hot_paths) path->share = fmin(ratio(path->seconds, judged_seconds(run)), 1);
+    FOR_EACH (HotPath, path, run->runtime_work) path->share = fmin(ratio(path->seconds, judged_seconds(run)), 1);
+    if (is_too_short(run) || is_idle(run)) return;
     find_causes(run);
     confirm_by_counters(run);
+    fit_advice_to_user(run);
     observe_program(run);
     warn_of_surroundings(run);
 }

@@ -10,11 +10,6 @@
 #define WORKER_PART 0.05  /* of the busiest thread's time: below that a thread only helps */
 #define UNEVEN 1.5
 
-static const char *const interpreters[] = {"python*",  "libpython*", "perl", "perl5*",  "libperl*", "ruby*",
-                                           "libruby*", "php*",       "lua*", "liblua*", "bash",     "dash",
-                                           "zsh",      "libtcl*",    "?awk", "libR.so"};
-static const char *const engines[] = {"node", "libnode*", "libjvm.so"};
-
 static double cpu_seconds(const Profile *profile) {
     return profile->own_s + profile->kernel_s;
 }
@@ -46,6 +41,8 @@ static void warn_of_too_little(Run *run) {
 
 void warn_of_gaps(Run *run) {
     const Profile *profile = run->profile;
+    FOR_EACH (const char, problem, profile->runtime_problems) texts_add(run->warnings, "%s", problem);
+    if (is_idle(run)) return;
     if (is_too_short(run)) {
         warn_of_too_little(run);
         return;
@@ -60,15 +57,10 @@ void warn_of_gaps(Run *run) {
                       ?: profile->method == METHOD_NONE ? "--no-stop forbids ptrace, so its own code is not diagnosed"
                      : profile->process_count > 1 ? "some processes were too short-lived, or could not be followed"
                                                   : "it could not be followed");
+    else if (profile->no_stop && profile->method == METHOD_PERF)
+        texts_add(run->warnings, "Not all of it was sampled: %s.", profile->no_stop);
     else if (profile->lost_samples)
         texts_add(run->warnings, "%" PRId64 " samples were lost while cpuwhy was busy.", profile->lost_samples);
-}
-
-static bool is_named(const ModuleUse *module, const char *const *patterns, size_t count) {
-    g_autofree char *name = g_filename_display_basename(module->path);
-    for (size_t i = 0; i < count; i++)
-        if (g_pattern_match_simple(patterns[i], name)) return true;
-    return false;
 }
 
 static bool has_named_generated_code(const Profile *profile, const ModuleUse *module) {
@@ -77,49 +69,37 @@ static bool has_named_generated_code(const Profile *profile, const ModuleUse *mo
     return false;
 }
 
-/* The interpreter's stalls are real, but the fixes for them are not the script's author's to make. */
-static void redirect_advice(Run *run, const ModuleUse *module) {
-    FOR_EACH (Finding, finding, run->findings) {
-        const bool own_code = finding->source == SOURCE_ESTIMATED || g_str_equal(finding->cause, "allocator");
-        if (!own_code || !finding->where || g_strcmp0(finding->where->module, module->path) != 0) continue;
-        g_free(finding->advice);
-        finding->advice =
-            g_strdup(g_str_has_prefix(finding->cause, "memory") || g_str_equal(finding->cause, "tlb-miss")
-                         ? "this is inside the interpreter, going over your objects: use fewer or more compact ones."
-                         : "this is inside the interpreter: have it run less of your code.");
-    }
-}
-
 static void observe_module(Run *run, const ModuleUse *module) {
     Profile *profile = run->profile;
     g_autofree char *name = g_path_get_basename(module->path);
-    const double percent = 100 * fmin(ratio(module->seconds, cpu_seconds(profile)), 1);
-    if (is_named(module, interpreters, G_N_ELEMENTS(interpreters))) {
+    if (module->generated && !has_named_generated_code(profile, module) && !profile->runtime_problems->len)
         texts_add(profile->observations,
-                  "%.0f%% of the CPU time is in the interpreter itself (%s). To find the lines of your "
-                  "script, use that language's profiler.",
-                  percent, name);
-        redirect_advice(run, module);
-    } else if (is_named(module, engines, G_N_ELEMENTS(engines))) {
-        texts_add(profile->observations,
-                  "%.0f%% of the CPU time is in the runtime itself (%s): its interpreter, compiler, "
-                  "garbage collector and built-in functions.",
-                  percent, name);
-        redirect_advice(run, module);
-    } else if (module->generated) {
-        if (!has_named_generated_code(profile, module))
-            texts_add(
-                profile->observations,
-                "%.0f%% of the CPU time is in generated code. For its names, ask for a perf map: "
-                "node --perf-basic-prof, java -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit, python -X perf.",
-                percent);
-    } else if (module->unoptimised_s > module->seconds / 2) {
+                  "%.0f%% of the CPU time is in generated code that has no names. A perf map or a jitdump file would "
+                  "give them.",
+                  100 * fmin(ratio(module->seconds, cpu_seconds(profile)), 1));
+    else if (module->unoptimised_s > module->seconds / 2)
         texts_add(profile->observations,
                   "%s was built without optimisation. Build it with -O2 before you act on anything else.", name);
-    } else if (!module->has_lines && !module->runtime && !module->problem) {
-        texts_add(profile->observations, "%s has no line numbers. Build it with -g, or install its debug package.",
-                  name);
-    }
+    else if (!module->has_lines && !module->runtime && !module->problem && !module->generated &&
+             !place_is_installed(&(Place){.module = module->path}))
+        texts_add(profile->observations, "%s has no line numbers. Build it with -g.", name);
+}
+
+/* The others wait on their pipes for a stage that hardly does. */
+static void observe_pipeline(Run *run) {
+    const ProcessUse *slowest = run->processes->len ? run->processes->pdata[0] : NULL;
+    const double window_s = run->profile->window_s;
+    if (!slowest || slowest->count > 1 || slowest->pipe_s > 0.2 * slowest->elapsed_s || slowest->cpu_s < window_s / 3)
+        return;
+    g_autoptr(GString) waiting = g_string_new(NULL);
+    FOR_EACH (const ProcessUse, use, run->processes)
+        if (use != slowest && use->count == 1 && use->pipe_s > window_s / 2)
+            g_string_append_printf(waiting, "%s%s", waiting->len ? ", " : "", use->command);
+    if (waiting->len)
+        texts_add(run->profile->observations,
+                  "%s sets the pace of the pipeline: %s waited on a pipe for most of the run. Only a faster or "
+                  "parallel %s will help.",
+                  slowest->command, waiting->str, slowest->command);
 }
 
 static void observe_balance(Profile *profile) {
@@ -158,7 +138,11 @@ static void observe_sprawl(Run *run) {
     const double bytes = run->profile->sampled_code_bytes, room = geometry_of(run->machine).l1_code_bytes;
     FOR_EACH (const Finding, finding, run->findings)
         if (g_str_equal(finding->cause, "frontend") && finding->share > NOTABLE_PART / 2) return;
-    if (bytes > room / 2)
+    const HotPath *first = run->hot_paths->len ? run->hot_paths->pdata[0] : NULL;
+    const char *language = first ? place_language(first->where) : NULL;
+    const bool compiled_by_user =
+        !first || (first->where && !place_is_installed(first->where) && (!language || strchr("CR", *language)));
+    if (bytes > room / 2 && compiled_by_user)
         texts_add(
             run->profile->observations,
             "Its time is spread thinly, as if evenly over %s of code (L1i holds %s). Such programs often wait for "
@@ -168,6 +152,7 @@ static void observe_sprawl(Run *run) {
 }
 
 void observe_program(Run *run) {
+    observe_pipeline(run);
     observe_sprawl(run);
     FOR_EACH (const ModuleUse, module, run->profile->modules)
         if (module->seconds > NOTABLE_PART * active_seconds(run)) observe_module(run, module);

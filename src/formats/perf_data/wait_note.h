@@ -13,6 +13,7 @@ typedef struct {
     int64_t running_ns;          /* on a CPU, since the thread's last note */
     StuckSocket *stuck;          /* or NULL; such a note stands for no time */
     int64_t idle_ns;             /* for which no thread of the program ran, and this wait was the reason */
+    bool for_work;               /* for a request or a connection to come in */
 } WaitNote;
 
 extern const Schema wait_note_schema;

@@ -20,10 +20,11 @@ static const struct {
                             "look for a timed wait, or for work handed between threads in very small pieces."},
     [ACTIVITY_STOPPED] = {"stopped by a signal", "measure it again without stopping it."},
     [ACTIVITY_ON_OTHER] = {"blocked", "find what this call waits for, and overlap it with other work."},
+    [ACTIVITY_ON_CHILD] = {"waiting for a process or thread to end", "look at that one: it sets the pace."},
 };
 
 static void attribution(Diagnosis *diagnosis) {
-    for (ActivityKind kind = ACTIVITY_SLEEPING; kind <= ACTIVITY_ON_OTHER; kind++)
+    for (ActivityKind kind = ACTIVITY_SLEEPING; kind <= ACTIVITY_ON_CHILD; kind++)
         attribute_activities(diagnosis, &waiting_rule, kind);
 }
 
