@@ -360,7 +360,7 @@ class Benchmarks(Case):
                                   ("100 + 840 / n", "1,2,4,8", r"falls as n\^-1.0"),
                                   ("7", "1,10,100", "hardly changes"),
                                   ("100 + (1 << n)", "8,10,12,14,16", "doubles when n rises by 1"),
-                                  ("10 + n % 2 * 50", "1,2,3,4,5", "do not show")]:
+                                  ("10 + n % 2 * 50", "1,2,3,4,5", "show no law")]:
             done = self.bench("-r", "3", "-L", "n", sizes, f"n={{n}}; echo $(({cost}))")
             self.assertRegex(" ".join(done.stdout.split()), said)
 

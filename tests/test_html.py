@@ -263,7 +263,8 @@ class Content(Case):
 
     def test_a_programs_name_is_no_term(self):
         for name in "false-sharing", "tlb-miss", "IPC", "page_faults":
-            document = {**stored("divider"), "command": [name], "warnings": ["It has false sharing."]}
+            document = {"format": 1, "job": "check", "machine": {}, "command": [f"./{name}"],
+                        "warnings": [f"{name} has false sharing."]}
             marked = re.findall(r"<span class=term [^>]*>([^<]*)</span>", self.page(document).source)
             self.assertEqual((name in marked, "false sharing" in marked), (False, True), name)
 
@@ -470,6 +471,11 @@ class InChromium(Case):
             self.assertEqual([text for right, text in cells if right > 390], [])
             self.assertEqual(browser.each(".table th:not(:empty):not(:has([data-meaning]))"), [])
             self.assertEqual((browser.value("document.documentElement.scrollWidth"), browser.errors()), (390, []))
+
+    def test_on_a_phone_a_lone_line_of_figures_wraps(self):
+        self.cpuwhy("explain", HERE / "formats/mem-1.json", "--html", self.path)
+        self.browser.open(self.path, width=390)
+        self.assertEqual(self.browser.each("main > pre", "e.scrollWidth <= e.clientWidth"), [True])
 
     def test_top_down_counters(self):
         (self.folder / "paste").write_text(top_down())

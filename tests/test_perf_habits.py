@@ -118,6 +118,46 @@ class Report(Habits):
             self.assertRegex(self.output(line), r"3.00x +hot")
 
 
+@host.needs("perf_events")
+class Record(Habits):
+    SPIN = "timeout 0.3 sh -c 'while :; do :; done'"
+
+    def record(self, flags, command=SPIN):
+        done = self.run_line(f"record {flags} {command}")
+        self.assertIn(done.returncode, (0, 124), done.stderr)
+        return done.stderr
+
+    def test_flags_that_need_nothing_more(self):
+        for flags in "-k mono -g", "-k 1 -m 512", "--aio -z --call-graph dwarf --sample-cpu -m 8M", "-s -T":
+            self.assertEqual(self.record(f"-q {flags}"), "")
+            self.assertGreater(len(self.cells("script -G -F cpu,time")), 0)
+        for flags, message in ("-k realtime", "monotonic"), ("-m lots", "pages"), ("-m 9G", "up to 1G"):
+            self.assertIn(message, self.run_line(f"record {flags} true").stderr)
+
+    def test_a_delay_leaves_out_the_start(self):
+        self.record("-D 3600000")
+        self.assertEqual(self.cells("script"), [])
+        self.record("-D 20", "timeout 1 sh -c 'while :; do :; done'")
+        self.assertIn(["sh"], self.cells("script -F comm"))
+
+    def test_one_privilege_level(self):
+        self.record("--all-user", "dd if=/dev/zero of=/dev/null bs=1 count=500000")
+        self.assertNotIn("[kernel", self.output("script"))
+        self.assertIn("exclude_kernel: 1", self.output("evlist -v"))
+
+    @host.needs("perf_tool")
+    def test_perf_sees_the_switches(self):
+        for flags, wanted in ("--switch-events", True), ("", False):
+            self.record(flags, "sleep 0.05")
+            shown = subprocess.run(["perf", "script", "-i", "perf.data", "--show-switch-events"], cwd=self.folder,
+                                   env=self.environment, capture_output=True, text=True).stdout
+            self.assertEqual("PERF_RECORD_SWITCH OUT" in shown, wanted)
+
+    def test_c2c(self):
+        self.assertIn(self.run_line(f"c2c record {self.SPIN}").returncode, (0, 124))
+        self.assertEqual(self.output("c2c report --stdio"), self.output("report --c2c"))
+
+
 class Counting(Habits):
     def test_list_takes_kinds_and_patterns(self):
         def listed(words):

@@ -46,7 +46,8 @@ static void add_descendants(Target *target) {
 /* As in perf, -t alone leaves out the threads that its threads start. */
 static Target *choose_target(const Job *job, GError **error) {
     const RecordRequest *request = job->request;
-    g_autoptr(Target) target = target_create(BY_NOTHING, request->processes || !request->threads);
+    g_autoptr(Target) target =
+        target_create(BY_NOTHING, !request->no_inherit && (request->processes || !request->threads));
     if (job->child && samples_command(request)) target_add_thread(target, job->child->pid);
     g_autoptr(Cpus) cpus = samples_cpus(request) ? cpus_chosen(request->cpus, error) : NULL;
     const bool found = samples_cpus(request) ? cpus && target_add_cpus(target, cpus, NULL, error)
@@ -88,10 +89,16 @@ static RecordedEnd describe_end(const Job *job, const Transfers *earlier_childre
 static bool follow(Job *job, Recorder *recorder, GError **error) {
     const double began_s = now_s();
     const Transfers earlier_children = transfers_of_children();
-    recorder_begin(recorder);
+    const double delay_s = job->request->sampling.delay_s;
+    bool begun = delay_s == 0;
+    if (begun) recorder_begin(recorder);
     const bool named = output_commit(job->output, error);
     if (job->child) descriptors_hand_over();
-    while (recorder_work(recorder) && !has_ended(job)) recorder_await(recorder);
+    while (recorder_work(recorder) && !has_ended(job)) {
+        if (!begun && (begun = now_s() - began_s >= delay_s)) recorder_begin(recorder);
+        if (begun) recorder_await(recorder);
+        if (!begun) signals_await_children(fmin(began_s + delay_s - now_s(), LIFE_CHECK_INTERVAL_S));
+    }
     job->run->elapsed_s = now_s() - began_s;
     const RecordedEnd end = describe_end(job, &earlier_children);
     const bool whole = recorder_finish(recorder, &end, named ? error : NULL);

@@ -7,7 +7,7 @@
 /* Lists are separated by commas. With a command and one of the other targets, the command only says for how long. */
 typedef struct {
     SamplingRequest sampling;
-    bool off_cpu, no_cache;
+    bool off_cpu, no_cache, no_inherit;
     const char *output;
     char *const *command; /* NULL-terminated, and may be empty */
     const char *processes, *threads;

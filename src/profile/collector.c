@@ -102,7 +102,8 @@ static void take_record(void *context, const PerfRecord *record) {
     if (collector->waits && client->wait) wait_tracker_follow(collector->waits, record);
     Thread *ended = record->type == PERF_RECORD_EXIT ? program_find_thread(collector->program, record->task.tid) : NULL;
     if (ended && ended->process->live_threads == 1) account_for_end(collector, ended);
-    if (record->type != PERF_RECORD_SWITCH && record->type != PERF_RECORD_SWITCH_CPU_WIDE)
+    if (collector->options.sampling.switches ||
+        (record->type != PERF_RECORD_SWITCH && record->type != PERF_RECORD_SWITCH_CPU_WIDE))
         client->record(client->context, record);
 }
 
@@ -110,7 +111,7 @@ static bool open_sampler(Collector *collector, GError **error) {
     const CollectorOptions *options = &collector->options;
     Sampler base = {
         .options = options->sampling, .program = collector->program, .handle = take_sample, .context = collector};
-    base.options.switches = options->client.wait;
+    base.options.switches |= options->client.wait != NULL;
     base.pace = collector->pacer.pace = options->sampling.launched ? PACE_FAST : PACE_MEDIUM;
     g_autoptr(GError) failure = NULL;
     bool refused = options->sampling.method == METHOD_PTRACE;

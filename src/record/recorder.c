@@ -34,6 +34,7 @@ static struct perf_event_attr attr_in_file(const Recorder *recorder, const Event
     struct perf_event_attr attr = sink_attr(&recorder->sink, event);
     attr.inherit = options->target->inherit;
     attr.mmap = attr.mmap2 = attr.comm = attr.comm_exec = attr.task = first;
+    attr.context_switch = first && options->sampling.switches;
     attr.mmap_data = first && options->sampling.data;
     return attr;
 }
@@ -121,13 +122,14 @@ static bool open_collector(Recorder *recorder, const RecorderOptions *options, G
     const bool whole_cpus = !cpus_is_empty(&recorder->cpus);
     if (whole_cpus && capture->method == METHOD_PTRACE)
         return fail(error, "cannot sample whole CPUs: %s", capture->no_perf);
-    const CollectorOptions wanted = {.sampling = {capture->method, recorder->threads,
-                                                  whole_cpus ? &recorder->cpus : NULL, options->launched,
-                                                  .inherit = options->target->inherit, .events = recorder->events,
-                                                  .data_mappings = options->sampling.data},
-                                     .may_stop = capture->method == METHOD_PTRACE,
-                                     .every_wait = options->off_cpu,
-                                     .client = sink_client(&recorder->sink)};
+    const CollectorOptions wanted = {
+        .sampling = {capture->method, recorder->threads, whole_cpus ? &recorder->cpus : NULL, options->launched,
+                     .inherit = options->target->inherit, .events = recorder->events,
+                     .data_mappings = options->sampling.data, .delayed = options->sampling.delay_s > 0,
+                     .switches = options->sampling.switches, .ring_bytes = options->sampling.ring_bytes},
+        .may_stop = capture->method == METHOD_PTRACE,
+        .every_wait = options->off_cpu,
+        .client = sink_client(&recorder->sink)};
     return (recorder->collector = collector_open(&recorder->program, &wanted, error));
 }
 
@@ -135,6 +137,8 @@ static bool begin(Recorder *recorder, const RecorderOptions *options, GError **e
     recorder->events =
         sampling_choose(recorder->pmus, &options->sampling, recorder->run->capture, recorder->run->warnings, error);
     if (!recorder->events) return false;
+    if (options->sampling.switches && recorder->run->capture->method == METHOD_PTRACE)
+        texts_add(recorder->run->warnings, "Context switches were not recorded: that needs perf events.");
     list_targets(recorder, options->target->event_targets);
     begin_sink(recorder, options);
     return open_collector(recorder, options, error) &&

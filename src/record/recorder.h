@@ -20,7 +20,7 @@ typedef struct Recorder Recorder;
 /* Prepares to sample and writes the header, or gives NULL. From now until it finishes it fills in run->capture. */
 Recorder *recorder_create(const RecorderOptions *options, const Output *output, Run *run, GError **error);
 
-/* Once any command has been released. */
+/* Once any command has been released, and any delay is over. */
 void recorder_begin(Recorder *recorder);
 
 /* Does what is due. Returns false once nothing more can be written. */

@@ -55,7 +55,9 @@ static char *law_of(const Comparison *comparison, const Growth *growth) {
                                growth->command, n, format_rounded(1 / growth->exponent).text);
     case GROWTH_FLAT: return g_strdup_printf("The %s of '%s' hardly changes with %s.", measure, growth->command, n);
     default:
-        return g_strdup_printf("These runs do not show how the %s of '%s' follows %s.", measure, growth->command, n);
+        return g_strdup_printf("The %s of '%s' changes by %s while %s rises by %s, but these runs show no law.",
+                               measure, growth->command, format_ratio(growth->ratio).text, n,
+                               format_ratio(growth->last / growth->first).text);
     }
 }
 
@@ -68,7 +70,11 @@ static void render_growth_details(const Terminal *terminal, const Comparison *co
     if (growth->fixed > NOTABLE_FIXED * comparison->a.value)
         g_string_append_printf(text, " A fixed %s, such as start-up, is left out of the law.",
                                format_measure(comparison, growth->fixed).text);
-    if (growth->law == GROWTH_UNCLEAR) g_string_append(text, " A wider range of sizes, or more runs, may show a law.");
+    if (growth->law == GROWTH_UNCLEAR)
+        g_string_printf(
+            text,
+            "From end to end that is %s^%.1f, start-up included. Larger sizes, more runs or --by cpu may show a law.",
+            growth->parameter, log(growth->ratio) / log(growth->last / growth->first));
     terminal_paragraph(terminal, STYLE_PLAIN, INDENT, "%s", text->str);
 }
 

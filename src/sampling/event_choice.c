@@ -103,6 +103,8 @@ static void shape(const Choice *choice, Event *event) {
     struct perf_event_attr *attr = &event->attr;
     perf_rings_shape(attr);
     set_rate(choice, event);
+    attr->exclude_kernel |= request->only_user;
+    attr->exclude_user |= request->only_kernel;
     ask_for_stacks(request, event);
     attr->sample_type |= PERF_SAMPLE_PERIOD | (is_traced(event) ? PERF_SAMPLE_RAW : 0);
     if (request->data) attr->sample_type |= PERF_SAMPLE_ADDR | PERF_SAMPLE_DATA_SRC | PERF_SAMPLE_WEIGHT;

@@ -11,6 +11,10 @@ typedef struct {
     StackMethod stacks;
     int stack_bytes; /* copied with each sample, for STACKS_DWARF */
     bool branches, data;
+    bool only_user, only_kernel;
+    bool switches; /* the kernel's records of them go in the file too */
+    size_t ring_bytes;
+    double delay_s;
 } SamplingRequest;
 
 /* Events whose attributes the kernel has accepted; or, if the Capture's method is ptrace, one timer that it has not.

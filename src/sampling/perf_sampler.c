@@ -299,8 +299,8 @@ Sampler *perf_sampler_open(const Sampler *base, bool *refused, GError **error) {
                              .pace = base->pace};
     sampler->base.kind = &perf_kind;
     fit_descriptors(sampler);
-    sampler->rings = perf_rings_open(sampler->threads, (int)sampler->events->len, ring_bytes_for(sampler->events),
-                                     open_event, sampler);
+    sampler->rings = perf_rings_open(sampler->threads, (int)sampler->events->len,
+                                     base->options.ring_bytes ?: ring_bytes_for(sampler->events), open_event, sampler);
     if (!sampler->rings) {
         explain_failure(sampler, refused, error);
         destroy(&sampler->base);

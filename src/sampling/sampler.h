@@ -17,6 +17,7 @@ typedef struct {
     bool deep_stacks;  /* even at that timer's fastest */
     bool switches;     /* follow context switches, where that can be done */
     bool data_mappings;
+    size_t ring_bytes; /* of the kernel's buffer for each CPU, a power of two; or 0 */
 } SamplerOptions;
 
 /* Short runs need many samples a second; long runs, and programs that leave cpuwhy no CPU, need a low cost. */

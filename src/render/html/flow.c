@@ -62,6 +62,9 @@ static void add_spans(Page *page) {
 }
 
 static void end_listing(Page *page) {
+    /* One line has nothing to line up with, so it may wrap. */
+    if (page->listing && page->listed_lines == 1)
+        g_string_insert(page->out, (gssize)page->listing_start - 1, " class=lone");
     if (page->listing) page_add(page, "</pre>\n");
     page->listing = false;
 }
@@ -119,8 +122,9 @@ static void add_verdict(Page *page) {
 }
 
 static void add_to_listing(Page *page) {
-    if (!page->listing) page_add(page, "<pre>");
+    if (!page->listing) page_add(page, "<pre>"), page->listing_start = page->out->len, page->listed_lines = 0;
     page->listing = true;
+    page->listed_lines++;
     add_spans(page);
     page_add(page, "\n");
 }

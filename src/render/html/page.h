@@ -19,10 +19,11 @@ typedef struct {
     GPtrArray *headings;              /* texts */
     GArray *line;                     /* the spans printed since the last newline */
     bool listing;                     /* in a block of preformatted lines */
-    bool has_verdict;                 /* the first line has been seen */
-    bool in_findings;                 /* this section has one */
-    char *verdict;                    /* or NULL */
-    GHashTable *subjects;             /* the set of charts that were drawn */
+    size_t listing_start, listed_lines;
+    bool has_verdict;     /* the first line has been seen */
+    bool in_findings;     /* this section has one */
+    char *verdict;        /* or NULL */
+    GHashTable *subjects; /* the set of charts that were drawn */
     bool drawn[PICTURE_COUNT];
     Terms *terms;
 } Page;
