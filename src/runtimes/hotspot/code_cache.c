@@ -232,11 +232,21 @@ static bool find_listed_stub(const Vm *vm, uint64_t address, char name[MOST_NAME
     return false;
 }
 
+/* Each compiler has its own stubs for the slow paths of Java's own constructs: _new_array_Java, new_instance. */
+static const char *familiar_name(const char *name) {
+    static const char *const constructs[][2] = {
+        {"arraycopy", "arraycopy"}, {"new_", "new"},    {"newarray", "new"},       {"monitor", "synchronized"},
+        {"xception", "throw"},      {"throw", "throw"}, {"afepoint", "safepoint"}, {"nep_invoker", "foreign call"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(constructs); i++)
+        if (strstr(name, constructs[i][0])) return constructs[i][1];
+    return name;
+}
+
 char *stub_name_at(const Vm *vm, const Blob *blob, uint64_t address) {
     char name[MOST_NAME_BYTES];
-    if (!g_str_has_prefix(blob->name, "StubRoutines")) return g_strdup(blob->name);
+    if (!g_str_has_prefix(blob->name, "StubRoutines")) return g_strdup(familiar_name(blob->name));
     if (!find_listed_stub(vm, address, name)) return g_strdup("intrinsic");
     if (g_str_has_prefix(name, "libm") && name[4]) /* libmSin */
         return g_strdup_printf("java.lang.Math.%c%s", g_ascii_tolower(name[4]), name + 5);
-    return g_strdup(strstr(name, "arraycopy") ? "arraycopy" : name);
+    return g_strdup(familiar_name(name));
 }

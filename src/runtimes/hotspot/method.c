@@ -89,8 +89,10 @@ static void read_lines(const Vm *vm, JavaMethod *method, const VmObject *header)
 }
 
 static bool is_generated_class(const char *name) {
-    return strstr(name, "$$Lambda") || (g_str_has_prefix(name, "java/lang/invoke/") &&
-                                        (strstr(name, "/LambdaForm$") || g_str_has_suffix(name, "$Holder")));
+    return strstr(name, "$$Lambda") || g_str_has_suffix(name, "/foreign/abi/DowncallStub") ||
+           g_str_has_suffix(name, "/foreign/abi/UpcallStub") ||
+           (g_str_has_prefix(name, "java/lang/invoke/") &&
+            (strstr(name, "/LambdaForm$") || g_str_has_suffix(name, "$Holder")));
 }
 
 static bool awaits_work(const char *function) {
