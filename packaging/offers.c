@@ -1,6 +1,6 @@
 #include "describe.h"
 
-#include "base/data.h"
+#include "base/ini.h"
 #include "model/setting_rules.h"
 
 #include <string.h>
@@ -11,9 +11,9 @@ static Offer one_of(const char *const *choices) {
 }
 
 static Offer a_cause(void) {
-    g_autoptr(GKeyFile) causes = data_key_file("causes.ini");
-    g_auto(GStrv) ids = g_key_file_get_groups(causes, NULL);
-    return one_of((const char *const *)ids);
+    g_autoptr(GPtrArray) ids = g_ptr_array_copy((GPtrArray *)ini_sections("causes.ini"), NULL, NULL);
+    g_ptr_array_add(ids, NULL);
+    return one_of((const char *const *)ids->pdata);
 }
 
 /* Such as "fp|dwarf|lbr". */

@@ -2,6 +2,7 @@
 #include "support/fake_pmu.h"
 
 #include "base/data.h"
+#include "base/ini.h"
 #include "count/plan.h"
 
 #include <string.h>
@@ -141,10 +142,9 @@ static void test_every_built_in_event_is_used(void) {
     }
     for (const DataFile *data = data_files; data->name; data++) {
         if (!g_str_has_prefix(data->name, "events/")) continue;
-        g_autoptr(GKeyFile) file = data_key_file(data->name);
-        g_auto(GStrv) names = g_key_file_get_keys(file, "events", NULL, NULL);
-        for (char **name = names; name && *name; name++)
-            g_assert_cmpstr(strstr(formulas->str, *name) ? *name : "", ==, *name);
+        for (const DataEntry *entry = entries_of_data(data->name); entry->key; entry++)
+            if (g_str_equal(entry->section, "events"))
+                g_assert_cmpstr(strstr(formulas->str, entry->key) ? entry->key : "", ==, entry->key);
     }
 }
 

@@ -13,6 +13,3 @@ extern const DataFile data_files[];
 
 /* The named file must exist. */
 const char *data_text(const char *name);
-
-/* The named file parsed as a key file, which it must be. The caller frees it. */
-GKeyFile *data_key_file(const char *name);

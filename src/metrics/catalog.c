@@ -1,7 +1,7 @@
 #include "metrics/catalog.h"
 
 #include "base/data.h"
-#include "metrics/entries.h"
+#include "base/ini.h"
 
 #include <string.h>
 

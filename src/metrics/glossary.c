@@ -1,6 +1,6 @@
 #include "metrics/glossary.h"
 
-#include "base/data.h"
+#include "base/ini.h"
 #include "base/nearness.h"
 #include "metrics/catalog.h"
 
@@ -19,15 +19,13 @@ static Term *add_term(GPtrArray *glossary, const char *name, const char *kind) {
 }
 
 static void add_file(GPtrArray *glossary, const char *name, const char *kind, const char *also, const char *see) {
-    g_autoptr(GKeyFile) file = data_key_file(name);
-    g_auto(GStrv) names = g_key_file_get_groups(file, NULL);
-    for (char **at = names; *at; at++) {
-        Term *term = add_term(glossary, *at, kind);
-        g_auto(GStrv) others = g_key_file_get_string_list(file, *at, also, NULL, NULL);
-        for (char **other = others; other && *other; other++) texts_add(term->also, "%s", *other);
-        term->text = g_key_file_get_string(file, *at, "text", NULL);
-        term->advice = g_key_file_get_string(file, *at, "advice", NULL);
-        term->see = g_key_file_get_string(file, *at, see, NULL);
+    FOR_EACH (const char, section, ini_sections(name)) {
+        Term *term = add_term(glossary, section, kind);
+        g_auto(GStrv) others = ini_list(name, section, also);
+        for (char **other = others; *other; other++) texts_add(term->also, "%s", *other);
+        term->text = g_strdup(ini_value(name, section, "text"));
+        term->advice = g_strdup(ini_value(name, section, "advice"));
+        term->see = g_strdup(ini_value(name, section, see));
     }
 }
 

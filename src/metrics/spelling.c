@@ -1,6 +1,6 @@
 #include "metrics/spelling.h"
 
-#include "metrics/entries.h"
+#include "base/ini.h"
 
 #include <string.h>
 

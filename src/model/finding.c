@@ -1,6 +1,6 @@
 #include "model/finding.h"
 
-#include "base/data.h"
+#include "base/ini.h"
 
 #include <inttypes.h>
 
@@ -33,10 +33,7 @@ Finding *finding_find(const GPtrArray *findings, const char *cause) {
 }
 
 const char *cause_text(const char *cause, const char *key) {
-    static GKeyFile *causes;
-    if (!causes) causes = data_key_file("causes.ini");
-    g_autofree char *text = g_key_file_get_string(causes, cause, key, NULL);
-    return g_intern_string(text);
+    return g_intern_string(ini_value("causes.ini", cause, key));
 }
 
 const char *cause_title(const char *cause) {

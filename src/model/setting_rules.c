@@ -1,8 +1,10 @@
 #include "model/setting_rules.h"
 
-#include "base/data.h"
+#include "base/ini.h"
 
 #include <string.h>
+
+#define RULES "settings.ini"
 
 const char *const goal_names[] = {"repeatable", "latency", "throughput", NULL};
 
@@ -18,10 +20,10 @@ static GPtrArray *parse_files(char **alternatives) {
     return list;
 }
 
-static SettingRule *parse_rule(GKeyFile *file, const char *name) {
-#define TEXT(key) .key = g_key_file_get_value(file, name, #key, NULL)
-#define FLAG(key) .key = g_key_file_has_key(file, name, #key, NULL)
-    g_auto(GStrv) alternatives = g_key_file_get_string_list(file, name, "read", NULL, NULL);
+static SettingRule *parse_rule(const char *name) {
+#define TEXT(key) .key = g_strdup(ini_value(RULES, name, #key))
+#define FLAG(key) .key = ini_value(RULES, name, #key) != NULL
+    g_auto(GStrv) alternatives = ini_list(RULES, name, "read");
     SettingRule rule = {.name = g_strdup(name),
                         .files = parse_files(alternatives),
                         TEXT(title),
@@ -37,7 +39,7 @@ static SettingRule *parse_rule(GKeyFile *file, const char *name) {
                         FLAG(tune),
                         FLAG(slow)};
     for (Goal goal = 0; goal < GOAL_COUNT; goal++)
-        rule.wants[goal] = g_key_file_get_value(file, name, goal_names[goal], NULL);
+        rule.wants[goal] = g_strdup(ini_value(RULES, name, goal_names[goal]));
     return g_memdup2(&rule, sizeof rule);
 }
 
@@ -45,9 +47,7 @@ const GPtrArray *setting_rules(void) {
     static GPtrArray *rules;
     if (rules) return rules;
     rules = g_ptr_array_new();
-    g_autoptr(GKeyFile) file = data_key_file("settings.ini");
-    g_auto(GStrv) names = g_key_file_get_groups(file, NULL);
-    for (char **name = names; *name; name++) g_ptr_array_add(rules, parse_rule(file, *name));
+    FOR_EACH (const char, name, ini_sections(RULES)) g_ptr_array_add(rules, parse_rule(name));
     return rules;
 }
 

@@ -1,6 +1,6 @@
 #include "diagnose/counts/other_events.h"
 
-#include "metrics/entries.h"
+#include "base/ini.h"
 #include "metrics/scope.h"
 #include "metrics/spelling.h"
 

@@ -1,6 +1,6 @@
 #include "formats/perf_stat/phrases.h"
 
-#include "metrics/entries.h"
+#include "base/ini.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-#include "base/data.h"
+#include "base/ini.h"
 #include "metrics/glossary.h"
 #include "render/html/page.h"
 
@@ -12,7 +12,6 @@ struct Terms {
     GHashTable *in_section; /* the set that was marked since the last heading */
     GPtrArray *used;        /* all that were, in order */
     GHashTable *names;      /* the user's own, which are never terms */
-    GKeyFile *columns;
 };
 
 /* An abbreviation keeps its capitals, so that "ms" is not taken for the microcode sequencer. */
@@ -37,12 +36,8 @@ static void add_name(Terms *terms, const char *name, Term *term) {
 
 Terms *terms_create(const Run *run) {
     Terms *terms = g_new(Terms, 1);
-    *terms = (Terms){glossary_load(),
-                     g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-                     g_hash_table_new(NULL, NULL),
-                     g_ptr_array_new(),
-                     names_in_run(run),
-                     data_key_file("page/columns.ini")};
+    *terms = (Terms){glossary_load(), g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+                     g_hash_table_new(NULL, NULL), g_ptr_array_new(), names_in_run(run)};
     FOR_EACH (Term, term, terms->glossary) add_name(terms, term->name, term);
     FOR_EACH (Term, term, terms->glossary)
         FOR_EACH (const char, name, term->also) add_name(terms, name, term);
@@ -55,7 +50,6 @@ void terms_destroy(Terms *terms) {
     g_hash_table_unref(terms->in_section);
     g_ptr_array_unref(terms->used);
     g_hash_table_unref(terms->names);
-    g_key_file_unref(terms->columns);
     g_free(terms);
 }
 
@@ -138,7 +132,7 @@ void page_add_prose(Page *page, const char *text) {
 
 void page_add_heading(Page *page, const char *heading, const char *otherwise) {
     g_autofree char *key = g_ascii_strdown(heading, -1);
-    g_autofree char *listed = g_key_file_get_string(page->terms->columns, "columns", key, NULL);
+    const char *listed = ini_value("page/columns.ini", "columns", key);
     const Term *term = strlen(heading) <= LONGEST_NAME ? term_named(page->terms, heading, strlen(heading)) : NULL;
     /* A table that explains itself has headings from data, and a letter among them is no side of a diff. */
     const char *meaning = otherwise && strlen(heading) == 1 ? otherwise : listed ?: term ? term->text : otherwise;
