@@ -2,25 +2,32 @@
 
 #include "process/process_memory.h"
 #include "runtimes/launch_site.h"
+#include "runtimes/other_interpreters.h"
 #include "symbols/source_code.h"
+
+#define NOTABLE_SHARE 0.1
 
 enum { MOST_STEPS = 4096 }; /* with the frames that a runtime hides */
 
 typedef struct {
     const Runtime *runtime; /* NULL for a file that is none's */
     void *learnt;
+    char *unread; /* the problem of an interpreter that is none of the runtimes */
+    size_t walks; /* that had a frame of it */
 } Binary;
 
 struct StackWalker {
     Modules *modules;
     GHashTable *binaries; /* by Module */
     GPtrArray *problems;
+    size_t walks;
 };
 
 typedef struct {
     StackWalker *walker;
     uint64_t searched_version; /* of the process's mappings */
     const Runtime *runtime;
+    bool has_unread; /* it maps an interpreter that is none of the runtimes */
     void *state;
     RuntimeProcess target;
     Process *process;
@@ -37,6 +44,7 @@ static const StateKind attachment_kind = {sizeof(Attachment), detach};
 static void binary_destroy(void *item) {
     Binary *binary = item;
     if (binary->runtime) binary->runtime->forget(binary->learnt);
+    g_free(binary->unread);
     g_free(binary);
 }
 
@@ -52,7 +60,12 @@ void stack_walker_destroy(StackWalker *walker) {
     g_free(walker);
 }
 
+/* A build starts a shell for every step, and many programs link an interpreter that they hardly use. */
 const GPtrArray *stack_walker_problems(const StackWalker *walker) {
+    FOR_EACH_VALUE (const Binary, binary, walker->binaries)
+        if (binary->walks > walker->walks * NOTABLE_SHARE &&
+            !g_ptr_array_find_with_equal_func(walker->problems, binary->unread, g_str_equal, NULL))
+            g_ptr_array_add(walker->problems, g_strdup(binary->unread));
     return walker->problems;
 }
 
@@ -66,6 +79,7 @@ static const Binary *recognise(StackWalker *walker, Module *module) {
         if ((binary->learnt = (*runtime)->recognise(module, &problem))) binary->runtime = *runtime;
         if (problem) g_ptr_array_add(walker->problems, problem);
     }
+    if (!binary->runtime) binary->unread = other_interpreter_problem(module);
     return binary;
 }
 
@@ -82,6 +96,7 @@ static bool gather_process(void *context, const uint64_t *addresses, size_t coun
 static void try_to_attach(void *context, Module *module, uint64_t bias) {
     Attachment *attachment = context;
     const Binary *binary = attachment->runtime ? NULL : recognise(attachment->walker, module);
+    attachment->has_unread |= binary && binary->unread;
     if (!binary || !binary->runtime) return;
     attachment->target = (RuntimeProcess){
         attachment->process->pid, attachment->walker->modules, bias, {read_process, attachment, gather_process}};
@@ -125,11 +140,21 @@ static void add_role(StackWalker *walker, StackWalk *walk) {
     walk_add(walk, modules_add_source(walker->modules, ROLE_MODULE, &(SourceFrame){thread_role_frames[walk->role]}));
 }
 
+static void count_unread(StackWalker *walker, const Attachment *attachment, const StackWalk *walk) {
+    walker->walks++;
+    for (size_t i = 0; attachment->has_unread && i < walk->depth; i++) {
+        Binary *binary =
+            g_hash_table_lookup(walker->binaries, space_code(walk->unwinder.space, walk->frames[i]).module);
+        if (binary && binary->unread) return (void)binary->walks++;
+    }
+}
+
 void stack_walk(StackWalker *walker, Thread *thread, StackWalk *walk) {
     const Attachment *attachment = attachment_of(walker, thread->process, thread->tid);
     walk->tid = thread->tid;
     walk->thread_name = thread->name;
     stack_walk_with(attachment->runtime, attachment->state, walk);
+    count_unread(walker, attachment, walk);
     add_role(walker, walk);
     launch_site_add(thread->process, walk);
 }

@@ -1,6 +1,7 @@
 #include "symbols/perf_map.h"
 
 #include "linux/sysroot.h"
+#include "symbols/jitdump.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -17,6 +18,7 @@ struct PerfMap {
     off_t size, parsed; /* the file's size when last read, and the end of its last whole line */
     GTree *pieces;
     GStringChunk *names;
+    Jitdump *dump; /* or NULL */
 };
 
 /* A process in a container writes to its own /tmp, under the id that it has there. */
@@ -49,8 +51,13 @@ PerfMap *perf_map_create(pid_t pid) {
 void perf_map_destroy(PerfMap *map) {
     g_tree_unref(map->pieces);
     g_string_chunk_free(map->names);
+    g_clear_pointer(&map->dump, jitdump_destroy);
     g_free(map->path);
     g_free(map);
+}
+
+void perf_map_add_jitdump(PerfMap *map, const char *path, pid_t pid) {
+    if (!map->dump) map->dump = jitdump_create(path, pid);
 }
 
 static void insert_piece(PerfMap *map, Piece piece) {
@@ -78,8 +85,21 @@ static void parse_line(PerfMap *map, char *line) {
         add_function(map, (Symbol){g_string_chunk_insert_const(map->names, name_at), start, size});
 }
 
+static const Piece *piece_at(const PerfMap *map, uint64_t address) {
+    return g_tree_lookup(map->pieces, &(Piece){.start = address, .end = address + 1});
+}
+
+static void add_dumped(void *context, Symbol function, uint64_t from) {
+    PerfMap *map = context;
+    const Piece *moved = function.name ? NULL : piece_at(map, from);
+    if (function.start + function.size <= function.start || (!function.name && !moved)) return;
+    function.name = moved ? moved->function.name : g_string_chunk_insert_const(map->names, function.name);
+    add_function(map, function);
+}
+
 /* A last line without its end may be half written, so it is read again when the file grows. */
 static void read_additions(PerfMap *map) {
+    if (map->dump) jitdump_read_additions(map->dump, add_dumped, map);
     struct stat status;
     if (stat(map->path, &status) != 0 || !S_ISREG(status.st_mode) || status.st_size == map->size) return;
     FILE *file = fopen(map->path, "re");
@@ -98,7 +118,7 @@ static void read_additions(PerfMap *map) {
 
 bool perf_map_find(PerfMap *map, uint64_t address, Symbol *function) {
     read_additions(map);
-    const Piece *piece = g_tree_lookup(map->pieces, &(Piece){.start = address, .end = address + 1});
+    const Piece *piece = piece_at(map, address);
     if (piece) *function = piece->function;
     return piece != NULL;
 }

@@ -1,4 +1,5 @@
 /* A process's mappings, each tied to its module when first asked about. */
+#include "symbols/jitdump.h"
 #include "symbols/module.h"
 
 #include <string.h>
@@ -112,11 +113,17 @@ static bool is_anonymous(const Mapping *mapping) {
     return !*mapping->path;
 }
 
+static Module *generated_module(Space *space) {
+    return space->generated = space->generated ?: modules_add_generated(space->modules, space->pid);
+}
+
 static void add_region(Space *space, Region region) {
     Mapping *mapping = &region.mapping;
     if (mapping->start >= mapping->end) return;
     mapping->path = g_intern_string(mapping->path ?: "");
     region.is_anonymous = !region.module && is_anonymous(mapping);
+    if (path_is_jitdump(mapping->path))
+        perf_map_add_jitdump(generated_module(space)->perf_map, mapping->path, space->pid);
     prepare_to_change(space, true);
     for (const Region *overlapped; (overlapped = g_tree_lookup(space->regions->tree, &region));) {
         const Region old = *overlapped;
@@ -171,7 +178,7 @@ static Region *recent_region_holding(Space *space, uint64_t address) {
 static Module *module_of(Space *space, Region *region) {
     Modules *modules = space->modules;
     if (region->module) return region->module;
-    if (region->is_anonymous) return space->generated = space->generated ?: modules_add_generated(modules, space->pid);
+    if (region->is_anonymous) return generated_module(space);
     return region->module = modules->origin ? modules_open_recorded(modules, &region->mapping, region->recorded)
                                             : modules_open(modules, &region->mapping, space->pid);
 }

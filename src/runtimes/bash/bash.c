@@ -66,7 +66,10 @@ static void enter_script(State *state, StackWalk *walk, BashCode kind) {
     const bool was_read = is_in_same_command(state, walk) && shell_read_stack(&state->shell, waits, &state->stack) &&
                           is_in_same_command(state, walk);
     state->phase = was_read ? IN_SCRIPT : WITHOUT_SCRIPT;
-    if (was_read) walk->depth = state->telling;
+    if (!was_read) return;
+    walk->depth = state->telling;
+    /* On the way into a function and out of it, the line and the arrays change at different moments. */
+    if (kind == BASH_CALLS && state->callee != BASH_COPIES) state->stack.calls[0].line = 0;
 }
 
 /* Inside eval, $(...) or a trap, bash counts the lines of the string, which need not be those of the file. The line

@@ -115,7 +115,8 @@ static BashCode read_kind(const BashBinary *binary, uint64_t offset) {
                  {"reader_loop", BASH_READS},
                  {"parse_and_execute", BASH_PARSES},
                  {"parse_string", BASH_PARSES},
-                 {"wait_for", BASH_WAITS}};
+                 {"wait_for", BASH_WAITS},
+                 {"copy_command", BASH_COPIES}};
     Symbol function;
     if (module_function(binary->module, offset, &function) && function.start == binary->call_function)
         return BASH_CALLS;

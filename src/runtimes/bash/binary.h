@@ -17,6 +17,7 @@ typedef enum {
     BASH_OTHER,    /* named, or in a library */
     BASH_PLUMBING, /* a step from a command to what it does, whose name tells the user nothing */
     BASH_WAITS,
+    BASH_COPIES, /* a function's body, which is the first thing that a call does */
     /* These run the script. */
     BASH_EXECUTES,
     BASH_READS,  /* the main script, a command at a time */
