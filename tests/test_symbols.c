@@ -164,6 +164,28 @@ static void test_perf_map(void) {
     g_unlink(path);
 }
 
+/* The seed loads sum and parse, moves sum, and loads print over the start of parse. */
+static void test_jitdump(void) {
+    g_autofree char *bytes = NULL, *folder = g_dir_make_tmp(NULL, NULL);
+    g_autofree char *path = g_build_filename(folder, "jit-1.dump", NULL);
+    size_t size;
+    g_assert_true(g_file_get_contents(g_test_get_filename(G_TEST_DIST, "fuzz/seeds/jitdump/jit-1.dump", NULL), &bytes,
+                                      &size, NULL));
+    g_file_set_contents(path, bytes, size - 20, NULL);
+    Space *space = space_with(NO_PROCESS, path, 0);
+    space_map(space, &(Mapping){.start = 0x1000, .end = 0x4000, .protection = PROT_EXEC, .path = "//anon"});
+    g_assert_cmpstr(name_at(space, 0x101f), ==, "sum");
+    g_assert_cmpstr(name_at(space, 0x3000), ==, "sum");
+    g_assert_cmpstr(name_at(space, 0x2000), ==, "parse");
+    g_assert_null(name_at(space, 0x1020));
+    g_file_set_contents(path, bytes, size, NULL);
+    g_assert_cmpstr(name_at(space, 0x2000), ==, "print");
+    g_assert_cmpstr(name_at(space, 0x2008), ==, "parse");
+    space_destroy(space);
+    g_unlink(path);
+    g_rmdir(folder);
+}
+
 /* Asks every question of a file, and returns whether it has a main. */
 static bool has_main(const char *path, size_t size) {
     Space *space = space_with(NO_PROCESS, path, 0);
@@ -228,6 +250,7 @@ int main(int argc, char **argv) {
     g_test_add_func("/symbols/overlapping-mappings", test_overlapping_mappings);
     g_test_add_func("/symbols/ended-process", test_file_of_an_ended_process);
     g_test_add_func("/symbols/perf-map", test_perf_map);
+    g_test_add_func("/symbols/jitdump", test_jitdump);
     g_test_add_func("/symbols/damaged-files", test_damaged_files);
     const int status = g_test_run();
     space_destroy(self);

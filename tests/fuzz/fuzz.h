@@ -12,11 +12,14 @@ typedef struct {
 
 extern const Reader readers[]; /* ended by one with no name */
 
+void fuzz_bash(const GString *input);
 void fuzz_cpuid(const GString *input);
 void fuzz_cpython(const GString *input);
 void mutate_cpython(GString *changes, GRand *random);
 void fuzz_events(const GString *input);
 void fuzz_hotspot(const GString *input);
+void fuzz_go(const GString *input);
+void fuzz_jitdump(const GString *input);
 void fuzz_machine(const GString *input);
 void fuzz_metrics(const GString *input);
 void fuzz_perf_data(const GString *input);
@@ -33,6 +36,9 @@ void mutate_words(GString *bytes, GRand *random);
 
 /* Adds changes to a HotSpot's memory. */
 void mutate_hotspot(GString *changes, GRand *random);
+
+/* Changes a made-up memory, whose first byte has the address `start`. Each eight bytes of `changes` are one change. */
+void damage_image(uint8_t *bytes, size_t size, uint64_t start, const GString *changes);
 
 /* The path of a file that holds the input, until the next call. */
 const char *scratch_file(const GString *input);

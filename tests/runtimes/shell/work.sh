@@ -1,7 +1,7 @@
 #!/bin/bash
 # work.sh MODE SECONDS: one way to spend time. The tests find lines by their comments.
 nap=$2
-source "$(dirname "$0")/library.sh"
+source "$(dirname "$0")/library.sh" # preamble
 
 simple() {
     for _ in 1 2; do
@@ -29,7 +29,7 @@ pipeline() {
 }
 
 compound() {
-    env true
+    env true # before-compound
     { sleep "$nap"; true; } | while read -r _; do true; done # compound
 }
 
@@ -62,6 +62,11 @@ unnamed() {
 
 sourced() {
     source "$(dirname "$0")/library.sh" now # sourced
+}
+
+listen() {
+    echo ready
+    read -r _ # listen
 }
 
 compute() {

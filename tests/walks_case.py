@@ -1,0 +1,85 @@
+"""A base for tests that read the stacks which cpuwhy walked, with perf events or with ptrace alone."""
+import collections
+import functools
+import json
+import os
+import shutil
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+CPUWHY = os.path.abspath(os.environ["CPUWHY"])
+LOGGING_CPUWHY = os.path.abspath(os.path.join(os.environ["G_TEST_BUILDDIR"], "cpuwhy-walks"))
+TESTS = Path(__file__).resolve().parent
+PATIENCE_S = 120
+NOBODY = 65534
+
+Frame = collections.namedtuple("Frame", "function file line users_own")
+
+
+@functools.cache
+def built_folder():
+    folder = Path(tempfile.mkdtemp()).resolve()
+    unittest.addModuleCleanup(shutil.rmtree, folder)
+    folder.chmod(0o755)
+    return folder
+
+
+@functools.cache
+def without_perf():
+    program = built_folder() / "without-perf"
+    subprocess.run(["cc", "-D_GNU_SOURCE", TESTS / "stress/without-perf.c", "-o", program], check=True)
+    return program
+
+
+def marked(source, mark):
+    """The number of the line whose comment is `mark`."""
+    lines = source.read_text().splitlines()
+    return next(number for number, line in enumerate(lines, 1) if line.endswith((f"# {mark}", f"// {mark}")))
+
+
+def functions(walk):
+    return [frame.function for frame in walk["frames"]]
+
+
+def users_frames(walk):
+    return [frame for frame in walk["frames"] if frame.users_own]
+
+
+def commonest(items):
+    return next((item for item, _ in collections.Counter(items).most_common(1)), None)
+
+
+class Walks:
+    perf = True
+
+    def setUp(self):
+        self.folder = Path(tempfile.mkdtemp()).resolve()
+        self.addCleanup(shutil.rmtree, self.folder)
+
+    def start(self, *words, program=LOGGING_CPUWHY, **options):
+        (self.folder / "walks").unlink(missing_ok=True)
+        prefix = [] if self.perf else [without_perf()]
+        process = subprocess.Popen([*prefix, program, "--save", "run.json", *words], cwd=self.folder, text=True,
+                                   env={**os.environ, "WALK_LOG": "walks", "PWD": str(self.folder)},
+                                   stdout=subprocess.PIPE, stderr=subprocess.PIPE, **options)
+        self.addCleanup(process.kill)
+        return process
+
+    def finish(self, process):
+        self.output, self.report = process.communicate(timeout=PATIENCE_S)
+        self.assertEqual(process.returncode, 0, self.report)
+        log = self.folder / "walks"
+        walks = [json.loads(line) for line in log.read_bytes().splitlines()] if log.exists() else []
+        return [{**walk, "frames": [Frame(*frame) for frame in walk["frames"]]} for walk in walks]
+
+    def walks_of(self, *command):
+        return self.finish(self.start("--", *command))
+
+    def walks_as_plain_user(self, *command):
+        self.folder.chmod(0o777)
+        return self.finish(self.start("--", *command, program=shutil.copy(LOGGING_CPUWHY, self.folder), user=NOBODY))
+
+    def problems(self):
+        return " ".join(json.loads((self.folder / "run.json").read_text())["profile"]["runtime_problems"])
