@@ -3,8 +3,8 @@
 Each mode spends nearly all of its time on one line, so the tests ask only which stack leads, and what it holds.
 """
 import functools
-import http.client
 import os
+import socket
 import subprocess
 import unittest
 
@@ -14,6 +14,7 @@ from walks_case import CPUWHY, PATIENCE_S, TESTS, Walks, built_folder, commonest
 GO = os.environ.get("GO", "go")
 WORK, WITH_C = TESTS / "runtimes/go/work.go", TESTS / "runtimes/go/with_c.go"
 STRIPPED = "-ldflags=-s -w"
+PORTABLE = "-buildmode=pie", "-trimpath"
 
 
 @functools.cache
@@ -60,14 +61,14 @@ class Modes(Walks):
         self.check_computing(self.play("compute", "-ldflags="))
 
     def test_position_independent_and_trimmed(self):
-        self.check_computing(self.play("compute", STRIPPED, "-buildmode=pie", "-trimpath"))
+        self.check_computing(self.play("compute", STRIPPED, *PORTABLE))
 
     def test_linked_by_the_c_linker(self):
-        self.check_computing(self.play("compute", STRIPPED, "-buildmode=pie", cgo=True))
+        self.check_computing(self.play("compute", STRIPPED, *PORTABLE, cgo=True))
 
     @host.needs_program("ld.lld")
     def test_linked_by_lld(self):
-        self.check_computing(self.play("compute", f"{STRIPPED} -extldflags=-fuse-ld=lld", "-buildmode=pie", cgo=True))
+        self.check_computing(self.play("compute", f"{STRIPPED} -extldflags=-fuse-ld=lld", *PORTABLE, cgo=True))
 
     def test_allocation_and_collector(self):
         walks = self.play("allocate")
@@ -92,7 +93,8 @@ class Modes(Walks):
             self.at(walks, "signal")
 
     def test_deeper_than_the_copy_of_the_stack(self):
-        self.assertEqual(commonest(functions(walk).count("main.descend") for walk in self.at(self.play("descend"), "mix")), 61)
+        walks = self.at(self.play("descend"), "mix")
+        self.assertEqual(commonest(functions(walk).count("main.descend") for walk in walks), 61)
 
     def test_c(self):
         self.at(self.play("c", cgo=True), "c", WITH_C)
@@ -123,16 +125,15 @@ class Modes(Walks):
     def test_running_server(self):
         with subprocess.Popen([build(STRIPPED), "serve", str(PATIENCE_S)], stdout=subprocess.PIPE, text=True) as server:
             try:
-                connection = http.client.HTTPConnection(server.stdout.readline().strip(), timeout=PATIENCE_S)
+                address = server.stdout.readline().strip().split(":")
                 process, ended = self.start("-p", str(server.pid), "--duration", "1s"), False
                 while not ended:
                     ended = process.poll() is not None
-                    connection.request("GET", "/")
-                    self.assertEqual(connection.getresponse().read(), b"done")
-                connection.close()
+                    with socket.create_connection(address, PATIENCE_S) as connection:
+                        self.assertEqual(connection.recv(4), b"done")
             finally:
                 server.kill()
-        self.assertEqual(users_lines(self.at(self.finish(process), "mix")[0])[-1], marked(WORK, "handle"))
+        self.assertEqual(users_lines(self.at(self.finish(process), "mix")[0])[3], marked(WORK, "handle"))
 
     @host.needs("another_user")
     def test_plain_user(self):

@@ -54,7 +54,8 @@ class Modes(Walks):
         self.check("pipeline")
 
     def test_pipeline_of_compound_commands(self):
-        self.assertEqual(self.waits("compound") - {(call("compound", "before-compound"), MAIN)}, {(call("compound"), MAIN)})
+        earlier = {(call("compound", "before-compound"), MAIN)}
+        self.assertEqual(self.waits("compound") - earlier, {(call("compound"), MAIN)})
 
     def test_background(self):
         self.check("background")
@@ -91,7 +92,8 @@ class Modes(Walks):
 
     @host.needs("ptrace_of_others")
     def test_running_script(self):
-        with subprocess.Popen([BASH, WORK, "listen"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as shell:
+        with subprocess.Popen([BASH, WORK, "listen"], stdin=subprocess.PIPE, stdout=subprocess.PIPE,
+                              text=True) as shell:
             shell.stdout.readline()
             walks = self.finish(self.start("-p", str(shell.pid), "--duration", "0.5s"))
             self.assertEqual(shell.communicate("\n", timeout=PATIENCE_S)[0], "done listen\n")
@@ -100,7 +102,8 @@ class Modes(Walks):
     @host.needs("another_user")
     def test_plain_user(self):
         shutil.copytree(WORK.parent, self.folder / "copy")
-        self.check_computing(self.walks_as_plain_user(BASH, "copy/work.sh", "compute", NAP), self.folder / "copy/work.sh")
+        walks = self.walks_as_plain_user(BASH, "copy/work.sh", "compute", NAP)
+        self.check_computing(walks, self.folder / "copy/work.sh")
 
     def test_unknown_version(self):
         future = self.folder / "bash"
@@ -114,7 +117,8 @@ class Modes(Walks):
     @host.needs_program("dash")
     def test_dash(self):
         self.walks_of("dash", "-c", "i=0; while [ $i -lt 300000 ]; do i=$((i + 1)); done")
-        self.assertEqual(self.problems(), "cpuwhy cannot see the lines that dash runs; run the script with bash to see them.")
+        self.assertEqual(self.problems(),
+                         "cpuwhy cannot see the lines that dash runs; run the script with bash to see them.")
 
     @host.needs_program("dash")
     @host.needs_program("perl")

@@ -62,6 +62,10 @@ void stack_walker_destroy(StackWalker *walker) {
 
 /* A build starts a shell for every step, and many programs link an interpreter that they hardly use. */
 const GPtrArray *stack_walker_problems(const StackWalker *walker) {
+    guint at;
+    FOR_EACH_VALUE (const Binary, binary, walker->binaries) /* the shares have changed since the last call */
+        if (binary->unread && g_ptr_array_find_with_equal_func(walker->problems, binary->unread, g_str_equal, &at))
+            g_ptr_array_remove_index(walker->problems, at);
     FOR_EACH_VALUE (const Binary, binary, walker->binaries)
         if (binary->walks > walker->walks * NOTABLE_SHARE &&
             !g_ptr_array_find_with_equal_func(walker->problems, binary->unread, g_str_equal, NULL))

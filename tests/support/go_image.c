@@ -1,5 +1,7 @@
 #include "go_image.h"
 
+#include "runtimes/stack_walk.h"
+
 #include <glib/gstdio.h>
 #include <string.h>
 #include <sys/mman.h>

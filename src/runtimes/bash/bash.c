@@ -52,7 +52,7 @@ static void begin(void *item, G_GNUC_UNUSED StackWalk *walk) {
 
 /* A shell that has run on is still in the same command if the frame that executes it is as it was. */
 static bool is_in_same_command(const State *state, const StackWalk *walk) {
-    if (walk->still) return true;
+    if (walk->still && !walk->blocked) return true; /* a blocked one may wake at any moment */
     const StackCopy *copy = &walk->unwinder.stack;
     const uint64_t start = MAX(registers_stack_pointer(&walk->unwinder.frame) - COMPARED_BELOW, copy->start);
     uint8_t now[COMPARED_BYTES];

@@ -18,7 +18,8 @@ static const struct {
     const char *name;
 } known_functions[] = {
     {CODE_SAVES_CALLER, "runtime.systemstack"},
-    {CODE_SAVES_CALLER, "runtime.asmcgocall"},
+    {CODE_SAVES_CALLER | CODE_CALLS_C, "runtime.asmcgocall"},
+    {CODE_CALLS_C, "runtime.cgocall"},
     {CODE_SAVES_CALLER | CODE_GROWS_STACK | CODE_SCHEDULER, "runtime.morestack"},
     {CODE_HANDLES_SIGNAL | CODE_SCHEDULER, "runtime.sigtramp"},
     {CODE_OUTERMOST | CODE_SCHEDULER, "runtime.mcall"},

@@ -24,7 +24,8 @@ typedef enum {
     CODE_POLLS = 1 << 10,       /* where one thread waits for every timer and socket */
     CODE_AWAITS_PEER = 1 << 11, /* where a goroutine waits for another */
     CODE_ACCEPTS = 1 << 12,
-    CODE_LEFT_GOROUTINE = 1 << 13, /* the thread has given up the goroutine that it came from */
+    CODE_CALLS_C = 1 << 13,
+    CODE_LEFT_GOROUTINE = 1 << 14, /* the thread has given up the goroutine that it came from */
 } CodeKind;
 
 typedef struct {

@@ -2,7 +2,10 @@
 
 #include "runtimes/go/parked.h"
 
+#include <string.h>
+
 enum { WORD = 8, MOST_LINKS = 512, TRUNCATED_LINKS = 64, SEARCHED_FRAME_WORDS = 8 };
+enum { C_FRAME_BYTES = 40 }; /* of cgo's wrapper for a C function, with the address to which that returns */
 
 typedef struct {
     GoProcess go;
@@ -68,17 +71,32 @@ static bool find_goroutine(State *state, const StackWalk *walk, Goroutine *gorou
     return false;
 }
 
+/* C code that keeps no frame pointer breaks the kernel's links. But a thread that has run on is in the same C function,
+ * called from the same depth, if the frames on either side of the switch are as they were. */
+static bool is_in_same_c_call(const State *state, const StackWalk *walk, const Unwinder *resumed) {
+    const StackCopy *copy = &walk->unwinder.stack;
+    const uint64_t start = registers_stack_pointer(&walk->unwinder.frame) - C_FRAME_BYTES;
+    const FileBytes then = file_bytes_from((FileBytes){copy->bytes, copy->size}, start - copy->start);
+    uint8_t now[C_FRAME_BYTES + SEARCHED_FRAME_WORDS * WORD];
+    return go_code_kind(state->go.binary, resumed->code) & CODE_CALLS_C && then.size >= sizeof now &&
+           remote_read(&state->go.process->memory, start, now, sizeof now) && memcmp(now, then.bytes, sizeof now) == 0;
+}
+
 /* What the goroutine has stored is stale while the switch itself is under way, and as soon as the thread runs on. */
 static bool resume_goroutine(State *state, StackWalk *walk, unsigned kind) {
+    const bool is_linked =
+        walk->link_count > state->links_passed &&
+        go_code_kind(state->go.binary, space_code(walk->unwinder.space, walk->links[state->links_passed]));
     Goroutine goroutine;
     Unwinder unwinder;
-    if (!walk->still || walk->depth == 1 || state->has_resumed || !state->go.binary->layout ||
-        !find_goroutine(state, walk, &goroutine) ||
+    if (!(walk->still || (kind & CODE_CALLS_C && !is_linked)) || walk->depth == 1 || state->has_resumed ||
+        !state->go.binary->layout || !find_goroutine(state, walk, &goroutine) ||
         !goroutine_unwinder(&state->go, walk->unwinder.space, &goroutine, &unwinder))
         return false;
     state->has_resumed = true;
     /* The other switches store the address of a placeholder in place of their own. */
     if (!(kind & CODE_GROWS_STACK) && !unwinder_step(&unwinder)) return false;
+    if (!walk->still && (goroutine.status != GO_IN_CALL || !is_in_same_c_call(state, walk, &unwinder))) return false;
     walk->unwinder = unwinder;
     return true;
 }

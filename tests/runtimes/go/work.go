@@ -2,9 +2,7 @@
 package main
 
 import (
-	"io"
 	"net"
-	"net/http"
 	"os"
 	"os/exec"
 	"os/signal"
@@ -122,8 +120,9 @@ func delegate(duration time.Duration) {
 // It asks a server that never answers.
 func fetch(duration time.Duration) {
 	listener, _ := net.Listen("tcp", "127.0.0.1:0")
-	client := http.Client{Timeout: duration, Transport: &http.Transport{}}
-	client.Get("http://" + listener.Addr().String()) // fetch
+	connection, _ := net.Dial("tcp", listener.Addr().String())
+	connection.SetDeadline(time.Now().Add(duration))
+	connection.Read(make([]byte, 1)) // fetch
 	listener.Close()
 }
 
@@ -131,18 +130,22 @@ func child(duration time.Duration) {
 	exec.Command("sleep", strconv.FormatFloat(duration.Seconds(), 'f', 3, 64)).Run() // child
 }
 
-func handle(writer http.ResponseWriter, _ *http.Request) {
+func handle(connection net.Conn) {
 	for i := 0; i < 20; i++ {
 		compute() // handle
 	}
-	io.WriteString(writer, "done")
+	connection.Write([]byte("done"))
+	connection.Close()
 }
 
 func serve(duration time.Duration) {
 	listener, _ := net.Listen("tcp", "127.0.0.1:0")
 	os.Stdout.WriteString(listener.Addr().String() + "\n")
 	time.AfterFunc(duration, func() { os.Exit(0) })
-	http.Serve(listener, http.HandlerFunc(handle))
+	for {
+		connection, _ := listener.Accept()
+		go handle(connection)
+	}
 }
 
 func main() {
