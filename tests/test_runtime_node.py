@@ -25,6 +25,10 @@ def marked(mark):
     return next(number for number, line in enumerate(SCENES.read_text().splitlines(), 1) if line.endswith(f"// {mark}"))
 
 
+def if_known(flag):
+    return [flag] * host.succeeds(NODE, flag, "-e", "")
+
+
 def stacks(run):
     """Each path from a root of the call tree."""
     path = []
@@ -74,16 +78,16 @@ class Scenes:
         self.assert_calls(run, "(top level)", "compute", "repeat", "total", "mix")
 
     def test_interpreted(self):
-        run = self.play("build", "--no-opt", "--no-sparkplug", "--no-maglev")
+        run = self.play("build", "--no-opt", *if_known("--no-maglev"), "--no-sparkplug")
         self.assert_leads(run, "build")
         self.assert_calls(run, "(top level)", "repeat", "build")
 
     def test_baseline(self):
-        self.assert_leads(self.play("compute", "--no-opt", "--always-sparkplug", "--no-maglev"), "mix")
+        self.assert_leads(self.play("compute", "--no-opt", *if_known("--no-maglev"), "--always-sparkplug"), "mix")
 
     def test_without_turbofan(self):
-        """Maglev's code, where node has it."""
-        run = self.play("compute", "--max-optimized-bytecode-size=0")
+        """Maglev's code, where node was built with it."""
+        run = self.play("compute", "--no-opt", *if_known("--maglev"))
         self.assert_leads(run, "mix")
         self.assert_calls(run, "repeat", "total", "mix")
 

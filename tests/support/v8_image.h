@@ -13,7 +13,7 @@ typedef struct {
 
 typedef struct {
     V8Layout layout;
-    uint8_t bytes[V8_IMAGE_BYTES];
+    _Alignas(uint64_t) uint8_t bytes[V8_IMAGE_BYTES];
     size_t used, reads;
     GHashTable *maps;
 

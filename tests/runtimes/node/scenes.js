@@ -9,7 +9,7 @@ function repeat(work) {
 }
 
 function mix(x) {
-  return ((Math.imul(x, x) >>> 1) % 7919 + x) % 1009 % 101 % 13; // mix
+  return ((((x % 7919 + x) % 4099 + x) % 2053 + x) % 1009 + x) % 503 % 251 % 101 % 53 % 13; // mix
 }
 
 function total(count) {
