@@ -82,6 +82,7 @@ typedef struct {
 
     size_t stack_bytes; /* of the native stack that its walks usually need; 0 if no more than native code's */
     bool needs_still;   /* its frames are on the heap, and change as soon as the thread runs on */
+    bool needs_links;   /* its stacks go on in other memory, so a sample that has no links must be still */
 } Runtime;
 
 /* Ended by NULL. */

@@ -170,7 +170,8 @@ static void ask_for_stops(PtraceSampler *sampler) {
         if (wanted <= 0 || !may_stop(sampler, thread)) continue;
         const Runtime *runtime = process_runtime(thread->process);
         send_request(sampler, &(StopRequest){thread->process->pid, thread->tid, thread_poll(thread)->status.layout,
-                                             stack_bytes_of(&sampler->base.options), runtime && runtime->needs_still});
+                                             stack_bytes_of(&sampler->base.options),
+                                             runtime && (runtime->needs_still || runtime->needs_links)});
         ((Stopped *)thread_state(thread, &stopped_kind))->asked_s = now_s();
         wanted--;
     }
