@@ -150,7 +150,7 @@ class Scenes:
         with subprocess.Popen([PYTHON, SCENES, "serve_lines", "0"], stdin=subprocess.PIPE, stdout=subprocess.PIPE,
                               text=True) as server:
             server.stdout.readline()
-            process = self.start("-p", str(server.pid), "--duration", "1s")
+            process = self.start("-p", str(server.pid), "--duration", "2s")
             answers = set()
             while process.poll() is None:
                 print(file=server.stdin, flush=True)

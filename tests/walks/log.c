@@ -4,6 +4,7 @@
 
 #include <jansson.h>
 #include <stdio.h>
+#include <string.h>
 
 void __real_stack_walk(StackWalker *walker, Thread *thread, StackWalk *walk);
 void __wrap_stack_walk(StackWalker *walker, Thread *thread, StackWalk *walk);
@@ -15,7 +16,8 @@ static void append_frame(json_t *frames, const SourceFrame *frame) {
 /* Reading a library's debug information would hold up the sampling. */
 static void append_frames(json_t *frames, CodeAddress code) {
     Symbol function = {0};
-    if (!code.module || module_is_runtime(code.module)) {
+    /* A short run would be over before a large library's debug information had been read. */
+    if (!code.module || module_is_runtime(code.module) || strstr(module_path(code.module), ".so")) {
         if (code.module) module_function(code.module, code.offset, &function);
         return append_frame(frames, &(SourceFrame){function.name});
     }
