@@ -174,7 +174,7 @@ void collector_start(Collector *collector) {
     observer_init(&collector->observer, sampler->helper);
     collector->pacer =
         (Pacer){cpus_count(&collector->observer.allowed), !options->sampling.launched, now_s(),
-                .every_wait = options->every_wait,        .rated_s = now_s(),          .pace = collector->pacer.pace};
+                .every_wait = options->every_wait || options->sampling.switches,        .rated_s = now_s(),          .pace = collector->pacer.pace};
     collector->waits = wait_tracker_create(&(WaitTrackerOptions){collector->program, collector->walker,
                                                                  collector->roles, from_birth || !options->client.wait,
                                                                  options->every_wait, take_wait, collector});
@@ -242,6 +242,7 @@ CollectorStatus collector_status(const Collector *collector) {
     status.obstacle = sampler->obstacle ?: status.obstacle;
     status.sees_kernel = sampler->sees_kernel;
     status.exact_times = sampler->sends_switches && !sampler->lost;
+    status.slowed_hz = sampler->slowed_hz;
     status.lost = sampler->lost;
     status.throttles = sampler->throttles;
     if (collector->waits) status.concurrency = *wait_tracker_concurrency(collector->waits);

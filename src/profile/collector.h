@@ -48,6 +48,7 @@ typedef struct {
     bool exact_times;  /* of every thread, however brief */
     bool calls_hidden; /* some blocked thread's call could not be read */
     int64_t lost, throttles;
+    int slowed_hz; /* as in a Sampler */
     Concurrency concurrency;
     const GPtrArray *runtime_problems; /* sentences */
 } CollectorStatus;

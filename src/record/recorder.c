@@ -76,12 +76,15 @@ static void write_header(const Recorder *recorder) {
     perf_writer_begin(recorder->sink.writer, &origin);
 }
 
+static bool is_timed(const Event *event) {
+    return (perf_attr_is_clock(&event->attr) || g_str_equal(event->key, "cycles")) && !event->attr.exclude_user;
+}
+
 /* Waits add up only with samples that stand for time, and only for a program: a whole machine is always waiting. */
 static bool wants_waits(const Recorder *recorder, const RecorderOptions *options) {
-    bool is_timed = false;
-    FOR_EACH (const Event, event, recorder->events)
-        is_timed |= perf_attr_is_clock(&event->attr) || g_str_equal(event->key, "cycles");
-    return options->off_cpu || (options->sampling.stacks && is_timed && cpus_is_empty(&recorder->cpus));
+    bool timed = false;
+    FOR_EACH (const Event, event, recorder->events) timed |= is_timed(event);
+    return options->off_cpu || (options->sampling.stacks && timed && cpus_is_empty(&recorder->cpus));
 }
 
 static void begin_sink(Recorder *recorder, const RecorderOptions *options) {
@@ -117,16 +120,24 @@ static void list_targets(Recorder *recorder, const GArray *targets) {
     }
 }
 
+static bool rate_was_chosen(const SamplingRequest *request, const Event *event) {
+    return request->frequency || request->period || event->frequency || event->period;
+}
+
 static bool open_collector(Recorder *recorder, const RecorderOptions *options, GError **error) {
     const Capture *capture = recorder->run->capture;
     const bool whole_cpus = !cpus_is_empty(&recorder->cpus);
     if (whole_cpus && capture->method == METHOD_PTRACE)
         return fail(error, "cannot sample whole CPUs: %s", capture->no_perf);
+    const Event *first = recorder->events->pdata[0];
+    const bool with_twin = recorder->events->len == 1 && recorder->sink.with_waits && !whole_cpus && is_timed(first) &&
+                           first->attr.sample_stack_user;
     const CollectorOptions wanted = {
         .sampling = {capture->method, recorder->threads, whole_cpus ? &recorder->cpus : NULL, options->launched,
                      .inherit = options->target->inherit, .events = recorder->events,
                      .data_mappings = options->sampling.data, .delayed = options->sampling.delay_s > 0,
-                     .switches = options->sampling.switches, .ring_bytes = options->sampling.ring_bytes},
+                     .switches = options->sampling.switches, .ring_bytes = options->sampling.ring_bytes,
+                     .with_twin = with_twin, .keeps_rate = rate_was_chosen(&options->sampling, first)},
         .may_stop = capture->method == METHOD_PTRACE,
         .every_wait = options->off_cpu,
         .client = sink_client(&recorder->sink)};
@@ -195,6 +206,10 @@ static void warn(Capture *capture, const CollectorStatus *status, GPtrArray *war
     capture->lost_samples = status->lost;
     capture->throttles = status->throttles;
     warn_of_no_samples(capture, status, warnings);
+    if (status->slowed_hz)
+        texts_add(warnings,
+                  "An interpreter pauses while its frames are read, so it was sampled at %d Hz. -F sets the rate.",
+                  status->slowed_hz);
     if (status->obstacle) texts_add(warnings, "Some threads were not sampled: %s.", status->obstacle);
     if (status->calls_hidden && capture->off_cpu)
         texts_add(warnings, "Some waits have no kind or stack: reading a thread's call needs the right to trace it "

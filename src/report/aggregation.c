@@ -254,12 +254,22 @@ static bool keep_waits_if_fit(Aggregation *aggregation, bool is_time, const Over
     return false;
 }
 
+/* What the threads ran for says what a cycle stands for, better than a rate of sampling that may have changed. */
+static double seconds_a_cycle(const Aggregation *aggregation, const Overview *report) {
+    const CpuTimes *times = aggregation->totals ? &aggregation->totals->times : NULL;
+    const double sampled_part =
+        times && !report->has_kernel && times->user_s > 0 ? times->user_s / (times->user_s + times->kernel_s) : 1;
+    return ratio(fmax(aggregation->aggregator.running_s - aggregation->aggregator.brief_s, 0) * fmin(sampled_part, 1),
+                 report->main_period);
+}
+
 void aggregation_summarise(Aggregation *aggregation, double seconds_each, bool as_a_run, Run *run) {
     Aggregator *aggregator = &aggregation->aggregator;
     Profile *profile = run->profile;
     const bool has_waits = run->report->has_waits = keep_waits_if_fit(aggregation, !isnan(seconds_each), run->report);
     const bool is_time = has_waits || !isnan(seconds_each);
-    const double unit_s = is_time ? seconds_each : 1;
+    const bool by_cycles = has_waits && !isnan(seconds_each) && run->report->seconds_source == SOURCE_ESTIMATED;
+    const double unit_s = by_cycles ? seconds_a_cycle(aggregation, run->report) : is_time ? seconds_each : 1;
     if (!isnan(unit_s)) add_fold(aggregation, unit_s);
     const Scales scales = has_waits ? scale_with_waits(aggregation, run)
                                     : (Scales){1, 1, 1, .kernel_s = aggregator->kernel_s, .kernel_sampled = true};

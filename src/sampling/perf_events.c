@@ -53,6 +53,15 @@ static Event *paced_timer(const SamplerOptions *options, Pace pace) {
     return timer;
 }
 
+/* How often an event wakes its reader cannot be changed once it is open. The copy shares all that the Event points to.
+ */
+static Event *twin_of(const Event *event, bool keeps_rate) {
+    Event *twin = g_memdup2(event, sizeof *event);
+    twin->attr.wakeup_events = 1;
+    if (!keeps_rate) twin->attr.sample_freq = MIN(event->attr.sample_freq, (uint64_t)timer_hz[PACE_MEDIUM]);
+    return twin;
+}
+
 GPtrArray *sampler_events_create(const SamplerOptions *options) {
     GPtrArray *events = g_ptr_array_new();
     Event *switches = in_user_space(software_event("context switches", PERF_COUNT_SW_DUMMY));
@@ -60,6 +69,7 @@ GPtrArray *sampler_events_create(const SamplerOptions *options) {
     g_ptr_array_add(events, tracker_create(options));
     g_ptr_array_add(events, switches);
     if (options->events) g_ptr_array_extend(events, options->events, NULL, NULL);
+    if (options->with_twin) g_ptr_array_add(events, twin_of(options->events->pdata[0], options->keeps_rate));
     for (Pace pace = 0; !options->events && pace < PACES; pace++) g_ptr_array_add(events, paced_timer(options, pace));
     return events;
 }
@@ -67,5 +77,6 @@ GPtrArray *sampler_events_create(const SamplerOptions *options) {
 void sampler_events_destroy(GPtrArray *events, const SamplerOptions *options) {
     FOR_EACH (Event, event, events)
         if (!options->events || event_index < EVENT_FIRST_SAMPLED) event_destroy(event);
+    if (options->with_twin) g_free(events->pdata[EVENT_TWIN]);
     g_ptr_array_unref(events);
 }

@@ -18,6 +18,7 @@
 #define LONGEST_PAUSE_S 0.02 /* the files that a process maps are best opened while it lives */
 #define PAUSE_WITHOUT_ALARMS_S 0.004
 #define STILL_WITHIN_S 0.00005 /* from the interrupt to the switch */
+#define TWIN_LINGERS_S 0.5     /* among a build's processes, the wish for it comes and goes */
 #define STILL_FOR_S 0.0005     /* after which another CPU may well have taken the thread */
 
 enum { SPARE_DESCRIPTORS = 32, SWITCH_RECORD_BYTES = 40 };
@@ -31,15 +32,23 @@ typedef struct {
     Event *refused; /* the last that could not be opened */
     bool started, lost_alarms;
     Pace pace;
+    bool on_twin;
+    double wanted_twin_s;
 } PerfSampler;
 
+static bool is_twin(const PerfSampler *sampler, int index) {
+    return sampler->base.options.with_twin && index == EVENT_TWIN;
+}
+
 static bool is_wanted(const PerfSampler *sampler, int index) {
+    if (is_twin(sampler, index)) return !sampler->frugal;
     if (index == EVENT_SWITCHES) return sampler->base.options.switches && !sampler->frugal;
     return index == EVENT_TRACKER || sampler->base.options.events || !sampler->frugal ||
            index == EVENT_FIRST_SAMPLED + PACE_MEDIUM;
 }
 
 static bool is_on(const PerfSampler *sampler, int index) {
+    if (is_twin(sampler, index)) return false;
     return index < EVENT_FIRST_SAMPLED || sampler->base.options.events ||
            index == EVENT_FIRST_SAMPLED + (int)sampler->pace;
 }
@@ -48,7 +57,7 @@ static int open_event(void *context, const PerfEventSlot *slot) {
     PerfSampler *sampler = context;
     const SamplerOptions *options = &sampler->base.options;
     Event *event = sampler->events->pdata[slot->event];
-    const int asked = slot->event - EVENT_FIRST_SAMPLED;
+    const int asked = is_twin(sampler, slot->event) ? 0 : slot->event - EVENT_FIRST_SAMPLED;
     const bool fits =
         asked < 0 || ((!options->cpus || cpus_has(options->cpus, slot->cpu)) && sampling_fits_cpu(event, slot->cpu));
     errno = ENODEV;
@@ -185,7 +194,8 @@ static void take_sample(const PerfSampler *sampler, int event, const PerfRecord 
                      .kernel_pc = in_kernel ? record->sample.ip : 0,
                      .stack = record->sample.stack.bytes,
                      .stack_bytes = record->sample.stack.size,
-                     .event = sampler->base.options.events ? event - EVENT_FIRST_SAMPLED : 0,
+                     .event =
+                         sampler->base.options.events && !is_twin(sampler, event) ? event - EVENT_FIRST_SAMPLED : 0,
                      .record = record};
     if (registers->abi != PERF_SAMPLE_REGS_ABI_NONE && registers->mask == sampled_register_mask)
         registers_from_sample((const uint64_t *)registers->values.bytes, &sample.registers);
@@ -213,12 +223,26 @@ static void take_record(void *context, int event, const struct perf_event_header
         take_other(&sampler->base, &record);
 }
 
+static void choose_twin(PerfSampler *sampler) {
+    if (sampler->base.wants_still) sampler->wanted_twin_s = now_s();
+    const bool wanted =
+        sampler->base.wants_still || (sampler->on_twin && now_s() - sampler->wanted_twin_s < TWIN_LINGERS_S);
+    if (wanted == sampler->on_twin) return;
+    sampler->on_twin = wanted;
+    perf_rings_control(sampler->rings, wanted ? EVENT_FIRST_SAMPLED : EVENT_TWIN, PERF_EVENT_IOC_DISABLE);
+    perf_rings_control(sampler->rings, wanted ? EVENT_TWIN : EVENT_FIRST_SAMPLED, PERF_EVENT_IOC_ENABLE);
+    const uint64_t rate = ((const Event *)sampler->events->pdata[EVENT_TWIN])->attr.sample_freq;
+    if (rate != ((const Event *)sampler->events->pdata[EVENT_FIRST_SAMPLED])->attr.sample_freq)
+        sampler->base.slowed_hz = (int)rate;
+}
+
 static void heed_caller(PerfSampler *sampler) {
     Sampler *base = &sampler->base;
     if (base->sends_switches && !base->wants_switches) {
         perf_rings_control(sampler->rings, EVENT_SWITCHES, PERF_EVENT_IOC_DISABLE);
         base->sends_switches = false;
     }
+    if (base->options.with_twin && !sampler->frugal) choose_twin(sampler);
     if (base->options.events || sampler->frugal || base->pace == sampler->pace) return;
     perf_rings_control(sampler->rings, EVENT_FIRST_SAMPLED + (int)sampler->pace, PERF_EVENT_IOC_DISABLE);
     sampler->pace = base->pace;
@@ -313,7 +337,9 @@ Sampler *perf_sampler_open(const Sampler *base, bool *refused, GError **error) {
     sampler->base.sends_switches = sampler->base.wants_switches =
         is_wanted(sampler, EVENT_SWITCHES) && !perf_rings_missing(sampler->rings);
     sampler->base.sees_kernel =
-        !((Event *)sampler->events->pdata[sampler->events->len - (base->options.events ? 1 : 2)])->attr.exclude_kernel;
+        !((Event *)
+              sampler->events->pdata[sampler->events->len - (base->options.events && !base->options.with_twin ? 1 : 2)])
+             ->attr.exclude_kernel;
     if (!base->options.launched) find_what_runs(sampler);
     return &sampler->base;
 }

@@ -18,6 +18,10 @@ typedef struct {
     bool switches;     /* follow context switches, where that can be done */
     bool data_mappings;
     size_t ring_bytes; /* of the kernel's buffer for each CPU, a power of two; or 0 */
+
+    /* While `wants_still`, the one of `events` gives way to a twin that wakes cpuwhy for each sample. */
+    bool with_twin;
+    bool keeps_rate; /* or else the twin has the medium Pace's */
 } SamplerOptions;
 
 /* Short runs need many samples a second; long runs, and programs that leave cpuwhy no CPU, need a low cost. */
@@ -54,7 +58,8 @@ struct Sampler {
     bool sends_records;  /* of mappings, forks, execs and exits; if not, thread_scan must find them */
     bool sends_switches;
     bool sees_kernel;
-    pid_t helper; /* a process that works for it, or 0 */
+    int slowed_hz; /* the twin's rate, once it has been used at a lower one than was asked for; or 0 */
+    pid_t helper;  /* a process that works for it, or 0 */
     int64_t lost, throttles;
     const char *obstacle; /* why some threads were left out, or NULL; interned */
 };
