@@ -431,6 +431,7 @@ class Explained(Case):
             self.assertEqual(hottest["where"]["function"], "grind")
             self.assertAlmostEqual(hottest["seconds"], 0.4, delta=0.2)
             self.assertAlmostEqual(self.slept_at(run, marked("nap")), 0.6, delta=0.25)
+            self.assertEqual([path["where"]["function"] for path in run["hot_paths"][:2]].count("nap"), 1)
             self.assertIn(("waiting", "nap"), [(one["cause"], (one["where"] or {}).get("function"))
                                                for one in run["findings"]])
 
@@ -440,6 +441,13 @@ class Explained(Case):
         for run in self.both(PYTHON, "job.py"):
             self.assertEqual(run["profile"]["lines"][0]["where"]["function"], "crunch")
             self.assertAlmostEqual(self.slept_at(run, 8), 0.6, delta=0.25)
+            self.assertIn((8, "time.sleep"), [(path["where"]["line"], path["under"]) for path in run["hot_paths"][:3]])
+
+    def test_the_commands_of_a_script(self):
+        for run in self.both("sh", "-c", f"{WAITER} work; sleep 0.1; sleep 0.1; true"):
+            counts = {use["command"].split()[0]: use["count"] for use in run["processes"]}
+            self.assertEqual((next(iter(counts)), counts["sleep"]), ("waiter", 2))
+        self.assertRegex(self.output(CPUWHY, "explain", "perf.data"), r"\nWhere the time goes\n(.*\n)+Processes\n")
 
     def test_waits_stay_out_of_sight(self):
         name = self.record("-g", WAITER, "work", "nap")["capture"]["events"][0]["name"]
@@ -516,6 +524,13 @@ class Saved(Case):
         self.assertEqual((waits["lock"]["target"], waits["socket"]["state"]), ("door", "ESTABLISHED"))
         self.assertEqual([one["state"] for one in off_cpu["stuck_sockets"]], ["CLOSE_WAIT"])
         self.assertEqual((off_cpu["thread_count"], off_cpu["source"]), (2, "counted"))
+
+    def test_a_recording_with_notes_and_a_script_opens(self):
+        run = json.loads(self.output(CPUWHY, "explain", "--json", TESTS / "formats/notes-2.data"))
+        asleep = next(path for path in run["hot_paths"] if path["state"] == "sleeping")
+        self.assertEqual((asleep["where"]["function"], asleep["where"]["line"]), ("main", 8))
+        self.assertAlmostEqual(asleep["waiting_s"], 0.6, delta=0.05)
+        self.assertEqual([use["command"] for use in run["processes"]], ["python3 job.py"])
 
     def test_a_recording_without_waits_says_so(self):
         self.record("true")

@@ -7,8 +7,8 @@ Starvation starvation_of(const Run *run) {
     const Machine *machine = run->machine;
     const double cpu_s = profile->own_s + profile->kernel_s;
     const double steal = machine && machine->during.steal_share > 0 ? fmin(machine->during.steal_share, 0.99) : 0;
-    const double idle_s =
-        machine && machine->threads > 0 ? machine->threads * profile->window_s - cpu_s - profile->observer_s : INFINITY;
+    const int64_t cpus = machine ? machine->threads : profile->cpus;
+    const double idle_s = cpus > 0 ? cpus * profile->window_s - cpu_s - profile->observer_s : INFINITY;
     const double throttled_s = machine && !profile->focus ? fmax(machine->during.throttled_s, 0) : 0;
     const double displaced_s =
         profile->observer_s * fmin(ratio(profile->parallel_s, profile->window_s), 1); /* by cpuwhy itself */

@@ -2,6 +2,7 @@
 
 #include "formats/perf_data/cursor.h"
 #include "formats/perf_data/write_record.h"
+#include "model/hot_path.h"
 
 #define LONGEST_RUN_S 1e9
 
@@ -51,7 +52,8 @@ SCHEMA(cpu_times_schema, CpuTimes, REQUIRED(CpuTimes, window_s), MAYBE(CpuTimes,
 SCHEMA(recorded_totals_schema, RecordedTotals, RECORD(RecordedTotals, times, cpu_times_schema),
        FIELD(RecordedTotals, serial_s), FIELD(RecordedTotals, parallel_s), FIELD(RecordedTotals, observer_s),
        REQUIRED(RecordedTotals, cpus), FIELD(RecordedTotals, sees_brief), FIELD(RecordedTotals, left_alone),
-       FIELD(RecordedTotals, outlived), FIELD(RecordedTotals, runtime_problems));
+       FIELD(RecordedTotals, outlived), FIELD(RecordedTotals, runtime_problems),
+       LIST(RecordedTotals, processes, process_use_schema));
 
 char *recorded_totals_to_text(const RecordedTotals *totals) {
     json_auto_t *json = schema_to_json(&recorded_totals_schema, totals);

@@ -27,6 +27,7 @@ typedef struct {
     bool sees_brief, left_alone;
     bool outlived; /* the program was still running at the end, or was interrupted */
     GPtrArray *runtime_problems;
+    GPtrArray *processes; /* ProcessUse */
 } RecordedTotals;
 
 extern const Schema recorded_totals_schema;

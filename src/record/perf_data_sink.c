@@ -17,6 +17,7 @@ void sink_init(PerfDataSink *sink, PerfWriter *writer, const Program *program, C
                            .capture = capture,
                            .data_mappings = data_mappings,
                            .sampled = g_hash_table_new(NULL, NULL),
+                           .processes = process_tally_create(program),
                            .addresses = sample_addresses_create(),
                            .roles = role_cache_create(NULL),
                            .scratch = g_byte_array_new()};
@@ -24,6 +25,7 @@ void sink_init(PerfDataSink *sink, PerfWriter *writer, const Program *program, C
 
 void sink_deinit(PerfDataSink *sink) {
     g_hash_table_unref(sink->sampled);
+    process_tally_destroy(sink->processes);
     sample_addresses_destroy(sink->addresses);
     role_cache_destroy(sink->roles);
     g_byte_array_unref(sink->scratch);
@@ -53,6 +55,7 @@ static void write_mapping(PerfDataSink *sink, PerfRecord record) {
 static void take_record(void *context, const PerfRecord *record) {
     PerfDataSink *sink = context;
     PerfRecord stamped = *record;
+    if (sink->with_waits) process_tally_follow(sink->processes, record);
     sink->time_ns = MAX(sink->time_ns, record->time);
     stamped.time = record->time ?: sink->time_ns;
     if (record->type != PERF_RECORD_MMAP2)
@@ -198,6 +201,7 @@ static void take_sample(void *context, const Sample *sample, const StackWalk *wa
     PerfDataSink *sink = context;
     if (sample->kind == SAMPLE_BRIEF) return take_brief(sink, sample, walk);
     if (!sample->record && !(sample->seconds > 0)) return;
+    if (sink->with_waits && sample->thread) process_tally_sampled(sink->processes, sample->thread->process);
     const struct perf_event_attr *attr = &((const Event *)sink->events->pdata[sample->event])->attr;
     PerfRecord record = sample->record ? *sample->record : record_of(sink, sample);
     CallChain chain;
@@ -226,6 +230,7 @@ static void take_wait(void *context, const WaitSample *wait) {
     PerfDataSink *sink = context;
     CallChain chain;
     chain_of_frames(&chain, wait->frames, wait->depth);
+    if (wait->thread) process_tally_wait(sink->processes, wait);
     g_autofree char *text = wait_note_to_text(wait->note);
     const pid_t pid = wait->thread ? wait->thread->process->pid : (pid_t)wait->note->stuck->process;
     const PerfSample sample = {.ip = wait->depth ? wait->frames[0] : 0,

@@ -5,6 +5,7 @@
 #include "formats/perf_data/writer.h"
 #include "model/capture.h"
 #include "profile/collector.h"
+#include "profile/processes.h"
 #include "profile/sample_addresses.h"
 #include "record/notes.h"
 
@@ -14,10 +15,11 @@ typedef struct {
     const GPtrArray *events; /* Event, in the order of the writer's and the Capture's */
     Capture *capture;
     bool with_waits;
-    guint wait_event;    /* or 0, and then the waits go into notes */
-    bool data_mappings;  /* whether those without code are written too */
-    GHashTable *sampled; /* the Modules that samples and their stacks have been in */
-    uint64_t time_ns;    /* of the latest record: what cpuwhy adds is stamped with it, and so stays in order */
+    guint wait_event;        /* or 0, and then the waits go into notes */
+    bool data_mappings;      /* whether those without code are written too */
+    GHashTable *sampled;     /* the Modules that samples and their stacks have been in */
+    uint64_t time_ns;        /* of the latest record: what cpuwhy adds is stamped with it, and so stays in order */
+    ProcessTally *processes; /* kept up only with the waits */
     SampleAddresses *addresses;
     RoleCache *roles;
     GByteArray *scratch;

@@ -173,6 +173,7 @@ Recorder *recorder_create(const RecorderOptions *options, const Output *output, 
 void recorder_begin(Recorder *recorder) {
     recorder->observer_start_s = clock_seconds(CLOCK_PROCESS_CPUTIME_ID);
     collector_start(recorder->collector);
+    process_tally_start(recorder->sink.processes, collector_pacer(recorder->collector)->start_s);
 }
 
 bool recorder_work(Recorder *recorder) {
@@ -207,9 +208,10 @@ static void warn(Capture *capture, const CollectorStatus *status, GPtrArray *war
     capture->throttles = status->throttles;
     warn_of_no_samples(capture, status, warnings);
     if (status->slowed_hz)
-        texts_add(warnings,
-                  "An interpreter pauses while its frames are read, so it was sampled at %d Hz. -F sets the rate.",
-                  status->slowed_hz);
+        texts_add(
+            warnings,
+            "An interpreter pauses while its frames are read, so while one ran the rate was %d Hz. -F sets the rate.",
+            status->slowed_hz);
     if (status->obstacle) texts_add(warnings, "Some threads were not sampled: %s.", status->obstacle);
     if (status->calls_hidden && capture->off_cpu)
         texts_add(warnings, "Some waits have no kind or stack: reading a thread's call needs the right to trace it "
@@ -226,6 +228,9 @@ static void warn(Capture *capture, const CollectorStatus *status, GPtrArray *war
 
 static void write_totals(Recorder *recorder, const RecordedEnd *end) {
     const CollectorStatus status = collector_status(recorder->collector);
+    g_autoptr(GPtrArray) processes = g_ptr_array_new_with_free_func(process_use_schema.destroy);
+    process_tally_report(recorder->sink.processes, fmax(end->times.user_s + end->times.kernel_s, 0), now_s(),
+                         processes);
     const RecordedTotals totals = {.times = end->times,
                                    .serial_s = status.concurrency.serial_s,
                                    .parallel_s = status.concurrency.parallel_s,
@@ -235,7 +240,8 @@ static void write_totals(Recorder *recorder, const RecordedEnd *end) {
                                    .sees_brief = status.exact_times,
                                    .left_alone = status.obstacle,
                                    .outlived = end->outlived,
-                                   .runtime_problems = (GPtrArray *)status.runtime_problems};
+                                   .runtime_problems = (GPtrArray *)status.runtime_problems,
+                                   .processes = processes};
     sink_add_totals(&recorder->sink, &totals);
 }
 

@@ -4,6 +4,7 @@
 #include "model/overview.h"
 #include "model/time_base.h"
 #include "render/findings.h"
+#include "render/hot_paths.h"
 #include "render/profile_tables.h"
 #include "render/table.h"
 
@@ -226,6 +227,7 @@ void render_overview(const Terminal *terminal, const Run *run) {
     if (report->lists_events || !run->profile) return render_events(terminal, report);
     render_headline(terminal, run);
     if (terminal->verbose) render_origin(terminal, report);
+    if (terminal->surface && report->has_stacks) render_hot_paths(terminal, run);
     if (run->call_tree && report->has_stacks) terminal_draw(terminal, PICTURE_FLAME, run);
     FOR_EACH (const OverviewTable, table, report->tables) render_table(terminal, report, table);
     render_tree(terminal, report, report->shows_tree ? run->call_tree : NULL, "Calls");
@@ -246,6 +248,12 @@ static void render_cpu_time(const Terminal *terminal, const Run *run) {
 
 static void render_time_with_waits(const Terminal *terminal, const Run *run) {
     const Profile *profile = run->profile;
+    if (is_idle(run))
+        return terminal_paragraph(terminal, STYLE_PLAIN, 0,
+                                  "It was idle, waiting for work: there is nothing to judge.");
+    if (!isnan(profile->idle_s))
+        terminal_paragraph(terminal, STYLE_PLAIN, 0, "It waited for work for %s, which is left out.",
+                           format_seconds(profile->idle_s).text);
     terminal_paragraph(terminal, STYLE_PLAIN, 0, "%s in its own code, %s in the kernel and %s waiting.",
                        format_seconds(profile->own_s).text, format_seconds(profile->kernel_s).text,
                        format_seconds(profile->blocked_s).text);
@@ -256,10 +264,14 @@ void render_recording_diagnosis(const Terminal *terminal, const Run *run) {
     if (!run->profile) return render_events(terminal, report);
     render_headline(terminal, run);
     if (report->has_seconds) (report->has_waits ? render_time_with_waits : render_cpu_time)(terminal, run);
+    if (is_idle(run)) return;
     const bool judged = report->has_seconds && !is_too_short(run);
+    if (judged) render_hot_paths(terminal, run);
+    if (judged) render_processes(terminal, run);
     if (judged && !render_findings(terminal, run->findings, report->has_waits ? "the time" : "the CPU time"))
         terminal_print(terminal, STYLE_BOLD, "\nNo cause found.\n");
-    if (judged) render_hot_lines(terminal, run, terminal->verbose ? USUAL_ROWS : HOT_LINES);
+    if (judged && (terminal->verbose || !run->hot_paths->len))
+        render_hot_lines(terminal, run, terminal->verbose ? USUAL_ROWS : HOT_LINES);
     FOR_EACH (const OverviewTable, table, report->tables)
         if (!judged || terminal->verbose) render_table(terminal, report, table);
     if (run->profile->observations->len) terminal_print(terminal, STYLE_PLAIN, "\n");

@@ -1,9 +1,11 @@
 #include "report/aggregation.h"
 
+#include "model/time_base.h"
 #include "profile/aggregate_sample.h"
 #include "profile/aggregate_wait.h"
 #include "profile/call_tree.h"
 #include "profile/scaling.h"
+#include "profile/service.h"
 #include "record/derived.h"
 #include "report/kernel_frames.h"
 
@@ -179,6 +181,9 @@ static Scales scale_by_totals(Aggregation *aggregation, bool sees_kernel, Run *r
     profile->serial_s = totals->serial_s;
     profile->parallel_s = totals->parallel_s;
     profile->observer_s = totals->observer_s;
+    profile->cpus = totals->cpus;
+    FOR_EACH (const ProcessUse, use, totals->processes)
+        g_ptr_array_add(run->processes, schema_copy(&process_use_schema, use));
     FOR_EACH (const char, problem, totals->runtime_problems) texts_add(profile->runtime_problems, "%s", problem);
     const Coverage coverage = {sees_kernel, totals->sees_brief, totals->left_alone, (int)totals->cpus};
     return scale_to_cpu_times(&times, &aggregation->aggregator, coverage, profile);
@@ -198,11 +203,13 @@ static Scales scale_by_notes(Aggregation *aggregation, bool sees_kernel, Run *ru
 }
 
 static Scales scale_with_waits(Aggregation *aggregation, Run *run) {
-    const Aggregator *aggregator = &aggregation->aggregator;
+    Aggregator *aggregator = &aggregation->aggregator;
     const bool sees_kernel = run->report->has_kernel || aggregator->kernel_s - aggregator->crossing_s > 1e-9;
     const bool is_whole = aggregation->totals && recording_is_whole(aggregation->fold->recording);
     g_ptr_array_set_size(run->profile->threads, 0);
     const Scales scales = (is_whole ? scale_by_totals : scale_by_notes)(aggregation, sees_kernel, run);
+    if (aggregator->serves && (!aggregation->totals || aggregation->totals->outlived))
+        set_idleness_apart(aggregator, &scales, run->profile);
     if (!run->report->has_seconds) run->report->seconds_source = SOURCE_SAMPLED;
     run->report->has_kernel = run->report->has_seconds = true;
     run->user_s = run->profile->own_s;
@@ -239,8 +246,14 @@ static void complete_modules(const Fold *fold, bool is_time, const Profile *prof
     }
 }
 
+/* `report` shows them with no diagnosis. */
+static void set_shares(const GPtrArray *paths, const Run *run) {
+    FOR_EACH (HotPath, path, paths) path->share = ratio(path->seconds, judged_seconds(run));
+}
+
 /* Folded samples have lost their times. */
 static void drop_timelines(const Profile *profile) {
+    g_array_set_size(profile->cpu_timeline, 0);
     FOR_EACH (ActivityUse, use, profile->activities) g_array_set_size(use->timeline, 0);
 }
 
@@ -279,6 +292,9 @@ void aggregation_summarise(Aggregation *aggregation, double seconds_each, bool a
     complete_modules(aggregation->fold, is_time, profile);
     if (!is_time) return;
     summarise_activities(aggregator, &scales, profile);
+    summarise_hot_paths(aggregator, &scales, run);
+    set_shares(run->hot_paths, run);
+    set_shares(run->runtime_work, run);
     if (has_waits && as_a_run) describe_program(aggregation, &scales, run);
     drop_timelines(profile);
 }

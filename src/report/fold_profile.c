@@ -79,6 +79,16 @@ static void explain_missing_names(const Sum *sum, double whole, GPtrArray *warni
                   problem ?: "has no symbols for it. Keep them in the build, or install its debug package");
 }
 
+/* An interpreter's own functions matter little below a line of the script. */
+static bool is_below_script(const FoldedStack *stack) {
+    Module *module = stack->code->address.module;
+    for (size_t i = 1; module && i < folded_depth(stack); i++) {
+        const Module *caller = folded_frame(stack, i)->address.module;
+        if (caller && module_is_source(caller)) return !code_is_in_kernel(stack->code) && module_is_runtime(module);
+    }
+    return false;
+}
+
 /* Returns the share of the period that is in code without a name. */
 static double warn_of_missing_names(const Fold *fold, GPtrArray *warnings) {
     const Sums sums = sums_create();
@@ -86,7 +96,7 @@ static double warn_of_missing_names(const Fold *fold, GPtrArray *warnings) {
     FOR_EACH (const FoldedStack, stack, fold->stacks) {
         if (!fold_event(fold, stack->event)->is_main) continue;
         whole += stack->weight.period;
-        if (stack->code->function->symbol.name) continue;
+        if (stack->code->function->symbol.name || is_below_script(stack)) continue;
         unnamed += stack->weight.period;
         sums_add(sums, code_is_in_kernel(stack->code) ? NULL : stack->code->function->library,
                  stack->code->address.module, stack->weight.period);

@@ -18,7 +18,7 @@
 #define LONGEST_PAUSE_S 0.02 /* the files that a process maps are best opened while it lives */
 #define PAUSE_WITHOUT_ALARMS_S 0.004
 #define STILL_WITHIN_S 0.00005 /* from the interrupt to the switch */
-#define TWIN_LINGERS_S 0.5     /* among a build's processes, the wish for it comes and goes */
+#define TWIN_LINGERS_S 0.1     /* among a build's processes, the wish for it comes and goes */
 #define STILL_FOR_S 0.0005     /* after which another CPU may well have taken the thread */
 
 enum { SPARE_DESCRIPTORS = 32, SWITCH_RECORD_BYTES = 40 };

@@ -6,6 +6,7 @@ from pathlib import Path
  IDENTIFIER) = (1 << bit for bit in range(17))
 USUAL = IDENTIFIER | IP | TID | TIME | CPU | PERIOD
 KERNEL, USER, CODE, KERNEL_CODE = 1, 2, 0x400000, 0xffffffff81000000
+SOURCE_CODE = 0x7e << 56
 
 
 def words(*values):
@@ -65,6 +66,32 @@ def life(events):
     yield side(4, halves(10, 10, 11, 10) + words(10**9), 10**9)
 
 
+def note(kind, time, period=0, frames=(), text=""):
+    chain = words(-512, *frames) if frames else b""
+    return side(8, halves(10, 10) + words(0) + b"cpuwhy1\0" + halves(kind, len(chain) // 8) + words(period) + chain
+                + padded(text), time)
+
+
+def own_life(events):
+    """What cpuwhy's recorder adds: runtimes' frames, what registers showed, and notes."""
+    yield from life(events)
+    for number, path in enumerate(["[python]:own:/a%20b.py:3:f", "[python]:other::0:sum", "[command]:other::0:cc"]):
+        yield side(10, halves(10, 10) + words(SOURCE_CODE + number, 1, 0, 0, 0, 0) + halves(1, 0)
+                   + padded("[stack-frame]:" + path), 10**9)
+    derived = [b"cwA1" + words(0x700008) + halves(-4, 8 | 10 << 16), b"cwU1",
+               b"cwK1" + halves(0, 3, 1) + b"write\0/dev/null\0" + bytes(4)]
+    for step, raw in enumerate(derived * 2):
+        yield record(9, words(1, CODE + 0x2000) + halves(10, 10 + step % 2) + words(10**9 + step, step % 2, 10**8)
+                     + words(3, -512, SOURCE_CODE + 1, SOURCE_CODE) + halves(len(raw)) + raw, USER)
+    for kind, more in ("sleep", '"call":"nanosleep"'), ("socket", '"for_work":true'), ("lock", '"target":"door"'):
+        yield note(1, 2 * 10**9, 10**8, [CODE + 0x2000, SOURCE_CODE],
+                   f'{{"kind":"{kind}",{more},"count":2,"running_ns":400000000,"idle_ns":90000000}}')
+    yield note(2, 2 * 10**9, 10**7, [SOURCE_CODE + 2, SOURCE_CODE])
+    yield note(3, 2 * 10**9, text='{"times":{"window_s":2,"user_s":1,"kernel_s":0.3,"faults":90,"transfers":'
+               '{"writes":9,"written_bytes":9}},"serial_s":1,"parallel_s":0.2,"cpus":2,"outlived":true,'
+               '"processes":[{"command":"cc a.c","count":2,"cpu_s":1,"elapsed_s":1,"executed":true}]}')
+
+
 def features(events):
     named = b"".join(attr(*event[1:]) + halves(1) + sized(event[0]) + words(number + 1)
                      for number, event in enumerate(events))
@@ -73,8 +100,8 @@ def features(events):
             12: halves(len(events), 128) + named, 21: words(10**8, 10**9)}
 
 
-def filed(*events):
-    ids, data = words(*range(1, len(events) + 1)), b"".join(life(events))
+def filed(*events, records=life):
+    ids, data = words(*range(1, len(events) + 1)), b"".join(records(events))
     attrs = b"".join(attr(*event[1:]) + words(104 + 8 * number, 8) for number, event in enumerate(events))
     start, table, bodies = 104 + len(ids) + len(attrs), b"", b""
     for body in features(events).values():
@@ -101,6 +128,7 @@ def piped(*events, wrap=lambda data: data):
 SEEDS = {
     "chains": filed(("cpu-clock", 1, 0, USUAL | CHAIN), ("offcpu-time", 1, 10, USUAL | CHAIN)),
     "stacks": filed(("cycles", 0, 0, USUAL | CHAIN | REGISTERS | STACK | RAW)),
+    "notes": filed(("cpu-clock", 1, 0, USUAL | CHAIN | RAW), records=own_life),
     "group": piped(("cycles", 0, 0, USUAL | READ | BRANCHES), ("instructions", 0, 1, USUAL | READ)),
     "memory": piped(("cpu/mem-loads/", 4, 0x1cd, USUAL | ADDR | WEIGHT | SOURCE), wrap=in_zstd),
 }

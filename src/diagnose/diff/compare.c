@@ -198,6 +198,7 @@ static Run *without_waits(const Run *run) {
     GPtrArray *activities = copy->profile->activities;
     for (guint i = activities->len; i--;)
         if (((ActivityUse *)activities->pdata[i])->kind >= ACTIVITY_LOCKED_OUT) g_ptr_array_remove_index(activities, i);
+    FOR_EACH (HotPath, path, copy->hot_paths) path->seconds -= path->waiting_s, path->waiting_s = 0;
     copy->profile->blocked_s = 0;
     copy->profile->ready_s = NAN;
     diagnose_recording(copy);
