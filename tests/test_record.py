@@ -458,6 +458,11 @@ class Explained(Case):
         if HAS_PERF:
             self.assertEqual(self.output("perf", "evlist").split(), [name])
 
+    def test_the_time_before_a_delay_is_left_out(self):
+        whole_s = self.record("-g", "-D", "200", WAITER, *["nap"] * 4)["elapsed_s"]
+        run = self.explain("perf.data")
+        self.assertTrue(0 < run["profile"]["blocked_s"] <= run["elapsed_s"] < whole_s - 0.1, (whole_s, run["profile"]))
+
     def test_a_file_that_was_never_finished_has_its_waits(self):
         self.record("-g", WAITER, "nap", "work")
         whole = self.data.read_bytes()

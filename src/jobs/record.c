@@ -75,13 +75,15 @@ static bool launch(Job *job, GError **error) {
     return false;
 }
 
-/* Only a command that has ended leaves the kernel's accounts of itself and all its children. */
+/* Only a command that has ended leaves the kernel's accounts, which are of its whole life and all its children. */
 static RecordedEnd describe_end(const Job *job, const Transfers *earlier_children) {
-    const bool accounted = job->child && samples_command(job->request) && child_wait(job->child, 0);
+    const RecordRequest *request = job->request;
+    const bool accounted = job->child && samples_command(request) && !request->no_inherit &&
+                           request->sampling.delay_s <= 0 && child_wait(job->child, 0);
     RecordedEnd end = {accounted ? cpu_times_of_child(job->child, earlier_children)
                                  : (CpuTimes){NAN, NAN, NAN, NAN, {NAN, NAN, NAN, NAN}},
                        !accounted || signals_interrupted()};
-    end.times.window_s = accounted ? job->child->elapsed_s : job->run->elapsed_s;
+    end.times.window_s = accounted ? job->child->elapsed_s : job->run->elapsed_s - request->sampling.delay_s;
     return end;
 }
 
@@ -101,7 +103,7 @@ static bool follow(Job *job, Recorder *recorder, GError **error) {
     }
     job->run->elapsed_s = now_s() - began_s;
     const RecordedEnd end = describe_end(job, &earlier_children);
-    const bool whole = recorder_finish(recorder, &end, named ? error : NULL);
+    const bool whole = recorder_finish(recorder, begun ? &end : NULL, named ? error : NULL);
     job->run->capture->old_file = g_strdup(job->output->kept);
     if (job->child) child_wait(job->child, INFINITY);
     if (job->child) child_account(job->child, job->run);

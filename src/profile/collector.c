@@ -172,9 +172,12 @@ void collector_start(Collector *collector) {
     if (!from_birth) sampler->kind->work(sampler);
     if (!from_birth && !sampler->sends_records) scan(collector, G_MAXINT);
     observer_init(&collector->observer, sampler->helper);
-    collector->pacer =
-        (Pacer){cpus_count(&collector->observer.allowed), !options->sampling.launched, now_s(),
-                .every_wait = options->every_wait || options->sampling.switches,        .rated_s = now_s(),          .pace = collector->pacer.pace};
+    collector->pacer = (Pacer){cpus_count(&collector->observer.allowed),
+                               !options->sampling.launched,
+                               now_s(),
+                               .every_wait = options->every_wait || options->sampling.switches,
+                               .rated_s = now_s(),
+                               .pace = collector->pacer.pace};
     collector->waits = wait_tracker_create(&(WaitTrackerOptions){collector->program, collector->walker,
                                                                  collector->roles, from_birth || !options->client.wait,
                                                                  options->every_wait, take_wait, collector});
