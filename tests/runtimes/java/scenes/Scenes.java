@@ -90,7 +90,7 @@ public class Scenes {
         case "copy" -> repeat(() -> copy(from, to));
         case "links" -> repeat(() -> { for (int n = 0; n < 999; n++) sum += link0(n); });
         case "initialise" -> kept = new Table(); // initialise
-        case "allocate" -> repeat(() -> allocate(recent));
+        case "allocate" -> { for (int n = 0; n < 30; n++) allocate(recent); } // nearly all of it is collecting
         case "nap" -> nap();
         default -> serve(words);
         }
