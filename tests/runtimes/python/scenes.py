@@ -12,8 +12,8 @@ SECONDS = float(sys.argv[2])
 
 
 def turns():
-    end = time.process_time() + SECONDS
-    while time.process_time() < end:
+    end = time.monotonic() + SECONDS
+    while time.monotonic() < end:
         yield
 
 
