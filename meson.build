@@ -12,7 +12,7 @@ foreach name : ['glib-2.0', 'libdw', 'libelf', 'zlib']
   dependencies += dependency(name, include_type: 'system')
 endforeach
 # Each shared library adds to the start-up of every command.
-foreach name : ['jansson', 'zstd']
+foreach name : ['jansson', 'lzma', 'zstd']
   dependencies += cc.find_library(name, static: true)
 endforeach
 if arch == 'x86_64'

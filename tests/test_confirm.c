@@ -15,6 +15,10 @@ static Run *run_with(const char *event, double value, const char *cause, double 
     Run *run = run_create("run");
     run->profile = schema_create(&profile_schema);
     run->profile->window_s = run->profile->own_s = 1;
+    run->machine = schema_create(&machine_schema);
+    run->machine->vendor = g_strdup("GenuineIntel");
+    run->machine->family = 6;
+    run->machine->model = 0x8f;
     run->profile->costs = costs_for(NULL);
     add_count(run, "cycles", 3e9);
     add_count(run, "instructions", 3e9);
@@ -80,14 +84,20 @@ static void test_what_stores_can_cause_is_only_doubted(void) {
     g_autoptr(Run) run = run_with("dTLB-load-misses", 100, "tlb-miss", 0.5, CONFIDENCE_LIKELY);
     const Finding *finding = first_after_confirming(run);
     g_assert_cmpint(finding->confidence, ==, CONFIDENCE_POSSIBLE);
-    g_assert_nonnull(strstr(finding->settle, "dTLB-store-misses"));
+    g_assert_nonnull(strstr(finding->settle, "-M tlb"));
 }
 
 static void test_the_next_event_is_the_vendors(void) {
     g_autoptr(Run) run = run_with("branch-misses", 100, "store-forwarding", 0.5, CONFIDENCE_POSSIBLE);
-    run->machine = schema_create(&machine_schema);
-    run->machine->vendor = g_strdup("GenuineIntel");
-    g_assert_nonnull(strstr(first_after_confirming(run)->settle, "ld_blocks.store_forward"));
+    g_assert_nonnull(strstr(first_after_confirming(run)->settle, "-M store_forward_pki"));
+}
+
+static void test_arms_first_level_refills_confirm_nothing(void) {
+    for (int on_arm = 0; on_arm < 2; on_arm++) {
+        g_autoptr(Run) run = run_with("dTLB-load-misses", 1e8, "tlb-miss", 0.5, CONFIDENCE_POSSIBLE);
+        run->machine->architecture = g_strdup(on_arm ? "aarch64" : "x86_64");
+        g_assert_cmpint(first_after_confirming(run)->confidence, ==, on_arm ? CONFIDENCE_POSSIBLE : CONFIDENCE_LIKELY);
+    }
 }
 
 static void test_unexplained_costs_are_added(void) {
@@ -137,6 +147,7 @@ int main(int count, char **words) {
     g_test_add_func("/confirm/a-claim-is-cut-to-what-was-counted", test_a_claim_is_cut_to_what_was_counted);
     g_test_add_func("/confirm/what-stores-can-cause-is-only-doubted", test_what_stores_can_cause_is_only_doubted);
     g_test_add_func("/confirm/the-next-event-is-the-vendors", test_the_next_event_is_the_vendors);
+    g_test_add_func("/confirm/arms-refills", test_arms_first_level_refills_confirm_nothing);
     g_test_add_func("/confirm/unexplained-costs-are-added", test_unexplained_costs_are_added);
     g_test_add_func("/confirm/time-is-not-explained-twice", test_time_is_not_explained_twice);
     g_test_add_func("/confirm/a-focus-can-only-be-refuted", test_a_focus_can_only_be_refuted);

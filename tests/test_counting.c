@@ -236,8 +236,8 @@ static void test_smt_correction(void) {
     g_autoptr(Run) shared = count(NULL, "TopdownL1");
     assert_metric(shared, "retiring", 0.25);
     assert_metric(shared, "frontend_bound", 0.2);
-    assert_metric(shared, "bad_speculation", 0.15);
-    assert_metric(shared, "backend_bound", 0.4);
+    assert_metric(shared, "bad_speculation", 0.2);
+    assert_metric(shared, "backend_bound", 0.35);
     fake_pmu_stop();
 }
 

@@ -185,6 +185,7 @@ class Samples(Case):
         self.assertRegex(stacks, r" grind\n.* work\n.* main\n")
         self.assertRegex(stacks, r" usleep\n.* nap\n.* main\n")
         self.assertIn(WAITER, self.output("perf", "buildid-list"))
+        self.assertIn("Trace Event Information", self.output("perf", "c2c", "report", "--stdio"))
 
 
 class SamplesAsNobody(Samples):

@@ -1,5 +1,6 @@
 """Where a recording's names come from, and where they must not."""
 import json
+import lzma
 import os
 import platform
 import shutil
@@ -51,6 +52,22 @@ class Binaries(Case):
     def test_debug_link(self):
         for words in ["--only-keep-debug", "app", "app.debug"], ["--strip-all", "--add-gnu-debuglink=app.debug", "app"]:
             subprocess.run(["objcopy", *words], cwd=self.folder, check=True)
+        self.assertEqual(rows(self.report(self.recording, "-s", "line"), "line"), {3: 1})
+
+    def test_minidebuginfo(self):
+        program = Program(self.folder / "mini", SOURCE.replace("void hot", "static void hot"))
+        recording = program.recording((1, "hot"))
+        subprocess.run(["objcopy", "--only-keep-debug", "-R", ".debug*", "mini", "names"], cwd=self.folder, check=True)
+        packed = lzma.compress((self.folder / "names").read_bytes())
+        for data, named in (packed, True), (packed[:-40], False):
+            (self.folder / "names.xz").write_bytes(data)
+            subprocess.run(["objcopy", "--strip-all", "-R", ".gnu_debugdata", "mini"], cwd=self.folder, check=True)
+            subprocess.run(["objcopy", "--add-section", ".gnu_debugdata=names.xz", "mini"], cwd=self.folder, check=True)
+            self.assertEqual("hot" in rows(self.report(recording)), named)
+
+    def test_zstd_sections(self):
+        subprocess.run(["objcopy", "--compress-debug-sections=zstd", "app"], cwd=self.folder, check=True)
+        self.assertIn(b"\x28\xb5\x2f\xfd", self.program.path.read_bytes())
         self.assertEqual(rows(self.report(self.recording, "-s", "line"), "line"), {3: 1})
 
     def test_debuginfod_only_when_set(self):

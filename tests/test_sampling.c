@@ -113,6 +113,21 @@ static void test_ibs(void) {
     fake_pmu.user_only = true;
     attr = choose((SamplingRequest){.data = true});
     g_assert_true(attr->type == PERF_TYPE_HARDWARE && !attr->precise_ip && attr->exclude_guest);
+    assert_warned("no memory samples");
+    fake_pmu_write("ibs_op/format/swfilt", "config2:0");
+    attr = choose((SamplingRequest){.data = true});
+    g_assert_true(attr->type == FAKE_IBS_TYPE && attr->config2 == 1 && attr->exclude_kernel);
+    g_assert_cmpuint(run->warnings->len, ==, 0);
+    finish();
+}
+
+static void test_unwinding_is_not_precise(void) {
+    start_intel();
+    g_assert_cmpint(choose((SamplingRequest){.stacks = STACKS_DWARF})->precise_ip, ==, 0);
+    g_assert_cmpuint(run->warnings->len, ==, 0);
+    g_assert_cmpint(choose((SamplingRequest){.stacks = STACKS_FP})->precise_ip, ==, 2);
+    g_assert_cmpint(choose((SamplingRequest){"cycles:pp", .stacks = STACKS_DWARF})->precise_ip, ==, 2);
+    assert_warned("stacks may be wrong");
     finish();
 }
 
@@ -137,7 +152,7 @@ static void test_branches(void) {
     assert_warned("the file has none");
     fake_pmu.keeps_branches = false;
     const struct perf_event_attr *attr = choose((SamplingRequest){.stacks = STACKS_LBR});
-    g_assert_true(attr->precise_ip == 2 && !attr->branch_sample_type && attr->sample_stack_user);
+    g_assert_true(!attr->precise_ip && !attr->branch_sample_type && attr->sample_stack_user);
     assert_warned("DWARF");
     finish();
 }
@@ -211,6 +226,7 @@ int main(int argc, char **argv) {
     g_test_add_func("/sampling/pebs", test_pebs);
     g_test_add_func("/sampling/memory", test_memory_samples);
     g_test_add_func("/sampling/ibs", test_ibs);
+    g_test_add_func("/sampling/unwinding", test_unwinding_is_not_precise);
     g_test_add_func("/sampling/spe", test_spe);
     g_test_add_func("/sampling/branches", test_branches);
     g_test_add_func("/sampling/hybrid", test_hybrid);

@@ -1,5 +1,6 @@
 #include "count/count_aggregator.h"
 
+#include "metrics/hybrid.h"
 #include "metrics/metrics.h"
 
 /* Welford's running mean and sum of squared deviations. */
@@ -202,6 +203,7 @@ static void report_part(const CountAggregator *aggregator, guint part, GPtrArray
                              .system_wide = event_target->cpu >= 0 && event_target->cgroup < 0};
     context.constants.duration_time = mean_of(&aggregator->elapsed_s);
     metrics_compute(&context, all, metrics);
+    if (plan->pmus->cores->len > 1) hybrid_add_totals(counts, context.system_wide);
 }
 
 void count_aggregator_total(const CountAggregator *aggregator, GPtrArray *counts, GPtrArray *metrics) {

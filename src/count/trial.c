@@ -80,10 +80,10 @@ static char *refusal_of(const Event *event, int cause, const Opening *opening) {
     const int64_t paranoid = sysroot_read_integer(2, "/proc/sys/kernel/perf_event_paranoid");
     const bool whole_cpu = opening->cpu >= 0;
     const bool in_kernel = *event->privilege ? !event->attr.exclude_kernel : event->devices->len || needs_kernel(event);
-    if (event->probed) return g_strdup("probes need CAP_PERFMON or CAP_SYS_ADMIN");
+    if (event->probed) return g_strdup_printf("probes need %s", perf_capability());
     if (cause != EACCES || !(whole_cpu ? paranoid > 0 : in_kernel && paranoid > 1)) return perf_refusal(cause);
-    return g_strdup_printf("perf_event_paranoid is %" PRId64 "; counting %s needs %d or less, or CAP_PERFMON", paranoid,
-                           whole_cpu ? "whole CPUs" : "in the kernel", !whole_cpu);
+    return g_strdup_printf("perf_event_paranoid is %" PRId64 "; counting %s needs %d or less, or %s", paranoid,
+                           whole_cpu ? "whole CPUs" : "in the kernel", !whole_cpu, perf_capability());
 }
 
 void event_explain(Event *event, int cause, const Opening *opening) {

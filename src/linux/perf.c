@@ -35,12 +35,22 @@ char *perf_refusal(int cause) {
     const int64_t paranoid = sysroot_read_integer(2, "/proc/sys/kernel/perf_event_paranoid");
     g_autofree char *status = sysroot_read("/proc/self/status");
     const bool filtered = keyed_integer(status, "Seccomp") > 0;
-    if (filtered && (cause == EPERM || paranoid <= 2))
+    if (filtered && cause == EPERM && paranoid > 2)
+        return g_strdup_printf("a seccomp filter refuses perf events, and perf_event_paranoid is %" PRId64
+                               " (in a container, --cap-add SYS_ADMIN allows them; so does --cap-add PERFMON after "
+                               "sysctl kernel.perf_event_paranoid=2 on the host)",
+                               paranoid);
+    if (filtered && paranoid <= 2)
         return g_strdup("a seccomp filter refuses perf events (in a container, --cap-add PERFMON allows them)");
     if (paranoid > 2)
         return g_strdup_printf("perf_event_paranoid is %" PRId64 " (sysctl kernel.perf_event_paranoid=2 allows them)",
                                paranoid);
     return g_strdup("perf events are not permitted for this process (CAP_PERFMON allows them)");
+}
+
+/* The level above 2 is Debian's own, and its check knows nothing of CAP_PERFMON. */
+const char *perf_capability(void) {
+    return sysroot_read_integer(2, "/proc/sys/kernel/perf_event_paranoid") > 2 ? "CAP_SYS_ADMIN" : "CAP_PERFMON";
 }
 
 void perf_allow_many_events(void) {

@@ -22,6 +22,9 @@ extern const PerfKernel *perf_kernel;
 /* Why perf_event_open gave this errno for an event in user space, and what would change that. The caller frees it. */
 char *perf_refusal(int cause);
 
+/* The capability that overrides this machine's perf_event_paranoid. */
+const char *perf_capability(void);
+
 /* Lifts the soft limit on open files to the hard one: events take a descriptor for each CPU or thread. Call it after
  * child_prepare, so that the program keeps its own limit. */
 void perf_allow_many_events(void);

@@ -72,3 +72,15 @@ void hybrid_add_totals(GPtrArray *counts, bool system_wide) {
         if (parts.types > 1 && parts.counts[0] == count) add_total(counts, &parts, event, system_wide);
     }
 }
+
+bool hybrid_is_total(const GPtrArray *counts, const Count *count) {
+    const Spelling total = spelling_of(count->name);
+    if (*total.core_type || !total.in_core) return false;
+    FOR_EACH (const Count, other, counts) {
+        const Spelling part = spelling_of(other->name);
+        if (*part.core_type && !isnan(other->running_s) && isnan(count->running_s) && part.key == total.key &&
+            part.privilege == total.privilege)
+            return true;
+    }
+    return false;
+}

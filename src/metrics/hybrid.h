@@ -7,3 +7,6 @@
  * come scaled up as if it had run on that kind throughout, so their sum would be up to twice too high; those of whole
  * CPUs (`system_wide`) just add up. */
 void hybrid_add_totals(GPtrArray *counts, bool system_wide);
+
+/* Whether the count is such a total. */
+bool hybrid_is_total(const GPtrArray *counts, const Count *count);

@@ -7,6 +7,7 @@
 #include "linux/sysroot.h"
 #include "machine/identity.h"
 #include "record/build_id_cache.h"
+#include "record/numa_nodes.h"
 #include "record/perf_data_sink.h"
 
 #include <sys/utsname.h>
@@ -64,6 +65,7 @@ static void write_header(const Recorder *recorder) {
     g_autofree char *cpu = cpu_name();
     g_autoptr(GPtrArray) command = process_command(getpid());
     g_autoptr(GByteArray) tracing = describe_tracepoints(recorder->events);
+    g_autoptr(GPtrArray) nodes = numa_nodes_read();
     const PerfOrigin origin = {system.nodename,
                                system.release,
                                "cpuwhy " CPUWHY_VERSION,
@@ -72,7 +74,8 @@ static void write_header(const Recorder *recorder) {
                                sysconf(_SC_NPROCESSORS_CONF),
                                sysconf(_SC_NPROCESSORS_ONLN),
                                command,
-                               tracing};
+                               tracing,
+                               nodes};
     perf_writer_begin(recorder->sink.writer, &origin);
 }
 

@@ -1,5 +1,6 @@
 #include "render/perf_rows.h"
 
+#include "metrics/hybrid.h"
 #include "metrics/metrics.h"
 #include "metrics/spelling.h"
 #include "render/terminal.h"
@@ -128,7 +129,9 @@ static void end_count_row(Rows *rows, const Count *count, double elapsed_s) {
         end_with_rate(rows, count);
 }
 
+/* perf has no row for a hybrid CPU's total, and a script that adds up the rows would count it twice. */
 static void put_count(Rows *rows, const Count *count, double elapsed_s) {
+    if (hybrid_is_total(rows->part->counts, count)) return;
     const int decimals = !rows->separator ? 6 : count->unit && !g_str_equal(count->unit, "ns") ? 2 : 0;
     g_autofree char *value = count->status ? g_strdup_printf("<%s>", count_status_names[count->status])
                                            : g_strdup_printf("%.*f", decimals, count->value);

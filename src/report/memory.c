@@ -123,7 +123,8 @@ static bool finish(void *state, Run *run, GError **error) {
     if (!tallies->total.all.samples)
         return fail(error,
                     "the recording has no memory samples: make one with `cpuwhy record -d -- CMD`, on a CPU that "
-                    "samples loads (most VMs do not; `cpuwhy -- CMD` traces them anywhere)%s",
+                    "samples loads (most VMs do not, and AMD's need root before Linux 6.14; `cpuwhy -- CMD` traces "
+                    "them anywhere)%s",
                     memory_trace_hint(tallies->recording));
     AccessProfile *profile = run->access_profile = schema_create(&access_profile_schema);
     profile->source = SOURCE_SAMPLED;

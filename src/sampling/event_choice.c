@@ -20,9 +20,9 @@ enum {
 
 /* Events whose samples carry an address and where it was found. From Sapphire Rapids on, loads need a leader. */
 static const char *const memory_events[] = {
-    "{cpu/mem-loads-aux/,cpu/mem-loads,ldlat=30/}:P,cpu/mem-stores/P",
-    "cpu/mem-loads,ldlat=30/P,cpu/mem-stores/P",
+    "{cpu/mem-loads-aux/,cpu/mem-loads,ldlat=30/}:P,cpu/mem-stores/P", "cpu/mem-loads,ldlat=30/P,cpu/mem-stores/P",
     "ibs_op/cnt_ctl=1/",
+    "ibs_op/cnt_ctl=1,swfilt=1/", /* IBS cannot leave out the kernel, but from Linux 6.14 its driver can */
 };
 
 /* These write a stream of packets beside the ring, and no samples. */
@@ -176,8 +176,9 @@ static GPtrArray *try_list(const Choice *choice, const char *list, bool only_pre
     return NULL;
 }
 
+/* A precise sample has the address of an earlier instruction than the one whose stack and registers come with it. */
 static const char *usual_list(const SamplingRequest *request) {
-    return request->events ?: "cycles:P";
+    return request->events ?: request->stacks == STACKS_DWARF ? "cycles" : "cycles:P";
 }
 
 static GPtrArray *try_as_asked(const Choice *choice) {
@@ -252,9 +253,23 @@ static void describe_event(const Choice *choice, Event *event) {
     choice->capture->no_kernel |= event->user_only;
 }
 
+static void warn_of_precision(const Choice *choice, const GPtrArray *events) {
+    const SamplingRequest *request = &choice->request;
+    const CapturedEvent *first = choice->capture->events->pdata[0];
+    if (request->stacks == STACKS_DWARF && first->precise)
+        texts_add(choice->warnings,
+                  "%s gives a sample an earlier instruction than its stack's, so some stacks may be wrong or cut. "
+                  "`--call-graph fp` is not affected.",
+                  first->precise);
+    if (request->data && !request->events && has_pmu(choice->pmus, "ibs_op") && !is_on_device(events->pdata[0], "ibs_"))
+        texts_add(choice->warnings, "There are no memory samples: before Linux 6.14, IBS needs the right to sample the "
+                                    "kernel (root, or kernel.perf_event_paranoid 1 or less).");
+}
+
 static void describe(const Choice *choice, GPtrArray *events) {
     const SamplingRequest *request = &choice->request;
     FOR_EACH (Event, event, events) describe_event(choice, event);
+    warn_of_precision(choice, events);
     choice->capture->stacks = request->stacks;
     choice->capture->branches = request->branches;
     if (request->frequency > choice->most_hz && request->frequency < INT64_MAX)

@@ -1,5 +1,6 @@
 #include "symbols/debug_info.h"
 
+#include "symbols/compressed.h"
 #include "symbols/debug_file.h"
 #include "symbols/names.h"
 #include "symbols/ranges.h"
@@ -18,6 +19,7 @@ typedef struct {
 
 struct DebugInfo {
     const ElfFile *file;
+    ElfFile *expanded; /* a copy of it, where it has zstd sections */
     Dwarf *dwarf;
     ElfFile *shared_file; /* from dwz */
     Dwarf *shared;
@@ -37,10 +39,13 @@ static void attach_shared_file(DebugInfo *info) {
 }
 
 DebugInfo *debug_info_open(const ElfFile *file) {
-    Dwarf *dwarf = debug_file_has_lines(file) ? dwarf_begin_elf(file->elf, DWARF_C_READ, NULL) : NULL;
-    if (!dwarf) return NULL;
+    if (!debug_file_has_lines(file)) return NULL;
+    ElfFile *expanded = compressed_sections_expand(file);
+    Dwarf *dwarf = dwarf_begin_elf(expanded ? expanded->elf : file->elf, DWARF_C_READ, NULL);
+    if (!dwarf) return elf_file_close(expanded), NULL;
     DebugInfo *info = g_new0(DebugInfo, 1);
     info->file = file;
+    info->expanded = expanded;
     info->dwarf = dwarf;
     info->functions = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
     attach_shared_file(info);
@@ -53,6 +58,7 @@ void debug_info_close(DebugInfo *info) {
     dwarf_end(info->dwarf);
     dwarf_end(info->shared);
     elf_file_close(info->shared_file);
+    elf_file_close(info->expanded);
     g_free(info);
 }
 

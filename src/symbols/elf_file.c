@@ -60,16 +60,20 @@ ElfFile *elf_file_open(const char *path) {
     return with_headers(file);
 }
 
-ElfFile *elf_file_open_vdso(void) {
-    g_autoptr(GArray) mappings = maps_read(getpid());
-    const Mapping *vdso = maps_find(mappings, getauxval(AT_SYSINFO_EHDR));
-    if (!vdso) return NULL;
+ElfFile *elf_file_from_memory(uint8_t *bytes, size_t size) {
     ElfFile *file = g_new0(ElfFile, 1);
-    file->size = vdso->end - vdso->start;
-    file->bytes = g_memdup2((const void *)vdso->start, file->size);
+    file->size = size;
+    file->bytes = bytes;
     elf_version(EV_CURRENT);
     file->elf = elf_memory((char *)file->bytes, file->size);
     return with_headers(file);
+}
+
+ElfFile *elf_file_open_vdso(void) {
+    g_autoptr(GArray) mappings = maps_read(getpid());
+    const Mapping *vdso = maps_find(mappings, getauxval(AT_SYSINFO_EHDR));
+    const size_t size = vdso ? vdso->end - vdso->start : 0;
+    return vdso ? elf_file_from_memory(g_memdup2((const void *)vdso->start, size), size) : NULL;
 }
 
 void elf_file_close(ElfFile *file) {

@@ -8,7 +8,7 @@
 
 typedef struct {
     Elf *elf;
-    char *path; /* by which it was opened; NULL for the vdso */
+    char *path; /* by which it was opened; NULL for one that is only in memory */
     struct stat status;
     GElf_Ehdr header;
     uint8_t *bytes;
@@ -19,6 +19,9 @@ typedef struct {
 
 /* NULL for anything but a regular file with an ELF header. */
 ElfFile *elf_file_open(const char *path);
+
+/* Takes the bytes, which are from g_malloc. */
+ElfFile *elf_file_from_memory(uint8_t *bytes, size_t size);
 
 /* This process's vdso, which is also that of every other of its word size. */
 ElfFile *elf_file_open_vdso(void);

@@ -1,5 +1,6 @@
 /* The function or variable at an address, from whichever source knows it. */
 #include "linux/clock.h"
+#include "symbols/compressed.h"
 #include "symbols/module.h"
 #include "symbols/names.h"
 #include "symbols/plt.h"
@@ -34,6 +35,11 @@ static const char *stub_name(Module *module, const Stub *stub) {
     return g_intern_string(name);
 }
 
+static void read_functions(Module *module) {
+    if (!module->debug_file) module->embedded_symbols = compressed_symbols_open(module->file);
+    module->functions = symbol_table_read(module->file, module->debug_file ?: module->embedded_symbols, true);
+}
+
 bool module_function(Module *module, uint64_t offset, Symbol *function) {
     *function = (Symbol){0};
     if (module->source_of) {
@@ -48,7 +54,7 @@ bool module_function(Module *module, uint64_t offset, Symbol *function) {
     if (go)
         return (*function = (Symbol){go->name, go->range.start, go->range.end - go->range.start, go->linker_name}),
                true;
-    if (!module->functions) module->functions = symbol_table_read(module->file, module->debug_file, true);
+    if (!module->functions) read_functions(module);
     SymbolEntry *entry = ranges_find(module->functions, offset);
     if (entry && entry->is_sized) return found_entry(function, entry);
 

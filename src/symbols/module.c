@@ -19,6 +19,7 @@ static void module_destroy(void *pointer) {
     g_clear_pointer(&module->debug_info, debug_info_close);
     g_clear_pointer(&module->go_table, go_table_close);
     g_clear_pointer(&module->perf_map, perf_map_destroy);
+    elf_file_close(module->embedded_symbols);
     elf_file_close(module->debug_file);
     elf_file_close(module->file);
     g_free(module);

@@ -26,6 +26,7 @@ struct Module {
     double intact_s; /* when a recording's files were last seen to be */
     bool sought_debug_file, sought_debug_info, sought_go_table;
     ElfFile *debug_file;
+    ElfFile *embedded_symbols; /* opened with `functions`, where there is no debug file */
     DebugInfo *debug_info;
     GoTable *go_table;
     GArray *functions, *variables; /* symbol tables */

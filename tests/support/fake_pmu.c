@@ -59,7 +59,7 @@ static int objection(const struct perf_event_attr *attr, int group) {
     if (attr->branch_sample_type && !(core_of(attr) && fake_pmu.keeps_branches)) return EOPNOTSUPP;
     if (attr->sample_period && core_of(attr) && fake_pmu.cannot_sample) return EOPNOTSUPP;
     const bool by_ibs = attr->type == FAKE_IBS_TYPE || (attr->precise_ip && fake_pmu.precise_by_ibs);
-    if (by_ibs && (attr->exclude_kernel || attr->exclude_guest)) return EINVAL;
+    if (by_ibs && ((attr->exclude_kernel && !(attr->config2 & 1)) || attr->exclude_guest)) return EINVAL;
     if (is_share(attr) && (group < 0 || events[group].attr.config != FAKE_SLOTS)) return EINVAL;
     if (group < 0) return 0;
     const bool mixed = core_of(attr) && core_of(&events[group].attr) && core_of(attr) != core_of(&events[group].attr);

@@ -4,6 +4,8 @@
 
 #include "base/units.h"
 #include "diagnose/counts/candidates.h"
+#include "diagnose/counts/next_count.h"
+#include "metrics/spelling.h"
 #include "model/time_base.h"
 
 #define LEAST_COVERAGE 0.1 /* of the run, for a scaled count to speak for all of it */
@@ -15,34 +17,23 @@ typedef enum { BY_NOTHING_COUNTED, BY_BRANCHES, BY_LINES, BY_PAGES } Witness;
 typedef struct {
     const char *cause;
     Witness witness;
-    Confidence ceiling;                             /* that enough events can raise it to */
-    bool partial;                                   /* it can happen without those events */
-    const char *next, *next_on_intel, *next_on_amd; /* options of `cpuwhy stat` */
+    Confidence ceiling; /* that enough events can raise it to */
+    bool partial;       /* it can happen without those events */
 } Check;
 
 static const Check checks[] = {
-    {"branch-mispredict", BY_BRANCHES, CONFIDENCE_SHOWN, .next = "-M branch --topdown"},
-    {"memory-latency", BY_LINES, CONFIDENCE_LIKELY, .next = "-M cache,memory"},
-    {"sparse-access", BY_LINES, CONFIDENCE_LIKELY, .next = "-M cache,memory"},
-    {"cache-conflict", BY_LINES, CONFIDENCE_LIKELY, .next = "-M cache"},
+    {"branch-mispredict", BY_BRANCHES, CONFIDENCE_SHOWN},
+    {"memory-latency", BY_LINES, CONFIDENCE_LIKELY},
+    {"sparse-access", BY_LINES, CONFIDENCE_LIKELY},
+    {"cache-conflict", BY_LINES, CONFIDENCE_LIKELY},
     /* Streaming stores go round the caches. */
-    {"memory-bandwidth", BY_LINES, CONFIDENCE_POSSIBLE, .partial = true, .next = "-M memory"},
+    {"memory-bandwidth", BY_LINES, CONFIDENCE_POSSIBLE, .partial = true},
     /* A miss does not say where its line came from. */
-    {"remote-memory", BY_LINES, CONFIDENCE_POSSIBLE, .next = "-e node-loads,node-load-misses"},
-    {"false-sharing", BY_LINES, CONFIDENCE_POSSIBLE, .next = "-M cache"},
-    {"true-sharing", BY_LINES, CONFIDENCE_POSSIBLE, .next = "-M cache"},
+    {"remote-memory", BY_LINES, CONFIDENCE_POSSIBLE},
+    {"false-sharing", BY_LINES, CONFIDENCE_POSSIBLE},
+    {"true-sharing", BY_LINES, CONFIDENCE_POSSIBLE},
     /* Only the misses of loads are counted. */
-    {"tlb-miss", BY_PAGES, CONFIDENCE_LIKELY, .partial = true, .next = "-M tlb -e dTLB-store-misses"},
-    {"frontend", .next = "-M l1i_mpki,itlb_mpki --topdown"},
-    {"store-forwarding", .next = "--topdown", .next_on_intel = "-e cycles,ld_blocks.store_forward",
-     .next_on_amd = "-e cycles,ls_bad_status2.stli_other"},
-    {"split-access", .next = "--topdown",
-     .next_on_intel = "-e cycles,mem_inst_retired.split_loads,mem_inst_retired.split_stores"},
-    {"4k-aliasing", .next = "--topdown", .next_on_intel = "-e cycles,ld_blocks_partial.address_alias"},
-    {"store-throughput", .next = "--topdown", .next_on_intel = "-e cycles,resource_stalls.sb"},
-    {"divider", .next = "--topdown"},
-    {"denormals", .next = "--topdown"},
-    {"dependency-chain", .next = "-M pipeline --topdown"},
+    {"tlb-miss", BY_PAGES, CONFIDENCE_LIKELY, .partial = true},
 };
 
 typedef struct {
@@ -142,14 +133,12 @@ static bool weigh(const Audit *audit, const Check *check, Finding *finding) {
     return true;
 }
 
-static void name_next_count(const Audit *audit, const Check *check, Finding *finding) {
-    const char *vendor = audit->run->machine ? audit->run->machine->vendor : NULL;
-    const char *exact = g_strcmp0(vendor, "GenuineIntel") == 0   ? check->next_on_intel
-                        : g_strcmp0(vendor, "AuthenticAMD") == 0 ? check->next_on_amd
-                                                                 : NULL;
+static void name_next_count(const Audit *audit, Finding *finding) {
+    const char *options = next_count(audit->run->machine, finding->cause);
+    if (!options) return;
     g_autofree char *earlier = finding->settle;
-    finding->settle = g_strdup_printf("%s%s with `cpuwhy stat %s`.", earlier ?: "", earlier ? " Or count" : "count",
-                                      exact ?: check->next);
+    finding->settle =
+        g_strdup_printf("%s%s with `cpuwhy stat %s`.", earlier ?: "", earlier ? " Or count" : "count", options);
 }
 
 static const Check *check_for(const char *cause) {
@@ -163,10 +152,10 @@ static void weigh_findings(const Audit *audit) {
     for (guint i = findings->len; i--;) {
         Finding *finding = findings->pdata[i];
         const Check *check = check_for(finding->cause);
-        if (check && check->witness && !weigh(audit, check, finding))
+        if (check && !weigh(audit, check, finding))
             g_ptr_array_remove_index(findings, i);
-        else if (check && finding->confidence == CONFIDENCE_POSSIBLE)
-            name_next_count(audit, check, finding);
+        else if (finding->confidence == CONFIDENCE_POSSIBLE)
+            name_next_count(audit, finding);
     }
 }
 
@@ -199,7 +188,7 @@ static void add_unexplained(const Audit *audit, Witness witness, PenaltyKind kin
               seen, usual_cycles, explained > 0 ? " most of them are" : "");
     g_free(finding->settle);
     finding->settle = g_strdup_printf("`cpuwhy record -e %s` finds the lines.",
-                                      witness == BY_BRANCHES ? "branch-misses" : "L1-dcache-load-misses");
+                                      spelling_of(totals_count(run, penalties[kind].meaning)->name).key);
 }
 
 void confirm_by_counters(Run *run) {

@@ -36,6 +36,7 @@ typedef enum {
     PERF_FEATURE_CPU_NAME = 8,   /* text */
     PERF_FEATURE_COMMAND = 11,   /* u32 count, and that many texts: the recorder's own command line */
     PERF_FEATURE_EVENTS = 12,    /* u32 count, u32 attr size; for each: attr, u32 id count, name text, u64 ids */
+    PERF_FEATURE_NODES = 14,     /* u32 count; for each: u32 number, u64 KiB in all, u64 KiB free, its CPUs as text */
     PERF_FEATURE_BRANCHES = 15,  /* empty */
     PERF_FEATURE_STAT = 19,      /* empty: the file is from `perf stat record` */
     PERF_FEATURE_TIME_SPAN = 21, /* u64 times of the first and the last sample */

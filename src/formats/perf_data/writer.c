@@ -62,6 +62,16 @@ static void put_sized_text(GByteArray *out, const char *text) {
     put_padding(out, start);
 }
 
+static void describe_nodes(GByteArray *out, const GPtrArray *nodes) {
+    put_u32(out, nodes->len);
+    FOR_EACH (const PerfNode, node, nodes) {
+        put_u32(out, node->number);
+        put_u64(out, node->total_kib);
+        put_u64(out, node->free_kib);
+        put_sized_text(out, node->cpus);
+    }
+}
+
 static void describe_origin(PerfWriter *writer, const PerfOrigin *origin) {
     const char *const texts[] = {[PERF_FEATURE_HOST] = origin->host,
                                  [PERF_FEATURE_RELEASE] = origin->release,
@@ -77,6 +87,7 @@ static void describe_origin(PerfWriter *writer, const PerfOrigin *origin) {
     secrets_mask_words(command);
     put_u32(feature(writer, PERF_FEATURE_COMMAND), command->len);
     FOR_EACH (const char, word, command) put_sized_text(feature(writer, PERF_FEATURE_COMMAND), word);
+    if (origin->nodes) describe_nodes(feature(writer, PERF_FEATURE_NODES), origin->nodes);
     if (origin->tracing) put_bytes(feature(writer, PERF_FEATURE_TRACING), origin->tracing->data, origin->tracing->len);
 }
 

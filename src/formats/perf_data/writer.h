@@ -3,12 +3,19 @@
 
 #include "formats/perf_data/record.h"
 
+typedef struct {
+    uint32_t number;
+    uint64_t total_kib, free_kib;
+    char *cpus; /* a list such as 0-3,8 */
+} PerfNode;
+
 /* What the header says of the recording. Any text may be NULL. */
 typedef struct {
     const char *host, *release, *version, *arch, *cpu_name;
     uint32_t cpus, online_cpus;
     const GPtrArray *command;  /* the recorder's own words */
     const GByteArray *tracing; /* the formats of tracepoints, or NULL */
+    const GPtrArray *nodes;    /* PerfNode, or NULL; perf c2c refuses a file without them */
 } PerfOrigin;
 
 typedef struct PerfWriter PerfWriter;

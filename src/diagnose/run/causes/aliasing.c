@@ -14,8 +14,7 @@ static void explain(const Diagnosis *diagnosis, const Attribution *largest, Find
               100 * largest->site->access->aliased, diagnosis->costs->alias);
     describe_pace(largest->loop, largest->loop->model.divider, finding);
     advise(finding, "shift one of the buffers by a few hundred bytes.");
-    name_settling_test(largest, finding,
-                       "cpuwhy stat -e ld_blocks_partial.address_alias, on a machine with hardware counters.");
+    name_settling_test(largest, finding, "cpuwhy stat -M alias_pki, on an Intel CPU with hardware counters.");
 }
 
 const Rule aliasing_rule = {
