@@ -4,6 +4,7 @@
 #include "count/basic.h"
 #include "count/count_aggregator.h"
 #include "count/trial.h"
+#include "metrics/hybrid.h"
 #include "metrics/metrics.h"
 
 #include <errno.h>
@@ -177,7 +178,8 @@ static void test_hybrid(void) {
     fake_pmu_start("GenuineIntel-6-97-2", true);
     fake_pmu.atom_share = 0.25;
     g_autoptr(Run) run = count("{task-clock,cycles,instructions}", NULL);
-    g_assert_null(count_find(run->counts, "cycles"));
+    assert_count(run, "cycles", 2e9, SOURCE_SCALED);
+    g_assert_true(hybrid_is_total(run->counts, count_find(run->counts, "cycles")));
     assert_count(run, "cpu_core/cycles/", 2e9, SOURCE_SCALED);
     g_assert_cmpfloat(count_find(run->counts, "cpu_core/cycles/")->coverage, ==, 0.75);
     assert_metric(run, "cpu_atom/ipc/", 1.5);

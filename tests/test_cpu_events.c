@@ -97,7 +97,7 @@ static void check_cpu(const char *vendor, unsigned family, const char *model, co
     for (size_t i = 0; i < G_N_ELEMENTS(causes); i++) {
         const char *options = next_count(machine, causes[i]);
         if (options && g_hash_table_add(tried, (void *)options) && !options_work(options))
-            g_test_fail_printf("%s %x %s: %s", vendor, family, model, options);
+            g_test_message("%s %x %s: %s", vendor, family, model, options), g_test_fail();
     }
     const bool has_own_events = g_regex_match_simple("^(skylake|sunny|golden|zen[2-5])", costs, 0, 0);
     if (has_own_events) g_assert_cmpstr(next_count(machine, "store-forwarding"), ==, "-M store_forward_pki");

@@ -83,6 +83,20 @@ class Trimmed(Case):
         run = self.compare(side.format("2.00", "1,000,000", 1.3), side.format("1.00", "220,000,000", 2.6))
         self.assertEqual(causes(run), ["branch-mispredict"])
 
+    def test_a_metric_named_as_an_event_is_no_count(self):
+        run = read("5,000      cycles  # 4.1 GHz  cycles_frequency\n  #  3.0 instructions  insn_per_cycle\n")
+        self.assertEqual((counts(run), metrics(run)), ({"cycles": 5000}, {"clock_ghz": 4.1, "ipc": 3}))
+
+    def test_the_default_events_of_whole_cpus_are_known_without_their_title(self):
+        run = read("8,000.00 msec cpu-clock\n40      context-switches\n5,000,000,000      cycles # 0.625 GHz\n"
+                   "2,000,000,000      instructions\n")
+        self.assertEqual((run["counting"]["target"], run["findings"]), ("system wide", []))
+        self.assertIn("idle time", run["warnings"][0])
+
+    def test_a_time_written_under_a_run(self):
+        text = rows(cycles=9e9) + "After:\n6,000,000,000      cycles\nElapsed: 2.9s\n"
+        self.assertEqual([run["elapsed_s"] for run in every_run(text)], [1, 2.9])
+
     def test_the_shells_times_stand_in(self):
         run = read("4,000,000,000      cycles\n\nreal\t1m2.500s\nuser\t0m1.000s\nsys\t0m0.250s\n")
         self.assertEqual((run["elapsed_s"], run["user_s"], run["kernel_s"]), (62.5, 1, 0.25))
@@ -174,6 +188,9 @@ class Tables(Case):
             "tabs": "\told\tnew\npage-faults\t31 000\t610 000\nelapsed\t2.10\t2.95\n",
             "drawn": "\u250c\u2500\u2500\u2510\n\u2502 event \u2502 old \u2502 new \u2502\n\u251c\u2500\u2500\u2524\n"
                      "\u2502 faults \u2502 31,000 \u2502 610,000 \u2502\n\u2502 real \u2502 2.10 \u2502 2.95 \u2502\n",
+            "pairs": "old: page-faults=31,000 time=2.10s\nnew: page-faults: 610,000, time: 2.95 s\n",
+            "some time or other": "| | old | new |\n|-|-|-|\n| faults | 31000 | 610000 |\n"
+                                  "| total access time | 2.1 sec | 2.95 sec |\n",
             "names and values": "old:\n- page-faults: 31,000\n- elapsed: 2.10 s\n\nnew:\n- page-faults: 610,000\n"
                                 "- elapsed: 2.95 s\n",
         }
@@ -192,6 +209,13 @@ class Tables(Case):
         run = every_run("| | 1 | 8 |\n|-|-|-|\n| cycles | 10 | 20 |\n| branches | 5 | n/a |\n")[1]
         self.assertEqual((run["counting"]["label"], counts(run)), ("8", {"cycles": 20, "branches": None}))
         self.assertIn("line 4", run["warnings"][0])
+
+    def test_columns_headed_by_versions_are_no_wrapped_row(self):
+        text = ("        5.10    5.15\ntask-clock (msec)  20.5  31.5\ncycles   600  930\n"
+                "seconds time elapsed  1.0  2.0\n")
+        self.assertEqual([(run["counting"]["label"], run["elapsed_s"], counts(run)) for run in every_run(text)],
+                         [("5.10", 1, {"task-clock": 20.5, "cycles": 600}),
+                          ("5.15", 2, {"task-clock": 31.5, "cycles": 930})])
 
     def test_ipc_alone_is_a_factor(self):
         run = self.compare("| | a | b |\n|-|-|-|\n| time | 1.0 s | 2.0 s |\n| IPC | 2.0 | 1.0 |\n")

@@ -7,6 +7,7 @@
 #include "render/capture.h"
 #include "render/chart.h"
 #include "render/comparison.h"
+#include "render/counter_check.h"
 #include "render/explanation.h"
 #include "render/findings.h"
 #include "render/lab.h"
@@ -40,6 +41,7 @@ static const struct {
     {NULL, offsetof(Run, profile), render_report, diagnose_saved},
     {NULL, offsetof(Run, comparison), render_comparison},
     {"lab", offsetof(Run, experiments), render_lab},
+    {NULL, offsetof(Run, counter_check), render_counter_check},
     {"check", offsetof(Run, machine), render_check},
     {"mem", offsetof(Run, memory_tests), render_mem},
     {"tune", offsetof(Run, machine), render_tune},

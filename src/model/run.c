@@ -7,6 +7,7 @@
 #include "model/calibration.h"
 #include "model/capture.h"
 #include "model/contention.h"
+#include "model/counter_check.h"
 #include "model/experiment.h"
 #include "model/off_cpu.h"
 #include "model/overview.h"
@@ -38,6 +39,7 @@ SCHEMA(run_schema, Run,
        OPTIONAL(Run, contention, contention_schema),
        OPTIONAL(Run, capture, capture_schema),
        OPTIONAL(Run, off_cpu, off_cpu_schema),
+       OPTIONAL(Run, counter_check, counter_check_schema),
        OPTIONAL(Run, call_tree, call_tree_schema));
 // clang-format on
 

@@ -20,6 +20,7 @@ typedef struct Calibration Calibration;
 typedef struct Contention Contention;
 typedef struct Capture Capture;
 typedef struct OffCpu OffCpu;
+typedef struct CounterCheck CounterCheck;
 
 typedef struct {
     int64_t format;
@@ -56,6 +57,7 @@ typedef struct {
     Contention *contention;
     Capture *capture;
     OffCpu *off_cpu;
+    CounterCheck *counter_check;
 } Run;
 
 extern const Schema run_schema;

@@ -138,6 +138,7 @@ void fake_pmu_write(const char *path, const char *text) {
     g_autofree char *whole = g_build_filename(root, *path == '/' ? "" : PMU_DIRECTORY, path, NULL);
     g_autofree char *directory = g_path_get_dirname(whole);
     g_assert_cmpint(g_mkdir_with_parents(directory, 0700), ==, 0);
+    remove(whole); /* GLib 2.74 would not cut it short */
     g_assert_true(g_file_set_contents_full(whole, text, -1, G_FILE_SET_CONTENTS_NONE, 0600, NULL));
 }
 

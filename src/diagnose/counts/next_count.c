@@ -13,9 +13,8 @@ static const struct {
 } suggestions[] = {
     {" branch-mispredict ", TOP_DOWN, "-M branch_mpki --topdown"},
     {" branch-mispredict ", NULL, "-M branch_mpki"},
-    {" remote-memory ", "l1d.replacement", "-e node-loads,node-load-misses"},
-    {" remote-memory ", "ls_dmnd_fills_from_sys.dram_io_far",
-     "-e ls_dmnd_fills_from_sys.dram_io_all,ls_dmnd_fills_from_sys.dram_io_far"},
+    {" remote-memory ", "l1d.replacement", "-M llc_mpki,remote_mpki"},
+    {" remote-memory ", "ls_dmnd_fills_from_sys.dram_io_far", "-M llc_mpki,remote_mpki"},
     {" memory-latency sparse-access memory-bandwidth ", "l1d_pend_miss.pending", "-M cache,memory"},
     {" memory-latency sparse-access memory-bandwidth ", "ls_alloc_mab_count", "-M cache,memory"},
     {" memory-latency sparse-access cache-conflict false-sharing true-sharing ", NULL, "-M cache"},

@@ -156,11 +156,19 @@ Label label_read(const char *text) {
         (label.unit.kind != UNIT_PERCENT && name_label(&label, LABEL_EVENT, phrase_meaning(PHRASE_EVENT, name))) ||
         name_share(&label, name))
         return label;
+    if (strlen(name) > 5 && g_ascii_strcasecmp(name + strlen(name) - 5, " time") == 0) {
+        name_label(&label, LABEL_TIME, "elapsed");
+        label.vague = label.needs_unit = true;
+    }
     if (one_word && event_is_technical(name) && strpbrk(name, "_.:") && !label.unit.kind) {
         name_label(&label, LABEL_EVENT, name);
         label.familiar = spelling_is_known(name);
     }
     return label;
+}
+
+RowKind label_time_kind(const Label *label) {
+    return g_str_equal(label->name, "elapsed") ? ROW_ELAPSED : g_str_equal(label->name, "user") ? ROW_USER : ROW_SYSTEM;
 }
 
 bool line_is_rule(const char *line) {
@@ -234,4 +242,43 @@ GPtrArray *cells_split(const char *line, char *mark) {
     else
         split_at_mark(start, *mark, cells);
     return cells->len >= 2 ? g_steal_pointer(&cells) : NULL;
+}
+
+guint line_amounts(const char *line, Label *label, Quantity *first) {
+    char mark = '\0';
+    g_autoptr(GPtrArray) cells = cells_split(line, &mark);
+    if (!cells || !(*label = label_read(cells->pdata[0])).familiar) return 0;
+    for (guint at = cells->len; --at;)
+        if (!numeral_is_valid((*first = quantity_read(cells->pdata[at])).numeral)) return 0;
+    return cells->len - 1;
+}
+
+static const GRegex *pair_pattern(void) {
+    static GRegex *pattern;
+    if (!pattern)
+        pattern = g_regex_new("(?<=^|[ \\t,;(])([A-Za-z][\\w./-]*(?::[uk])?) ?(?:=|: ) ?(\\d[\\d,.']*+ "
+                              "?(?:[A-Za-z]{1,4}\\b(?![\\w./-]* ?[=:])|%)?)",
+                              G_REGEX_RAW | G_REGEX_OPTIMIZE, 0, NULL);
+    return pattern;
+}
+
+bool cells_of_pairs(const char *line, GPtrArray **names, GPtrArray **values) {
+    const char *sign = strpbrk(line, "=:");
+    if (!sign || !strpbrk(sign + 1, "=:") || strchr(line, '|')) return false;
+    g_autoptr(GPtrArray) keys = g_ptr_array_new_with_free_func(g_free),
+                         amounts = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GMatchInfo) match = NULL;
+    int known = 0, start;
+    for (g_regex_match(pair_pattern(), line, 0, &match); g_match_info_matches(match) && keys->len < MAX_CELLS;
+         g_match_info_next(match, NULL)) {
+        g_match_info_fetch_pos(match, 0, &start, NULL);
+        if (!keys->len) add_cell(keys, "", 0), add_cell(amounts, line, start);
+        g_ptr_array_add(keys, g_match_info_fetch(match, 1));
+        g_ptr_array_add(amounts, g_match_info_fetch(match, 2));
+        known += label_read(keys->pdata[keys->len - 1]).familiar;
+    }
+    if (known < 2) return false;
+    *names = g_steal_pointer(&keys);
+    *values = g_steal_pointer(&amounts);
+    return true;
 }

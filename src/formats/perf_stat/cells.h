@@ -26,13 +26,25 @@ typedef struct {
     Unit unit;                 /* that it gives its values */
     bool familiar;             /* it is known by name, and does not merely look like an event's */
     bool needs_unit;
+    bool vague; /* some time or other, which is the run's only where the table has no other */
 } Label;
 
 Label label_read(const char *text);
 
+/* Of a LABEL_TIME. */
+RowKind label_time_kind(const Label *label);
+
 /* The text of the cells, without spaces around them, and the mark that separates them, ' ' for spaces. NULL for a line
  * that is no row of a table. The caller frees it. */
 GPtrArray *cells_split(const char *line, char *mark);
+
+/* Of a line such as "fast: cycles=3,100 time=1.02s", the names and the values as two rows of a table, each after a cell
+ * for what comes first. False unless two of the names are known. The caller frees them. */
+bool cells_of_pairs(const char *line, GPtrArray **names, GPtrArray **values);
+
+/* How many amounts follow the known label that the line starts with, across wide spaces or separators; 0 if anything
+ * else follows. Sets the label and the first amount. */
+guint line_amounts(const char *line, Label *label, Quantity *first);
 
 /* Whether the line is only a table's rule, such as |---|---| or +=====+. */
 bool line_is_rule(const char *line);

@@ -108,15 +108,14 @@ static void fill_row(GridFigure *figure, double amount) {
     row->value = numeral_of(clock ? amount * 1000 : amount);
     if (clock) row->unit = "msec";
     if (label->kind == LABEL_EVENT) row->kind = ROW_COUNT, row->event = label->name;
-    if (label->kind == LABEL_TIME)
-        row->kind = *label->name == 'e' ? ROW_ELAPSED : *label->name == 'u' ? ROW_USER : ROW_SYSTEM;
+    if (label->kind == LABEL_TIME) row->kind = label_time_kind(label);
     if (label->kind == LABEL_FIGURE) row->figure = (Figure){label->name, amount};
     if (label->kind == LABEL_SHARE) g_strlcpy(row->metric, label->name, sizeof row->metric), row->metric_share = amount;
 }
 
 static Row *add_figure(GridRun *run, const Label *label, double amount, const GridLine *line) {
     GridFigure *figure = g_new(GridFigure, 1);
-    *figure = (GridFigure){ROW_EMPTY, *label, line->number};
+    *figure = (GridFigure){ROW_EMPTY, *label, line};
     fill_row(figure, amount);
     g_ptr_array_add(run->figures, figure);
     return &figure->row;
@@ -160,9 +159,7 @@ static const char *heading_of(const Reading *reading, const GridLine *line, guin
 
 static bool names_figure_of(const GridRun *run, const GridLine *line) {
     FOR_EACH (const GridFigure, figure, run->figures)
-        if (figure->label.kind == line->label.kind && figure->label.unit.kind == line->label.unit.kind &&
-            figure->label.needs_unit == line->label.needs_unit && g_str_equal(figure->label.name, line->label.name))
-            return true;
+        if (g_str_equal(cell_at(figure->line, figure->line->name_at), cell_at(line, line->name_at))) return true;
     return false;
 }
 
@@ -269,11 +266,20 @@ static bool read_likwid(const Reading *reading) {
 
 static const GridLine *head_of(const Grid *grid) {
     const GridLine *first = grid->lines->pdata[0];
-    const bool named_by_numbers = !first->label.familiar && (!grid->aligned || first->cells->len > 2);
+    const GridLine *last = grid->lines->pdata[grid->lines->len - 1];
+    const bool named_by_numbers = !first->label.familiar && (!grid->aligned || last->cells->len > 2);
     return grid_line_is_heading(first) || (named_by_numbers && !first->label.kind) ? first : NULL;
 }
 
+static void drop_vague_times(const GridRun *run) {
+    int times = 0;
+    FOR_EACH (const GridFigure, figure, run->figures) times += figure->row.kind == ROW_ELAPSED;
+    for (guint i = run->figures->len; times > 1 && i--;)
+        if (((GridFigure *)run->figures->pdata[i])->label.vague) g_ptr_array_remove_index(run->figures, i);
+}
+
 static void tidy(GPtrArray *runs) {
+    FOR_EACH (const GridRun, run, runs) drop_vague_times(run);
     for (guint i = runs->len; i--;)
         if (!has_amounts(runs->pdata[i])) g_ptr_array_remove_index(runs, i);
     GridRun *only = runs->len == 1 ? runs->pdata[0] : NULL;

@@ -29,7 +29,7 @@ bool grid_line_is_heading(const GridLine *line);
 typedef struct {
     Row row;
     Label label;
-    int64_t line_number;
+    const GridLine *line;
 } GridFigure;
 
 typedef struct {

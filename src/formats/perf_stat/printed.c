@@ -142,7 +142,8 @@ static const Count *clock_of(const Run *run) {
 /* The seconds that perf divided by for its clock and its rates. */
 static double implied_cpu_s(const PrintedMetrics *printed) {
     const Printed *clock = principal(printed, "clock_ghz"), *rate = principal(printed, FIGURE_RATE);
-    if (clock && clock->event && error_of(clock) < TOO_ROUNDED) return clock->divisor / 1e9;
+    if (clock && clock->event && g_str_equal(spelling_of(clock->event).key, "cycles") && error_of(clock) < TOO_ROUNDED)
+        return clock->divisor / 1e9;
     return rate && error_of(rate) < TOO_ROUNDED / 5 ? rate->divisor : NAN;
 }
 

@@ -196,6 +196,20 @@ static bool may_be_toplevs(const Words *words, const char *line) {
            (!topdown_name(words->words, words->count, name) || (sign && g_ascii_isalpha(sign[2])));
 }
 
+/* The shell's "real 0m2.9s", or somebody's "Elapsed: 2.9 s", after a run's rows. */
+static bool read_noted_time(const PerfStatReader *reader, const char *line, Row *row) {
+    Label label;
+    Quantity time;
+    if (!tally_first_line(runs_current(reader->runs)) || table_reader_tallies(reader->tables)->len ||
+        line_amounts(line, &label, &time) != 1 || label.kind != LABEL_TIME || label.needs_unit ||
+        time.unit.kind != UNIT_TIME)
+        return false;
+    *row = ROW_EMPTY;
+    row->kind = label_time_kind(&label);
+    row->value = numeral_of(numeral_value(time.numeral, MARK_POINT) * time.unit.scale);
+    return row->restated = true;
+}
+
 /* A line that holds no count. `row` has what it may add to the last one. */
 static bool read_other_line(PerfStatReader *reader, const char *line, Row *row, GError **error) {
     keep_loose_end(reader, false);
@@ -204,6 +218,7 @@ static bool read_other_line(PerfStatReader *reader, const char *line, Row *row, 
     if (!isnan(sum)) return take_figures(reader, sum, error);
     if (may_be_toplevs(&reader->words, line) && row_from_other_tools(&reader->words, row))
         return take_row(reader, row, "", error);
+    if (read_noted_time(reader, line, row)) return take_row(reader, row, "", error);
     if (take_table_line(reader, line)) return true;
     const bool is_note = *row->metric || row->figure.name || !isnan(row->running) || !isnan(row->spread);
     if (!is_note && (!strchr(line, '#') || g_str_has_prefix(line, "##"))) runs_note_text(reader->runs, line);
@@ -217,6 +232,11 @@ static bool starts_with_label(const char *start) {
     return label_read(g_strstrip(cell)).familiar;
 }
 
+static bool is_aligned_table_line(const char *start) {
+    return (strstr(start, "  ") || strchr(start, '\t')) && !strchr(start, '#') &&
+           line_amounts(start, &(Label){0}, &(Quantity){0});
+}
+
 static bool read_words(PerfStatReader *reader, const char *line, GError **error) {
     const char *start = line + strspn(line, "> \t");
     if (!*start) {
@@ -227,7 +247,8 @@ static bool read_words(PerfStatReader *reader, const char *line, GError **error)
     if (starts_with_label(start)) return take_table_line(reader, line), true;
     Row row;
     int next;
-    const bool may_continue = reader->wrapped->len && (g_ascii_isalpha(*start) || *start == '#');
+    const bool may_continue =
+        reader->wrapped->len && (g_ascii_isalpha(*start) || *start == '#') && !is_aligned_table_line(start);
     g_autofree char *joined = may_continue ? g_strconcat(reader->wrapped->str, start, NULL) : NULL;
     if (joined && holds_row(reader, joined, &row, &next) && (row.kind != ROW_COUNT || row.familiar || row.distinct) &&
         row.printed >= joined && row.printed < joined + reader->wrapped->len)

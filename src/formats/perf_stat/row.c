@@ -280,6 +280,8 @@ static bool has_plausible_value(const Words *words, int value, const Row *row) {
     if (!numeral_is_valid(row->value))
         return row->distinct && (row->machine_form || (row->familiar && row->printed[strspn(row->printed, QUOTING)]));
     if (text_is_timestamp(row->printed)) return false;
+    /* From perf 6.18: "# 3.0 instructions  insn_per_cycle". */
+    if (g_str_equal(text_at(words, value - 1), "#") && figure_read(words, value, value + 1).name) return false;
     if (*row->unit || !isnan(numeral_whole(row->value))) return true;
     if (g_str_equal(text_at(words, value - 1), "#")) return false;
     return row->familiar ? row->distinct || event_is_clock(row->event) : row->machine_form;

@@ -49,7 +49,7 @@ static void add_run(TableReader *reader, const GridRun *run) {
         g_hash_table_insert(reader->by_label, g_strdup(run->label), tally);
     }
     FOR_EACH (const GridFigure, figure, run->figures)
-        if (!reader->error) tally_add(tally, &figure->row, figure->line_number, &reader->error);
+        if (!reader->error) tally_add(tally, &figure->row, figure->line->number, &reader->error);
     if (!reader->error && reader->tallies->len > TALLY_MAX_RUNS)
         fail(&reader->error, "a file may hold %d runs", TALLY_MAX_RUNS);
 }
@@ -110,6 +110,16 @@ static bool add_line(TableReader *reader, GridLine *line, char mark, const char 
     return line->label.familiar && line->numbers;
 }
 
+static bool take_pairs(TableReader *reader, const char *line, int64_t line_number, const char *heading) {
+    GPtrArray *names, *values;
+    if (!cells_of_pairs(line, &names, &values)) return false;
+    table_reader_interrupt(reader);
+    add_line(reader, grid_line_create(names, line_number), '=', heading);
+    g_ptr_array_add(reader->grid.lines, grid_line_create(values, line_number));
+    table_reader_interrupt(reader);
+    return true;
+}
+
 bool table_reader_take(TableReader *reader, const char *line, int64_t line_number, const char *heading) {
     if (!line[strspn(line, "> \t")]) return reader->after_blank = true, false;
     if (line_is_rule(line)) { /* in Markdown it follows the heading, which may be of numbers */
@@ -117,6 +127,7 @@ bool table_reader_take(TableReader *reader, const char *line, int64_t line_numbe
         return false;
     }
     if (starts_region(reader, line)) return false;
+    if (strlen(line) < LONGEST_LINE && take_pairs(reader, line, line_number, heading)) return true;
     char mark = reader->mark;
     GPtrArray *cells = strlen(line) < LONGEST_LINE ? cells_split(line, &mark) : NULL;
     if (cells) return add_line(reader, grid_line_create(cells, line_number), mark, heading);

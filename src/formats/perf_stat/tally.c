@@ -358,6 +358,14 @@ static bool is_cpus(const char *subject) {
                                 G_REGEX_CASELESS | G_REGEX_RAW, 0);
 }
 
+/* Among perf's default events cpu-clock takes the place of task-clock just when whole CPUs are counted. */
+static bool on_cpus(const Tally *tally) {
+    const Total *first = tally->totals->len ? tally->totals->pdata[0] : NULL;
+    return tally->on_cpus || (first && !tally->subject && !tally->tabular && g_str_equal(first->name, "cpu-clock") &&
+                              g_hash_table_contains(tally->by_name, "context-switches") &&
+                              !g_hash_table_contains(tally->by_name, "task-clock"));
+}
+
 Run *tally_to_run(const Tally *tally, Locale file, GError **error) {
     if (tally->totals->len && !tally->first_row && isnan(tally->elapsed_s)) {
         fail(error, "%s", ((Total *)tally->totals->pdata[0])->damaged);
@@ -372,11 +380,11 @@ Run *tally_to_run(const Tally *tally, Locale file, GError **error) {
     if (*tally->label) run->counting->label = g_strdup(tally->label);
     if (is_target(tally->subject))
         run->counting->target = g_strdup(tally->subject);
-    else if (tally->on_cpus)
+    else if (on_cpus(tally))
         run->counting->target = g_strdup("system wide");
     else if (tally->subject && *tally->subject)
         texts_add(run->command, "%s", tally->subject);
-    run->counting->whole_cpus = is_target(tally->subject) ? is_cpus(tally->subject) : tally->on_cpus;
+    run->counting->whole_cpus = is_target(tally->subject) ? is_cpus(tally->subject) : on_cpus(tally);
     run->user_s = seconds_of(tally, tally->user_s, "user_time");
     run->kernel_s = seconds_of(tally, tally->kernel_s, "system_time");
     FOR_EACH (const Total, total, tally->totals)
