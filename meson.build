@@ -32,6 +32,8 @@ sources = run_command(list, 'sources', arch, check: true).stdout().split()
 generated = [
   custom_target('data', input: data, output: 'embedded.c',
                 command: [find_program('tools/embed.py'), '@OUTPUT@', meson.project_source_root() / 'data', '@INPUT@']),
+  custom_target('rule-list', input: run_command(list, 'causes', check: true).stdout().split(), output: 'rule_list.h',
+                capture: true, command: [find_program('tools/list-rules'), '@INPUT@']),
   custom_target('syscall-names', output: 'syscall_names.h', capture: true,
                 command: [find_program('tools/syscall-names'), cc.cmd_array()]),
 ]

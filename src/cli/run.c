@@ -1,6 +1,6 @@
 #include "jobs/run.h"
 #include "cli/command.h"
-#include "diagnose/run/diagnose.h"
+#include "diagnose/run/evidence.h"
 #include "jobs/try.h"
 #include "render/comparison.h"
 #include "render/findings.h"
@@ -54,7 +54,8 @@ static const Option options[] = {
 static bool fails_gate(const Run *run, const char *causes) {
     g_auto(GStrv) named = g_strsplit(causes ?: "", ",", -1);
     FOR_EACH (const Finding, finding, run->findings)
-        if (finding->share >= NOTABLE_SHARE && g_strv_contains((const char *const *)named, finding->cause)) return true;
+        for (char **cause = named; *cause && finding->share >= NOTABLE_SHARE; cause++)
+            if (**cause && cause_is(finding->cause, *cause)) return true;
     return false;
 }
 
@@ -78,11 +79,12 @@ static int run_main(Invocation *invocation) {
         const int own_failure = command_fail(invocation, error);
         return !run && status > 0 ? child_pass_on(status) : own_failure;
     }
-    if (status == 0 && settings->fail_on && settings->run.focus && !(judged_seconds(run) > 0)) {
-        terminal_complain("--fail-on had nothing to judge: no time was seen in the --focus function");
-        return EXIT_OWN_FAILURE;
-    }
-    return status == 0 && fails_gate(run, settings->fail_on) ? EXIT_GATE : child_pass_on(status);
+    if (status != 0 || !settings->fail_on) return child_pass_on(status);
+    if (fails_gate(run, settings->fail_on)) return EXIT_GATE;
+    g_autofree char *lack = lack_of_evidence(run, settings->fail_on);
+    g_autofree char *message = lack ? g_strconcat("--fail-on had nothing to judge: ", lack, NULL) : NULL;
+    if (message) terminal_complain(message);
+    return message ? EXIT_OWN_FAILURE : 0;
 }
 
 const Command run_command = {

@@ -40,6 +40,11 @@ const char *cause_title(const char *cause) {
     return cause_text(cause, "title");
 }
 
+bool cause_is(const char *cause, const char *kind) {
+    g_auto(GStrv) kinds = g_strsplit(cause_text(cause, "kind_of") ?: "", " ", -1);
+    return g_str_equal(cause, kind) || g_strv_contains((const char *const *)kinds, kind);
+}
+
 const char *finding_title(const Finding *finding) {
     return finding->title ?: cause_title(finding->cause) ?: finding->cause;
 }

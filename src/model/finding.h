@@ -12,6 +12,8 @@ typedef enum {
 
 extern const char *const confidence_names[];
 
+#define NOTABLE_SHARE 0.1 /* a smaller finding is shown only on request, and fails no gate */
+
 /* A place in the code. Stripped code has only a module and an offset. */
 typedef struct {
     char *function;
@@ -39,7 +41,7 @@ typedef struct {
     GPtrArray *evidence; /* sentences */
     char *advice;
     char *settle;               /* the measurement that would settle a possible finding */
-    double gain_low, gain_high; /* how many times faster the whole run should be after the fix */
+    double gain_low, gain_high; /* how many times as fast the run was with the fix; or with no low end, a bound */
     bool tried;                 /* a remedy was run, so diagnosing again cannot replace it */
     GPtrArray *places;          /* Contribution, largest first, when there are several */
 } Finding;
@@ -57,6 +59,9 @@ const char *finding_title(const Finding *finding);
 /* From the cause's section of data/causes.ini; NULL for an id that is no cause. */
 const char *cause_text(const char *cause, const char *key);
 const char *cause_title(const char *cause);
+
+/* Whether the first is the second, or a kind of it. */
+bool cause_is(const char *cause, const char *kind);
 
 /* "main  app.c:12", or "libz.so.1+0x3f20" for stripped code. The caller frees it. */
 char *place_label(const Place *place);

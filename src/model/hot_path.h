@@ -11,6 +11,23 @@ typedef struct {
     double own_s; /* as the innermost that has a name */
 } Callee;
 
+/* How much larger each is at the end of some code's time than at the start; NAN where no steady change shows. See
+ * profile/growth.h. */
+typedef struct {
+    double scan;   /* the range that it goes over */
+    double pace;   /* the rate at which a count of items moves */
+    double beside; /* the rate at which the code around it runs */
+} Trends;
+
+/* A loop in the user's source. */
+typedef struct {
+    Place *where; /* the line in it that the path is, or is called from */
+    int64_t line; /* its first, which is `header` */
+    char *header, *body;
+    GPtrArray *outer; /* the headers of the loops around it, in its function and its callers */
+    Trends growth;    /* of all its lines */
+} SourceLoop;
+
 typedef struct {
     double share; /* of the time that is judged; set by diagnosis */
     double seconds;
@@ -22,6 +39,17 @@ typedef struct {
     char *call, *target; /* the system call that took most of the time, and what it was on; each may be NULL */
     char *state;         /* what most of the time was spent waiting for, as an ActivityKind's name; or NULL */
     GPtrArray *callees;  /* Callee, largest first */
+    GPtrArray *through;  /* Callee: the same for those between it and its caller */
+
+    /* Only the largest paths have these. */
+    SourceLoop *loop;       /* the innermost, or NULL */
+    Place *root;            /* the outermost of the user's lines, or NULL */
+    GPtrArray *definitions; /* the lines that give values to the names on its line */
+    Trends growth;
+
+    double alone_s; /* while no other thread worked */
+    double twin_s;  /* while another ran the same code */
+    bool on_worker; /* mostly on a thread that was started for it */
 } HotPath;
 
 /* One process, or all the like ones. */
@@ -33,8 +61,10 @@ typedef struct {
     bool executed;           /* as opposed to merely forked, as a service's workers are */
 } ProcessUse;
 
-extern const Schema callee_schema, hot_path_schema, process_use_schema;
+extern const Schema callee_schema, source_loop_schema, hot_path_schema, process_use_schema;
 
 /* The time of the callees whose names match a pattern of g_pattern_match_simple, or that of the largest if several do:
  * they may be one another's callers. */
 double hot_path_seconds_in(const HotPath *path, const char *pattern);
+
+bool hot_paths_share_loop(const HotPath *a, const HotPath *b);

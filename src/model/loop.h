@@ -101,6 +101,7 @@ typedef struct {
     double traced_s;           /* the part of that on instructions that a replay reached */
     GArray *timeline;          /* seconds in each bucket */
     double trips;              /* iterations each time that it is entered; NAN for code outside any loop */
+    double entries;            /* that replays saw; with none, `trips` is only a lower bound */
     double spinning_s;         /* going round until another thread writes */
     double bulk_s, bulk_bytes; /* in string instructions, and the range that those swept */
     bool searches;             /* ends on what it reads, not on a count */

@@ -12,13 +12,14 @@ const char *const activity_names[] = {"allocating", "calling", "locking",  "kern
 SCHEMA(activity_schema, ActivityUse, CHOICE(ActivityUse, kind, activity_names), FIELD(ActivityUse, name),
        FIELD(ActivityUse, target), OPTIONAL(ActivityUse, where, place_schema), FIELD(ActivityUse, seconds),
        CHOICE(ActivityUse, source, source_names), MAYBE(ActivityUse, bytes), MAYBE(ActivityUse, waits),
-       FIELD(ActivityUse, waiters), FIELD(ActivityUse, timeline));
+       FIELD(ActivityUse, delayed_acks), MAYBE(ActivityUse, file_bytes), FIELD(ActivityUse, waiters),
+       FIELD(ActivityUse, timeline));
 
 SCHEMA(hot_place_schema, HotPlace, OPTIONAL(HotPlace, where, place_schema), FIELD(HotPlace, seconds),
        MAYBE(HotPlace, period));
 
 SCHEMA(module_use_schema, ModuleUse, REQUIRED(ModuleUse, path), FIELD(ModuleUse, build_id), FIELD(ModuleUse, seconds),
-       FIELD(ModuleUse, has_lines), FIELD(ModuleUse, runtime), FIELD(ModuleUse, generated),
+       FIELD(ModuleUse, has_lines), FIELD(ModuleUse, runtime), FIELD(ModuleUse, generated), FIELD(ModuleUse, sanitized),
        FIELD(ModuleUse, unoptimised_s), FIELD(ModuleUse, problem));
 
 SCHEMA(thread_use_schema, ThreadUse, FIELD(ThreadUse, process), FIELD(ThreadUse, id), FIELD(ThreadUse, name),
@@ -41,7 +42,9 @@ SCHEMA(profile_schema, Profile, CHOICE(Profile, method, method_names), FIELD(Pro
        MAYBE(Profile, read_bytes), MAYBE(Profile, writes), MAYBE(Profile, written_bytes),
        MAYBE(Profile, sampled_code_bytes), MAYBE(Profile, clock_hz), OPTIONAL(Profile, costs, costs_schema),
        FIELD(Profile, thread_count), FIELD(Profile, process_count), LIST(Profile, threads, thread_use_schema),
-       FIELD(Profile, parallel_s), FIELD(Profile, serial_s), OPTIONAL(Profile, serial, place_schema),
+       FIELD(Profile, parallel_s), FIELD(Profile, serial_s), FIELD(Profile, barrier_s), FIELD(Profile, uses_openmp),
+       OPTIONAL(Profile, main_wait, place_schema), OPTIONAL(Profile, reply_wait, place_schema), FIELD(Profile, replies),
+       FIELD(Profile, reply_wait_s), OPTIONAL(Profile, serial, place_schema),
        LIST(Profile, modules, module_use_schema, FEW), LIST(Profile, functions, hot_place_schema),
        LIST(Profile, lines, hot_place_schema), LIST(Profile, activities, activity_schema),
        LIST(Profile, loops, loop_schema), LIST(Profile, phases, phase_schema), FIELD(Profile, observations));

@@ -61,9 +61,11 @@ typedef struct {
     Place *where;
     double seconds;
     Source source;
-    double bytes;  /* asked for by each call; NAN when it moves none */
-    int64_t waits; /* how many; UNKNOWN where they were not counted, and for time on a CPU */
-    char *waiters; /* the first few threads that were kept out of a lock, or NULL */
+    double bytes;         /* asked for by each call; NAN when it moves none */
+    int64_t waits;        /* at least so many; UNKNOWN for time on a CPU */
+    int64_t delayed_acks; /* of those, the ones that lasted as long as TCP delays an acknowledgement */
+    double file_bytes;    /* that a file which is read holds, or NAN */
+    char *waiters;        /* the first few threads that were kept out of a lock, or NULL */
     GArray *timeline;
 } ActivityUse;
 
@@ -77,7 +79,7 @@ typedef struct {
     char *path;
     char *build_id;
     double seconds;
-    bool has_lines, runtime, generated;
+    bool has_lines, runtime, generated, sanitized;
     double unoptimised_s;
     char *problem; /* why a recording has no file or names for it, as what follows its path; or NULL */
 } ModuleUse;
@@ -135,7 +137,12 @@ typedef struct {
     GPtrArray *threads; /* ThreadUse; this and the lists below hold the largest, in falling order */
     double parallel_s;  /* elapsed with several threads running */
     double serial_s;    /* and with one thread running in all */
-    Place *serial;      /* where most of that went */
+    double barrier_s;   /* spinning at OpenMP's */
+    bool uses_openmp;
+    Place *main_wait;             /* where the main thread waited longest for other threads or processes; or NULL */
+    Place *reply_wait;            /* where a thread that sends requests waited most often for replies; or NULL */
+    double replies, reply_wait_s; /* at least so many, for so long */
+    Place *serial;                /* where most of that went */
 
     GPtrArray *modules;    /* ModuleUse */
     GPtrArray *functions;  /* HotPlace: CPU time in the function itself, with the kernel's on its behalf where that is

@@ -24,11 +24,14 @@ static Purpose purpose_of(const Waiter *waiter) {
     }
 }
 
-/* Among equals it is a main thread, unless that is a bystander. A thread that sleeps and wakes beside it is a timer. */
+/* Among equals it is a main thread, above all the first process's, unless that is a bystander. A thread that sleeps and
+ * wakes beside it is a timer. */
 static int rank_of(const Waiter *waiter, const Waiter *other) {
     const bool is_main = waiter->thread->tid == waiter->thread->process->pid;
     const bool stands_by = waiter->since_ns + BYSTANDER_NS < other->since_ns && other->kind != WAIT_SLEEP;
-    return 2 * (int)purpose_of(waiter) + (is_main && !stands_by);
+    const Process *process = waiter->thread->process;
+    return 3 * (int)purpose_of(waiter) +
+           (is_main && !stands_by ? program_find_process(process->program, process->parent) ? 1 : 2 : 0);
 }
 
 const Waiter *likelier_culprit(const Waiter *first, const Waiter *second, bool first_woke) {

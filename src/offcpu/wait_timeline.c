@@ -3,11 +3,14 @@
 enum {
     SHORTEST_CLASS_NS = 32768, /* a look takes about half of this; each further class of lengths is twice the last */
     LENGTH_CLASSES = 20,
+    SHORTEST_DELAYED_ACK_NS = 36000000, /* 40 ms, rounded to the kernel's tick, less any work before the wait */
+    LONGEST_DELAYED_ACK_NS = 52000000,
+    FREQUENT_SWITCH_NS = 400000,
     MOST_LOOKS_OWED = 8, /* without records: more time than this between sightings was not spent in such waits */
 };
 
 typedef struct {
-    int64_t blocked_ns, estimated_ns, queued_ns, count, idle_ns;
+    int64_t blocked_ns, estimated_ns, queued_ns, count, idle_ns, delayed_acks;
 } Amount;
 
 /* A wait that has ended, and has yet to lose its time in the run queue. */
@@ -27,8 +30,8 @@ typedef struct {
 
 struct WaitTimeline {
     ThreadState state;
-    uint64_t since_ns;
-    GBytes *wait, *sighting; /* what it is blocked in; and what a look saw, until the records say when that was */
+    uint64_t since_ns, blocked_ns; /* the second is when the present wait began */
+    GBytes *wait, *sighting;       /* what it is blocked in; and what a look saw, until the records say when that was */
     uint64_t seen_ns, sighted_ns;
     GBytes *place;
     GArray *spells;
@@ -37,6 +40,8 @@ struct WaitTimeline {
     uint64_t total_read_ns;
     int64_t balance_ns; /* without records: neither on a CPU nor queued, and not yet credited */
     int64_t idle_ns;    /* charged to the present wait */
+    int64_t slices;     /* without records: its switches that are not yet credited, if they are too frequent to be
+                           preemptions or stops */
     LengthClass classes[LENGTH_CLASSES];
     int64_t running_ns;  /* this and the next are still to be written */
     GHashTable *amounts; /* by Wait */
@@ -84,7 +89,8 @@ ThreadState wait_timeline_state(const WaitTimeline *timeline) {
 
 static void amount_add(Amount *total, Amount part) {
     *total = (Amount){total->blocked_ns + part.blocked_ns, total->estimated_ns + part.estimated_ns,
-                      total->queued_ns + part.queued_ns, total->count + part.count, total->idle_ns + part.idle_ns};
+                      total->queued_ns + part.queued_ns,   total->count + part.count,
+                      total->idle_ns + part.idle_ns,       total->delayed_acks + part.delayed_acks};
 }
 
 /* With no wait it is unattributed. */
@@ -150,6 +156,15 @@ static void settle(WaitTimeline *timeline, uint64_t until_ns) {
     g_array_remove_range(timeline->spells, 0, count);
 }
 
+static void note_end_of_wait(WaitTimeline *timeline, uint64_t time_ns) {
+    const Wait *wait = timeline->wait ? g_bytes_get_data(timeline->wait, NULL) : NULL;
+    const uint64_t length_ns = time_ns - timeline->blocked_ns;
+    if (wait && wait->kind == WAIT_SOCKET && length_ns >= SHORTEST_DELAYED_ACK_NS &&
+        length_ns <= LONGEST_DELAYED_ACK_NS)
+        credit(timeline, timeline->wait, (Amount){.delayed_acks = 1});
+    timeline->blocked_ns = time_ns;
+}
+
 static void claim_sighting(WaitTimeline *timeline, uint64_t until_ns) {
     if (!timeline->sighting || timeline->sighted_ns > until_ns) return;
     g_autoptr(GBytes) sighting = g_steal_pointer(&timeline->sighting);
@@ -161,6 +176,7 @@ static void claim_sighting(WaitTimeline *timeline, uint64_t until_ns) {
 static void close_spell(WaitTimeline *timeline, uint64_t time_ns) {
     time_ns = MAX(time_ns, timeline->since_ns);
     claim_sighting(timeline, time_ns);
+    note_end_of_wait(timeline, time_ns);
     Spell spell = {time_ns, time_ns - timeline->since_ns, .wait = g_steal_pointer(&timeline->wait),
                    .preempted = timeline->state == THREAD_QUEUED, .idle_ns = timeline->idle_ns};
     timeline->idle_ns = 0;
@@ -221,11 +237,14 @@ void wait_timeline_tally(WaitTimeline *timeline, ThreadGain gain, uint64_t time_
     timeline->since_ns = time_ns;
     timeline->running_ns += gain.running_ns;
     timeline->balance_ns += elapsed_ns - gain.running_ns - gain.queued_ns;
+    timeline->slices = gain.slices + (gain.slices * FREQUENT_SWITCH_NS > elapsed_ns ? timeline->slices : 0);
     credit(timeline, timeline->place, (Amount){.queued_ns = gain.queued_ns});
+    if (gain.moved) note_end_of_wait(timeline, time_ns);
     if (gain.moved || timeline->sighting) replace(&timeline->wait, g_steal_pointer(&timeline->sighting));
     if (!gain.blocked || !timeline->wait || timeline->balance_ns <= 0) return;
     const int64_t blocked_ns = MIN(timeline->balance_ns, MOST_LOOKS_OWED * elapsed_ns);
-    credit(timeline, timeline->wait, (Amount){blocked_ns, gain.moved ? blocked_ns : 0});
+    credit(timeline, timeline->wait, (Amount){blocked_ns, gain.moved ? blocked_ns : 0, .count = timeline->slices});
+    timeline->slices = 0;
     credit(timeline, NULL, (Amount){timeline->balance_ns - blocked_ns});
     timeline->balance_ns = 0;
 }
@@ -262,7 +281,7 @@ static void write_note(WaitTimeline *timeline, GBytes *key, WaitNote note, int64
                        void *context) {
     size_t size;
     const Wait *wait = g_bytes_get_data(key, &size);
-    if (timeline->tallied) note.count = UNKNOWN;
+    if (timeline->tallied) note.least_count = note.count, note.count = UNKNOWN;
     note.running_ns = timeline->running_ns;
     timeline->running_ns = 0;
     write(context, &note, length_ns, wait->frames, (size - sizeof *wait) / sizeof *wait->frames);
@@ -276,10 +295,16 @@ void wait_timeline_write(WaitTimeline *timeline, uint64_t time_ns, bool last, Wa
     for (GHashTableIter each = iterator_over(timeline->amounts);
          g_hash_table_iter_next(&each, (void **)&key, (void **)&amount);) {
         const Wait *wait = g_bytes_get_data(key, NULL);
-        const WaitNote note = {
-            wait->kind,    (char *)wait->call,   (char *)wait->target,       (char *)wait->state,
-            amount->count, amount->estimated_ns, .idle_ns = amount->idle_ns, .for_work = wait->for_work};
-        if (amount->blocked_ns > 0 || amount->idle_ns > 0)
+        const WaitNote note = {wait->kind,
+                               (char *)wait->call,
+                               (char *)wait->target,
+                               (char *)wait->state,
+                               amount->count,
+                               amount->estimated_ns,
+                               .idle_ns = amount->idle_ns,
+                               .for_work = wait->for_work,
+                               .delayed_acks = amount->delayed_acks};
+        if (amount->blocked_ns > 0 || amount->idle_ns > 0 || amount->delayed_acks)
             write_note(timeline, key, note, amount->blocked_ns, write, context);
         if (amount->queued_ns > 0)
             write_note(timeline, key, (WaitNote){WAIT_RUN_QUEUE}, amount->queued_ns, write, context);

@@ -313,7 +313,7 @@ void wait_tracker_polled(void *context, Thread *thread, const ThreadPoll *poll) 
     const TaskSchedule before = tracked->counted, after = tracked->counted = poll->schedule;
     const ThreadGain gain = {llround((after.running_s - before.running_s) * 1e9),
                              llround((after.ready_s - before.ready_s) * 1e9), !thread->running,
-                             after.slices != before.slices};
+                             after.slices != before.slices, after.slices - before.slices};
     wait_timeline_tally(tracked->timeline, gain, llround(poll->time_s * 1e9));
     tracker->concurrency.switches += after.slices - before.slices;
     tracker->moved += gain.running_ns > 0 || thread->running;

@@ -77,6 +77,8 @@ void summarise_activities(Aggregator *aggregator, const Scales *scales, Profile 
         ActivityUse *use = use_for(activity, named, known, profile);
         use->seconds += activity->seconds * scale;
         if (activity->waits > 0) use->waits = MAX(use->waits, 0) + llround(activity->waits);
+        use->delayed_acks += activity->delayed_acks;
+        if (activity->file_bytes > 0) use->file_bytes = fmax(use->file_bytes, activity->file_bytes);
         use->source = estimated ? SOURCE_ESTIMATED : SOURCE_SAMPLED;
         if (activity->kind == ACTIVITY_LOCKED_OUT && !use->waiters) use->waiters = list_threads(activity);
         /* The samples on the way out of the kernel say when its estimated time was spent. */

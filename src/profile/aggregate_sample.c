@@ -2,6 +2,9 @@
 
 #include "profile/sampled_access.h"
 
+#include <fcntl.h>
+#include <sys/stat.h>
+
 static Activity *add_entry(Aggregator *aggregator, const KernelEntry *entry, Stack *stack, int64_t times) {
     Activity *activity = aggregator_activity(aggregator, entry->kind, entry->name, entry->target, stack);
     if (!isnan(entry->bytes)) {
@@ -48,6 +51,26 @@ static InstructionStats *add_to_instruction(Aggregator *aggregator, const Sample
     return stats;
 }
 
+/* The file may be gone by the end. */
+static void note_file_size(Activity *activity) {
+    struct statx file;
+    if ((int64_t)activity->transfers % 8 == 0 && activity->target &&
+        statx(AT_FDCWD, activity->target, AT_STATX_DONT_SYNC, STATX_SIZE | STATX_TYPE, &file) == 0 &&
+        S_ISREG(file.stx_mode))
+        activity->file_bytes = (double)file.stx_size;
+}
+
+static void note_sample(Aggregator *aggregator, const Sample *sample, Stack *stack) {
+    const Thread *thread = sample->thread;
+    stack->on_worker |= thread->tid != thread->process->pid || stack->roles & ROLE_OPENMP;
+    company_note(&aggregator->company, &(Worker){thread->tid, sample->cpu, sample->time_s, stack}, stack,
+                 sample->seconds);
+    if (stack->roles & ROLE_RUNTIME) return;
+    LoggedSample logged = {aggregator->logged_s += sample->seconds, stack};
+    if (sample->kind == SAMPLE_USER) logged.registers = sample->registers;
+    sample_log_add(&aggregator->log, &logged);
+}
+
 InstructionStats *aggregate_sample(Aggregator *aggregator, const Sample *sample, Stack *stack) {
     if (!stack) {
         aggregator->unfocused_s += sample->seconds;
@@ -58,6 +81,7 @@ InstructionStats *aggregate_sample(Aggregator *aggregator, const Sample *sample,
         add_entry(aggregator, &(KernelEntry){ACTIVITY_FAULTING, .bytes = NAN, .is_sighting = true}, stack, 1);
     if (sample->kind == SAMPLE_BRIEF) aggregate_brief(aggregator, stack, sample->seconds);
     if (sample->kind > SAMPLE_KERNEL) return NULL;
+    note_sample(aggregator, sample, stack);
     KernelEntry entry;
     const bool entered = kernel_entry_find(sample, stack->roles, aggregator->call_numbers, &entry);
     const SampleGroup group = {1,
@@ -66,6 +90,8 @@ InstructionStats *aggregate_sample(Aggregator *aggregator, const Sample *sample,
                                entered ? &entry : NULL,
                                sample->thread->tid,
                                sample->time_s};
+    if (entered && entry.target && *entry.target == '/')
+        note_file_size(aggregator_activity(aggregator, entry.kind, entry.name, entry.target, stack));
     if (!aggregate_time(aggregator, stack, &group)) return NULL;
     return add_to_instruction(aggregator, sample, space_code(sample->thread->process->space, sample->registers.pc),
                               stack);

@@ -1,5 +1,7 @@
 #include "profile/aggregate_wait.h"
 
+#include <string.h>
+
 enum { MOST_THREADS = 4096 };
 
 static ActivityKind activity_for(WaitKind kind) {
@@ -35,6 +37,26 @@ static ThreadUse *use_of(Aggregator *aggregator, const Thread *thread) {
     return use;
 }
 
+static double count_of(const WaitNote *note) {
+    return note->count == UNKNOWN ? note->least_count : note->count;
+}
+
+/* Waits that cost nothing still tell where work is handed out, and where replies are awaited. */
+static void note_purpose(const Thread *thread, Stack *stack, const WaitNote *note, double seconds) {
+    const Process *process = thread->process;
+    const bool is_first = !program_find_process(process->program, process->parent);
+    const bool joins = note->kind == WAIT_CHILD || note->kind == WAIT_CONDITION;
+    if (joins && is_first && thread->tid == process->pid) stack->joining_s += seconds;
+    if ((note->kind != WAIT_SOCKET && note->kind != WAIT_PIPE) || note->for_work || !note->call ||
+        strstr(note->call, "write") || strstr(note->call, "send"))
+        return;
+    stack->replies += count_of(note);
+    stack->reply_s += seconds;
+    stack->receiver = thread->tid;
+    stack->by_main = is_first && thread->tid == process->pid;
+    stack->from_server = note->state != NULL;
+}
+
 /* A thread that contends for a lock is woken and put back to sleep so often that its time in the run queue is the
  * lock's doing too. */
 void aggregate_wait(Aggregator *aggregator, const Thread *thread, Stack *stack, const WaitNote *note, double seconds,
@@ -51,7 +73,8 @@ void aggregate_wait(Aggregator *aggregator, const Thread *thread, Stack *stack, 
     buckets_spread(&aggregator->cpu_timeline, from_s - aggregator->start_s, to_s - aggregator->start_s,
                    note->running_ns * 1e-9);
     const bool for_lock = note->kind == WAIT_LOCK || queued_for_lock;
-    if (!stack || !(idle_s > 0 || for_lock)) return;
+    if (stack) note_purpose(thread, stack, note, seconds);
+    if (!stack || !(idle_s > 0 || for_lock || note->delayed_acks)) return;
     Activity *activity = aggregator_activity(aggregator, for_lock ? ACTIVITY_LOCKED_OUT : activity_for(note->kind),
                                              g_intern_string(queued_for_lock ? "futex" : note->call),
                                              g_intern_string(note->target), stack);
@@ -59,6 +82,7 @@ void aggregate_wait(Aggregator *aggregator, const Thread *thread, Stack *stack, 
     activity_add(aggregator, activity, thread->tid, from_s, to_s, idle_s + beside_s);
     activity->for_work |= note->for_work;
     activity->beside_s += beside_s;
-    activity->waits += note->count == UNKNOWN ? NAN : note->count;
+    activity->waits += count_of(note);
+    activity->delayed_acks += note->delayed_acks;
     aggregator->idle_s += idle_s;
 }

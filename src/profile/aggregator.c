@@ -45,6 +45,7 @@ void aggregator_deinit(Aggregator *aggregator) {
     GHashTable *const tables[] = {aggregator->instructions, aggregator->stacks, aggregator->activities,
                                   aggregator->call_numbers, aggregator->threads};
     for (size_t i = 0; i < G_N_ELEMENTS(tables); i++) g_hash_table_unref(tables[i]);
+    sample_log_clear(&aggregator->log);
     role_cache_destroy(aggregator->roles);
 }
 
@@ -56,6 +57,9 @@ static void read_roles(Aggregator *aggregator, Stack *stack) {
         if (roles & (ROLE_ALLOCATOR | ROLE_LOCK)) entry = i;
         stack->roles |= roles;
     }
+    if ((stack->roles & (ROLE_OPENMP | ROLE_LOCK)) == ROLE_OPENMP &&
+        role_cache_find(aggregator->roles, stack->frames[0]) & ROLE_OPENMP)
+        stack->roles |= ROLE_BARRIER;
     Symbol function;
     if (!(stack->roles & (ROLE_ALLOCATOR | ROLE_LOCK)) ||
         !module_function(stack->frames[entry].module, stack->frames[entry].offset, &function))

@@ -3,15 +3,23 @@
 #pragma once
 
 #include "process/process_table.h"
+#include "profile/company.h"
+#include "profile/sample_log.h"
 #include "sim/instruction_stats.h"
 #include "symbols/function_roles.h"
 
 enum { KEPT_DEPTH = 256 }; /* of a stack, from its innermost frame */
 
 struct Stack {
-    double seconds;  /* on a CPU */
-    double serial_s; /* of that, while no other thread ran */
-    double brief_s;  /* besides, in processes that were too brief to sample */
+    double seconds;            /* on a CPU */
+    double serial_s;           /* of that, while no other thread ran */
+    double brief_s;            /* besides, in processes that were too brief to sample */
+    double alone_s, twin_s;    /* of its time; see profile/company.h */
+    double joining_s;          /* for which the main thread waited there for others */
+    double replies, reply_s;   /* waits there to receive, and their time */
+    pid_t receiver;            /* the thread that last did so */
+    bool by_main, from_server; /* that is the main thread; it was over TCP */
+    bool on_worker;
     unsigned roles;
     const char *entry;   /* the outermost of the allocator's or the lock's functions */
     const char *command; /* the name of its process; interned */
@@ -25,9 +33,11 @@ typedef struct {
     const char *name, *target; /* interned */
     Stack *stack;
     double seconds;
-    double beside_s;  /* waiting for a lock while other threads ran */
-    double waits;     /* that ended; NAN where they cannot be counted */
-    double sightings; /* that stand for no time: all there is to go by when the kernel cannot be sampled */
+    double beside_s; /* waiting for a lock while other threads ran */
+    double waits;    /* that ended, at least */
+    int64_t delayed_acks;
+    double file_bytes; /* 0 if unknown */
+    double sightings;  /* that stand for no time: all there is to go by when the kernel cannot be sampled */
     double bytes, transfers;
     bool for_work; /* it waits for a request or a connection to come in */
     bool idle;     /* see profile/service.h */
@@ -53,6 +63,9 @@ typedef struct {
     double running_s, ready_s, idle_s; /* as the waits tell them */
     bool serves;                       /* some thread has waited for work to come in */
     Buckets cpu_timeline;
+    SampleLog log;
+    double logged_s;
+    Company company;
 } Aggregator;
 
 void aggregator_init(Aggregator *aggregator, const char *focus);

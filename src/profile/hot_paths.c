@@ -1,5 +1,6 @@
 /* All of the time, by the user's own line. */
 #include "profile/activity_time.h"
+#include "profile/path_context.h"
 #include "profile/stack_reading.h"
 #include "profile/stack_time.h"
 
@@ -7,12 +8,13 @@
 #define LEAST_CALLEE 0.01    /* of a path's time */
 #define NOTABLE_COMMAND 0.02 /* of the CPU time */
 
-enum { MOST_PATHS = 40, MOST_CALLEES = 48, MANY_PROCESSES = 4 };
+enum { MOST_PATHS = 40, PATHS_WITH_LOOPS = 16, MOST_CALLEES = 48, MANY_PROCESSES = 4 };
 
 typedef struct {
     const void *key;
     double seconds, own_s;
     CodeAddress code;
+    const SourceFrame *frame;
     const Activity *activity;
     const StackTime *counted; /* the last that was added, so that a recursion counts once */
 } Sum;
@@ -22,7 +24,9 @@ typedef struct {
     CodeAddress owner;
     const char *label; /* for a path that is a command or a role; or NULL */
     bool is_role;
-    GHashTable *unders, *callees, *callers, *commands, *activities; /* Sum, by key */
+    const StackTime *heaviest;
+    HotPath *described;                                                       /* or NULL */
+    GHashTable *unders, *callees, *through, *callers, *commands, *activities; /* Sum, by key */
 } Path;
 
 static GHashTable *sums_create(void) {
@@ -47,7 +51,8 @@ static const Sum *largest_of(GHashTable *sums, double least_s) {
 
 static void path_destroy(void *item) {
     Path *path = item;
-    GHashTable *const tables[] = {path->unders, path->callees, path->callers, path->commands, path->activities};
+    GHashTable *const tables[] = {path->unders,  path->callees,  path->through,
+                                  path->callers, path->commands, path->activities};
     for (size_t i = 0; i < G_N_ELEMENTS(tables); i++) g_hash_table_unref(tables[i]);
     g_free(path);
 }
@@ -70,6 +75,7 @@ static Path *path_for(GHashTable *paths, const StackTime *time, const StackReadi
     *path = (Path){.owner = reading->owner,
                    .label = label,
                    .is_role = label && label == reading->role,
+                   .unders = sums_create(),
                    sums_create(),
                    sums_create(),
                    sums_create(),
@@ -86,13 +92,24 @@ static void add_activity(Path *path, const StackTime *time) {
     *(activity_is_in_kernel(activity) ? &path->totals.kernel_s : &path->totals.waiting_s) += time->seconds;
 }
 
+static void add_caller(Path *path, const StackTime *time, const StackReading *reading) {
+    g_autofree char *key = g_strdup_printf("%s:%d", reading->caller_frame->file, reading->caller_frame->line);
+    Sum *caller = sums_add(path->callers, g_intern_string(key), time);
+    caller->code = reading->caller;
+    caller->frame = reading->caller_frame;
+    FOR_EACH (const char, name, reading->through) sums_add(path->through, name, time);
+}
+
 static void add_time(Path *path, const StackTime *time, const StackReading *reading) {
     const GPtrArray *callees = reading->callees;
     path->totals.seconds += time->seconds;
     path->totals.brief_s += time->brief ? time->seconds : 0;
     if (time->activity) add_activity(path, time);
     if (time->stack) sums_add(path->commands, time->stack->command, time);
-    if (reading->caller.module) sums_add(path->callers, reading->caller_key, time)->code = reading->caller;
+    if (reading->caller.module) add_caller(path, time, reading);
+    if (time->stack && !time->activity && !time->brief)
+        path->totals.alone_s += time->stack->alone_s, path->totals.twin_s += time->stack->twin_s;
+    if (time->stack && (!path->heaviest || time->seconds > path->heaviest->seconds)) path->heaviest = time;
     if (reading->role) sums_add(path->callees, reading->role, time);
     if (callees->len && !path->label) sums_add(path->unders, callees->pdata[0], time);
     FOR_EACH (const char, name, callees)
@@ -103,13 +120,12 @@ static int larger_callee_first(const void *a, const void *b) {
     return larger_first((*(Callee *const *)a)->seconds, (*(Callee *const *)b)->seconds);
 }
 
-static void list_callees(const Path *path, HotPath *hot) {
-    FOR_EACH_VALUE (const Sum, sum, path->callees)
-        if (sum->seconds >= LEAST_CALLEE * hot->seconds)
-            *(Callee *)schema_append(hot->callees, &callee_schema) =
-                (Callee){g_strdup(sum->key), sum->seconds, sum->own_s};
-    g_ptr_array_sort(hot->callees, larger_callee_first);
-    g_ptr_array_set_size(hot->callees, MIN(hot->callees->len, MOST_CALLEES));
+static void list_functions(GHashTable *sums, double path_s, GPtrArray *list) {
+    FOR_EACH_VALUE (const Sum, sum, sums)
+        if (sum->seconds >= LEAST_CALLEE * path_s)
+            *(Callee *)schema_append(list, &callee_schema) = (Callee){g_strdup(sum->key), sum->seconds, sum->own_s};
+    g_ptr_array_sort(list, larger_callee_first);
+    g_ptr_array_set_size(list, MIN(list->len, MOST_CALLEES));
 }
 
 static Place *place_of_path(const Path *path) {
@@ -132,34 +148,54 @@ static void describe(const Path *path, HotPath *hot) {
               *caller = largest_of(path->callers, MOSTLY * seconds);
     const Sum *command = largest_of(path->commands, 0), *doing = largest_of(path->activities, MOSTLY * seconds);
     hot->under = under ? g_strdup(under->key) : NULL;
-    hot->caller = caller ? place_of_code(caller->code) : NULL;
+    hot->caller = caller ? place_of_frame(caller->code, caller->frame) : NULL;
     hot->command = command ? g_strdup(command->key) : NULL;
     if (doing) {
         hot->call = g_strdup(doing->activity->name);
         hot->target = g_strdup(doing->activity->target);
         hot->state = g_strdup(activity_names[doing->activity->kind]);
     }
-    list_callees(path, hot);
+    list_functions(path->callees, seconds, hot->callees);
+    list_functions(path->through, seconds, hot->through);
+    hot->alone_s = path->totals.alone_s;
+    hot->twin_s = path->totals.twin_s;
+    hot->on_worker = path->heaviest && path->heaviest->stack->on_worker;
 }
 
 static int hotter_first(const void *a, const void *b) {
     return larger_first((*(Path *const *)a)->totals.seconds, (*(Path *const *)b)->totals.seconds);
 }
 
+static void describe_all(GHashTable *paths, Run *run) {
+    g_autoptr(GPtrArray) sorted = g_ptr_array_new();
+    FOR_EACH_VALUE (Path, path, paths) g_ptr_array_add(sorted, path);
+    g_ptr_array_sort(sorted, hotter_first);
+    FOR_EACH (Path, path, sorted) {
+        if (!path->is_role && run->hot_paths->len >= MOST_PATHS) continue;
+        describe(path,
+                 path->described = schema_append(path->is_role ? run->runtime_work : run->hot_paths, &hot_path_schema));
+        if (path->heaviest && !path->label && run->hot_paths->len <= PATHS_WITH_LOOPS)
+            describe_loops(path->described, path->heaviest->stack);
+    }
+}
+
 void summarise_hot_paths(const Aggregator *aggregator, const Scales *scales, Run *run) {
-    g_autoptr(GHashTable) paths = g_hash_table_new_full(NULL, NULL, NULL, path_destroy);
+    g_autoptr(GHashTable) paths = g_hash_table_new_full(NULL, NULL, NULL, path_destroy),
+                          owners = g_hash_table_new(NULL, NULL);
     g_autoptr(GArray) times = stack_times(aggregator, scales);
     g_autoptr(StackReader) reader = stack_reader_create();
     const bool by_command = goes_by_command(run->processes, run->profile->own_s + run->profile->kernel_s);
     for (guint i = 0; i < times->len; i++) {
         const StackTime *time = &g_array_index(times, StackTime, i);
         const StackReading *reading = stack_read(reader, time->stack);
-        add_time(path_for(paths, time, reading, by_command), time, reading);
+        Path *path = path_for(paths, time, reading, by_command);
+        add_time(path, time, reading);
+        g_hash_table_insert(owners, (void *)time->stack, path);
     }
-    g_autoptr(GPtrArray) sorted = g_ptr_array_new();
-    FOR_EACH_VALUE (Path, path, paths) g_ptr_array_add(sorted, path);
-    g_ptr_array_sort(sorted, hotter_first);
-    FOR_EACH (const Path, path, sorted)
-        if (path->is_role || run->hot_paths->len < MOST_PATHS)
-            describe(path, schema_append(path->is_role ? run->runtime_work : run->hot_paths, &hot_path_schema));
+    describe_all(paths, run);
+    Path *path;
+    for (GHashTableIter each = iterator_over(owners); g_hash_table_iter_next(&each, NULL, (void **)&path);)
+        g_hash_table_iter_replace(&each, path->described);
+    describe_growth(run->hot_paths, &aggregator->log, owners);
+    summarise_purposes(aggregator, run->profile);
 }

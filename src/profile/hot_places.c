@@ -65,6 +65,7 @@ static ModuleUse *use_of(GHashTable *uses, Module *module, Profile *profile) {
                        .build_id = g_strdup(module_build_id(module)),
                        .runtime = module_is_runtime(module),
                        .generated = module_is_generated(module)};
+    use->sanitized = !use->runtime && module_tracing_traits(module) & TRAIT_SANITIZED;
     use->has_lines = !use->runtime && module_has_lines(module);
     return use;
 }

@@ -206,6 +206,7 @@ void summarise_loops(Aggregator *aggregator, const GPtrArray *rates, const Scale
         const double iterations = count_iterations(body);
         if (iterations <= 0) continue;
         if (body->is_loop) loop->trips = iterations / fmax(body->entries, 1);
+        loop->entries = body->entries;
         loop->searches = is_search(body);
         count_iteration(body, iterations, loop);
         if (loop->spinning_s <= 0) set_measured_cycles(body, profile, loop);

@@ -56,7 +56,7 @@ static Pace pace_for(const Pacer *pacer, const Sampler *sampler) {
 void pacer_update(Pacer *pacer, const Concurrency *concurrency, Sampler *sampler) {
     follow_load(pacer, concurrency);
     sampler->pace = pacer->pace = pace_for(pacer, sampler);
-    sampler->wants_still = pacer->still_share >= 0.5 && sampler->sends_switches && !pacer_is_crowded(pacer) &&
+    sampler->wants_still = pacer->still_share >= 0.5 && sampler->sends_records && !pacer_is_crowded(pacer) &&
                            (!sampler->options.events || sampler->options.with_twin);
     if (!pacer->every_wait && pacer->switches_per_s > MOST_SWITCHES_FOLLOWED) sampler->wants_switches = false;
 }

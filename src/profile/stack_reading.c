@@ -25,13 +25,14 @@ static void code_reading_destroy(void *item) {
 
 StackReader *stack_reader_create(void) {
     const StackReader reader = {g_hash_table_new_full(code_hash, code_equal, g_free, code_reading_destroy),
-                                {.callees = g_ptr_array_new()}};
+                                {.callees = g_ptr_array_new(), .through = g_ptr_array_new()}};
     return g_memdup2(&reader, sizeof reader);
 }
 
 void stack_reader_destroy(StackReader *reader) {
     g_hash_table_unref(reader->codes);
     g_ptr_array_unref(reader->reading.callees);
+    g_ptr_array_unref(reader->reading.through);
     g_free(reader);
 }
 
@@ -81,11 +82,26 @@ static const char *role_of(const CodeAddress *frames, size_t depth) {
     return NULL;
 }
 
+/* The caller may be at the same address, if the owner's function was inlined into it. */
+static void find_inlined_caller(StackReading *reading, CodeAddress code) {
+    const GArray *frames = module_frames(code.module, code.offset);
+    bool outside = false;
+    for (guint i = 0; i < frames->len && !reading->caller.module; i++) {
+        const SourceFrame *frame = &g_array_index(frames, SourceFrame, i);
+        if (outside && !frame->users_own && frame->function)
+            g_ptr_array_add(reading->through, (void *)public_name(frame->function));
+        if (outside && frame->users_own) reading->caller = code, reading->caller_frame = frame;
+        outside |= frame->users_own;
+    }
+}
+
 static void find_caller(StackReader *reader, const CodeAddress *frames, size_t depth) {
     StackReading *reading = &reader->reading;
     for (size_t i = 0; i < depth && !reading->caller.module; i++) {
         const CodeReading *code = read_code(reader, frames[i]);
-        if (code->users_own && code->key != reading->key) reading->caller = frames[i], reading->caller_key = code->key;
+        g_ptr_array_extend(reading->through, code->names, NULL, NULL);
+        if (code->users_own && code->key != reading->key)
+            reading->caller = frames[i], reading->caller_frame = module_line(frames[i].module, frames[i].offset);
     }
 }
 
@@ -101,15 +117,21 @@ static void list_callees(StackReader *reader, const CodeAddress *frames, size_t 
 
 const StackReading *stack_read(StackReader *reader, const Stack *stack) {
     StackReading *reading = &reader->reading;
-    *reading = (StackReading){.key = "", .callees = reading->callees};
+    *reading = (StackReading){.key = "", .callees = reading->callees, .through = reading->through};
     g_ptr_array_set_size(reading->callees, 0);
+    g_ptr_array_set_size(reading->through, 0);
     if (!stack || !stack->depth) return reading;
     g_autoptr(GArray) whole = frames_with_tail_calls(stack->frames, stack->depth);
     const CodeAddress *frames = (const CodeAddress *)whole->data;
     const size_t owner = stack_owner(frames, whole->len);
     const CodeReading *code = read_code(reader, frames[owner]);
-    *reading = (StackReading){frames[owner], code->key ?: "", code->users_own, .role = role_of(frames, whole->len),
-                              .callees = reading->callees};
+    *reading = (StackReading){frames[owner],
+                              code->key ?: "",
+                              code->users_own,
+                              .role = role_of(frames, whole->len),
+                              .callees = reading->callees,
+                              .through = reading->through};
+    if (code->users_own) find_inlined_caller(reading, frames[owner]);
     find_caller(reader, frames + owner + 1, whole->len - owner - 1);
     list_callees(reader, frames, owner);
     return reading;

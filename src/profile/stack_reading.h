@@ -8,9 +8,10 @@ typedef struct {
     const char *key;    /* the same for owners on one line or, without lines, in one function; interned */
     bool users_own;     /* the owner is a line of the user's */
     CodeAddress caller; /* the next such line outwards, or no module */
-    const char *caller_key;
+    const SourceFrame *caller_frame;
     const char *role;   /* the frame of the runtime's own work that the stack is of, or NULL */
     GPtrArray *callees; /* the interned names inside the owner, outermost first */
+    GPtrArray *through; /* and those between it and the caller */
 } StackReading;
 
 typedef struct StackReader StackReader;

@@ -18,6 +18,9 @@ void summarise_loops(Aggregator *aggregator, const GPtrArray *rates, const Scale
 void summarise_places(Aggregator *aggregator, const Scales *scales, Profile *profile);
 void summarise_activities(Aggregator *aggregator, const Scales *scales, Profile *profile);
 
+/* Where the program hands out work, spins at barriers and waits for replies. */
+void summarise_purposes(const Aggregator *aggregator, Profile *profile);
+
 /* After the activities, and the Run's processes. */
 void summarise_hot_paths(const Aggregator *aggregator, const Scales *scales, Run *run);
 

@@ -20,10 +20,9 @@ static void render_places(const Terminal *terminal, const Finding *finding) {
 
 void render_remedy(const Terminal *terminal, const Finding *finding) {
     g_autofree char *gain = NULL;
-    if (finding->gain_high >= 1.25)
-        gain = g_strdup_printf(finding->gain_high < 10 ? "Expect %.1f to %.1f times the speed."
-                                                       : "Expect %.1f to %.0f times the speed.",
-                               finding->gain_low, finding->gain_high);
+    if (finding->gain_high >= 1.25 && isnan(finding->gain_low))
+        gain = g_strdup_printf("Without this time, the run would be at most %.*f times as fast.",
+                               finding->gain_high < 10, finding->gain_high);
     if (finding->advice) terminal_paragraph(terminal, STYLE_PLAIN, INDENT, "Try: %s", finding->advice);
     if (gain) terminal_paragraph(terminal, STYLE_PLAIN, INDENT, "%s", gain);
     if (finding->settle) terminal_paragraph(terminal, STYLE_PLAIN, INDENT, "To be sure: %s", finding->settle);

@@ -4,9 +4,6 @@
 #include "model/run.h"
 #include "render/terminal.h"
 
-/* Causes with a smaller share are shown only with -v. */
-#define NOTABLE_SHARE 0.10
-
 /* Prints the numbered findings, each after an empty line, and returns how many. `whole` is what their shares are of:
  * "the time" or "the gap". A page folds the small ones away, and does not count them. */
 int render_findings(const Terminal *terminal, const GPtrArray *findings, const char *whole);

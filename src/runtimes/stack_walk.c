@@ -5,7 +5,7 @@
 #include "runtimes/other_interpreters.h"
 #include "symbols/source_code.h"
 
-#define NOTABLE_SHARE 0.1
+#define NOTABLE_PART 0.1
 
 enum { MOST_STEPS = 4096 }; /* with the frames that a runtime hides */
 
@@ -67,7 +67,7 @@ const GPtrArray *stack_walker_problems(const StackWalker *walker) {
         if (binary->unread && g_ptr_array_find_with_equal_func(walker->problems, binary->unread, g_str_equal, &at))
             g_ptr_array_remove_index(walker->problems, at);
     FOR_EACH_VALUE (const Binary, binary, walker->binaries)
-        if (binary->walks > walker->walks * NOTABLE_SHARE &&
+        if (binary->walks > walker->walks * NOTABLE_PART &&
             !g_ptr_array_find_with_equal_func(walker->problems, binary->unread, g_str_equal, NULL))
             g_ptr_array_add(walker->problems, g_strdup(binary->unread));
     return walker->problems;

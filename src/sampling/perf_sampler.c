@@ -169,6 +169,7 @@ static Thread *thread_of(const PerfSampler *sampler, const PerfRecord *record, b
 static bool is_still(const PerfSampler *sampler, const PerfRecord *record) {
     if (!sampler->base.wants_still || sched_getcpu() != record->cpu || now_s() - record->time * 1e-9 > STILL_FOR_S)
         return false;
+    if (!sampler->base.sends_switches) return now_s() - record->time * 1e-9 < 2 * STILL_WITHIN_S;
     uint8_t rest[SWITCH_RECORD_BYTES];
     const PerfBytes bytes = {rest, perf_rings_copy_rest(sampler->rings, rest, sizeof rest)};
     PerfRecord next;

@@ -1,6 +1,8 @@
 /* Allocators and locks are known by the names of their interfaces. */
 #include "symbols/function_roles.h"
 
+#include "model/profile.h"
+
 #include <string.h>
 
 enum { MOST_KNOWN_ROLES = 200000 };
@@ -62,7 +64,9 @@ unsigned roles_of_code(CodeAddress code, const char *focus) {
         focus && (function_is_named(function.name, focus) || is_inlined_from(code, focus)) ? ROLE_FOCUS : 0;
     for (size_t i = 0; function.name && i < G_N_ELEMENTS(interfaces); i++)
         if (matches_any(interfaces[i].patterns, function.name)) roles |= interfaces[i].role;
-    return roles;
+    const char *path = module_path(code.module);
+    return roles | (g_str_equal(path, ROLE_MODULE) ? ROLE_RUNTIME : 0) |
+           (matches_any("libgomp* libomp.* libomp5* libiomp5*", basename(path)) ? ROLE_OPENMP : 0);
 }
 
 RoleCache *role_cache_create(const char *focus) {

@@ -3,7 +3,16 @@
 #include "symbols/symbols.h"
 
 /* What the functions on a stack say that it is doing. */
-enum { ROLE_ALLOCATOR = 1, ROLE_LOCK = 2, ROLE_JOIN = 4, ROLE_FOCUS = 8, ROLE_KNOWN = 16 };
+enum {
+    ROLE_ALLOCATOR = 1,
+    ROLE_LOCK = 2,
+    ROLE_JOIN = 4,
+    ROLE_FOCUS = 8,
+    ROLE_RUNTIME = 16, /* the frame of a runtime's own work */
+    ROLE_OPENMP = 32,
+    ROLE_BARRIER = 64, /* of a whole stack: it ends in OpenMP's library, and not for a lock */
+    ROLE_KNOWN = 128,
+};
 
 /* The ROLE_ bits that the function at this address has. `focus` may be NULL. */
 unsigned roles_of_code(CodeAddress code, const char *focus);

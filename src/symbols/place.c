@@ -5,7 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { MAX_TEXT_CHARACTERS = 100, MAX_SOURCE_BYTES = 32 * MIB };
+enum { MAX_TEXT_CHARACTERS = 100, MAX_SOURCE_BYTES = 32 * MIB, MAX_PARSED_BYTES = 2 * MIB };
 
 static char *tidied(const char *line, size_t length) {
     g_autofree char *text = g_strstrip(g_strdelimit(g_utf8_make_valid(line, length), "\t", ' '));
@@ -57,7 +57,14 @@ static bool may_have_changed(const Module *module, const char *file) {
                       status.st_mtim.tv_sec + status.st_mtim.tv_nsec * 1e-9 > origin->latest_s(origin->context));
 }
 
-static Place *place_at(CodeAddress code, const SourceFrame *frame) {
+char **source_lines(const Module *module, const char *path) {
+    g_autoptr(GMappedFile) source = may_have_changed(module, path) ? NULL : map_source(path, module);
+    const char *bytes = source ? g_mapped_file_get_contents(source) : NULL;
+    g_autofree char *text = bytes ? g_strndup(bytes, MIN(g_mapped_file_get_length(source), MAX_PARSED_BYTES)) : NULL;
+    return text ? g_strsplit(text, "\n", -1) : NULL;
+}
+
+Place *place_of_frame(CodeAddress code, const SourceFrame *frame) {
     Place *place = schema_create(&place_schema);
     place->module = code.module ? g_strdup(module_path(code.module)) : NULL;
     place->offset = code.module && code.module->source_of ? 0 : code.offset;
@@ -91,16 +98,16 @@ const SourceFrame *module_line(Module *module, uint64_t offset) {
 }
 
 Place *place_of_line(CodeAddress code) {
-    return place_at(code, code.module ? module_line(code.module, code.offset) : &(SourceFrame){0});
+    return place_of_frame(code, code.module ? module_line(code.module, code.offset) : &(SourceFrame){0});
 }
 
 /* A line of the C library tells no more than its function does, and inflating its DWARF outlasts a short run. */
 Place *place_of_code(CodeAddress code) {
     if (code.module && !(module_is_runtime(code.module) && library_is_c_runtime(module_path(code.module))))
-        return place_at(code, users_frame(code) ?: real_frame(code));
+        return place_of_frame(code, users_frame(code) ?: real_frame(code));
     Symbol function = {0};
     if (code.module) module_function(code.module, code.offset, &function);
-    return place_at(code, &(SourceFrame){.function = function.name});
+    return place_of_frame(code, &(SourceFrame){.function = function.name});
 }
 
 static bool is_outside_runtime(CodeAddress code) {

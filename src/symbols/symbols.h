@@ -122,6 +122,12 @@ const SourceFrame *module_line(Module *module, uint64_t offset);
 /* Where that frame is, even in the C library. */
 Place *place_of_line(CodeAddress code);
 
+/* Where one of the code's frames is. */
+Place *place_of_frame(CodeAddress code, const SourceFrame *frame);
+
+/* The lines of one of the module's source files, or NULL unless it is at hand and unchanged. The caller frees them. */
+char **source_lines(const Module *module, const char *path);
+
 /* Where the code is, with inlined library code credited to the user's line that it was inlined into. */
 Place *place_of_code(CodeAddress code);
 

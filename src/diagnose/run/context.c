@@ -16,16 +16,71 @@ void attribute_site(Diagnosis *diagnosis, const Rule *rule, const Loop *loop, co
     if (seconds > 0 && isfinite(seconds)) g_array_append_val(diagnosis->attributions, attribution);
 }
 
+static Attribution *append(Diagnosis *diagnosis, Attribution attribution) {
+    g_array_append_val(diagnosis->attributions, attribution);
+    return &g_array_index(diagnosis->attributions, Attribution, diagnosis->attributions->len - 1);
+}
+
+Attribution *attribute_activity(Diagnosis *diagnosis, const Rule *rule, const ActivityUse *activity) {
+    const Confidence confidence = activity->source == SOURCE_SAMPLED ? CONFIDENCE_SHOWN : CONFIDENCE_LIKELY;
+    return append(diagnosis,
+                  (Attribution){rule, fmax(activity->seconds, 0), confidence, activity->where, .activity = activity});
+}
+
 void attribute_activities(Diagnosis *diagnosis, const Rule *rule, ActivityKind kind) {
-    FOR_EACH (const ActivityUse, activity, diagnosis->profile->activities) {
-        const Attribution attribution = {.rule = rule,
-                                         .seconds = activity->seconds,
-                                         .confidence =
-                                             activity->source == SOURCE_SAMPLED ? CONFIDENCE_SHOWN : CONFIDENCE_LIKELY,
-                                         .where = activity->where,
-                                         .activity = activity};
-        if (activity->kind == kind && activity->seconds > 0) g_array_append_val(diagnosis->attributions, attribution);
+    FOR_EACH (const ActivityUse, activity, diagnosis->profile->activities)
+        if (activity->kind == kind && activity->seconds > 0) attribute_activity(diagnosis, rule, activity);
+}
+
+Attribution *owner_of(const Diagnosis *diagnosis, const Place *place) {
+    g_autofree char *key = place_key(place);
+    const guint number = place ? GPOINTER_TO_UINT(g_hash_table_lookup(diagnosis->owners, key)) : 0;
+    return number ? &g_array_index(diagnosis->attributions, Attribution, number - 1) : NULL;
+}
+
+void take_over(Diagnosis *diagnosis, const Attribution *attribution) {
+    const size_t index = attribution - (const Attribution *)(void *)diagnosis->attributions->data;
+    g_hash_table_insert(diagnosis->owners, place_key(attribution->path->where), GSIZE_TO_POINTER(index + 1));
+}
+
+Attribution *attribute_path(Diagnosis *diagnosis, const Rule *rule, const HotPath *path, double seconds,
+                            Confidence confidence) {
+    if (!(seconds > 0) || !path->where || is_owned(diagnosis, path->where)) return NULL;
+    Attribution *attribution = append(diagnosis, (Attribution){rule, seconds, confidence, path->where, .path = path});
+    if (seconds >= path->seconds / 2) take_over(diagnosis, attribution);
+    return attribution;
+}
+
+bool add_to_owner(Diagnosis *diagnosis, const Place *place, double seconds) {
+    Attribution *owner = owner_of(diagnosis, place);
+    if (owner) owner->seconds += seconds;
+    return owner;
+}
+
+static bool is_at(const Place *place, const HotPath *path) {
+    const SourceLoop *loop = path->loop;
+    const bool at_header =
+        place && loop && loop->where && place->line == loop->line && g_strcmp0(place->file, loop->where->file) == 0;
+    return place_equal(place, path->where) || at_header;
+}
+
+const Loop *traced_loop_of(const Diagnosis *diagnosis, const HotPath *path) {
+    FOR_EACH (const Loop, loop, diagnosis->profile->loops) {
+        bool fits = is_at(loop->where, path);
+        FOR_EACH (const Site, site, loop->sites) fits |= is_at(site->where, path);
+        if (fits && loop->seconds > path->seconds / 3 && !isnan(loop->trips)) return loop;
     }
+    return NULL;
+}
+
+bool activity_is_call(const ActivityUse *activity, const char *names) {
+    g_auto(GStrv) words = g_strsplit(names, " ", -1);
+    return activity->name && g_strv_contains((const char *const *)words, activity->name);
+}
+
+void advise_in_language(Finding *finding, const char *key) {
+    g_autofree char *particular = g_strconcat(key, ".", place_language(finding->where) ?: "", NULL);
+    advise(finding, "%s", cause_text(finding->cause, particular) ?: cause_text(finding->cause, key));
 }
 
 double activity_seconds(const Profile *profile, ActivityKind kind) {

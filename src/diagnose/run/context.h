@@ -15,6 +15,10 @@ typedef struct {
     const Loop *loop; /* these three may be NULL */
     const Site *site;
     const ActivityUse *activity;
+    const HotPath *path; /* this and the next may be NULL too */
+    const char *idiom;
+    bool secondary;    /* it adds to its cause, but is not the place to name */
+    const Rule *owner; /* the rule of a higher level that it is a consequence of, or NULL */
 } Attribution;
 
 typedef struct {
@@ -26,6 +30,7 @@ typedef struct {
     bool in_vm;
     double total_s;
     GArray *attributions;
+    GHashTable *owners; /* by place_key: the index of the attribution that has that place to itself, plus one */
 } Diagnosis;
 
 /* A loop's time is shared out in this order, each stage taking from what the ones before have left. */
@@ -45,11 +50,24 @@ typedef struct {
     double ceiling_s; /* excess work ranks below any notable stall in the same loop */
 } Remainder;
 
+/* The questions, from the last that is asked to the first. A rule above the lowest level may own a place, and what the
+ * lowest finds there is then only its evidence. */
+typedef enum {
+    IS_EFFICIENT, /* how well do the kernel and the CPU do it? */
+    IS_NEEDED,    /* need this work be done? */
+    IS_PARALLEL,  /* do the threads share it? */
+    IS_RUNNING,   /* is it on a CPU at all? */
+} Question;
+
+/* Every `const Rule NAME_rule` in causes/ is found by the build. */
 struct Rule {
     const char *cause;
+    Question level;
+    int order; /* among those that may own places: the more particular come first */
     Stage stage;
     void (*attribute_loop)(Diagnosis *diagnosis, const Remainder *left); /* either of these may be NULL */
     void (*attribute_run)(Diagnosis *diagnosis);
+    bool (*absorbs)(const Attribution *other); /* consequences that are at no place of its own; may be NULL */
     void (*explain)(const Diagnosis *diagnosis, const Attribution *largest, Finding *finding);
 };
 
@@ -62,6 +80,32 @@ void attribute_site(Diagnosis *diagnosis, const Rule *rule, const Loop *loop, co
 
 /* Claims every activity of a kind. */
 void attribute_activities(Diagnosis *diagnosis, const Rule *rule, ActivityKind kind);
+
+Attribution *attribute_activity(Diagnosis *diagnosis, const Rule *rule, const ActivityUse *activity);
+
+/* NULL if the path's place has an owner, or there is no time. With most of the path's time the rule becomes its owner.
+ * The result lasts until the next attribution. */
+Attribution *attribute_path(Diagnosis *diagnosis, const Rule *rule, const HotPath *path, double seconds,
+                            Confidence confidence);
+
+/* Makes it the owner of its path's place, whatever its time. */
+void take_over(Diagnosis *diagnosis, const Attribution *attribution);
+
+/* NULL if the place has none. */
+Attribution *owner_of(const Diagnosis *diagnosis, const Place *place);
+
+static inline bool is_owned(const Diagnosis *diagnosis, const Place *place) {
+    return owner_of(diagnosis, place);
+}
+
+/* Returns whether the place has an owner to take the time. */
+bool add_to_owner(Diagnosis *diagnosis, const Place *place, double seconds);
+
+/* The loop that replays found most of the path's time in, or NULL. */
+const Loop *traced_loop_of(const Diagnosis *diagnosis, const HotPath *path);
+
+/* Whether it is in one of these system calls, whose names are separated by spaces. */
+bool activity_is_call(const ActivityUse *activity, const char *names);
 
 double activity_seconds(const Profile *profile, ActivityKind kind);
 
@@ -81,6 +125,9 @@ double working_seconds(const Remainder *left, double work_cycles);
 void describe_pace(const Loop *loop, double unhindered_cycles, Finding *finding);
 
 #define advise(finding, ...) ((finding)->advice = g_strdup_printf(__VA_ARGS__))
+
+/* With the text of this key in the cause's data, or of KEY.LANGUAGE where there is one for the finding's line. */
+void advise_in_language(Finding *finding, const char *key);
 
 /* Says what would settle a claim that is merely possible. */
 void name_settling_test(const Attribution *attribution, Finding *finding, const char *test);

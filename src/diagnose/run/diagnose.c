@@ -8,12 +8,11 @@
 #include "diagnose/run/phases.h"
 #include "diagnose/run/remarks.h"
 
-#define LEAST_SHARE 0.02      /* below this a finding is within the noise of the samples */
-#define NOTABLE_STALL 0.2     /* of a loop's time */
-#define BEST_FIX_REMOVES 0.95 /* of a cause's time */
-#define PLAIN_FIX_REMOVES 0.5
+#define LEAST_SHARE 0.02  /* below this a finding is within the noise of the samples */
+#define NOTABLE_STALL 0.2 /* of a loop's time */
+#define NEARLY_ALL 0.95   /* of the time: the rest is too uncertain to give a bound */
 
-enum { MAX_PLACES = 8 };
+enum { MAX_PLACES = 8, LAST_ORDER = 10 };
 
 static Attribution *attribution_at(const Diagnosis *diagnosis, guint index) {
     return &g_array_index(diagnosis->attributions, Attribution, index);
@@ -80,7 +79,7 @@ static GArray *gather(const Diagnosis *diagnosis, const Rule *rule) {
     g_autoptr(GHashTable) known = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (guint i = 0; i < diagnosis->attributions->len; i++) {
         const Attribution *attribution = attribution_at(diagnosis, i);
-        if (attribution->rule != rule) continue;
+        if (attribution->rule != rule || attribution->owner) continue;
         char *key = place_key(attribution->where);
         const guint number =
             GPOINTER_TO_UINT(g_hash_table_lookup(known, key)) ?: g_array_set_size(totals, totals->len + 1)->len;
@@ -103,6 +102,58 @@ static void list_places(const Diagnosis *diagnosis, const GArray *totals, Findin
     }
 }
 
+/* A fix may do away with all the time of the lines that it is at, and no more. That says nothing of time that was
+ * waited, which is as long as it has to be, nor where other threads ran meanwhile. */
+static double bound_on_gain(const Diagnosis *diagnosis, const Rule *rule, const GArray *totals, double share) {
+    const Profile *profile = diagnosis->profile;
+    const Attribution *largest = g_array_index(totals, Total, 0).largest;
+    double seconds = 0;
+    FOR_EACH (const HotPath, path, diagnosis->run->hot_paths) {
+        bool affected = largest->loop && traced_loop_of(diagnosis, path) == largest->loop;
+        for (guint i = 0; i < totals->len && !affected; i++)
+            affected = place_equal(g_array_index(totals, Total, i).largest->where, path->where);
+        seconds += affected ? path->seconds : 0;
+    }
+    const double most = rule->level == IS_PARALLEL
+                            ? share
+                            : fmax(fmax(share, seconds / diagnosis->total_s),
+                                   largest->loop ? largest->loop->seconds / diagnosis->total_s : 0);
+    const bool is_sum_of_threads = profile->parallel_s > 0.1 * profile->window_s && rule->level != IS_PARALLEL;
+    return most < NEARLY_ALL && !is_sum_of_threads && !g_str_equal(rule->cause, "waiting") ? 1 / (1 - most) : NAN;
+}
+
+static double seconds_of(const Diagnosis *diagnosis, const Rule *rule, const Rule *owner) {
+    double seconds = 0;
+    for (guint i = 0; i < diagnosis->attributions->len; i++) {
+        const Attribution *attribution = attribution_at(diagnosis, i);
+        seconds += attribution->rule == rule && attribution->owner == owner ? attribution->seconds : 0;
+    }
+    return seconds;
+}
+
+static void name_consequences(const Diagnosis *diagnosis, const Rule *owner, Finding *finding) {
+    for (const Rule *const *rule = rules; *rule && owner->level; rule++) {
+        const double share = fmin(seconds_of(diagnosis, *rule, owner) / diagnosis->total_s, 1);
+        if (share < NOTABLE_SHARE || cause_is(owner->cause, (*rule)->cause)) continue;
+        texts_add(finding->evidence, "A lesser cause at the same place: %s, %.0f%% of the time.",
+                  cause_title((*rule)->cause), 100 * share);
+    }
+}
+
+static void absorb_consequences(Diagnosis *diagnosis) {
+    for (const Rule *const *rule = rules; *rule; rule++) {
+        if (!(*rule)->level || seconds_of(diagnosis, *rule, NULL) < NOTABLE_SHARE * diagnosis->total_s) continue;
+        for (guint i = 0; i < diagnosis->attributions->len; i++) {
+            Attribution *other = attribution_at(diagnosis, i);
+            const Attribution *owner = owner_of(diagnosis, other->where)
+                                           ?: other->loop ? owner_of(diagnosis, other->loop->where)
+                                                          : NULL;
+            if (other->rule->level || other->owner) continue;
+            if ((owner && owner->rule == *rule) || ((*rule)->absorbs && (*rule)->absorbs(other))) other->owner = *rule;
+        }
+    }
+}
+
 static void add_finding(const Diagnosis *diagnosis, const Rule *rule, Run *run) {
     g_autoptr(GArray) totals = gather(diagnosis, rule);
     double seconds = 0;
@@ -110,20 +161,22 @@ static void add_finding(const Diagnosis *diagnosis, const Rule *rule, Run *run) 
     const double share = fmin(seconds / diagnosis->total_s, 1);
     if (!(share >= LEAST_SHARE)) return;
     const Attribution *largest = g_array_index(totals, Total, 0).largest;
+    for (guint i = 1; largest->secondary && i < totals->len; i++) largest = g_array_index(totals, Total, i).largest;
     Finding *finding = finding_add(run->findings, rule->cause, share, largest->confidence);
-    finding->source = largest->activity ? largest->activity->source : SOURCE_ESTIMATED;
+    finding->source = largest->activity ? largest->activity->source : largest->path ? SOURCE_SAMPLED : SOURCE_ESTIMATED;
     finding->where = schema_copy(&place_schema, largest->where);
-    finding->gain_low = 1 / (1 - PLAIN_FIX_REMOVES * share);
-    finding->gain_high = 1 / (1 - BEST_FIX_REMOVES * share);
+    finding->gain_high = bound_on_gain(diagnosis, rule, totals, share);
     list_places(diagnosis, totals, finding);
     const Place *library = largest->site ? largest->site->library : NULL;
     g_autofree char *label = library && !place_equal(library, largest->where) ? place_label(library) : NULL;
     if (label) texts_add(finding->evidence, "The instruction is in a library that is called from there: %s.", label);
     rule->explain(diagnosis, largest, finding);
+    name_consequences(diagnosis, rule, finding);
 }
 
 static void find_causes(Run *run) {
     g_autoptr(GArray) attributions = g_array_new(false, false, sizeof(Attribution));
+    g_autoptr(GHashTable) owners = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     Profile *profile = run->profile;
     if (!profile->costs) profile->costs = costs_for(run->machine);
     Diagnosis diagnosis = {.run = run,
@@ -133,10 +186,13 @@ static void find_causes(Run *run) {
                            .clock_hz = profile->clock_hz > 0 ? profile->clock_hz : USUAL_HZ,
                            .in_vm = run->machine && run->machine->hypervisor,
                            .total_s = judged_seconds(run),
-                           .attributions = attributions};
+                           .attributions = attributions,
+                           .owners = owners};
     FOR_EACH (const Loop, loop, profile->loops) judge_loop(&diagnosis, loop);
-    for (const Rule *const *rule = rules; *rule; rule++)
-        if ((*rule)->attribute_run) (*rule)->attribute_run(&diagnosis);
+    for (int order = 0; order <= LAST_ORDER; order++)
+        for (const Rule *const *rule = rules; *rule; rule++)
+            if ((*rule)->attribute_run && (*rule)->order == order) (*rule)->attribute_run(&diagnosis);
+    absorb_consequences(&diagnosis);
     for (const Rule *const *rule = rules; *rule; rule++) add_finding(&diagnosis, *rule, run);
     candidates_rank(run->findings);
     find_phases(&diagnosis, profile);

@@ -37,7 +37,8 @@ static const Attribution *main_claim(const Diagnosis *diagnosis, guint first, gu
         double sum = 0, most = 0;
         for (guint i = 0; i < diagnosis->attributions->len; i++) {
             const Attribution *attribution = &g_array_index(diagnosis->attributions, Attribution, i);
-            const double seconds = attribution->rule == *rule ? claimed_between(attribution, first, end) : 0;
+            const double seconds =
+                attribution->rule == *rule && !attribution->owner ? claimed_between(attribution, first, end) : 0;
             sum += seconds;
             if (seconds > most) most = seconds, largest = attribution;
         }

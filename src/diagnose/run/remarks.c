@@ -77,9 +77,6 @@ static void observe_module(Run *run, const ModuleUse *module) {
                   "%.0f%% of the CPU time is in generated code that has no names. A perf map or a jitdump file would "
                   "give them.",
                   100 * fmin(ratio(module->seconds, cpu_seconds(profile)), 1));
-    else if (module->unoptimised_s > module->seconds / 2)
-        texts_add(profile->observations,
-                  "%s was built without optimisation. Build it with -O2 before you act on anything else.", name);
     else if (!module->has_lines && !module->runtime && !module->problem && !module->generated &&
              !place_is_installed(&(Place){.module = module->path}))
         texts_add(profile->observations, "%s has no line numbers. Build it with -g.", name);
@@ -117,9 +114,11 @@ static void observe_threads(Run *run) {
     if (profile->threads->len < 2 || profile->parallel_s < 0.1 * profile->window_s ||
         starvation_of(run).total_s > NOTABLE_PART * judged_seconds(run))
         return;
-    const bool locked =
-        run->findings->len && g_str_equal(((Finding *)run->findings->pdata[0])->cause, "lock-contention");
-    if (profile->serial_s > NOTABLE_PART * profile->window_s && !locked) {
+    const char *first = run->findings->len ? ((Finding *)run->findings->pdata[0])->cause : "";
+    const bool explained =
+        cause_is(first, "lock-contention") || cause_is(first, "serial-phase") || cause_is(first, "load-imbalance");
+    if (explained || run->runtime_work->len || profile->process_count > 1 || !isnan(profile->idle_s)) return;
+    if (profile->serial_s > NOTABLE_PART * profile->window_s) {
         g_autofree char *where = profile->serial ? place_label(profile->serial) : NULL;
         texts_add(profile->observations,
                   "For %.0f%% of the run only one thread worked, so more CPUs could gain at most %.1fx.%s%s",

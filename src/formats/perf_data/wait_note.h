@@ -14,6 +14,8 @@ typedef struct {
     StuckSocket *stuck;          /* or NULL; such a note stands for no time */
     int64_t idle_ns;             /* for which no thread of the program ran, and this wait was the reason */
     bool for_work;               /* for a request or a connection to come in */
+    int64_t least_count;         /* without the scheduler's records, the waits that are known of */
+    int64_t delayed_acks;        /* the waits that lasted as long as TCP delays an acknowledgement */
 } WaitNote;
 
 extern const Schema wait_note_schema;

@@ -1,0 +1,74 @@
+/* Keys that fall in few buckets make each look-up walk a long chain. A large table is slow too, but for its misses: its
+ * chains are short. */
+#include "diagnose/run/idioms.h"
+#include "diagnose/run/loop_shape.h"
+
+extern const Rule bad_hash_rule;
+
+#define LONG_CHAIN 8.0 /* with a fair hash a chain has one or two */
+#define COMPARING_OVER_HASHING 8.0
+
+enum { FEWEST_LOOK_UPS = 8 }; /* the loop that makes them is never seen to start */
+
+static double chain_at(const Diagnosis *diagnosis, const HotPath *path) {
+    const Loop *loop = traced_loop_of(diagnosis, path);
+    return loop && loop->entries >= FEWEST_LOOK_UPS ? loop->trips : NAN;
+}
+
+static bool judge(const Diagnosis *diagnosis, const HotPath *path, const char *idiom,
+                  Confidence *confidence G_GNUC_UNUSED) {
+    return !idiom_text(idiom, "needs") || chain_at(diagnosis, path) >= LONG_CHAIN;
+}
+
+static double seconds_in(const Run *run, const char *function) {
+    double seconds = 0;
+    FOR_EACH (const HotPath, path, run->hot_paths)
+        seconds += path->where && text_has(path->where->function, function) ? path->seconds : 0;
+    return seconds;
+}
+
+/* A look-up hashes once, and with a fair hash compares about once. */
+static bool compares_too_often(const Run *run, const HotPath *path) {
+    if (!path->where || !path->caller || !text_has(path->where->function, "\\b(__eq__|equals)$")) return false;
+    FOR_EACH (const Callee, function, path->through)
+        if (text_has(function->name, "(?i)^(set|dict|frozenset)\\.|Py(Set|Dict)_|Hash(Map|Set)|lookdict|dict_lookup"))
+            return seconds_in(run, "\\b(__eq__|equals)$") >
+                   COMPARING_OVER_HASHING * seconds_in(run, "\\b(__hash__|hashCode)$");
+    return false;
+}
+
+static bool walks_a_bucket(const Diagnosis *diagnosis, const HotPath *path) {
+    const LoopShape shape = path->loop ? loop_shape(path) : (LoopShape){0};
+    return shape.hashed && shape.small && (shape.seeks || shape.walks) && !(chain_at(diagnosis, path) < LONG_CHAIN) &&
+           (chain_at(diagnosis, path) >= LONG_CHAIN || !isnan(path->loop->growth.beside));
+}
+
+static void attribute_run(Diagnosis *diagnosis) {
+    attribute_idioms(diagnosis, &bad_hash_rule, judge);
+    FOR_EACH (const HotPath, path, diagnosis->run->hot_paths) {
+        const bool compares = compares_too_often(diagnosis->run, path);
+        Attribution *attribution =
+            compares || walks_a_bucket(diagnosis, path)
+                ? attribute_path(diagnosis, &bad_hash_rule, path, path->seconds, CONFIDENCE_LIKELY)
+                : NULL;
+        if (attribution && compares) attribution->where = path->caller;
+        FOR_EACH (const HotPath, other, diagnosis->run->hot_paths)
+            if (attribution && compares && place_equal(other->where, path->caller))
+                attribute_path(diagnosis, &bad_hash_rule, other, other->seconds, CONFIDENCE_LIKELY);
+    }
+}
+
+static void explain(const Diagnosis *diagnosis, const Attribution *largest, Finding *finding) {
+    const double chain = chain_at(diagnosis, largest->path);
+    if (largest->idiom) explain_idiom(diagnosis, largest, finding);
+    if (chain >= LONG_CHAIN)
+        texts_add(finding->evidence, "A look-up passes some %s entries, where one or two would do.",
+                  format_rounded(chain).text);
+    else if (!largest->idiom)
+        texts_add(finding->evidence, "Look-ups spend %s comparing one key after another.",
+                  format_seconds(largest->seconds).text);
+    if (!largest->idiom) advise_in_language(finding, "fix");
+}
+
+const Rule bad_hash_rule = {
+    .cause = "bad-hash", .level = IS_NEEDED, .order = 2, .attribute_run = attribute_run, .explain = explain};

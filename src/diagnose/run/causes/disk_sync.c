@@ -1,0 +1,58 @@
+/* A sync waits for the device, however little was written. */
+#include "diagnose/run/context.h"
+
+extern const Rule disk_sync_rule;
+
+enum { MANY_SYNCS = 40 };
+
+/* A write waits for storage only to a file that was opened with O_SYNC, or when it is throttled after many megabytes.
+ */
+static bool is_sync(const Profile *profile, const ActivityUse *use) {
+    const bool small_writes = profile->written_bytes < 64 * KIB * profile->writes;
+    return activity_is_call(use, "fsync fdatasync sync_file_range msync syncfs sync") ||
+           (use->kind == ACTIVITY_ON_DISK && small_writes && activity_is_call(use, "write pwrite64 writev"));
+}
+
+typedef struct {
+    double seconds, waits;
+    const ActivityUse *largest;
+} Syncs;
+
+static Syncs syncs_at(const Profile *profile, const Place *place) {
+    Syncs syncs = {0};
+    FOR_EACH (const ActivityUse, use, profile->activities) {
+        if (!is_sync(profile, use) || (place && !place_equal(use->where, place))) continue;
+        syncs.seconds += use->seconds;
+        syncs.waits += MAX(use->waits, 0);
+        syncs.largest = syncs.largest ?: use;
+    }
+    return syncs;
+}
+
+static void attribute_run(Diagnosis *diagnosis) {
+    if (syncs_at(diagnosis->profile, NULL).waits < MANY_SYNCS) return;
+    FOR_EACH (const HotPath, path, diagnosis->run->hot_paths) {
+        const double seconds = path->where ? syncs_at(diagnosis->profile, path->where).seconds : 0;
+        attribute_path(diagnosis, &disk_sync_rule, path, seconds > 0.4 * path->seconds ? path->seconds : seconds,
+                       CONFIDENCE_SHOWN);
+    }
+}
+
+static bool absorbs(const Attribution *other) {
+    return other->activity && activity_is_call(other->activity, "fsync fdatasync");
+}
+
+static void explain(const Diagnosis *diagnosis, const Attribution *largest G_GNUC_UNUSED, Finding *finding) {
+    const Profile *profile = diagnosis->profile;
+    const Syncs syncs = syncs_at(profile, NULL);
+    texts_add(finding->evidence, "It spent %s in %s%s%s, and waited for storage at least %s times.",
+              format_seconds(syncs.seconds).text, syncs.largest->name, syncs.largest->target ? " on " : "",
+              syncs.largest->target ?: "", format_rounded(syncs.waits).text);
+    if (profile->writes > 0)
+        texts_add(finding->evidence, "Its writes were of %s on average.",
+                  format_bytes(round(profile->written_bytes / profile->writes)).text);
+    advise_in_language(finding, finding->where && !place_is_installed(finding->where) ? "fix" : "settings");
+}
+
+const Rule disk_sync_rule = {
+    .cause = "disk-sync", .level = IS_RUNNING, .attribute_run = attribute_run, .absorbs = absorbs, .explain = explain};

@@ -1,0 +1,121 @@
+/* The work for each item grows with the data: a search, a shift, a rescan or a copy of everything so far. */
+#include "diagnose/run/idioms.h"
+#include "diagnose/run/loop_shape.h"
+
+extern const Rule quadratic_rule;
+
+#define LONG_SCAN_TRIPS 128.0 /* a shorter list is as quick to search as a table */
+
+/* s = s + x, s += x, a = [...a, x], rest = rest[1:] */
+#define REBUILDS_ITSELF                                                                      \
+    "\\w \\+= |\\b([\\w.]+) = (?:\\1(?: \\+|\\[\\w+:\\]|\\.(?:concat|slice|substr\\w*)\\()|" \
+    ".*(?:\\.\\.\\.|\\*\\*?|(?:append|concat\\w*|stack|copyOf)\\([\\[(]?)\\1\\b)|"           \
+    "\\((\\w+),[^()]*\\) *=>.*(?:\\.\\.\\.\\2\\b|\\2\\.concat)"
+
+static int signs_of(const Trends *growth) {
+    const int scan = isnan(growth->scan) ? 0
+                     : growth->scan > 1  ? 1
+                                         : -1,
+              pace = isnan(growth->pace) ? 0
+                     : growth->pace < 1  ? 1
+                                         : -1,
+              beside = isnan(growth->beside) ? 0
+                       : growth->beside < 1  ? 1
+                                             : -1;
+    return abs(scan + pace + beside);
+}
+
+static bool judge_idiom(const Diagnosis *diagnosis G_GNUC_UNUSED, const HotPath *path, const char *idiom,
+                        Confidence *confidence) {
+    const char *needs = idiom_text(idiom, "needs");
+    const bool has_source = path->where && path->where->text && !path->where->foreign;
+    const bool grows = signs_of(&path->growth) >= (has_source && path->loop ? 1 : 2);
+    if (g_strcmp0(needs, "growth") == 0)
+        return has_source && (grows || (path->loop && text_has(path->where->text, REBUILDS_ITSELF)));
+    if (!grows && !path->loop) *confidence = CONFIDENCE_POSSIBLE;
+    return has_source || idiom_text(idiom, "advice.");
+}
+
+static double trips_at(const Diagnosis *diagnosis, const HotPath *path) {
+    const Loop *loop = traced_loop_of(diagnosis, path);
+    return loop ? loop->trips : NAN;
+}
+
+static bool judge_loop(const Diagnosis *diagnosis, const HotPath *path, Confidence *confidence) {
+    const LoopShape shape = loop_shape(path);
+    const int signs = signs_of(&path->loop->growth);
+    if (!shape.small || !(path->loop->outer->len || signs) || trips_at(diagnosis, path) < LONG_SCAN_TRIPS) return false;
+    *confidence = CONFIDENCE_LIKELY;
+    if (signs >= 2 || (signs && (shape.seeks || shape.shifts || shape.walks || shape.triangular))) return true;
+    *confidence = CONFIDENCE_POSSIBLE;
+    return (shape.whole && shape.seeks) || (shape.triangular && (shape.orders || shape.shifts));
+}
+
+static bool is_hand_written(const HotPath *path) {
+    return path->loop && path->kernel_s + path->waiting_s < path->seconds / 2 &&
+           (!path->under ||
+            text_has(
+                path->under,
+                "(?i)cmp|compar|equal|__eq__|operator ?[=!<]|IC|\\.get$|getitem|next|iter|__[lg]t__|GetItem|GetAttr"));
+}
+
+static void attribute_run(Diagnosis *diagnosis) {
+    const GPtrArray *paths = diagnosis->run->hot_paths;
+    attribute_idioms(diagnosis, &quadratic_rule, judge_idiom);
+    FOR_EACH (const HotPath, path, paths) {
+        Confidence confidence = CONFIDENCE_LIKELY;
+        if (is_owned(diagnosis, path->where) || !path->loop) continue;
+        if (!is_hand_written(path) && signs_of(&path->growth) >= 2 && !isnan(path->growth.beside))
+            attribute_path(diagnosis, &quadratic_rule, path, path->seconds, confidence);
+        if (!is_hand_written(path) || !judge_loop(diagnosis, path, &confidence)) continue;
+        FOR_EACH (const HotPath, other, paths)
+            if (hot_paths_share_loop(other, path))
+                attribute_path(diagnosis, &quadratic_rule, other, other->seconds, confidence);
+    }
+}
+
+static void describe_growth(const Trends *growth, Finding *finding) {
+    const double rate = isnan(growth->pace) ? growth->beside : growth->pace;
+    if (!signs_of(growth)) return;
+    if (!isnan(growth->scan))
+        texts_add(finding->evidence,
+                  "What it goes over is %.1f times as %s in the last quarter of its time as in the first.",
+                  fmax(growth->scan, 1 / growth->scan), growth->scan > 1 ? "long" : "short");
+    if (!isnan(rate))
+        texts_add(finding->evidence, "Items get %.1f times as %s as the run goes on.", fmax(rate, 1 / rate),
+                  rate < 1 ? "slow" : "quick");
+}
+
+static void explain_loop(const Diagnosis *diagnosis, const HotPath *path, Finding *finding) {
+    const LoopShape shape = is_hand_written(path) ? loop_shape(path) : (LoopShape){0};
+    const char *key = shape.seeks    ? "seeks"
+                      : shape.walks  ? "walks"
+                      : shape.orders ? "orders"
+                      : shape.shifts ? "shifts"
+                                     : "rescans";
+    const double trips = trips_at(diagnosis, path);
+    if (is_hand_written(path))
+        texts_add(finding->evidence, "For each item, the loop at line %d goes over the data again%s.",
+                  (int)path->loop->line,
+                  shape.seeks   ? " to find a match"
+                  : shape.walks ? " link by link"
+                                : "");
+    else
+        texts_add(finding->evidence, "For each item, %s goes over the data again.", path->under ?: "the line");
+    if (is_hand_written(path) && trips > 0)
+        texts_add(finding->evidence, "It takes some %s steps each time.", format_rounded(trips).text);
+    advise_in_language(finding, key);
+}
+
+static void explain(const Diagnosis *diagnosis, const Attribution *largest, Finding *finding) {
+    const HotPath *path = largest->path;
+    if (largest->idiom)
+        explain_idiom(diagnosis, largest, finding);
+    else
+        explain_loop(diagnosis, path, finding);
+    describe_growth(largest->idiom || !is_hand_written(path) ? &path->growth : &path->loop->growth, finding);
+    name_settling_test(largest, finding, "give it twice the input: this line's time will be four times as long.");
+}
+
+const Rule quadratic_rule = {
+    .cause = "quadratic", .level = IS_NEEDED, .order = 3, .attribute_run = attribute_run, .explain = explain};

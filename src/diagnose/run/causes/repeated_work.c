@@ -1,0 +1,52 @@
+/* The same result is made again for each item: a pattern compiled, a formatter built, a file read. */
+#include "diagnose/run/idioms.h"
+
+extern const Rule repeated_work_rule;
+
+#define MANY_READINGS 8.0
+#define READING_PART 0.01 /* of the time: reading is cheap beside parsing what was read */
+
+/* The file that most of the reading was seen on, if far more was read than it holds. */
+static const ActivityUse *file_read_again(const Diagnosis *diagnosis) {
+    const ActivityUse *most = NULL;
+    double all_s = 0, same_s = 0;
+    FOR_EACH (const ActivityUse, use, diagnosis->profile->activities) {
+        if (!activity_is_call(use, "read pread64 readv preadv")) continue;
+        most = most ?: use->file_bytes > 0 ? use : NULL;
+        all_s += use->target ? use->seconds : 0;
+        same_s += most && g_strcmp0(use->target, most->target) == 0 ? use->seconds : 0;
+    }
+    const bool again = most && same_s > 0.8 * all_s && same_s > READING_PART * diagnosis->total_s / 4 &&
+                       diagnosis->profile->read_bytes > MANY_READINGS * most->file_bytes + 16 * MIB;
+    return again ? most : NULL;
+}
+
+static bool is_the_reader(const HotPath *path, const ActivityUse *use) {
+    if (place_equal(path->where, use->where)) return true;
+    return path->where && use->where && path->where->file && !path->where->foreign &&
+           g_strcmp0(path->where->file, use->where->file) == 0 &&
+           g_strcmp0(path->where->function, use->where->function) == 0;
+}
+
+static void attribute_run(Diagnosis *diagnosis) {
+    attribute_idioms(diagnosis, &repeated_work_rule, NULL);
+    const ActivityUse *use = file_read_again(diagnosis);
+    FOR_EACH (const HotPath, path, diagnosis->run->hot_paths) {
+        Attribution *attribution =
+            use && is_the_reader(path, use)
+                ? attribute_path(diagnosis, &repeated_work_rule, path, path->seconds, CONFIDENCE_LIKELY)
+                : NULL;
+        if (attribution) attribution->activity = use;
+    }
+}
+
+static void explain(const Diagnosis *diagnosis, const Attribution *largest, Finding *finding) {
+    if (largest->idiom) return explain_idiom(diagnosis, largest, finding);
+    const ActivityUse *use = largest->activity;
+    texts_add(finding->evidence, "It read %s, mostly from %s, which holds only %s.",
+              format_bytes(diagnosis->profile->read_bytes).text, use->target, format_bytes(use->file_bytes).text);
+    advise_in_language(finding, use->where && !place_is_installed(use->where) ? "rereads" : "rescans");
+}
+
+const Rule repeated_work_rule = {
+    .cause = "repeated-work", .level = IS_NEEDED, .order = 1, .attribute_run = attribute_run, .explain = explain};

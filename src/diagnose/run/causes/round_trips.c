@@ -1,0 +1,78 @@
+/* Each request waits for its reply before the next is sent, so every item pays two system calls, two wake-ups and the
+ * network's delay. */
+#include "diagnose/run/context.h"
+
+extern const Rule round_trips_rule;
+
+#define NOTABLE_PART 0.15
+#define SLOWEST_TRIP_S 0.02 /* a longer wait is for the peer's work */
+#define SMALL_BYTES 8192.0  /* a larger write is part of a stream */
+
+enum { MANY_TRIPS = 100 };
+
+static const char sends[] = "write writev sendto sendmsg",
+                  receives[] = "read readv recvfrom recvmsg poll ppoll select pselect6 epoll_wait epoll_pwait";
+
+static bool is_on_channel(const ActivityUse *use) {
+    if (!use || !(activity_is_call(use, sends) || activity_is_call(use, receives))) return false;
+    if (use->kind != ACTIVITY_CALLING) return use->kind == ACTIVITY_ON_SOCKET || use->kind == ACTIVITY_ON_PIPE;
+    return use->target && (g_str_has_prefix(use->target, "the socket") || g_str_has_prefix(use->target, "the pipe"));
+}
+
+static double channel_s_at(const Profile *profile, const Place *place) {
+    double seconds = 0;
+    FOR_EACH (const ActivityUse, use, profile->activities)
+        seconds += is_on_channel(use) && (!place || place_equal(use->where, place)) ? use->seconds : 0;
+    return seconds;
+}
+
+static bool streams(const Profile *profile) {
+    FOR_EACH (const ActivityUse, use, profile->activities)
+        if (is_on_channel(use) && activity_is_call(use, sends))
+            return use->bytes > SMALL_BYTES || use->kind != ACTIVITY_CALLING;
+    return false;
+}
+
+/* The client is the one whose waits are for replies. */
+static const HotPath *client_of(const Run *run) {
+    const Profile *profile = run->profile;
+    const Place *waits_at = profile->reply_wait;
+    FOR_EACH (const HotPath, path, run->hot_paths)
+        if (waits_at && place_equal(path->where, waits_at)) return path;
+    return NULL;
+}
+
+static void attribute_run(Diagnosis *diagnosis) {
+    const Profile *profile = diagnosis->profile;
+    const HotPath *client = client_of(diagnosis->run);
+    if (!client || profile->replies < MANY_TRIPS || profile->reply_wait_s > SLOWEST_TRIP_S * profile->replies ||
+        streams(profile) || channel_s_at(profile, NULL) < NOTABLE_PART * diagnosis->total_s ||
+        place_is_installed(client->where))
+        return;
+    FOR_EACH (const HotPath, path, diagnosis->run->hot_paths) {
+        const double seconds = path->where ? channel_s_at(profile, path->where) : 0;
+        Attribution *attribution =
+            attribute_path(diagnosis, &round_trips_rule, path, seconds > path->seconds / 3 ? path->seconds : seconds,
+                           CONFIDENCE_LIKELY);
+        if (attribution) attribution->where = client->loop ? client->loop->where : client->where;
+    }
+}
+
+static bool absorbs(const Attribution *other) {
+    return is_on_channel(other->activity);
+}
+
+static void explain(const Diagnosis *diagnosis, const Attribution *largest G_GNUC_UNUSED, Finding *finding) {
+    const Profile *profile = diagnosis->profile;
+    g_autofree char *label = place_label(profile->reply_wait);
+    texts_add(finding->evidence, "It waited for a reply at least %s times, for %s in all, at %s.",
+              format_rounded(profile->replies).text, format_seconds(profile->reply_wait_s).text, label);
+    advise_in_language(finding, "fix");
+}
+
+const Rule round_trips_rule = {.cause = "round-trips",
+                               .level = IS_RUNNING,
+                               .order = 1,
+                               .attribute_run = attribute_run,
+                               .absorbs = absorbs,
+                               .explain = explain};

@@ -1,0 +1,99 @@
+/* A parallel program runs on one thread for long: either in a phase that is not parallel, or because one thread was
+ * given most of the parallel work. */
+#include "diagnose/run/context.h"
+#include "model/time_base.h"
+
+extern const Rule serial_phase_rule, load_imbalance_rule;
+
+#define NOTABLY_ALONE 0.35 /* of the elapsed time */
+#define LEAST_TWIN 0.004   /* of it, to show that some code is run by several threads at once */
+#define PARALLEL_PHASE 0.1
+
+typedef struct {
+    double alone_s, twin_s, spinning_s;
+    const HotPath *loneliest;
+    double width; /* the threads that could work at once */
+} Balance;
+
+static Balance balance_of(const Run *run) {
+    const Profile *profile = run->profile;
+    Balance balance = {.spinning_s = profile->barrier_s};
+    FOR_EACH (const HotPath, path, run->hot_paths) {
+        balance.alone_s += path->alone_s;
+        balance.twin_s += path->twin_s;
+        if (!balance.loneliest || path->alone_s > balance.loneliest->alone_s) balance.loneliest = path;
+    }
+    balance.width = fmin(profile->cpus, fmax(profile->thread_count - 1, 2));
+    return balance;
+}
+
+/* Whether the code that runs alone is also run by several threads at once. */
+static bool is_parallel_code(const Run *run, const HotPath *lonely) {
+    double twin_s = 0;
+    FOR_EACH (const HotPath, path, run->hot_paths) {
+        const bool same_function = path->where && g_strcmp0(path->where->function, lonely->where->function) == 0;
+        if (same_function || (path->root && lonely->root && lonely->on_worker && place_equal(path->root, lonely->root)))
+            twin_s += path->twin_s;
+    }
+    return twin_s >= LEAST_TWIN * run->profile->window_s || (lonely->on_worker && run->profile->barrier_s > 0);
+}
+
+static const Rule *rule_for(const Diagnosis *diagnosis, const Balance *balance) {
+    const Profile *profile = diagnosis->profile;
+    const HotPath *lonely = balance->loneliest;
+    const bool disturbed = starvation_of(diagnosis->run).total_s > 0.2 * diagnosis->total_s ||
+                           activity_seconds(profile, ACTIVITY_LOCKED_OUT) > 0.15 * diagnosis->total_s;
+    if (!lonely || !lonely->where || place_is_installed(lonely->where) || balance->width < 2 || disturbed ||
+        !isnan(profile->idle_s) || fmax(balance->alone_s, balance->spinning_s) < NOTABLY_ALONE * profile->window_s)
+        return NULL;
+    if (is_parallel_code(diagnosis->run, lonely)) return &load_imbalance_rule;
+    return balance->twin_s >= PARALLEL_PHASE * profile->window_s ? &serial_phase_rule : NULL;
+}
+
+/* The share is of the elapsed time, which is what spreading the work would shorten. */
+static void attribute_for(Diagnosis *diagnosis, const Rule *rule) {
+    const Balance balance = balance_of(diagnosis->run);
+    if (rule_for(diagnosis, &balance) != rule) return;
+    const double alone =
+        fmin(fmax(balance.alone_s, balance.spinning_s / (balance.width - 1)) / diagnosis->profile->window_s, 1);
+    const double seconds = diagnosis->total_s * alone * (1 - 1 / balance.width);
+    FOR_EACH (const HotPath, path, diagnosis->run->hot_paths) {
+        Attribution *attribution = attribute_path(
+            diagnosis, rule, path,
+            seconds * ratio(path->alone_s + 1e-6 * path->seconds, balance.alone_s + 1e-6 * diagnosis->total_s),
+            CONFIDENCE_LIKELY);
+        if (attribution && rule == &load_imbalance_rule && path->on_worker && path->root)
+            attribution->where = path->root;
+        if (attribution && (rule == &load_imbalance_rule || path->alone_s > path->seconds / 2))
+            take_over(diagnosis, attribution);
+    }
+}
+
+static void attribute_phase(Diagnosis *diagnosis) {
+    attribute_for(diagnosis, &serial_phase_rule);
+}
+
+static void attribute_imbalance(Diagnosis *diagnosis) {
+    attribute_for(diagnosis, &load_imbalance_rule);
+}
+
+static void explain(const Diagnosis *diagnosis, const Attribution *largest, Finding *finding) {
+    const Balance balance = balance_of(diagnosis->run);
+    const double window_s = diagnosis->profile->window_s;
+    if (balance.alone_s >= balance.spinning_s)
+        texts_add(finding->evidence, "For %s of the %s only one thread worked, with %.0f CPUs to use.",
+                  format_seconds(fmin(balance.alone_s, window_s)).text, format_seconds(window_s).text, balance.width);
+    if (balance.spinning_s > 0.05 * window_s)
+        texts_add(finding->evidence, "The others spent %s spinning at a barrier.",
+                  format_seconds(balance.spinning_s).text);
+    const bool openmp = diagnosis->profile->uses_openmp && largest->rule == &load_imbalance_rule;
+    advise_in_language(finding, openmp ? "openmp" : "fix");
+}
+
+const Rule serial_phase_rule = {
+    .cause = "serial-phase", .level = IS_PARALLEL, .order = 10, .attribute_run = attribute_phase, .explain = explain};
+const Rule load_imbalance_rule = {.cause = "load-imbalance",
+                                  .level = IS_PARALLEL,
+                                  .order = 10,
+                                  .attribute_run = attribute_imbalance,
+                                  .explain = explain};

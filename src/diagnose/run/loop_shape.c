@@ -1,0 +1,59 @@
+#include "diagnose/run/loop_shape.h"
+
+#include <string.h>
+
+enum { MOST_SMALL_LINES = 8 };
+
+/* A star or a slash between two operands has a space on both sides or on neither. */
+#define ARITHMETIC "[\\w)\\]]( (\\*\\*?|//?|%|\\^|<<|>>)=? |[*/%^])[\\w(]|\\b(sqrt|sin|cos|exp|log|pow|hypot|fma)f?\\("
+#define CONSTANT \
+    "(-?\\d|['\"]|(NULL|nullptr|null|nil|None|undefined|true|false|True|False|[A-Z][A-Z_\\d]+)\\b|[\\w.>-]*\\bend\\b)"
+#define EQUALITY                                                                                                 \
+    "[=!]==?+ *+(?!" CONSTANT ")[\\w*&(]|\\.(equals\\w*|compareTo|startswith|startsWith)\\((?!\")|\\b(str|strn|" \
+                              "strcase|mem)cmp\\(|\\b(Equal|EqualFold)\\("
+
+bool text_has(const char *text, const char *pattern) {
+    return text && g_regex_match_simple(pattern, text, G_REGEX_RAW | G_REGEX_MULTILINE, 0);
+}
+
+static char *without_strings(const char *text) {
+    g_autoptr(GRegex) quoted = g_regex_new("\"[^\"\\n]*\"|'[^'\\n]*'", G_REGEX_RAW, 0, NULL);
+    return g_regex_replace_literal(quoted, text, -1, 0, "\"\"", 0, NULL);
+}
+
+static bool uses_outer_variable(const SourceLoop *loop) {
+    g_autoptr(GRegex) declared = g_regex_new("\\bfor\\b[ (]*(?:[\\w:]+ )?"
+                                             "?(\\w+) *(?::?=|,| in )",
+                                             G_REGEX_RAW, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    if (!loop->outer->len || !g_regex_match(declared, loop->outer->pdata[0], 0, &match)) return false;
+    g_autofree char *name = g_match_info_fetch(match, 1);
+    g_autofree char *use = g_strdup_printf(
+        "\\bfor\\b.*((=|<|<=|-|range\\(|, |\\[:?|\\.\\.=?) ?%s\\b(?![\\]\\[.])|\\[:%s\\]|\\(?%s( \\+ 1\\)?)?\\.\\.)",
+        name, name, name);
+    return text_has(loop->header, use);
+}
+
+static size_t count_lines(const char *text) {
+    size_t count = *text != '\0';
+    for (; *text; text++) count += *text == '\n';
+    return count;
+}
+
+LoopShape loop_shape(const HotPath *path) {
+    const SourceLoop *loop = path->loop;
+    const char *own = path->where && !place_equal(path->where, loop->where) ? path->where->text : NULL;
+    g_autofree char *all = g_strjoin("\n", loop->header, loop->body, own, NULL), *text = without_strings(all);
+    g_autofree char *header = without_strings(loop->header);
+    const bool hashed = text_has(header, "(?i)bucket|hash|slot|\\[[^]]*[%&][^]]*\\]");
+    return (LoopShape){.small = count_lines(loop->body) <= MOST_SMALL_LINES &&
+                                !text_has(hashed ? text + strlen(header) : text, ARITHMETIC),
+                       .seeks = text_has(text, EQUALITY),
+                       .orders = text_has(text, "\\b(if|while)\\b.*\\S [<>]=? \\S|\\b(min|max)\\("),
+                       .shifts = text_has(text, "(\\w+)\\[[^]]+\\] = \\1\\[[^]]+\\]"),
+                       .walks = text_has(text, "(\\w+) = &?\\(?\\*?\\1\\)?(->|\\.)(?i:next|link|succ)"),
+                       .whole = text_has(header, "\\bfor\\b[^;]*(;[^;]*[<>][^;]*;| in | of |: |range "
+                                                 ")|\\.(find|findIndex|filter|some|every|any|position)\\("),
+                       .triangular = uses_outer_variable(loop),
+                       .hashed = hashed};
+}

@@ -1,0 +1,36 @@
+#include "profile/company.h"
+
+#include "profile/aggregator.h"
+
+#define PERIODS_APART 2.5 /* another thread that is working has been sampled within this many */
+
+enum { NEARBY_CODE_BYTES = 256, FRAMES_COMPARED = 48 };
+
+static bool is_the_programs(CodeAddress code) {
+    if (!code.module || module_is_runtime(code.module)) return false;
+    return !module_is_source(code.module) || module_line(code.module, code.offset)->users_own;
+}
+
+/* A stack's outermost frame is the same for all threads of some runtimes. */
+static bool run_the_same_code(const Stack *a, const Stack *b) {
+    const size_t depth_a = MIN(a->depth, FRAMES_COMPARED), depth_b = MIN(b->depth, FRAMES_COMPARED);
+    for (size_t i = 0; i < depth_a && (!i || i + 1 < a->depth); i++)
+        for (size_t j = 0; j < depth_b && is_the_programs(a->frames[i]); j++) {
+            const uint64_t slack = i + j || module_is_source(a->frames[i].module) ? 0 : NEARBY_CODE_BYTES;
+            if (a->frames[i].module == b->frames[j].module &&
+                a->frames[i].offset - b->frames[j].offset + slack <= 2 * slack)
+                return true;
+        }
+    return false;
+}
+
+void company_note(Company *company, const Worker *worker, Stack *stack, double seconds) {
+    if (stack->roles & (ROLE_RUNTIME | ROLE_BARRIER)) return;
+    if (company->latest.tid != worker->tid) company->other = company->latest;
+    company->latest = *worker;
+    const Worker *other = &company->other;
+    if (!other->stack || worker->time_s - other->time_s > PERIODS_APART * seconds)
+        stack->alone_s += seconds;
+    else if (other->cpu != worker->cpu && run_the_same_code(stack, other->stack))
+        stack->twin_s += seconds;
+}

@@ -1,0 +1,20 @@
+/* The loops around a line of source, in any language. They are found by indentation, so code that is laid out oddly has
+ * none. */
+#pragma once
+
+#include "base/base.h"
+
+/* `lines` ends with NULL, and lines are counted from 1. Each text is stripped of its comment. */
+
+/* The first line of the innermost loop that holds this line, which may be that line; or 0. */
+int enclosing_loop(char *const *lines, int line);
+
+/* The same for the next loop out from one that starts at this line. */
+int outer_loop(char *const *lines, int header);
+
+/* The caller frees each. A body is its first few lines, one after another. */
+char *code_on_line(char *const *lines, int line);
+char *loop_body(char *const *lines, int header);
+
+/* Appends the statements that give a value to the names that this text uses. */
+void add_definitions(char *const *lines, const char *text, GPtrArray *definitions);
