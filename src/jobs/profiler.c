@@ -102,7 +102,7 @@ Profiler *profiler_create(const ProfilerOptions *options, const Machine *machine
     profiler->scheduler = replay_scheduler_create(profiler->replayer);
     const CollectorOptions wanted = {.sampling = {METHOD_PERF, profiler->threads, .launched = options->launched,
                                                   .delayed = options->delayed, .inherit = true,
-                                                  .deep_stacks = options->focus},
+                                                  .tracer = options->tracer, .deep_stacks = options->focus},
                                      .may_stop = !options->no_stop,
                                      .may_do_without = true,
                                      .client = {take_record, take_sample, take_wait, profiler}};

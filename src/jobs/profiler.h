@@ -3,11 +3,13 @@
 
 #include "model/run.h"
 #include "process/cpu_times.h"
+#include "sampling/ptrace/tracer_handle.h"
 
 typedef struct {
     pid_t pid;
     bool launched; /* it is cpuwhy's child, held before its exec */
     bool delayed;  /* profiler_start will come later than that exec */
+    Tracer tracer; /* if it has been started */
     bool no_stop, no_call_tree;
     const char *focus;
 } ProfilerOptions;

@@ -6,6 +6,7 @@
 #include "linux/signal_forwarding.h"
 #include "linux/tasks.h"
 #include "record/recorder.h"
+#include "sampling/ptrace/launch.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -19,6 +20,7 @@ typedef struct {
     Output *output;
     Child *child; /* or NULL */
     int *status;
+    Tracer tracer;
     double checked_s;
 } Job;
 
@@ -76,11 +78,11 @@ static bool launch(Job *job, GError **error) {
 }
 
 /* Only a command that has ended leaves the kernel's accounts, which are of its whole life and all its children. */
-static RecordedEnd describe_end(const Job *job, const Transfers *earlier_children) {
+static RecordedEnd describe_end(const Job *job) {
     const RecordRequest *request = job->request;
     const bool accounted = job->child && samples_command(request) && !request->no_inherit &&
                            request->sampling.delay_s <= 0 && child_wait(job->child, 0);
-    RecordedEnd end = {accounted ? cpu_times_of_child(job->child, earlier_children)
+    RecordedEnd end = {accounted ? cpu_times_of_child(job->child)
                                  : (CpuTimes){NAN, NAN, NAN, NAN, {NAN, NAN, NAN, NAN}},
                        !accounted || signals_interrupted()};
     end.times.window_s = accounted ? job->child->elapsed_s : job->run->elapsed_s - request->sampling.delay_s;
@@ -90,7 +92,6 @@ static RecordedEnd describe_end(const Job *job, const Transfers *earlier_childre
 /* If the file cannot take its name the recording goes on under another, since the program is running by then. */
 static bool follow(Job *job, Recorder *recorder, GError **error) {
     const double began_s = now_s();
-    const Transfers earlier_children = transfers_of_children();
     const double delay_s = job->request->sampling.delay_s;
     bool begun = delay_s == 0;
     if (begun) recorder_begin(recorder);
@@ -102,7 +103,7 @@ static bool follow(Job *job, Recorder *recorder, GError **error) {
         if (!begun) signals_await_children(fmin(began_s + delay_s - now_s(), LIFE_CHECK_INTERVAL_S));
     }
     job->run->elapsed_s = now_s() - began_s;
-    const RecordedEnd end = describe_end(job, &earlier_children);
+    const RecordedEnd end = describe_end(job);
     const bool whole = recorder_finish(recorder, begun ? &end : NULL, named ? error : NULL);
     job->run->capture->old_file = g_strdup(job->output->kept);
     if (job->child) child_wait(job->child, INFINITY);
@@ -115,8 +116,12 @@ static bool record(Job *job, GError **error) {
     const RecordRequest *request = job->request;
     signal(SIGXFSZ, SIG_IGN); /* a limit on the file's size is then a failed write; the child has been forked */
     g_autoptr(Target) target = choose_target(job, error);
-    const RecorderOptions options = {request->sampling, request->off_cpu, !request->no_cache && !job->output->in_place,
-                                     target, job->child && samples_command(request) ? job->child->pid : 0};
+    const RecorderOptions options = {request->sampling,
+                                     request->off_cpu,
+                                     !request->no_cache && !job->output->in_place,
+                                     target,
+                                     job->child && samples_command(request) ? job->child->pid : 0,
+                                     job->tracer};
     Recorder *recorder =
         target && output_begin(job->output, error) ? recorder_create(&options, job->output, job->run, error) : NULL;
     if (recorder && launch(job, error)) return follow(job, recorder, error);
@@ -133,8 +138,8 @@ static bool record_with_command(Job job, GError **error) {
     Child child;
     job.child = &child;
     run_set_command(job.run, job.request->command);
-    return child_prepare(&child, job.request->command, job.output->takes_stdout ? send_output_to_stderr : NULL, NULL,
-                         error) &&
+    return sampled_child_prepare(&child, job.request->command, job.output->takes_stdout ? send_output_to_stderr : NULL,
+                                 NULL, &job.tracer, error) &&
            record(&job, error);
 }
 

@@ -9,6 +9,7 @@
 #include "linux/clock.h"
 #include "linux/descriptors.h"
 #include "linux/signal_forwarding.h"
+#include "sampling/ptrace/launch.h"
 
 #include <unistd.h>
 
@@ -19,6 +20,7 @@ typedef struct {
     const RunOptions *options;
     pid_t pid;
     Child *child; /* NULL for a process that was already running */
+    Tracer tracer;
     Run *run;
     Surroundings *surroundings;
     Profiler *profiler;
@@ -33,6 +35,7 @@ static bool prepare(RunJob *job, GError **error) {
     job->surroundings = surroundings_begin(job->run, job->pid);
     const ProfilerOptions wanted = {.pid = job->pid,
                                     .launched = job->child,
+                                    .tracer = job->tracer,
                                     .delayed = !from_exec,
                                     .no_stop = options->no_stop,
                                     .no_call_tree = options->no_call_tree,
@@ -107,7 +110,7 @@ static bool watch_window(RunJob *job) {
     return running;
 }
 
-static void watch_child(RunJob *job, const Transfers *earlier_children) {
+static void watch_child(RunJob *job) {
     Child *child = job->child;
     job->began_s = child->started_s;
     if (watch_window(job)) {
@@ -118,28 +121,31 @@ static void watch_child(RunJob *job, const Transfers *earlier_children) {
     }
     child_account(child, job->run);
     const double ended_s = child->started_s + child->elapsed_s;
-    if (ended_s > job->opened_s) job->after = cpu_times_of_child(child, earlier_children);
+    if (ended_s > job->opened_s) job->after = cpu_times_of_child(child);
     close_window(job, fmax(ended_s, job->opened_s));
 }
 
 Run *run_job_command(char *const *words, const RunOptions *options, int *wait_status, GError **error) {
     Child child;
     *wait_status = -1;
-    if (!child_prepare(&child, words, options->setup, options->setup_context, error)) return NULL;
+    Tracer tracer = {0};
+    if (!(options->no_stop
+              ? child_prepare(&child, words, options->setup, options->setup_context, error)
+              : sampled_child_prepare(&child, words, options->setup, options->setup_context, &tracer, error)))
+        return NULL;
     g_autoptr(Run) run = run_create("run");
     run_set_command(run, words);
-    RunJob job = {.options = options, .pid = child.pid, .child = &child, .run = run};
+    RunJob job = {.options = options, .pid = child.pid, .child = &child, .tracer = tracer, .run = run};
     Regions *regions = regions_open();
     if (!prepare(&job, error)) {
         child_abandon(&child);
         regions_finish(regions, run);
         return NULL;
     }
-    const Transfers earlier_children = transfers_of_children();
     const bool started = child_release(&child, error);
     if (!options->runs_again) descriptors_hand_over();
     if (started)
-        watch_child(&job, &earlier_children);
+        watch_child(&job);
     else
         close_window(&job, job.opened_s);
     regions_finish(regions, run);

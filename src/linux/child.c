@@ -13,7 +13,20 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { EXIT_NOT_EXECUTABLE = 126, EXIT_NOT_FOUND = 127 };
+enum { EXIT_STATUS_LOST = 125, EXIT_NOT_EXECUTABLE = 126, EXIT_NOT_FOUND = 127 };
+
+typedef struct {
+    int status;
+    struct rusage usage;
+    Transfers transfers;
+} ChildNews;
+
+/* The kernel adds a child's transfers to its parent's process, but not to the parent's thread. */
+static Transfers transfers_of_children(void) {
+    Transfers own, all = {NAN, NAN, NAN, NAN};
+    if (task_transfers(getpid(), gettid(), &own) && process_transfers(getpid(), &all)) transfers_add(&all, &own, -1);
+    return all;
+}
 
 G_GNUC_NORETURN static void become_program(int gate, char *const *words, ChildSetup setup, void *context) {
     char go;
@@ -46,6 +59,43 @@ bool child_prepare(Child *child, char *const *words, ChildSetup setup, void *con
     return forked;
 }
 
+G_GNUC_NORETURN static void become_keeper(const int gate[2], const int news[2], const KeptLaunch *launch) {
+    sigset_t all;
+    sigfillset(&all);
+    sigprocmask(SIG_SETMASK, &all, NULL);
+    close(gate[0]);
+    close(news[0]);
+    const pid_t program = fork();
+    if (program == 0) become_program(gate[1], launch->words, launch->setup, launch->setup_context);
+    send(news[1], &program, sizeof program, MSG_NOSIGNAL);
+    if (program > 0) launch->keeper(program, news[1], launch->keeper_context);
+    _exit(0);
+}
+
+bool child_prepare_kept(Child *child, const KeptLaunch *launch, GError **error) {
+    int gate[2], news[2];
+    signals_prepare();
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, gate) != 0 ||
+        socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, news) != 0)
+        return fail_errno(error, "cannot make a socket");
+    *child = (Child){.name = launch->words[0], .gate = gate[0], .elapsed_s = NAN, .keeper = fork(), .news = news[0]};
+    if (child->keeper == 0) become_keeper(gate, news, launch);
+    close(gate[1]);
+    close(news[1]);
+    if (TEMP_FAILURE_RETRY(read(child->news, &child->pid, sizeof child->pid)) == sizeof child->pid && child->pid > 0) {
+        signals_forward(child->pid);
+        return true;
+    }
+    close(gate[0]);
+    close(news[0]);
+    return fail(error, "cannot start %s", child->name);
+}
+
+void child_tell(int news, int status, const struct rusage *usage) {
+    const ChildNews told = {status, *usage, transfers_of_children()};
+    if (send(news, &told, sizeof told, MSG_NOSIGNAL) > 0) kill(getppid(), SIGCHLD);
+}
+
 bool child_release(Child *child, GError **error) {
     int cause = 0;
     child->started_s = now_s();
@@ -74,17 +124,39 @@ static bool has_ended(pid_t pid) {
     return end.si_pid;
 }
 
+/* A keeper that has been killed leaves no way to learn the program's status. */
+static bool has_told_of_end(Child *child) {
+    ChildNews told;
+    ssize_t bytes;
+    while ((bytes = recv(child->news, &told, sizeof told, MSG_DONTWAIT)) == sizeof told && WIFSTOPPED(told.status))
+        signals_stop_like_program(WSTOPSIG(told.status));
+    if (bytes < 0 || (bytes == 0 && task_is_alive(child->pid, true))) return false;
+    if (bytes == 0) told = (ChildNews){W_EXITCODE(EXIT_STATUS_LOST, 0), .transfers = {NAN, NAN, NAN, NAN}};
+    child->status = told.status;
+    child->usage = told.usage;
+    child->transfers = told.transfers;
+    close(child->news);
+    return true;
+}
+
+static void reap(Child *child) {
+    const Transfers before = transfers_of_children();
+    TEMP_FAILURE_RETRY(wait4(child->pid, &child->status, 0, &child->usage));
+    child->transfers = transfers_of_children();
+    transfers_add(&child->transfers, &before, -1);
+}
+
 bool child_wait(Child *child, double timeout_s) {
     if (!isnan(child->elapsed_s)) return true;
     const double deadline = now_s() + timeout_s;
-    while (!has_ended(child->pid)) {
+    while (!(child->keeper ? has_told_of_end(child) : has_ended(child->pid))) {
         const double left = deadline - now_s();
         if (left <= 0) return false;
-        signals_await_children(fmin(left, 3600));
+        signals_await_children(fmin(left, child->keeper ? 1 : 3600));
     }
     child->elapsed_s = fmin(now_s(), group_watcher_ended_s()) - child->started_s;
     signals_stop_forwarding();
-    TEMP_FAILURE_RETRY(wait4(child->pid, &child->status, 0, &child->usage));
+    if (!child->keeper) reap(child);
     return true;
 }
 

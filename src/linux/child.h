@@ -2,6 +2,7 @@
  * limits and signals. It is held before its exec, so that events can be attached to it first. */
 #pragma once
 
+#include "linux/tasks.h"
 #include "model/run.h"
 
 #include <sys/resource.h>
@@ -15,6 +16,9 @@ typedef struct {
     double elapsed_s;    /* this and the rest are set once it has ended */
     int status;          /* as from wait(2) */
     struct rusage usage; /* of it and the descendants that it waited for */
+    Transfers transfers; /* likewise; NAN if the kernel does not count them */
+    pid_t keeper;        /* its parent, if that is not cpuwhy; else 0 */
+    int news;            /* a socket on which the keeper tells of its stops and its end */
 } Child;
 
 /* Runs in the child just before the exec; returns 0 or an errno. */
@@ -23,6 +27,21 @@ typedef int (*ChildSetup)(void *context);
 /* Forks. From now until it ends, signals meant for the program no longer end cpuwhy (see linux/signal_forwarding.h).
  * `setup` may be NULL. */
 bool child_prepare(Child *child, char *const *words, ChildSetup setup, void *context, GError **error);
+
+/* Runs in a process between cpuwhy and the program, with every signal blocked, and never returns. It must pass what
+ * wait4 says of the program's stops and end to child_tell. */
+typedef void (*ChildKeeper)(pid_t program, int news, void *context);
+
+typedef struct {
+    char *const *words;
+    ChildSetup setup;
+    void *setup_context;
+    ChildKeeper keeper;
+    void *keeper_context;
+} KeptLaunch;
+
+bool child_prepare_kept(Child *child, const KeptLaunch *launch, GError **error);
+void child_tell(int news, int status, const struct rusage *usage);
 
 /* Lets it exec. If that fails the child is gone, the message is the shell's, and `status` says exit 127 or 126. */
 bool child_release(Child *child, GError **error);

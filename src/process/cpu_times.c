@@ -1,7 +1,5 @@
 #include "process/cpu_times.h"
 
-#include <unistd.h>
-
 CpuTimes cpu_times_read(pid_t pid) {
     CpuTimes total = {0};
     g_autoptr(GArray) processes = process_tree(pid);
@@ -21,19 +19,10 @@ CpuTimes cpu_times_read(pid_t pid) {
     return total;
 }
 
-/* The kernel adds a child's transfers to its parent's process, but not to the parent's thread. */
-Transfers transfers_of_children(void) {
-    Transfers own, all = {NAN, NAN, NAN, NAN};
-    if (task_transfers(getpid(), gettid(), &own) && process_transfers(getpid(), &all)) transfers_add(&all, &own, -1);
-    return all;
-}
-
-CpuTimes cpu_times_of_child(const Child *child, const Transfers *earlier_children) {
+CpuTimes cpu_times_of_child(const Child *child) {
     const struct rusage *usage = &child->usage;
-    CpuTimes times = {.user_s = usage->ru_utime.tv_sec + usage->ru_utime.tv_usec * 1e-6,
+    return (CpuTimes){.user_s = usage->ru_utime.tv_sec + usage->ru_utime.tv_usec * 1e-6,
                       .kernel_s = usage->ru_stime.tv_sec + usage->ru_stime.tv_usec * 1e-6,
                       .faults = usage->ru_minflt + usage->ru_majflt,
-                      .transfers = transfers_of_children()};
-    transfers_add(&times.transfers, earlier_children, -1);
-    return times;
+                      .transfers = child->transfers};
 }

@@ -13,8 +13,5 @@ typedef struct {
 /* The totals so far of a process and its descendants, dead or alive; all but the window. */
 CpuTimes cpu_times_read(pid_t pid);
 
-/* Of the children that cpuwhy has waited for so far. */
-Transfers transfers_of_children(void);
-
-/* For one that has ended, given those of the children before it; all but the window. */
-CpuTimes cpu_times_of_child(const Child *child, const Transfers *earlier_children);
+/* Those of a child that has ended. */
+CpuTimes cpu_times_of_child(const Child *child);

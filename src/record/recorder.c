@@ -140,7 +140,8 @@ static bool open_collector(Recorder *recorder, const RecorderOptions *options, G
                      .inherit = options->target->inherit, .events = recorder->events,
                      .data_mappings = options->sampling.data, .delayed = options->sampling.delay_s > 0,
                      .switches = options->sampling.switches, .ring_bytes = options->sampling.ring_bytes,
-                     .with_twin = with_twin, .keeps_rate = rate_was_chosen(&options->sampling, first)},
+                     .with_twin = with_twin, .tracer = options->tracer,
+                     .keeps_rate = rate_was_chosen(&options->sampling, first)},
         .may_stop = capture->method == METHOD_PTRACE,
         .every_wait = options->off_cpu,
         .client = sink_client(&recorder->sink)};

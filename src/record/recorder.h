@@ -6,6 +6,7 @@
 #include "model/run.h"
 #include "process/cpu_times.h"
 #include "sampling/event_choice.h"
+#include "sampling/ptrace/tracer_handle.h"
 
 typedef struct {
     SamplingRequest sampling;
@@ -13,6 +14,7 @@ typedef struct {
     bool keep_binaries; /* see record/build_id_cache.h */
     const Target *target;
     pid_t launched; /* the target, if it is cpuwhy's child and held before its exec; or 0 */
+    Tracer tracer;  /* if it has been started */
 } RecorderOptions;
 
 typedef struct Recorder Recorder;

@@ -3,6 +3,7 @@
 
 #include "linux/cpu_set.h"
 #include "model/profile.h"
+#include "sampling/ptrace/tracer_handle.h"
 #include "sampling/sample.h"
 
 typedef struct {
@@ -22,6 +23,7 @@ typedef struct {
     /* While `wants_still`, the one of `events` gives way to a twin that wakes cpuwhy for each sample. */
     bool with_twin;
     bool keeps_rate; /* or else the twin has the medium Pace's */
+    Tracer tracer;   /* one that is the program's parent already; the sampler takes it */
 } SamplerOptions;
 
 /* Short runs need many samples a second; long runs, and programs that leave cpuwhy no CPU, need a low cost. */

@@ -224,8 +224,8 @@ static void destroy(Sampler *base) {
 static const SamplerKind ptrace_kind = {start, work, finish, destroy};
 
 Sampler *ptrace_sampler_open(const Sampler *base, GError **error) {
-    Tracer tracer;
-    if (!tracer_start(&tracer, error)) return NULL;
+    Tracer tracer = base->options.tracer;
+    if (!tracer.pid && !tracer_start(&tracer, error)) return NULL;
     PtraceSampler *sampler = g_new(PtraceSampler, 1);
     *sampler = (PtraceSampler){*base, tracer, g_hash_table_new_full(NULL, NULL, NULL, g_free)};
     sampler->base.kind = &ptrace_kind;

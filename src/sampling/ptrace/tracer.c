@@ -9,7 +9,9 @@
 #include <poll.h>
 #include <sched.h>
 #include <signal.h>
+#include <string.h>
 #include <sys/prctl.h>
+#include <sys/ptrace.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -30,6 +32,8 @@ typedef struct {
 
 static int line;
 static GPtrArray *stops;
+static pid_t program; /* if it is this process's child, and has yet to end */
+static int news = -1;
 
 static void stop_destroy(void *item) {
     Stop *stop = item;
@@ -81,11 +85,26 @@ static Stop *stop_add(const StopRequest *request) {
     return stop;
 }
 
+static bool is_traced(pid_t tid) {
+    siginfo_t signal;
+    return ptrace(PTRACE_GETSIGINFO, tid, 0, &signal) == 0;
+}
+
+/* Returns whether the event is nothing more than a parent would have been told. */
+static bool tell_as_parent(int status, const struct rusage *usage) {
+    if (WIFSTOPPED(status) && (stop_of(program) || is_traced(program))) return false;
+    child_tell(news, status, usage);
+    if (!WIFSTOPPED(status)) program = 0;
+    return WIFSTOPPED(status);
+}
+
 /* A thread that execs takes its leader's id, so an event may come under an id that was never seized. */
 static bool follow_event(void) {
     int status;
-    const pid_t tid = waitpid(-1, &status, __WALL | WNOHANG);
+    struct rusage usage;
+    const pid_t tid = wait4(-1, &status, __WALL | WNOHANG | WUNTRACED, &usage);
     if (tid <= 0) return false;
+    if (tid == program && tell_as_parent(status, &usage)) return true;
     Stop *stop = stop_of(tid) ?: stop_add(&(StopRequest){tid, tid});
     tracee_follow(&stop->tracee, status);
     if (stop->tracee.state == TRACEE_STOPPED) report_sample(stop);
@@ -154,26 +173,38 @@ static double tidy(void) {
 
 static void trace(int events) {
     stops = g_ptr_array_new_with_free_func(stop_destroy);
-    for (double next_s = now_s(); line >= 0 || stops->len; next_s = tidy()) {
-        struct pollfd watched[] = {{events, POLLIN}, {line, POLLIN}};
+    for (double next_s = now_s(); line >= 0 || stops->len || program; next_s = tidy()) {
+        struct pollfd watched[] = {{events, POLLIN}, {line, POLLIN}, {program ? news : -1, POLLIN}};
         const struct timespec timeout = timespec_of(next_s - now_s());
         struct signalfd_siginfo drained;
         ppoll(watched, G_N_ELEMENTS(watched), &timeout, NULL);
         if (watched[0].revents) (void)!read(events, &drained, sizeof drained);
+        if (watched[2].revents) program = 0; /* cpuwhy has gone */
         if (watched[1].revents) take_request();
         while (follow_event()) continue;
     }
 }
 
-/* Its name keeps `pkill cpuwhy` from finding it. */
+/* So that `pkill cpuwhy` does not find it, even with -f. The arguments lie one after another from the first. */
+static void change_name(const char *name) {
+    g_autofree char *words = NULL;
+    size_t length = 0;
+    prctl(PR_SET_NAME, name);
+    if (g_file_get_contents("/proc/self/cmdline", &words, &length, NULL) && length)
+        g_strlcpy(memset(program_invocation_name, 0, length), name, length);
+}
+
 G_GNUC_NORETURN static void become_tracer(int socket) {
     sigset_t children;
     sigemptyset(&children);
     sigaddset(&children, SIGCHLD);
     line = socket;
-    setsid();
-    prctl(PR_SET_NAME, "sample-tracer");
-    descriptors_close_others(line, -1);
+    if (program)
+        setpgid(0, 0); /* from another session it would orphan any process group that the program makes */
+    else
+        setsid();
+    change_name("sample-tracer");
+    descriptors_close_others(line, news);
     trace(signalfd(-1, &children, SFD_NONBLOCK));
     _exit(0);
 }
@@ -191,6 +222,24 @@ bool tracer_start(Tracer *tracer, GError **error) {
     sigprocmask(SIG_SETMASK, &before, NULL);
     close(ends[1]);
     if (!started) close(ends[0]);
+    return started;
+}
+
+static void keep(pid_t child, int socket, void *ends) {
+    program = child;
+    news = socket;
+    become_tracer(((const int *)ends)[1]);
+}
+
+bool tracer_start_as_parent(Tracer *tracer, Child *child, char *const *words, ChildSetup setup, void *context,
+                            GError **error) {
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
+        return fail_errno(error, "cannot make a socket");
+    const bool started = child_prepare_kept(child, &(KeptLaunch){words, setup, context, keep, ends}, error);
+    close(ends[1]);
+    if (!started) close(ends[0]);
+    if (started) *tracer = (Tracer){child->keeper, ends[0]};
     return started;
 }
 

@@ -3,7 +3,9 @@
  * to it, as soon as no transfer is being completed. */
 #pragma once
 
+#include "linux/child.h"
 #include "linux/tasks.h"
+#include "sampling/ptrace/tracer_handle.h"
 #include "sampling/sample.h"
 
 #define LONGEST_HOLD_S 0.002
@@ -33,10 +35,10 @@ typedef struct {
     uint8_t stack[MOST_STACK_BYTES];
 } StopReport;
 
-typedef struct {
-    pid_t pid;
-    int line; /* a socket that carries one request or report in each packet */
-} Tracer;
-
 bool tracer_start(Tracer *tracer, GError **error);
+
+/* It then also stays for as long as both cpuwhy and the program do. */
+bool tracer_start_as_parent(Tracer *tracer, Child *child, char *const *words, ChildSetup setup, void *context,
+                            GError **error);
+
 void tracer_stop(Tracer *tracer);
