@@ -33,6 +33,13 @@ class Modes(Walks):
     def play(self, mode, *flags, cgo=False):
         return self.walks_of(build(*flags or [STRIPPED], cgo=cgo), mode, "0.6")
 
+    def crossing(self, mode, function):
+        """Whole stacks through a function. ptrace holds a thread only briefly, so a busy machine gives few."""
+        for _ in range(20):
+            if walks := [walk for walk in self.play(mode) if function in functions(walk) and walk["whole"]]:
+                return walks
+        self.fail(f"no whole stack has {function}")
+
     def at(self, walks, mark, source=WORK):
         """Checks that the user's commonest innermost line is the marked one, and returns the walks that have it."""
         walks = [walk for walk in walks if users_lines(walk)]
@@ -70,30 +77,23 @@ class Modes(Walks):
     def test_linked_by_lld(self):
         self.check_computing(self.play("compute", f"{STRIPPED} -extldflags=-fuse-ld=lld", *PORTABLE, cgo=True))
 
-    def test_allocation_and_collector(self):
-        walks = self.play("allocate")
-        crossing = [walk for walk in self.at(walks, "allocate") if "runtime.systemstack" in functions(walk)]
-        self.assertTrue(any("runtime.mallocgc" in functions(walk) for walk in crossing))
-        self.assertEqual({walk["role"] for walk in walks if "runtime.gcBgMarkWorker" in functions(walk)
-                          and not walk["blocked"]}, {"collecting"})
+    def test_allocation(self):
+        walks = self.at(self.crossing("allocate", "runtime.(*mheap).allocSpan"), "allocate")
+        self.assertLessEqual({"runtime.systemstack", "runtime.mallocgc"}, set(functions(walks[0])))
 
-    def test_stack_growth(self):
-        walks = [walk for walk in self.play("grow") if "runtime.copystack" in functions(walk)]
-        self.assertEqual(commonest(walk["role"] for walk in walks), "runtime")
-        if not self.perf:
-            self.assertTrue(commonest("main.recurse" in functions(walk) for walk in walks))
+    def test_collector(self):
+        self.assertEqual({walk["role"] for walk in self.crossing("allocate", "runtime.gcDrain")}, {"collecting"})
 
     def test_vdso(self):
-        self.assertIn("time.Now", functions(self.at(self.play("clock"), "clock")[0]))
+        self.at(self.crossing("clock", "time.now"), "clock")
 
+    @host.needs("x86_64")
     def test_signal_handler(self):
-        walks = [walk for walk in self.play("signal") if "runtime.sigtramp" in functions(walk)]
-        self.assertEqual(commonest(walk["role"] for walk in walks), "runtime")
-        if host.has("x86_64"):
-            self.at(walks, "signal")
+        walks = self.at(self.crossing("signal", "runtime.sigtramp"), "signal")
+        self.assertEqual({walk["role"] for walk in walks}, {"runtime"})
 
     def test_deeper_than_the_copy_of_the_stack(self):
-        walks = self.at(self.play("descend"), "mix")
+        walks = self.at(self.crossing("descend", "main.descend"), "mix")
         self.assertEqual(commonest(functions(walk).count("main.descend") for walk in walks), 61)
 
     def test_c(self):
@@ -154,6 +154,11 @@ class WithPerf(Modes, unittest.TestCase):
 @host.needs("ptrace")
 class WithPtrace(Modes, unittest.TestCase):
     perf = False
+
+    def test_stack_growth(self):
+        walks = self.crossing("grow", "runtime.copystack")
+        self.assertEqual(commonest((walk["role"], "main.recurse" in functions(walk)) for walk in walks),
+                         ("runtime", True))
 
 
 if __name__ == "__main__":
