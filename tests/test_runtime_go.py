@@ -146,7 +146,8 @@ class WithPerf(Modes, unittest.TestCase):
     def test_recording(self):
         subprocess.run([CPUWHY, "record", "-g", "--", build(STRIPPED), "compute", "0.4"], cwd=self.folder, check=True,
                        capture_output=True, timeout=PATIENCE_S)
-        report = subprocess.check_output([CPUWHY, "report", "--sort", "line"], cwd=self.folder, text=True, timeout=PATIENCE_S)
+        report = subprocess.check_output([CPUWHY, "report", "--sort", "line"], cwd=self.folder, text=True,
+                                         timeout=PATIENCE_S)
         self.assertRegex(report, rf"work.go:{marked(WORK, 'mix')}\b")
 
 
