@@ -13,9 +13,8 @@
 #include "replay/ipc_estimator.h"
 #include "replay/replay_scheduler.h"
 #include "symbols/kernel_locks.h"
-#include "symbols/source_code.h"
 
-#define KERNEL_LOCKS_AFTER_S 0.05 /* in the kernel, with several threads running */
+#define KERNEL_LOCKS_AFTER_S 0.05 /* in the kernel, with several threads running; reading its symbols takes as long */
 
 struct Profiler {
     ProfilerOptions options;
@@ -32,10 +31,9 @@ struct Profiler {
 };
 
 /* What the CPU makes of an interpreter's or a JIT's code is nothing that the author of the script can change. */
-static bool is_interpreted(Process *process, const StackWalk *walk) {
-    for (size_t i = 0; process_runtime(process) && i < walk->depth; i++)
-        if (address_is_source(walk->frames[i])) return true;
-    return false;
+static bool is_interpreted(Process *process) {
+    const Runtime *runtime = process_runtime(process);
+    return runtime && !runtime->compiled_ahead;
 }
 
 static void take_sample(void *context, const Sample *sample, const StackWalk *walk) {
@@ -48,7 +46,7 @@ static void take_sample(void *context, const Sample *sample, const StackWalk *wa
     const InstructionStats *stats =
         aggregate_sample(aggregator, sample, aggregator_stack_in(aggregator, process, walk->frames, walk->depth));
     if (sample->kind <= SAMPLE_KERNEL) process_tally_sampled(profiler->processes, process);
-    if (sample->kind > SAMPLE_KERNEL || is_interpreted(process, walk)) return;
+    if (sample->kind > SAMPLE_KERNEL || is_interpreted(process)) return;
     register_history_add(sample->thread, sample);
     replay_scheduler_offer(profiler->scheduler, sample, stats);
 }
@@ -123,7 +121,7 @@ void profiler_start(Profiler *profiler) {
 
 static void load_kernel_locks_if_due(Profiler *profiler, const CollectorStatus *status) {
     if (profiler->knows_kernel_locks || status->method != METHOD_PERF || status->concurrency.running < 2 ||
-        profiler->aggregator.kernel_s < KERNEL_LOCKS_AFTER_S ||
+        profiler->aggregator.kernel_s < fmax(KERNEL_LOCKS_AFTER_S, profiler->aggregator.user_s) ||
         g_hash_table_size(profiler->program.threads) == g_hash_table_size(profiler->program.processes))
         return;
     kernel_locks_load();

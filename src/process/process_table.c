@@ -107,10 +107,12 @@ static void replace_space(Program *program, Process *process, Space *space) {
 void program_note_fork(Program *program, pid_t parent, pid_t child) {
     replace_space(program, program_process(program, child), space_fork(program_process(program, parent)->space, child));
     program_process(program, child)->parent = parent;
+    program_process(program, child)->only_forked = true;
 }
 
 void program_note_exec(Program *program, pid_t pid) {
     replace_space(program, program_process(program, pid), space_create(program->modules, pid));
+    program_process(program, pid)->only_forked = false;
 }
 
 void program_note_exit(Program *program, pid_t pid, pid_t tid) {

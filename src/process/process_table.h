@@ -22,6 +22,7 @@ typedef struct {
     uint64_t image;  /* a number that no other process, and no other exec of this one, has */
     double mapped_s; /* when the mappings were last read from /proc */
     int live_threads;
+    bool only_forked; /* it is known to have made no exec */
 } Process;
 
 typedef struct {

@@ -211,7 +211,9 @@ void collector_work(Collector *collector) {
     const bool needs_looks = collector->waits && (collector->options.client.wait || !sampler->sends_records);
     const bool look_is_due = needs_looks && now_s() >= collector->next_look_s;
     if (look_is_due && !sampler->sends_records) look(collector);
-    collector->next_work_s = fmin(sampler->kind->work(sampler), now_s() + PAUSE_BEFORE_START_S);
+    const double began_s = now_s();
+    collector->next_work_s = fmin(sampler->kind->work(sampler), began_s + PAUSE_BEFORE_START_S);
+    pacer_charge(&collector->pacer, now_s() - began_s);
     if (!needs_looks) return;
     pacer_update(&collector->pacer, wait_tracker_concurrency(collector->waits), sampler);
     if (look_is_due && sampler->sends_records) look(collector);

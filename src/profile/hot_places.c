@@ -1,4 +1,5 @@
 /* The hot functions, lines and modules. */
+#include "profile/stack_reading.h"
 #include "profile/summary.h"
 #include "symbols/tail_calls.h"
 
@@ -31,20 +32,44 @@ static int heavier_first(const void *a, const void *b) {
     return larger_first((*(Stack *const *)a)->seconds, (*(Stack *const *)b)->seconds);
 }
 
-static void summarise_lines(const GPtrArray *stacks, double scale, Profile *profile) {
-    g_autoptr(GHashTable) lines = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    g_autoptr(GHashTable) serial_lines = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    g_autoptr(GPtrArray) serial = g_ptr_array_new_with_free_func(hot_place_schema.destroy);
+typedef struct {
+    const Stack *heaviest;
+    double seconds, serial_s;
+} Line;
+
+static int hotter_line_first(const void *a, const void *b) {
+    return larger_first((*(Line *const *)a)->seconds, (*(Line *const *)b)->seconds);
+}
+
+static GPtrArray *lines_of(const GPtrArray *stacks) {
+    GPtrArray *lines = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GHashTable) known = g_hash_table_new(NULL, NULL);
+    g_autoptr(StackReader) reader = stack_reader_create();
     FOR_EACH (const Stack, stack, stacks) {
-        if (stack_index == MAX_STACKS_NAMED) break;
-        if (!stack->depth) continue;
-        add_hot_place(profile->lines, lines, place_of_calls(stack->frames, stack->depth), stack->seconds * scale);
-        if (stack->serial_s > 0 && profile->parallel_s > 0)
-            add_hot_place(serial, serial_lines, place_of_calls(stack->frames, stack->depth), stack->serial_s);
+        if (!stack->depth || stack_index >= MAX_STACKS_NAMED) continue;
+        const char *key = stack_read(reader, stack)->key;
+        Line *line = g_hash_table_lookup(known, key);
+        if (!line) g_ptr_array_add(lines, line = g_memdup2(&(Line){stack}, sizeof *line));
+        g_hash_table_insert(known, (void *)key, line);
+        line->seconds += stack->seconds;
+        line->serial_s += stack->serial_s;
     }
-    keep_hottest(profile->lines);
-    keep_hottest(serial);
-    if (serial->len) profile->serial = g_steal_pointer(&((HotPlace *)serial->pdata[0])->where);
+    g_ptr_array_sort(lines, hotter_line_first);
+    return lines;
+}
+
+static void summarise_lines(const GPtrArray *stacks, double scale, Profile *profile) {
+    g_autoptr(GPtrArray) lines = lines_of(stacks);
+    const Line *serial = NULL;
+    FOR_EACH (const Line, line, lines) {
+        if (line->serial_s > (serial ? serial->serial_s : 0)) serial = line;
+        if (line_index >= MAX_PLACES) continue;
+        HotPlace *hot = schema_append(profile->lines, &hot_place_schema);
+        hot->where = place_of_calls(line->heaviest->frames, line->heaviest->depth);
+        hot->seconds = line->seconds * scale;
+    }
+    if (serial && profile->parallel_s > 0)
+        profile->serial = place_of_calls(serial->heaviest->frames, serial->heaviest->depth);
 }
 
 static Place *place_of_function(CodeAddress code) {

@@ -3,6 +3,10 @@
 #include "linux/clock.h"
 
 #define SHORT_RUN_S 1.5 /* by then there are samples enough for a short run */
+#define COST_SHARE 0.02 /* of the program's time; half that for one that was running already */
+#define MOST_CREDIT_S 0.004
+#define LONGEST_CHARGE_S 0.001 /* more is for loading a file's symbols, which is done once */
+#define HAND_OVER_S 0.00003    /* from a thread to cpuwhy and back */
 #define SMOOTHING_S 0.02
 #define LONGEST_LOOK_INTERVAL_S 0.1
 
@@ -19,7 +23,13 @@ void pacer_note_sample(Pacer *pacer, const Sample *sample, const StackWalk *walk
     const bool filled_copy = sample->record && sample->stack_bytes >= SHALLOW_STACK_BYTES;
     pacer->needs_deep_stacks |= (runtime && (runtime->stack_bytes || runtime->needs_still)) ||
                                 (filled_copy && !walk->whole && sample->time_s > pacer->start_s + SHORT_RUN_S / 8);
+    if (sample->still) pacer->credit_s -= HAND_OVER_S;
     pacer->still_share += ((runtime && runtime->needs_still) - pacer->still_share) / 4;
+}
+
+void pacer_charge(Pacer *pacer, double seconds) {
+    if (!pacer_has_spare_cpu(pacer))
+        pacer->credit_s -= fmin(seconds, LONGEST_CHARGE_S) / (pacer->still_share < 0.5 ? pacer->cpus : 1);
 }
 
 bool pacer_has_spare_cpu(const Pacer *pacer) {
@@ -33,6 +43,8 @@ bool pacer_is_crowded(const Pacer *pacer) {
 static void follow_load(Pacer *pacer, const Concurrency *concurrency) {
     const double now = now_s();
     pacer->running += (concurrency->running - pacer->running) * fmin((now - pacer->updated_s) / SMOOTHING_S, 1);
+    pacer->credit_s = CLAMP(pacer->credit_s + (now - pacer->updated_s) * COST_SHARE / (1 + pacer->attached),
+                            -MOST_CREDIT_S, MOST_CREDIT_S);
     pacer->updated_s = now;
     if (now - pacer->rated_s < 2 * SMOOTHING_S) return;
     pacer->switches_per_s = (concurrency->switches - pacer->switches) / (now - pacer->rated_s);
@@ -50,7 +62,9 @@ static Pace pace_for(const Pacer *pacer, const Sampler *sampler) {
     if (!sampler->sends_records && (is_long || (pacer->attached && !pacer_has_spare_cpu(pacer)))) return PACE_SLOW;
     const bool fast = pacer->pace == PACE_FAST && !pacer->attached && !pacer->needs_deep_stacks &&
                       busy <= MOST_BUSY_WHEN_FAST && now_s() - pacer->start_s < SHORT_RUN_S;
-    return fast ? PACE_FAST : PACE_MEDIUM;
+    return fast                                                                   ? PACE_FAST
+           : pacer->credit_s > (pacer->pace == PACE_SLOW ? MOST_CREDIT_S / 4 : 0) ? PACE_MEDIUM
+                                                                                  : PACE_SLOW;
 }
 
 void pacer_update(Pacer *pacer, const Concurrency *concurrency, Sampler *sampler) {

@@ -17,10 +17,14 @@ typedef struct {
     double rated_s;   /* when that was worked out, */
     int64_t switches; /* and from what total */
     double updated_s;
+    double credit_s; /* of the time that sampling may take from the program */
     Pace pace;
 } Pacer;
 
 void pacer_note_sample(Pacer *pacer, const Sample *sample, const StackWalk *walk);
+
+/* For CPU time that cpuwhy has spent on samples. */
+void pacer_charge(Pacer *pacer, double seconds);
 
 /* Sets the sampler's pace and wishes. */
 void pacer_update(Pacer *pacer, const Concurrency *concurrency, Sampler *sampler);

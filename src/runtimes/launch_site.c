@@ -68,7 +68,8 @@ static GBytes *site_of(const Process *process) {
 }
 
 void launch_site_add(Process *process, StackWalk *walk) {
-    GBytes *site = site_of(process);
+    g_autoptr(GBytes) own = process->only_forked ? source_frames_of(walk) : NULL; /* a fork has its parent's frames */
+    GBytes *site = own ? NULL : site_of(process);
     size_t bytes = 0;
     const uint64_t *frames = site ? g_bytes_get_data(site, &bytes) : NULL;
     if (!frames) return;

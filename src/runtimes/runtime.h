@@ -80,9 +80,10 @@ typedef struct {
     FrameVerdict (*frame)(void *state, StackWalk *walk);
     void (*end)(void *state, StackWalk *walk);
 
-    size_t stack_bytes; /* of the native stack that its walks usually need; 0 if no more than native code's */
-    bool needs_still;   /* its frames are on the heap, and change as soon as the thread runs on */
-    bool needs_links;   /* its stacks go on in other memory, so a sample that has no links must be still */
+    size_t stack_bytes;  /* of the native stack that its walks usually need; 0 if no more than native code's */
+    bool needs_still;    /* its frames are on the heap, and change as soon as the thread runs on */
+    bool needs_links;    /* its stacks go on in other memory, so a sample that has no links must be still */
+    bool compiled_ahead; /* its code is the user's own, as C's is */
 } Runtime;
 
 /* Ended by NULL. */

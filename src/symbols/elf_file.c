@@ -1,5 +1,6 @@
 #include "symbols/elf_file.h"
 
+#include "linux/clock.h"
 #include "linux/maps.h"
 
 #include <elfutils/libdwelf.h>
@@ -86,8 +87,7 @@ void elf_file_close(ElfFile *file) {
     g_free(file);
 }
 
-bool elf_file_is_intact(const ElfFile *file) {
-    if (!file || !file->path) return file != NULL;
+static bool is_unchanged(const ElfFile *file) {
     const struct stat *then = &file->status;
     struct stat now;
     if (stat(file->path, &now) == 0 && now.st_ino == then->st_ino && now.st_dev == then->st_dev)
@@ -95,6 +95,15 @@ bool elf_file_is_intact(const ElfFile *file) {
     /* It has lost its name, but the kernel can still say whether its last page exists. */
     uint8_t *last_page = file->bytes + (file->size - 1) / getpagesize() * getpagesize();
     return madvise(last_page, 1, MADV_POPULATE_READ) == 0 || errno != EFAULT;
+}
+
+/* Addresses are named in bursts, and a system call for each would take most of the time. */
+bool elf_file_is_intact(const ElfFile *file) {
+    const double burst_s = 0.001, now = now_s();
+    if (!file || !file->path || now - file->intact_s < burst_s) return file != NULL;
+    if (!is_unchanged(file)) return false;
+    ((ElfFile *)file)->intact_s = now;
+    return true;
 }
 
 void elf_file_release_pages(const ElfFile *file) {

@@ -15,6 +15,7 @@ typedef struct {
     size_t size;
     GArray *segments; /* GElf_Phdr: the loadable ones, as far as the file holds them */
     char *build_id;   /* in hex, or NULL */
+    double intact_s;  /* when it was last seen to be */
 } ElfFile;
 
 /* NULL for anything but a regular file with an ELF header. */

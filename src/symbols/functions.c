@@ -1,12 +1,9 @@
 /* The function or variable at an address, from whichever source knows it. */
-#include "linux/clock.h"
 #include "symbols/compressed.h"
 #include "symbols/module.h"
 #include "symbols/names.h"
 #include "symbols/plt.h"
 #include "symbols/symbol_table.h"
-
-#define BURST_S 0.001
 
 static bool found(Symbol *symbol, const char *name, Range range) {
     *symbol = (Symbol){name, range.start, range.end - range.start};
@@ -19,12 +16,8 @@ static bool found_entry(Symbol *symbol, SymbolEntry *entry) {
     return true;
 }
 
-/* A recording's addresses are named in one burst, and a system call for each would take most of the time. */
 static bool symbols_are_intact(Module *module) {
-    if (module->intact_s && now_s() - module->intact_s < BURST_S) return true;
-    if (!module_debug_file(module) || (module->debug_file && !elf_file_is_intact(module->file))) return false;
-    if (module->is_recorded) module->intact_s = now_s();
-    return true;
+    return module_debug_file(module) && (!module->debug_file || elf_file_is_intact(module->file));
 }
 
 static const char *stub_name(Module *module, const Stub *stub) {

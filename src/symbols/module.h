@@ -23,7 +23,6 @@ struct Module {
     bool is_runtime, is_recorded;
 
     /* Each of the rest is loaded on first need. */
-    double intact_s; /* when a recording's files were last seen to be */
     bool sought_debug_file, sought_debug_info, sought_go_table;
     ElfFile *debug_file;
     ElfFile *embedded_symbols; /* opened with `functions`, where there is no debug file */

@@ -206,4 +206,5 @@ static void end(void *item, StackWalk *walk) {
         walk->role = THREAD_OF_RUNTIME;
 }
 
-const Runtime go_runtime = {recognise, forget, attach, detach, begin, frame, end, .needs_links = true};
+const Runtime go_runtime = {
+    recognise, forget, attach, detach, begin, frame, end, .needs_links = true, .compiled_ahead = true};
