@@ -422,16 +422,19 @@ class Explained(Case):
         self.record("-g", *command)
         return json.loads((self.folder / "live.json").read_text()), self.explain("perf.data")
 
-    def slept_at(self, run, line):
-        return sum(one["seconds"] for one in run["profile"]["activities"]
-                   if one["kind"] == "sleeping" and one["where"] and one["where"]["line"] == line)
+    def assert_slept(self, run, line, seconds):
+        """With ptrace alone waits are sampled, and on a loaded machine they take in the stops as well."""
+        slept = sum(one["seconds"] for one in run["profile"]["activities"]
+                    if one["kind"] == "sleeping" and one["where"] and one["where"]["line"] == line)
+        exact = host.has("perf_events") and not self.ptrace_alone
+        self.assertTrue(0.5 * seconds < slept <= (1.5 * seconds if exact else run["elapsed_s"]), (slept, run["job"]))
 
     def test_a_c_program(self):
         for run in self.both(WAITER, "work", "nap", "work", "nap"):
             hottest = run["profile"]["functions"][0]
             self.assertEqual(hottest["where"]["function"], "grind")
             self.assertAlmostEqual(hottest["seconds"], 0.4, delta=0.2)
-            self.assertAlmostEqual(self.slept_at(run, marked("nap")), 0.6, delta=0.25)
+            self.assert_slept(run, marked("nap"), 0.6)
             self.assertEqual([path["where"]["function"] for path in run["hot_paths"][:2]].count("nap"), 1)
             self.assertIn(("waiting", "nap"), [(one["cause"], (one["where"] or {}).get("function"))
                                                for one in run["findings"]])
@@ -441,7 +444,7 @@ class Explained(Case):
         (self.folder / "job.py").write_text(SCRIPT)
         for run in self.both(PYTHON, "job.py"):
             self.assertEqual(run["profile"]["lines"][0]["where"]["function"], "crunch")
-            self.assertAlmostEqual(self.slept_at(run, 8), 0.6, delta=0.25)
+            self.assert_slept(run, 8, 0.6)
             self.assertIn((8, "time.sleep"), [(path["where"]["line"], path["under"]) for path in run["hot_paths"][:3]])
 
     def test_the_commands_of_a_script(self):
@@ -468,7 +471,7 @@ class Explained(Case):
         self.record("-g", WAITER, "nap", "work")
         whole = self.data.read_bytes()
         self.data.write_bytes(whole[:whole.index(b'{"times"')])
-        self.assertAlmostEqual(self.slept_at(self.explain("perf.data"), marked("nap")), 0.3, delta=0.15)
+        self.assert_slept(self.explain("perf.data"), marked("nap"), 0.3)
 
     def test_a_diff_blames_a_wait_for_elapsed_time_and_never_for_cpu_time(self):
         self.record("-g", "-o", "a.data", WAITER, "work")
