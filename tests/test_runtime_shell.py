@@ -29,11 +29,15 @@ MAIN = call("main", "dispatch")
 
 class Modes(Walks):
     def waits(self, mode, *command):
-        """The script's stacks in a shell that waits, apart from those of the script's preamble."""
-        walks = self.walks_of(BASH, *command or [WORK], mode, NAP)
-        self.assertEqual((self.output, self.problems()), (f"done {mode}\n", ""))
-        stacks = {own_calls(walk) for walk in walks if walk["blocked"] and {"wait_for", "zread"} & set(functions(walk))}
-        return {stack for stack in stacks if stack and stack[-1][2] != marked(WORK, "preamble")}
+        """The script's stacks in a shell that waits, after its preamble. A busy machine may miss a short wait."""
+        for nap in NAP, "2", "8":
+            walks = self.walks_of(BASH, *command or [WORK], mode, nap)
+            self.assertEqual((self.output, self.problems()), (f"done {mode}\n", ""))
+            waiting = [walk for walk in walks if walk["blocked"] and {"wait_for", "zread"} & set(functions(walk))]
+            stacks = {stack for stack in map(own_calls, waiting) if stack and stack[-1][2] != marked(WORK, "preamble")}
+            if stacks:
+                break
+        return stacks
 
     def check(self, mode):
         self.assertEqual(self.waits(mode), {(call(mode), MAIN)})
