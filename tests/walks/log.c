@@ -41,6 +41,7 @@ void __wrap_stack_walk(StackWalker *walker, Thread *thread, StackWalk *walk) {
     json_t *entry = json_pack("{si ss ss sb sb sb so}", "pid", thread->process->pid, "role", roles[walk->role], "lock",
                               locks[walk->lock], "still", walk->still, "blocked", walk->blocked, "whole", walk->whole,
                               "frames", frames);
+    json_object_set_new(entry, "copied_bytes", json_integer((json_int_t)walk->unwinder.stack.size));
     json_dumpf(entry, file, JSON_COMPACT);
     fputc('\n', file);
     fflush(file);

@@ -27,6 +27,7 @@ WORKLOADS = {
     "tsc": "typescript/lib/tsc.js --noEmit --strict --target es2020 --moduleResolution node rxjs/src/index.ts",
     "acorn": "acorn/bin/acorn --ecma2022 --silent" + " typescript/lib/typescript.js" * 4,
 }
+FAULT_STACK_BYTES = 8192  # tells the samples of page faults from the timer's
 MOST_POINTS, LEAST_WHOLE, MOST_SLOWDOWN = 5, 0.95, 1.05
 
 Function = tuple[str, str]  # its name and its file's
@@ -79,7 +80,8 @@ def their_stacks(path: Path) -> list[Stack]:
 
 def our_stacks(path: Path) -> tuple[list[Stack], float]:
     """Also gives the share of whole stacks among those of the program's own work on a CPU."""
-    walks = [walk for walk in map(json.loads, path.read_text().splitlines()) if not walk["blocked"]]
+    walks = [walk for walk in map(json.loads, path.read_text().splitlines())
+             if not walk["blocked"] and walk["copied_bytes"] != FAULT_STACK_BYTES]
     stacks = [[function_of(name, file) for name, file, _, _ in walk["frames"] if file]
               for walk in walks if walk["role"] != "collecting"]
     whole = statistics.mean(walk["whole"] for walk in walks if walk["role"] == "program")
