@@ -1,10 +1,12 @@
 #!/usr/bin/env python3
 """Measures cpuwhy diff and explain: verdicts on live commands, causes on the examples, and the cost of large input."""
 import argparse
+import collections
 import json
 import random
 import resource
 import subprocess
+import sys
 import tempfile
 import time
 from pathlib import Path
@@ -22,6 +24,13 @@ int main(int argc, char **argv) {
     return value == 1;
 }"""
 
+# Bursts of work and of rest, each of up to 0.2 s.
+NOISE = """import random, time
+while True:
+    until = time.monotonic() + random.uniform(0, 0.2)
+    while time.monotonic() < until: pass
+    time.sleep(random.uniform(0, 0.2))"""
+
 
 def ask(*words: object) -> Any:
     return json.loads(subprocess.run([CPUWHY, *map(str, words), "--json"], stdout=subprocess.PIPE, check=True).stdout)
@@ -37,6 +46,24 @@ def verdicts(folder: Path, args: argparse.Namespace) -> None:
         print(f"gap {gap}%: of {args.trials}, b slower in {sum(run['slower'] == 'b' for run in runs)} and a in "
               f"{sum(run['slower'] == 'a' for run in runs)}; ratios {ratios[0]:.3f} to {ratios[-1]:.3f}; "
               f"a takes {1000 * runs[0]['comparison']['a']['value']:.0f} ms")
+
+
+def gate(folder: Path, args: argparse.Namespace) -> None:
+    subprocess.run([*CC, "-xc", "-", "-o", folder / "work"], input=STEADY_WORK, text=True, check=True)
+    noise = [subprocess.Popen([sys.executable, "-c", NOISE]) for _ in range(args.noise)]
+    try:
+        for factor in args.factors:
+            words = [CPUWHY, "diff", "--time-only", "--fail-if-slower", "5%", *args.options.split(),
+                     f"{folder}/work {args.steps}", f"{folder}/work {round(factor * args.steps)}"]
+            start = time.monotonic()
+            ends = collections.Counter(subprocess.run(words, capture_output=True).returncode
+                                       for _ in range(args.trials))
+            print(f"{factor}x: of {args.trials}, {ends[0]} passed, {ends[1]} failed and {ends[3]} were undecided; "
+                  f"{(time.monotonic() - start) / args.trials:.1f} s each", flush=True)
+    finally:
+        for process in noise:
+            process.kill()
+            process.wait()
 
 
 def causes(folder: Path, args: argparse.Namespace) -> None:
@@ -80,6 +107,14 @@ def main() -> None:
     job.add_argument("--steps", type=int, default=20_000_000)
     job.add_argument("--budget", default="10s")
     job.set_defaults(job=verdicts)
+    job = jobs.add_parser("gate",
+                          help="what --fail-if-slower 5%% says of equal and unequal commands, beside other work")
+    job.add_argument("--trials", type=int, default=50)
+    job.add_argument("--steps", type=int, default=10_000_000)
+    job.add_argument("--noise", type=int, default=2, help="processes that work in bursts")
+    job.add_argument("--factors", type=float, nargs="+", default=[1, 1.5])
+    job.add_argument("--options", default="", help="for diff")
+    job.set_defaults(job=gate)
     job = jobs.add_parser("causes", help="what diff blames in programs that take the argument slow or fixed")
     job.add_argument("programs", type=Path, nargs="+")
     job.add_argument("--budget", default="10s")
