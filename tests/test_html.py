@@ -71,6 +71,14 @@ def documents():
         "machine": {"format": 1, "job": "machine", "machine": MACHINE}}
 
 
+def with_hot_paths():
+    def path(seconds, function, under=None):
+        return {"seconds": seconds, "under": under, "where": {"function": function, "file": "a.c", "line": 1}}
+    calls = tree((0, "main", 10), (1, "parse", 3), (2, "hash", 1), (2, "loads", 2), (1, "solve", 7), (2, "hash", 6))
+    return {**documents()["profile"], "call_tree": calls,
+            "hot_paths": [path(.6, "hash"), path(.2, "parse", "json.loads"), path(.1, "absent")]}
+
+
 def top_down():
     """Counters, as a paste from a machine that has them gives them."""
     counts = {**{name: value * 1e8 for name, value in TOP_DOWN.items()}, "slots": 1e10, "cycles": 2e9,
@@ -268,6 +276,14 @@ class Content(Case):
             marked = re.findall(r"<span class=term [^>]*>([^<]*)</span>", self.page(document).source)
             self.assertEqual((name in marked, "false sharing" in marked), (False, True), name)
 
+    def test_it_leads_with_the_terminals_answer(self):
+        lines = self.explain(with_hot_paths()).stdout.splitlines()
+        page = Page(self.path)
+        self.assertEqual([page.find("h1")[0]["text"], *(heading["text"] for heading in page.find("h2")[:2])],
+                         [lines[0], "Where the time goes", "Causes"])
+        self.assertEqual([(link["text"], link["href"]) for link in page.find("a") if "frame" in link["href"]],
+                         [("hash", "#frame-6"), ("parse", "#frame-4")])
+
     def test_a_diff_has_a_title_headings_and_links(self):
         page = self.page(documents()["diff"])
         self.assertEqual(page.find("title")[0]["text"], "cpuwhy diff: old against new")
@@ -440,6 +456,17 @@ class InChromium(Case):
         browser.press("Enter")
         self.assertEqual(browser.each(".frame.chosen, .flame .detail", f"[e.textContent.slice(0, 6), {in_sight}]"),
                          [["needle", True]] * 2)
+
+    def test_a_hot_path_opens_its_place_in_the_flame_graph(self):
+        browser = self.open(with_hot_paths())
+        for _ in range(2):
+            browser.point_at("td a", click=True)
+            browser.until("document.querySelector('.frame.chosen')")
+            self.assertEqual(self.widths(), [1, 1, 0, 0, 0, 1, 1])
+            self.assertEqual(browser.each(":focus", "[e.title, e.getBoundingClientRect().bottom < innerHeight]"),
+                             [["hash in app: 6 s, 60.0%", True]])
+            browser.press("Escape")
+            self.assertEqual(self.widths()[2], .3)
 
     def test_tables_sort_by_their_figures_and_go_back(self):
         shifts = [{"where": {"function": name}, "a_s": a_s, "b_s": 1} for name,

@@ -243,18 +243,24 @@ function animate(figure) {
     if (frameOf.has(target)) detail.textContent = target.title;
   }
 
+  function open(link) {
+    const frame = frames[/^#frame-(\d+)$/.exec(link.hash)?.[1]];
+    if (!frame) return;
+    zoom(frame);
+    frame.element.scrollIntoView({ block: "center" });
+    frame.element.focus();
+  }
+
   // An entry of the history that has no state is new: it may be a link to a frame.
   function arrive() {
-    const { state } = history, linked = frames[/^#frame-(\d+)$/.exec(location.hash)?.[1]];
+    const { state } = history;
     if (state) {
       input.value = state.search;
       search();
       zoom(frames[state.zoomed] ?? root);
       choose(frames[state.current] ?? root);
-    } else if (linked) {
-      zoom(linked);
-      figure.scrollIntoView();
-      linked.element.focus();
+    } else {
+      open(location);
     }
     remember();
   }
@@ -279,6 +285,7 @@ function animate(figure) {
   input.addEventListener("input", search);
   input.addEventListener("keydown", ({ key, shiftKey }) => key === "Enter" && stepBy(shiftKey ? -1 : 1));
   for (const type of ["click", "keyup", "input"]) figure.addEventListener(type, remember);
+  for (const link of all('a[href^="#frame-"]')) link.addEventListener("click", () => link.hash === location.hash && open(link));
   addEventListener("hashchange", arrive);
   addEventListener("pageshow", () => (history.state || location.hash) && arrive());
 }

@@ -145,6 +145,20 @@ static void render_differences(const Terminal *terminal, const GPtrArray *differ
     render_bearing(terminal, differences, BEARING_RULED_OUT, "ruled out", most);
 }
 
+static void render_undecided(const Terminal *terminal, const Comparison *comparison, const char *worse) {
+    const Side *a = &comparison->a, *b = &comparison->b;
+    const double by_cpu = (b->user_s + b->kernel_s) / (a->user_s + a->kernel_s);
+    g_autoptr(GString) advice =
+        g_string_new(comparison->pairs ? "More --runs or a longer --budget may settle it."
+                                       : "Give diff the two commands, and it repeats them until that is known.");
+    if (comparison_is_by(comparison, BY_ELAPSED) && isfinite(by_cpu))
+        g_string_append_printf(advice,
+                               " So may --by cpu, which other work disturbs less: b's median CPU time is %s a's.",
+                               format_ratio(by_cpu).text);
+    terminal_paragraph(terminal, STYLE_WARN, 0, "Undecided: b may be more than %g%% %s than a. %s",
+                       100 * comparison->limit, worse, advice->str);
+}
+
 static void render_gate(const Terminal *terminal, const Comparison *comparison) {
     const char *worse = comparison_is_by(comparison, BY_MEMORY)         ? "larger"
                         : comparison_is_by(comparison, BY_INSTRUCTIONS) ? "dearer in instructions"
@@ -160,10 +174,7 @@ static void render_gate(const Terminal *terminal, const Comparison *comparison) 
     else if (comparison->gate == GATE_PASSED)
         terminal_paragraph(terminal, STYLE_GOOD, 0, "Passed: b is at most %g%% %s than a.", percent, worse);
     else
-        terminal_paragraph(terminal, STYLE_WARN, 0, "Undecided: b may be more than %g%% %s than a. %s", percent, worse,
-                           comparison->pairs
-                               ? "More --runs, a longer --budget, --by cpu or --by instructions may settle it."
-                               : "Give diff the two commands, and it repeats them until that is known.");
+        render_undecided(terminal, comparison, worse);
 }
 
 static void render_pair(const Terminal *terminal, const Run *run) {

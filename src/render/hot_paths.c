@@ -100,7 +100,7 @@ void render_hot_paths(const Terminal *terminal, const Run *run) {
     const double starved = ratio(starvation_of(run).total_s, judged_seconds(run)),
                  unseen = ratio(run->profile->unseen_s, judged_seconds(run));
     double rest = 1 - starved - unseen;
-    Table *table = table_create(">||||");
+    Table *table = table_create_unheaded(">share|function|line|source|doing");
     for (guint row = 0; row < rows; row++) {
         const HotPath *path = paths->pdata[row];
         g_autofree char *function = function_of(path->where), *location = location_of(path->where),
@@ -108,6 +108,7 @@ void render_hot_paths(const Terminal *terminal, const Run *run) {
         g_autofree char *text = shortened(path->where ? path->where->text : NULL, width, false);
         table_cell(table, STYLE_PLAIN, path->share < 0.0095 ? "%.1f%%" : "%.0f%%", 100 * path->share);
         table_cell(table, STYLE_PLAIN, "%s", function);
+        table_link(table, path);
         table_cell(table, STYLE_PLAIN, "%s", location);
         table_cell(table, STYLE_DIM, "%s", text);
         table_cell(table, STYLE_PLAIN, "%s", doing);

@@ -63,46 +63,46 @@ typedef struct {
     char *text;
     double period, samples;
     GPtrArray *rows;
-} Branch;
+} Nest;
 
-static void branch_destroy(void *item) {
-    Branch *branch = item;
-    g_free(branch->text);
-    g_ptr_array_unref(branch->rows);
-    g_free(branch);
+static void nest_destroy(void *item) {
+    Nest *nest = item;
+    g_free(nest->text);
+    g_ptr_array_unref(nest->rows);
+    g_free(nest);
 }
 
-static int larger_branch_first(const void *a, const void *b) {
-    return larger_first((*(Branch *const *)a)->period, (*(Branch *const *)b)->period);
+static int larger_nest_first(const void *a, const void *b) {
+    return larger_first((*(Nest *const *)a)->period, (*(Nest *const *)b)->period);
 }
 
-static GPtrArray *branches_of(const GPtrArray *rows, OverviewKey key) {
-    GPtrArray *branches = g_ptr_array_new_with_free_func(branch_destroy);
+static GPtrArray *nests_of(const GPtrArray *rows, OverviewKey key) {
+    GPtrArray *nests = g_ptr_array_new_with_free_func(nest_destroy);
     g_autoptr(GHashTable) by_text = g_hash_table_new(g_str_hash, g_str_equal);
     FOR_EACH (OverviewRow, row, rows) {
         g_autofree char *text = text_of(row, key) ?: g_strdup("");
-        Branch *branch = g_hash_table_lookup(by_text, text);
-        if (!branch) {
-            branch = g_memdup2(&(Branch){g_steal_pointer(&text), .rows = g_ptr_array_new()}, sizeof *branch);
-            g_hash_table_insert(by_text, branch->text, branch);
-            g_ptr_array_add(branches, branch);
+        Nest *nest = g_hash_table_lookup(by_text, text);
+        if (!nest) {
+            nest = g_memdup2(&(Nest){g_steal_pointer(&text), .rows = g_ptr_array_new()}, sizeof *nest);
+            g_hash_table_insert(by_text, nest->text, nest);
+            g_ptr_array_add(nests, nest);
         }
-        branch->period += row->period, branch->samples += row->samples;
-        g_ptr_array_add(branch->rows, row);
+        nest->period += row->period, nest->samples += row->samples;
+        g_ptr_array_add(nest->rows, row);
     }
-    g_ptr_array_sort(branches, larger_branch_first);
-    return branches;
+    g_ptr_array_sort(nests, larger_nest_first);
+    return nests;
 }
 
 static void add_nested(const View *view, const GPtrArray *rows, guint level) {
     if (level == view->report->keys->len) return;
-    g_autoptr(GPtrArray) branches = branches_of(rows, key_at(view, level));
-    FOR_EACH (const Branch, branch, branches) {
-        if (!is_shown(view, branch->period)) break;
-        add_share(view, NESTING * (int)level, branch->period);
-        if (view->style->with_samples) table_cell(view->cells, STYLE_PLAIN, "%.0f", branch->samples);
-        table_cell(view->cells, STYLE_PLAIN, "%*s%s", NESTING * (int)level, "", branch->text);
-        add_nested(view, branch->rows, level + 1);
+    g_autoptr(GPtrArray) nests = nests_of(rows, key_at(view, level));
+    FOR_EACH (const Nest, nest, nests) {
+        if (!is_shown(view, nest->period)) break;
+        add_share(view, NESTING * (int)level, nest->period);
+        if (view->style->with_samples) table_cell(view->cells, STYLE_PLAIN, "%.0f", nest->samples);
+        table_cell(view->cells, STYLE_PLAIN, "%*s%s", NESTING * (int)level, "", nest->text);
+        add_nested(view, nest->rows, level + 1);
     }
 }
 

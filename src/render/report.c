@@ -129,6 +129,7 @@ void render_report(const Terminal *terminal, const Run *run) {
         render_rates(terminal, run);
         render_hot_paths(terminal, run);
         render_processes(terminal, run);
+        if (run->findings->len) terminal_page_heading(terminal, "Causes");
         const bool found = render_findings(terminal, run->findings, "the time") > 0;
         const bool mostly_unexplained = !found || is_mostly_unexplained(run);
         const bool blind = profile->unseen_s > 0.9 * judged_seconds(run);

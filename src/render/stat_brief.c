@@ -40,9 +40,9 @@ static void print_row(const Terminal *terminal, const Run *run, const CountedPar
         const Metric *metric = part ? metric_find(part->metrics, whole->name) : NULL;
         const bool known = metric && !isnan(metric->value);
         Formatted value = known ? format_metric(metric) : (Formatted){"-"};
-        if (separator)
-            g_snprintf(value.text, sizeof value.text, known ? "%.6g" : "",
-                       known ? metric->value * (metric_is_share(metric) ? 100 : 1) : 0);
+        if (separator) *value.text = '\0';
+        if (separator && known)
+            g_snprintf(value.text, sizeof value.text, "%.6g", metric->value * (metric_is_share(metric) ? 100 : 1));
         add_field(line, separator, MAX(COLUMN_WIDTH, (int)strlen(whole->name)), part ? value.text : whole->name);
     }
     g_string_truncate(line, line->len - MIN(line->len, strlen(separator ?: "  ")));

@@ -35,6 +35,10 @@ void table_cell(Table *table, Style style, const char *format, ...) {
     g_array_append_val(table->cells, cell);
 }
 
+void table_link(Table *table, const HotPath *path) {
+    g_array_index(table->cells, TableCell, table->cells->len - 1).path = path;
+}
+
 guint table_rows(const Table *table) {
     return (table->cells->len + table->columns - 1) / table->columns;
 }

@@ -1,11 +1,13 @@
 /* Aligned tables. */
 #pragma once
 
+#include "model/hot_path.h"
 #include "render/terminal.h"
 
 typedef struct {
     char *text;
     Style style;
+    const HotPath *path; /* see table_link */
 } TableCell;
 
 struct Table {
@@ -29,6 +31,9 @@ void table_explain(Table *table, const char *meaning);
 
 /* Fills the next cell, starting a new row after the last column. */
 void table_cell(Table *table, Style style, const char *format, ...) G_GNUC_PRINTF(3, 4);
+
+/* On a page, the last cell leads to this path's place in the flame graph. The path must outlast the table. */
+void table_link(Table *table, const HotPath *path);
 
 /* Prints the table, unless it has no rows, and frees it. */
 void table_finish(Table *table, const Terminal *terminal, int indent);

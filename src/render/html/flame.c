@@ -102,7 +102,8 @@ static void add_frame(Page *page, const Flame *flame, const Frame *frame) {
     const double a = amount(node->before), b = amount(node->total), change = ratio(b - a, fmax(a, b));
     const bool changed = flame->compares && fabs(change) >= LEAST_CHANGE;
     guint module;
-    page_add(page, "<div class=\"frame%s ", is_blamed(page->run, node) ? " blamed" : "");
+    page_add(page, "<div id=frame-%u class=\"frame%s ", (guint)(frame - frame_at(flame, 0)),
+             is_blamed(page->run, node) ? " blamed" : "");
     if (node->module && g_ptr_array_find_with_equal_func(flame->modules, node->module, g_str_equal, &module))
         page_add(page, "s%u", module);
     else

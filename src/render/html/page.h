@@ -76,6 +76,9 @@ void draw_flame(Page *page, const void *run);
 void draw_top_down(Page *page, const void *subject); /* an array of Metric */
 void draw_topology(Page *page, const void *subject); /* a Machine */
 
+/* The number of the flame graph's frame that holds the most of a path's time, or 0 if none does. */
+guint flame_frame_of(const Run *run, const HotPath *path);
+
 /* How many series can be told apart: the stylesheet has s0 to s7, and `rest` for all others. */
 enum { COLOURS = 8 };
 

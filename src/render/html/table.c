@@ -42,7 +42,11 @@ static void add_cell(Page *page, TableCell cell, const Column *column) {
     if (!isnan(share)) page_add(page, " share\" style=\"--share:%.1f%%", 100 * share);
     page_add(page, "\" data-label=\"%s\">", column->right ? column->heading : "");
     page_add_start(page, cell.text, indent);
-    page_add_prose(page, cell.text + indent);
+    const guint frame = cell.path ? flame_frame_of(page->run, cell.path) : 0;
+    if (frame)
+        page_add(page, "<a href=\"#frame-%u\" title=\"Show it in the flame graph\">%s</a>", frame, cell.text + indent);
+    else
+        page_add_prose(page, cell.text + indent);
     page_add(page, "</td>");
 }
 
