@@ -14,7 +14,10 @@
 #include "replay/replay_scheduler.h"
 #include "symbols/kernel_locks.h"
 
-#define KERNEL_LOCKS_AFTER_S 0.05 /* in the kernel, with several threads running; reading its symbols takes as long */
+#include <sys/resource.h>
+
+#define STARVED_PATIENCE_S 3.0    /* after which a replay is worth its many turns in the queue */
+#define KERNEL_LOCKS_AFTER_S 0.15 /* in the kernel, with several threads running; reading its symbols takes as long */
 
 struct Profiler {
     ProfilerOptions options;
@@ -47,6 +50,8 @@ static void take_sample(void *context, const Sample *sample, const StackWalk *wa
         aggregate_sample(aggregator, sample, aggregator_stack_in(aggregator, process, walk->frames, walk->depth));
     if (sample->kind <= SAMPLE_KERNEL) process_tally_sampled(profiler->processes, process);
     if (sample->kind > SAMPLE_KERNEL || is_interpreted(process)) return;
+    /* A runtime that stops all its threads for each collection waits for whichever a replay has displaced. */
+    if (process_runtime(process) && !pacer_has_spare_cpu(collector_pacer(profiler->collector))) return;
     register_history_add(sample->thread, sample);
     replay_scheduler_offer(profiler->scheduler, sample, stats);
 }
@@ -61,7 +66,11 @@ static void take_wait(void *context, const WaitSample *wait) {
 }
 
 static void take_record(void *context, const PerfRecord *record) {
-    process_tally_follow(((Profiler *)context)->processes, record);
+    Profiler *profiler = context;
+    const Thread *ended =
+        record->type == PERF_RECORD_EXIT ? program_find_thread(&profiler->program, record->task.tid) : NULL;
+    process_tally_follow(profiler->processes, record);
+    if (ended && ended->process->live_threads == 1) replay_scheduler_part(profiler->scheduler, ended);
 }
 
 static void take_replayed_call(void *context, Thread *thread, const Registers *registers, const uint8_t *bytes,
@@ -133,9 +142,14 @@ void profiler_work(Profiler *profiler, double most_s) {
     if (profiler->started) {
         const CollectorStatus status = collector_status(profiler->collector);
         const Pacer *pacer = collector_pacer(profiler->collector);
-        const ReplayConditions conditions = {now_s() - pacer->start_s,       profiler->aggregator.user_s,
-                                             status.concurrency.running,     pacer_has_spare_cpu(pacer),
-                                             status.method == METHOD_PTRACE, pacer->attached};
+        const ReplayConditions conditions = {now_s() - pacer->start_s,
+                                             profiler->aggregator.user_s,
+                                             status.concurrency.running,
+                                             pacer_has_spare_cpu(pacer),
+                                             status.method == METHOD_PTRACE,
+                                             pacer->attached,
+                                             pacer_is_crowded(pacer) && getpriority(PRIO_PROCESS, 0) > PRIO_MIN &&
+                                                 now_s() - pacer->start_s < STARVED_PATIENCE_S};
         most_s = fmin(most_s, replay_scheduler_work(profiler->scheduler, &conditions));
         load_kernel_locks_if_due(profiler, &status);
     }

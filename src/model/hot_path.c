@@ -5,8 +5,9 @@ SCHEMA(callee_schema, Callee, REQUIRED(Callee, name), FIELD(Callee, seconds), FI
 SCHEMA(trends_schema, Trends, MAYBE(Trends, scan), MAYBE(Trends, pace), MAYBE(Trends, beside));
 
 SCHEMA(source_loop_schema, SourceLoop, RECORD(SourceLoop, growth, trends_schema),
-       OPTIONAL(SourceLoop, where, place_schema), FIELD(SourceLoop, line), REQUIRED(SourceLoop, header),
-       REQUIRED(SourceLoop, body), FIELD(SourceLoop, outer, FEW));
+       OPTIONAL(SourceLoop, where, place_schema), OPTIONAL(SourceLoop, outer_where, place_schema),
+       FIELD(SourceLoop, line), REQUIRED(SourceLoop, header), REQUIRED(SourceLoop, body),
+       FIELD(SourceLoop, outer, FEW));
 
 SCHEMA(hot_path_schema, HotPath, MAYBE(HotPath, share), FIELD(HotPath, under), OPTIONAL(HotPath, where, place_schema),
        OPTIONAL(HotPath, caller, place_schema), FIELD(HotPath, seconds), FIELD(HotPath, kernel_s),

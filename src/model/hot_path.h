@@ -24,8 +24,9 @@ typedef struct {
     Place *where; /* the line in it that the path is, or is called from */
     int64_t line; /* its first, which is `header` */
     char *header, *body;
-    GPtrArray *outer; /* the headers of the loops around it, in its function and its callers */
-    Trends growth;    /* of all its lines */
+    Place *outer_where; /* the same in the next caller that is in a loop, or NULL */
+    GPtrArray *outer;   /* the headers of the loops around it, in its function and its callers */
+    Trends growth;      /* of all its lines */
 } SourceLoop;
 
 typedef struct {

@@ -2,8 +2,9 @@
 
 const char *const method_names[] = {"accounting", "ptrace", "perf", NULL};
 
-const char *const thread_role_frames[] = {NULL, "[garbage collector]", "[just-in-time compiler]",
-                                          "[runtime's housekeeping]", NULL};
+const char *const thread_role_frames[] = {
+    NULL, "[garbage collector]",    "[just-in-time compiler]", "[runtime's housekeeping]",
+    NULL, "[no line could be read]"};
 
 const char *const activity_names[] = {"allocating", "calling", "locking",  "kernel-lock", "faulting",    "locked-out",
                                       "sleeping",   "on-disk", "on-pipe",  "on-socket",   "on-terminal", "on-events",

@@ -21,6 +21,7 @@ typedef enum {
     THREAD_COMPILING,  /* just in time */
     THREAD_OF_RUNTIME, /* its scheduler, timers and other housekeeping */
     THREAD_IDLE,       /* one of the runtime's, with nothing to do: this is no wait of the program's */
+    THREAD_UNREAD,     /* the program's, but it had moved on before its frames could be read */
 } ThreadRole;
 
 /* The frame that stands for each in a stack, or NULL; and the modules of those frames, and of commands' frames. */

@@ -72,7 +72,7 @@ void aggregate_wait(Aggregator *aggregator, const Thread *thread, Stack *stack, 
     aggregator->serves |= note->for_work;
     buckets_spread(&aggregator->cpu_timeline, from_s - aggregator->start_s, to_s - aggregator->start_s,
                    note->running_ns * 1e-9);
-    const bool for_lock = note->kind == WAIT_LOCK || queued_for_lock;
+    const bool for_lock = (note->kind == WAIT_LOCK || queued_for_lock) && !(stack && stack->roles & ROLE_RUNTIME);
     if (stack) note_purpose(thread, stack, note, seconds);
     if (!stack || !(idle_s > 0 || for_lock || note->delayed_acks)) return;
     Activity *activity = aggregator_activity(aggregator, for_lock ? ACTIVITY_LOCKED_OUT : activity_for(note->kind),

@@ -10,7 +10,7 @@
 #define LONGEST_CROWDED_LOOK_S 0.0002
 #define PAUSE_BEFORE_START_S 0.02
 
-enum { RUNNING_POLLED_A_CPU = 6 };
+enum { RUNNING_POLLED_A_CPU = 6, FEWEST_RUNNING_POLLED = 48 };
 
 struct Collector {
     CollectorOptions options;
@@ -191,7 +191,7 @@ static void look(Collector *collector) {
     if (sampler->sends_switches)
         wait_tracker_look(collector->waits, pacer_is_crowded(pacer) ? LONGEST_CROWDED_LOOK_S : LONGEST_LOOK_S);
     else
-        scan(collector, RUNNING_POLLED_A_CPU * pacer->cpus);
+        scan(collector, MAX(RUNNING_POLLED_A_CPU * pacer->cpus, FEWEST_RUNNING_POLLED));
     collector->next_look_s =
         now_s() + pacer_look_interval_s(pacer, sampler, clock_seconds(CLOCK_THREAD_CPUTIME_ID) - spent_s);
 }
@@ -199,6 +199,7 @@ static void look(Collector *collector) {
 /* A runtime whose frames are on the heap can be read only while its thread stands still. Without ptrace, that is while
  * cpuwhy has its CPU. */
 static void choose_cpu(Collector *collector) {
+    if (pacer_is_crowded(&collector->pacer)) observer_hurry(&collector->observer);
     if (collector->sampler->wants_still)
         observer_join(&collector->observer, collector->still_cpu);
     else
@@ -233,8 +234,7 @@ void collector_finish(Collector *collector) {
     Sampler *sampler = collector->sampler;
     if (!collector->waits) return;
     sampler->kind->finish(sampler);
-    if (collector->options.client.wait && !sampler->sends_switches && !pacer_is_crowded(&collector->pacer))
-        scan(collector, G_MAXINT);
+    if (collector->options.client.wait && !sampler->sends_switches) scan(collector, G_MAXINT);
     collector->status.concurrency = *wait_tracker_concurrency(collector->waits);
     collector->status.calls_hidden = wait_tracker_finish(g_steal_pointer(&collector->waits));
     observer_deinit(&collector->observer);

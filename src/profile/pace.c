@@ -15,25 +15,29 @@ enum {
     MOST_BUSY_WHEN_MEDIUM = 30,
     RUNNING_A_CPU_WHEN_CROWDED = 4,
     SWITCHES_A_CPU_WHEN_SLOW = 4000, /* a second: each may stop and start a fast timer */
-    MOST_SWITCHES_FOLLOWED = 40000,  /* a second */
+    FREQUENT_SWITCHES = 1000,
+    MOST_SWITCHES_FOLLOWED = 40000, /* a second */
 };
 
 void pacer_note_sample(Pacer *pacer, const Sample *sample, const StackWalk *walk) {
     const Runtime *runtime = process_runtime(sample->thread->process);
     const bool filled_copy = sample->record && sample->stack_bytes >= SHALLOW_STACK_BYTES;
-    pacer->needs_deep_stacks |= (runtime && (runtime->stack_bytes || runtime->needs_still)) ||
-                                (filled_copy && !walk->whole && sample->time_s > pacer->start_s + SHORT_RUN_S / 8);
-    if (sample->still) pacer->credit_s -= HAND_OVER_S;
+    pacer->needs_deep_stacks |=
+        runtime || (filled_copy && !walk->whole && sample->time_s > pacer->start_s + SHORT_RUN_S / 8);
+    if (sample->still || (!sample->record && !pacer_has_spare_cpu(pacer)))
+        pacer->credit_s -= HAND_OVER_S * (sample->record ? 1 : 2);
     pacer->still_share += ((runtime && runtime->needs_still) - pacer->still_share) / 4;
 }
 
 void pacer_charge(Pacer *pacer, double seconds) {
     if (!pacer_has_spare_cpu(pacer))
-        pacer->credit_s -= fmin(seconds, LONGEST_CHARGE_S) / (pacer->still_share < 0.5 ? pacer->cpus : 1);
+        pacer->credit_s -= fmin(seconds, LONGEST_CHARGE_S) / (pacer->holding ? 1 : pacer->cpus);
 }
 
 bool pacer_has_spare_cpu(const Pacer *pacer) {
-    return pacer->running < pacer->cpus - 0.6 && pacer->still_share < 0.5;
+    const double needed =
+        pacer->running + (pacer->switches_per_s > FREQUENT_SWITCHES ? 1 : 0); /* others are about to wake */
+    return needed < pacer->cpus - 0.6 && !pacer->holding;
 }
 
 bool pacer_is_crowded(const Pacer *pacer) {
@@ -42,6 +46,8 @@ bool pacer_is_crowded(const Pacer *pacer) {
 
 static void follow_load(Pacer *pacer, const Concurrency *concurrency) {
     const double now = now_s();
+    if (concurrency->running > RUNNING_A_CPU_WHEN_CROWDED * pacer->cpus)
+        pacer->running = concurrency->running; /* there may be no next chance */
     pacer->running += (concurrency->running - pacer->running) * fmin((now - pacer->updated_s) / SMOOTHING_S, 1);
     pacer->credit_s = CLAMP(pacer->credit_s + (now - pacer->updated_s) * COST_SHARE / (1 + pacer->attached),
                             -MOST_CREDIT_S, MOST_CREDIT_S);
@@ -58,6 +64,9 @@ static Pace pace_for(const Pacer *pacer, const Sampler *sampler) {
     const bool switches_often =
         sampler->sends_records && pacer->switches_per_s > SWITCHES_A_CPU_WHEN_SLOW * fmax(busy, 1);
     const bool is_long = now_s() - pacer->start_s > 3 * SHORT_RUN_S;
+    if (pacer_is_crowded(pacer) && !pacer->needs_deep_stacks && !pacer->attached &&
+        now_s() - pacer->start_s < SHORT_RUN_S)
+        return PACE_CROWD;
     if (pacer_is_crowded(pacer) || busy > MOST_BUSY_WHEN_MEDIUM || switches_often) return PACE_SLOW;
     if (!sampler->sends_records && (is_long || (pacer->attached && !pacer_has_spare_cpu(pacer)))) return PACE_SLOW;
     const bool fast = pacer->pace == PACE_FAST && !pacer->attached && !pacer->needs_deep_stacks &&
@@ -70,9 +79,15 @@ static Pace pace_for(const Pacer *pacer, const Sampler *sampler) {
 void pacer_update(Pacer *pacer, const Concurrency *concurrency, Sampler *sampler) {
     follow_load(pacer, concurrency);
     sampler->pace = pacer->pace = pace_for(pacer, sampler);
-    sampler->wants_still = pacer->still_share >= 0.5 && sampler->sends_records && !pacer_is_crowded(pacer) &&
+    sampler->wants_prompt = pacer->still_share >= 0.5 && !pacer_is_crowded(pacer);
+    sampler->wants_still = sampler->wants_prompt && sampler->sends_records &&
+                           pacer->switches_per_s < FREQUENT_SWITCHES &&
                            (!sampler->options.events || sampler->options.with_twin);
-    if (!pacer->every_wait && pacer->switches_per_s > MOST_SWITCHES_FOLLOWED) sampler->wants_switches = false;
+    pacer->holding = sampler->sends_records ? sampler->wants_still : sampler->wants_prompt;
+    const bool is_dear = pacer->switches_per_s > MOST_SWITCHES_FOLLOWED / 8.0 && pacer->running > pacer->cpus - 0.8 &&
+                         pacer->credit_s < 0;
+    if (!pacer->every_wait && (is_dear || pacer->switches_per_s > MOST_SWITCHES_FOLLOWED))
+        sampler->wants_switches = false;
 }
 
 /* Whoever asks for every wait, or for a rate of stops, has chosen their own cost. The interval varies so as not to keep

@@ -12,6 +12,7 @@ typedef struct {
 
     bool needs_deep_stacks;
     double still_share; /* of recent samples, that were of a runtime which has to be read while it stands still */
+    bool holding;       /* such a thread waits while cpuwhy reads it */
     double running;     /* threads, lately */
     double switches_per_s;
     double rated_s;   /* when that was worked out, */

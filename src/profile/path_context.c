@@ -15,7 +15,9 @@ static void read_line(HotPath *path, CodeAddress code, const SourceFrame *frame,
     const int header = lines ? enclosing_loop(lines, frame->line) : 0;
     g_autofree char *text = lines ? code_on_line(lines, frame->line) : NULL;
     if (text && innermost) add_definitions(lines, text, path->definitions);
-    if (header && path->loop) add_outer_loops(path->loop, lines, header);
+    const bool is_another = header && path->loop && frame->line != path->loop->where->line;
+    if (is_another && !path->loop->outer_where) path->loop->outer_where = place_of_frame(code, frame);
+    if (is_another) add_outer_loops(path->loop, lines, header);
     if (!header || path->loop) return;
     SourceLoop *loop = path->loop = schema_create(&source_loop_schema);
     loop->where = place_of_frame(code, frame);

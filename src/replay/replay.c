@@ -19,7 +19,8 @@
 enum {
     STEPS_HELD = MOST_REPLAY_STEPS + 10000, /* the stepper runs on to its next stop */
     FEWEST_STEPS = 16,
-    MOST_STEPS_ASTRAY = 20000, /* with no sampled instruction among them */
+    FEWEST_POSTHUMOUS_STEPS = 2000, /* a shorter one soon needed memory that has gone */
+    MOST_STEPS_ASTRAY = 20000,      /* with no sampled instruction among them */
     INSTRUCTION_CACHE = 4096,
     MAX_RATES = 256,
     MAX_TIMED_INSTRUCTIONS = 1000,
@@ -51,7 +52,7 @@ typedef struct {
     Trace trace;
     size_t last_sampled;
     uint64_t thread_pointer, next_pc, unknown;
-    bool mappings_fresh, at_call, spinning, met_generated;
+    bool mappings_fresh, at_call, spinning, met_generated, posthumous;
     Registers call_registers;
     IpcEstimator *rate;
     SpinWatch spin;
@@ -125,10 +126,22 @@ static void overlay(uint8_t *onto, uint64_t onto_address, size_t onto_bytes, con
     if (start < end) memcpy(onto + (start - onto_address), from + (start - from_address), end - start);
 }
 
+/* Of a process that has ended, there is only its code and the sample's stack. */
+static size_t read_remains(Replay *replay, uint64_t address, uint8_t *bytes, size_t count) {
+    const Sample *sample = replay->sample;
+    const uint64_t stack = registers_stack_pointer(&sample->registers);
+    const CodeAddress code = space_code(replay->trace.thread->process->space, address);
+    const bool on_stack = address + count > stack - RED_ZONE_BYTES && address < stack + sample->stack_bytes;
+    memset(bytes, 0, count);
+    if (on_stack) overlay(bytes, address, count, sample->stack, stack, sample->stack_bytes);
+    return on_stack || (code.module && module_read(code.module, code.offset, bytes, count)) ? count : 0;
+}
+
 /* The program's memory as it is now, but for the top of the stack, which is as it was. */
 static size_t read_program(void *context, uint64_t address, void *bytes, size_t count) {
     Replay *replay = context;
     const Sample *sample = replay->sample;
+    if (replay->posthumous) return read_remains(replay, address, bytes, count);
     const Mapping *mapping = mapping_at(replay, address);
     if (!memory_is_safe_to_read(mapping)) return 0;
     errno = 0;
@@ -226,7 +239,7 @@ static void learn(Replayer *replayer, Replay *replay) {
     if (replay->at_call) note_system_call(replay, sandbox);
     const double rate = ipc_estimator_finish(replay->rate, trace->thread, sandbox);
     if (trace->count - replay->last_sampled > MOST_STEPS_ASTRAY) trace->count = replay->last_sampled;
-    if (trace->count < FEWEST_STEPS) return;
+    if (trace->count < (replay->posthumous ? FEWEST_POSTHUMOUS_STEPS : FEWEST_STEPS)) return;
     for (size_t i = 0; replay->spinning && i < replay->spin.lap_steps; i++)
         trace->steps[trace->count - 1 - i].stats->spins++;
     trace->warm = trace->count / 2;
@@ -285,6 +298,7 @@ void replayer_run(Replayer *replayer, pid_t tid, const Sample *sample, ReplayLen
                        .thread_pointer = sample->extras ? sample->extras->thread_pointer : thread_pointer_of(thread),
                        .unknown = sample->extras ? 0 : VECTOR_SLOTS,
                        .rate = rate,
+                       .posthumous = !task_is_alive(tid, false),
                        .red_zone = red_zone};
     const StepperJob job = {.registers = &sample->registers,
                             .extras = sample->extras,

@@ -24,7 +24,9 @@ struct ReplayScheduler {
     double topped_up_s, next_clock_s; /* the first is an age */
     double offered_s;                 /* when a sample was last worth replaying */
     GArray *clocks;
-    bool due, several_running;
+    bool due, several_running, starved;
+    size_t kept_samples;
+    uint64_t kept_image;                /* of the process that the candidate is kept for until it ends, or 0 */
     pid_t last_replayed, candidate_tid; /* the second is 0 while there is none */
     Sample candidate;                   /* it points to the two below */
     ThreadExtras extras;
@@ -47,6 +49,7 @@ void replay_scheduler_destroy(ReplayScheduler *scheduler) {
 
 static void keep_candidate(ReplayScheduler *scheduler, const Sample *sample) {
     scheduler->candidate_tid = sample->thread->tid;
+    scheduler->kept_image = 0;
     scheduler->candidate = *sample;
     scheduler->candidate.record = NULL;
     scheduler->candidate.stack = memcpy(scheduler->stack, sample->stack, sample->stack_bytes);
@@ -62,6 +65,12 @@ void replay_scheduler_offer(ReplayScheduler *scheduler, const Sample *sample, co
     scheduler->offered_s = now_s();
     scheduler->novelty += ((stats->replays < ENOUGH_REPLAYS) - scheduler->novelty) / 32;
     const bool had_its_turn = tid == scheduler->last_replayed && scheduler->several_running && g_random_int_range(0, 8);
+    if (scheduler->starved && !replayer_results(scheduler->replayer)->replays &&
+        stats->time->samples >= scheduler->kept_samples) {
+        keep_candidate(scheduler, sample);
+        scheduler->kept_image = sample->thread->process->image;
+        scheduler->kept_samples = stats->time->samples;
+    }
     if (scheduler->due && !had_its_turn && now_s() - sample->time_s < STALE_S) keep_candidate(scheduler, sample);
 }
 
@@ -97,6 +106,12 @@ static void top_up(ReplayScheduler *scheduler, const ReplayConditions *condition
 }
 
 double replay_scheduler_work(ReplayScheduler *scheduler, const ReplayConditions *conditions) {
+    scheduler->starved = conditions->starved;
+    if (conditions->starved) {
+        scheduler->due = false;
+        scheduler->candidate_tid = 0;
+        return INFINITY;
+    }
     const bool can_be_fresher = !conditions->by_ptrace && conditions->spare_cpu;
     if (scheduler->candidate_tid && (!can_be_fresher || now_s() - scheduler->candidate.time_s < FRESH_S))
         replay(scheduler, conditions);
@@ -106,6 +121,13 @@ double replay_scheduler_work(ReplayScheduler *scheduler, const ReplayConditions 
     scheduler->due = scheduler->credit_s > 0 && conditions->user_s >= FIRST_REPLAY_S &&
                      now_s() - scheduler->offered_s < 5 * STALE_S && replayer_ready(scheduler->replayer);
     return scheduler->due && conditions->running && can_be_fresher ? FRESH_S / 2 : INFINITY;
+}
+
+void replay_scheduler_part(ReplayScheduler *scheduler, const Thread *last) {
+    if (scheduler->kept_image != last->process->image || replayer_results(scheduler->replayer)->replays) return;
+    scheduler->candidate_tid = last->tid;
+    for (int i = 0; i < ENOUGH_REPLAYS; i++) replay(scheduler, &(ReplayConditions){0});
+    scheduler->candidate_tid = 0;
 }
 
 double replay_scheduler_clock_hz(ReplayScheduler *scheduler) {

@@ -19,10 +19,15 @@ typedef struct {
     bool spare_cpu;
     bool by_ptrace; /* then no samples are taken during a replay */
     bool attached;
+    bool starved; /* cpuwhy gets too little of a CPU to finish a replay */
 } ReplayConditions;
 
 /* Replays if that is due. Returns how soon it would like the next samples. */
 double replay_scheduler_work(ReplayScheduler *scheduler, const ReplayConditions *conditions);
+
+/* For a process whose last thread is ending. If it has left no chance to replay it, that is done now, from its files
+ * and a sample's stack: enough for a loop that keeps its data in registers. */
+void replay_scheduler_part(ReplayScheduler *scheduler, const Thread *last);
 
 /* The core's clock, as measured after replays; NAN if there were none. */
 double replay_scheduler_clock_hz(ReplayScheduler *scheduler);

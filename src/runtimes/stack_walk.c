@@ -137,6 +137,12 @@ void stack_walk_with(const Runtime *runtime, void *state, StackWalk *walk) {
     if (!walk->depth) walk->frames[walk->depth++] = pc;
 }
 
+static bool is_unread(const StackWalk *walk) {
+    for (size_t i = 0; i < walk->depth; i++)
+        if (address_is_source(walk->frames[i])) return false;
+    return !walk->whole && !walk->blocked && walk->role == THREAD_OF_PROGRAM;
+}
+
 /* As an outermost frame, it goes wherever the stack does. */
 static void add_role(StackWalker *walker, StackWalk *walk) {
     if (!thread_role_frames[walk->role]) return;
@@ -159,6 +165,7 @@ void stack_walk(StackWalker *walker, Thread *thread, StackWalk *walk) {
     walk->thread_name = thread->name;
     stack_walk_with(attachment->runtime, attachment->state, walk);
     count_unread(walker, attachment, walk);
+    if (attachment->runtime && !attachment->runtime->compiled_ahead && is_unread(walk)) walk->role = THREAD_UNREAD;
     add_role(walker, walk);
     launch_site_add(thread->process, walk);
 }

@@ -1,6 +1,7 @@
 #include "sampling/observer_affinity.h"
 
 #include <sched.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -41,6 +42,7 @@ void observer_init(ObserverAffinity *observer, pid_t helper) {
 void observer_deinit(ObserverAffinity *observer) {
     move_to(observer, &observer->allowed);
     set_slice(0, 0);
+    if (observer->hurried) setpriority(PRIO_PROCESS, 0, observer->niceness);
 }
 
 void observer_avoid(ObserverAffinity *observer, const Program *program) {
@@ -54,4 +56,12 @@ void observer_join(ObserverAffinity *observer, int cpu) {
     Cpus only = {0};
     cpus_add(&only, cpu);
     if (cpus_has(&observer->allowed, cpu)) move_to(observer, &only);
+}
+
+void observer_hurry(ObserverAffinity *observer) {
+    if (observer->hurried) return;
+    observer->hurried = true;
+    observer->niceness = getpriority(PRIO_PROCESS, 0);
+    setpriority(PRIO_PROCESS, 0, PRIO_MIN);
+    if (observer->helper) setpriority(PRIO_PROCESS, observer->helper, PRIO_MIN);
 }

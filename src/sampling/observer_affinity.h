@@ -7,6 +7,8 @@
 
 typedef struct {
     Cpus allowed, chosen;
+    int niceness;
+    bool hurried;
     pid_t helper; /* a process that goes wherever cpuwhy does, or 0 */
 } ObserverAffinity;
 
@@ -20,3 +22,7 @@ void observer_avoid(ObserverAffinity *observer, const Program *program);
 
 /* Moves to just this one, if it is allowed. */
 void observer_join(ObserverAffinity *observer, int cpu);
+
+/* Among hundreds of busy threads cpuwhy's fair share of a CPU is too little to keep up. This asks for more, which only
+ * a privileged user is given. */
+void observer_hurry(ObserverAffinity *observer);

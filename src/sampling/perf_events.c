@@ -2,11 +2,11 @@
 
 #include "linux/perf_rings.h"
 
-enum { FAULTS_PER_SAMPLE = 199 };
+enum { FAULTS_PER_SAMPLE = 199, CROWD_STACK_BYTES = 768 };
 
 /* Not round numbers, so as not to keep step with the program's own timers. The slowest is slower than the kernel's
  * tick, so a context switch seldom has to reprogram the CPU's timer, which in a guest takes microseconds. */
-static const int timer_hz[PACES] = {1999, 401, 97};
+static const int timer_hz[PACES] = {1999, 401, 97, 1499};
 
 static Event *software_event(const char *name, uint64_t config) {
     Event *event = event_create(name);
@@ -48,8 +48,10 @@ static Event *tracker_create(const SamplerOptions *options) {
 static Event *paced_timer(const SamplerOptions *options, Pace pace) {
     const bool shallow = pace == PACE_FAST && !options->deep_stacks;
     Event *timer = with_stacks(software_event("cpu-clock", PERF_COUNT_SW_CPU_CLOCK), 1000000000 / timer_hz[pace],
-                               shallow ? SHALLOW_STACK_BYTES : MOST_STACK_BYTES);
-    timer->attr.wakeup_events = pace != PACE_FAST;
+                               pace == PACE_CROWD ? CROWD_STACK_BYTES
+                               : shallow          ? SHALLOW_STACK_BYTES
+                                                  : MOST_STACK_BYTES);
+    timer->attr.wakeup_events = pace == PACE_MEDIUM || pace == PACE_SLOW;
     return timer;
 }
 

@@ -265,7 +265,7 @@ static double work(Sampler *base) {
     if (sampler->started) heed_caller(sampler);
     drop_dead_alarms(sampler);
     perf_rings_drain(sampler->rings, take_record, sampler);
-    base->must_be_prompt = base->options.events || base->wants_still;
+    base->must_be_prompt = base->options.events || base->wants_prompt;
     return now_s() + (sampler->lost_alarms ? PAUSE_WITHOUT_ALARMS_S : LONGEST_PAUSE_S);
 }
 

@@ -26,8 +26,9 @@ typedef struct {
     Tracer tracer;   /* one that is the program's parent already; the sampler takes it */
 } SamplerOptions;
 
-/* Short runs need many samples a second; long runs, and programs that leave cpuwhy no CPU, need a low cost. */
-typedef enum { PACE_FAST, PACE_MEDIUM, PACE_SLOW, PACES } Pace;
+/* Short runs need many samples a second; long runs, and programs that leave cpuwhy no CPU, need a low cost. In a crowd
+ * of short-lived threads each must still be caught, and the samples must wait for cpuwhy, so they have little stack. */
+typedef enum { PACE_FAST, PACE_MEDIUM, PACE_SLOW, PACE_CROWD, PACES } Pace;
 
 typedef struct Sampler Sampler;
 
@@ -52,6 +53,7 @@ struct Sampler {
     /* Set by the caller, and heeded from the next call to `work`. */
     Pace pace;
     bool wants_still;    /* cpuwhy is on the CPU of a thread that had best not run on before its sample is handled */
+    bool wants_prompt;   /* samples had best be handled at once */
     bool wants_switches; /* once cleared, it stays so */
 
     /* Set by the sampler. */

@@ -20,10 +20,10 @@
 #define REPORT_PATIENCE_S 2.0
 #define FAULT_S 2e-6 /* at most, for a small page */
 
-enum { MOST_AWAITED = 48, RUNNING_A_CPU_WHEN_CROWDED = 2 };
+enum { MOST_AWAITED = 160, RUNNING_A_CPU_WHEN_CROWDED = 2 };
 
 /* Each stop costs the program some tens of microseconds. */
-static const double stop_interval_s[PACES] = {0.0016, 0.004, 0.01};
+static const double stop_interval_s[PACES] = {0.0016, 0.004, 0.01, 0.004};
 
 typedef struct {
     double counted_s; /* its CPU time as far as samples stand for it */
@@ -135,7 +135,8 @@ static void take_reports(PtraceSampler *sampler) {
 static bool is_young(Thread *thread) {
     const ThreadPoll *poll = thread_poll(thread);
     const double least_s = poll->status.only_forked ? YOUNG_FORK_S : YOUNG_S;
-    return poll->schedule.running_s < least_s && !(process_cpu_s(thread->process->pid) >= least_s);
+    return !poll->status.layout ||
+           (poll->schedule.running_s < least_s && !(process_cpu_s(thread->process->pid) >= least_s));
 }
 
 static bool may_stop(PtraceSampler *sampler, Thread *thread) {
@@ -165,7 +166,7 @@ static void ask_for_stops(PtraceSampler *sampler) {
     }
     sampler->crowded = due->len + awaited > RUNNING_A_CPU_WHEN_CROWDED * g_get_num_processors();
     g_ptr_array_sort(due, more_due_first);
-    int wanted = MIN(sampler->crowded ? MOST_AWAITED / 4 : 1, MOST_AWAITED - awaited);
+    int wanted = MIN(sampler->crowded ? MOST_AWAITED : 1, MOST_AWAITED - awaited);
     FOR_EACH (Thread, thread, due) {
         if (wanted <= 0 || !may_stop(sampler, thread)) continue;
         const Runtime *runtime = process_runtime(thread->process);

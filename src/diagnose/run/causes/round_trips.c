@@ -2,6 +2,8 @@
  * network's delay. */
 #include "diagnose/run/context.h"
 
+#include "diagnose/run/loop_shape.h"
+
 extern const Rule round_trips_rule;
 
 #define NOTABLE_PART 0.15
@@ -42,6 +44,15 @@ static const HotPath *client_of(const Run *run) {
     return NULL;
 }
 
+/* A loop on the very line that waits, or one until enough has come, is over the parts of one reply. */
+static const Place *line_for_each_item(const HotPath *client) {
+    const SourceLoop *loop = client->loop;
+    if (!loop || !loop->where) return client->where;
+    const bool over_parts = place_equal(loop->where, client->where) &&
+                            (loop->line == client->where->line || text_has(loop->header, "^(while|do)\\b"));
+    return over_parts && loop->outer_where ? loop->outer_where : loop->where;
+}
+
 static void attribute_run(Diagnosis *diagnosis) {
     const Profile *profile = diagnosis->profile;
     const HotPath *client = client_of(diagnosis->run);
@@ -54,7 +65,7 @@ static void attribute_run(Diagnosis *diagnosis) {
         Attribution *attribution =
             attribute_path(diagnosis, &round_trips_rule, path, seconds > path->seconds / 3 ? path->seconds : seconds,
                            CONFIDENCE_LIKELY);
-        if (attribution) attribution->where = client->loop ? client->loop->where : client->where;
+        if (attribution) attribution->where = line_for_each_item(client);
     }
 }
 
