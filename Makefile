@@ -44,7 +44,7 @@ bench: build
 	@tools/install-packages test bench
 	benchmarks/run $(ONLY)
 
-test-distribution: static
+test-distribution: build static
 	@tools/install-packages deb distribution
 	PYTHONPATH=tests python3 -B -m unittest discover -s tests/distribution
 
@@ -58,9 +58,7 @@ lint: build
 install: build
 	meson install -C build
 
-static: NINJA_TARGET = cpuwhy
-static: PACKAGES = static
-static: build
+static:
 	packaging/make-static $(ARCH)
 
 deb:
