@@ -27,19 +27,30 @@ SUDO_UID=1000 SUDO_GID=1000 cpuwhy tune --for latency -- id -u >user
 check "the command runs as the user of sudo" [ "$(cat user)" = 1000 ]
 check "restored after a normal exit" restored
 
+taskset 8 sh -c 'while sleep 0.2; do :; done' &
+pinned=$!
+is_pinned() { grep -q '^Cpus_allowed_list:.3$' /proc/$pinned/status; }
+is_loose() { ! is_pinned; }
+until is_pinned; do sleep 0.1; done
+
 start_tuned
 check "settings change while the command runs" changed
+for _ in $(seq 50); do is_loose || sleep 0.1; done
+check "the kernel widens a process whose CPU went offline" is_loose
 cpuwhy tune true
 check "a second tune is refused" [ $? = 125 ]
 kill -TERM $tuner
 wait $tuner
 check "restored after SIGTERM" restored
+check "and that process has its CPU back" is_pinned
+kill $pinned
 
 start_tuned
 kill -KILL $tuner
 wait $tuner
 kill "$(cat started)"
 check "SIGKILL leaves the settings changed" changed
+check "and the next command says so" sh -c "cpuwhy stat true 2>&1 | grep -q 'still tuned'"
 cpuwhy tune --reset
 check "restored by --reset" restored
 
