@@ -18,7 +18,8 @@ endforeach
 if arch == 'x86_64'
   dependencies += cc.find_library('Zydis')
 else
-  # Capstone's other architectures would bring 6 MB, and 75,000 relocations to every start-up.
+  # Capstone's other architectures would bring 4 MB, and 75,000 relocations to every start-up. Loading it on first need is
+  # no way out: the static file can load nothing. Were these private names to change, the link would only grow.
   foreach other : ['ARM', 'EVM', 'M680X', 'M68K', 'Mips', 'PPC', 'Sparc', 'SystemZ', 'TMS320C64x', 'X86', 'XCore']
     dependencies += declare_dependency(link_args: '-Wl,--defsym=@0@_global_init=0,--defsym=@0@_option=0'.format(other))
   endforeach
