@@ -185,6 +185,10 @@ class Tables(Case):
                                   "> elapsed         2.10       2.95\n",
             "csv": "build,elapsed_s,page-faults\nold,2.10,31000\nnew,2.95,610000\n",
             "a german spreadsheet": "Wert;old;new\npage-faults;31.000;610.000\nelapsed;2,10;2,95\n",
+            "padded csv": 'Metric       , old   , new\npage-faults  ,"31,000","610,000"\nelapsed      , 2.10  , 2.95\n',
+            "names last": "| old | new | what |\n|-|-|-|\n| 31,000 | 610,000 | page-faults |\n"
+                          "| 2.10 | 2.95 | seconds elapsed |\n",
+            "a total": "build,elapsed,faults\nold,2.10,31000\nnew,2.95,610000\nTotal,5.05,641000\n",
             "tabs": "\told\tnew\npage-faults\t31 000\t610 000\nelapsed\t2.10\t2.95\n",
             "drawn": "\u250c\u2500\u2500\u2510\n\u2502 event \u2502 old \u2502 new \u2502\n\u251c\u2500\u2500\u2524\n"
                      "\u2502 faults \u2502 31,000 \u2502 610,000 \u2502\n\u2502 real \u2502 2.10 \u2502 2.95 \u2502\n",
@@ -209,6 +213,7 @@ class Tables(Case):
         run = every_run("| | 1 | 8 |\n|-|-|-|\n| cycles | 10 | 20 |\n| branches | 5 | n/a |\n")[1]
         self.assertEqual((run["counting"]["label"], counts(run)), ("8", {"cycles": 20, "branches": None}))
         self.assertIn("line 4", run["warnings"][0])
+        self.assertRegex(read("build,elapsed,cycles\nold,#DIV/0!,10\n")["warnings"][0], "elapsed .*line 2")
 
     def test_columns_headed_by_versions_are_no_wrapped_row(self):
         text = ("        5.10    5.15\ntask-clock (msec)  20.5  31.5\ncycles   600  930\n"

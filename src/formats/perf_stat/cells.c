@@ -186,7 +186,10 @@ bool line_is_rule(const char *line) {
 static char mark_of(const char *line, char previous) {
     const char *mark = strchr(line, '|') ?: strchr(line, '\t') ?: strchr(line, ';');
     if (mark) return *mark;
-    if (strstr(line, "  ") || strstr(line, ": ")) return ' ';
+    const char *comma = strchr(line, ','), *gap = strstr(line, "  ") ?: strstr(line, ": ");
+    const bool ends_first_cell =
+        comma && comma > line && !g_ascii_isdigit(comma[-1]) && (!gap || comma <= gap + strspn(gap, " "));
+    if (gap && !ends_first_cell) return ' ';
     for (const char *at = line; (at = strchr(at, ',')); at++)
         if (previous == ',' || at == line || !g_ascii_isdigit(at[-1]) || !g_ascii_isdigit(at[1])) return ',';
     return ' ';

@@ -1,5 +1,6 @@
 #include "formats/perf_stat/grid.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 #define WRAPPED_COUNT 9e18 /* LIKWID prints a count that went below zero as nearly 2^64 */
@@ -16,9 +17,13 @@ GridLine *grid_line_create(GPtrArray *cells, int64_t number) {
     GridLine *line = g_new0(GridLine, 1);
     *line = (GridLine){cells, number, label_read(cells->pdata[0])};
     FOR_EACH (const char, cell, cells) line->numbers += is_number(cell);
-    if (line->label.familiar || cells->len < 3 || is_number(cells->pdata[0]) || is_number(cells->pdata[1])) return line;
-    const Label second = label_read(cells->pdata[1]);
-    if (second.familiar) line->label = second, line->name_at = 1;
+    for (guint at = 1; !line->label.familiar && line->numbers && cells->len > 2 && at < cells->len; at++) {
+        const bool among_numbers = line->numbers + 1 == cells->len,
+                   after_a_name = at == 1 && !is_number(cells->pdata[0]);
+        if (is_number(cells->pdata[at]) || !(after_a_name || (among_numbers && line->numbers > 1))) continue;
+        const Label label = label_read(cells->pdata[at]);
+        if (label.familiar) line->label = label, line->name_at = at;
+    }
     return line;
 }
 
@@ -71,13 +76,14 @@ static bool has_percentages(const Grid *grid) {
 static void run_free(void *item) {
     GridRun *run = item;
     g_free(run->label);
+    g_free(run->problem);
     g_ptr_array_unref(run->figures);
     g_free(run);
 }
 
 static GridRun *add_run(const Reading *reading, const char *label) {
     GridRun *run = g_new(GridRun, 1);
-    *run = (GridRun){g_strdup(label), g_ptr_array_new_with_free_func(g_free)};
+    *run = (GridRun){g_strdup(label), NULL, g_ptr_array_new_with_free_func(g_free)};
     g_ptr_array_add(reading->runs, run);
     return run;
 }
@@ -132,7 +138,11 @@ static Row *add_cell(const Reading *reading, GridRun *run, const Label *label, c
     const char *cell = cell_at(line, at);
     const Quantity quantity = quantity_read(cell);
     const double amount = amount_of(reading, label, quantity);
-    const bool lacking = label->kind == LABEL_EVENT && label->familiar && has_no_value(cell);
+    const bool unread = label->familiar && !label->vague && !numeral_is_valid(quantity.numeral);
+    const bool lacking = unread && label->kind == LABEL_EVENT;
+    if (unread && !lacking && !run->problem)
+        run->problem = g_strdup_printf("A value of %s is left out (line %" PRId64 ": \"%.40s\" is not a number).",
+                                       label->name, line->number, cell);
     if (!label->kind || (isnan(amount) && !lacking)) return NULL;
     Row *row = add_figure(run, label, amount, line);
     row->printed = cell;
@@ -169,7 +179,7 @@ static void read_column(const Reading *reading, guint at) {
     GridRun *run = NULL;
     bool derived = false;
     FOR_EACH (const GridLine, line, reading->grid->lines) {
-        if (line == reading->head || !line->label.kind || at <= line->name_at || at >= line->cells->len) continue;
+        if (line == reading->head || !line->label.kind || at == line->name_at || at >= line->cells->len) continue;
         const char *heading = heading_of(reading, line, at), *cell = cell_at(line, at);
         derived |= (!run && is_derived(heading)) || (strchr("+-", *cell) && is_number(cell));
         if (derived) break;
@@ -184,7 +194,7 @@ static void read_column(const Reading *reading, guint at) {
 static void read_columns(const Reading *reading) {
     guint width = 0;
     FOR_EACH (const GridLine, line, reading->grid->lines) width = MAX(width, line->cells->len);
-    for (guint at = 1; at < width; at++) read_column(reading, at);
+    for (guint at = 0; at < width; at++) read_column(reading, at);
 }
 
 static char *name_of_row(const GridLine *line, const Label *labels, guint shift) {
@@ -202,7 +212,7 @@ static void read_row(const Reading *reading, const GridLine *line, const Label *
     const char *scope = text_is_cpus(cell_at(line, timed)) ? cell_at(line, timed) : "";
     const bool part = timed || *scope;
     g_autofree char *name = name_of_row(line, labels, shift);
-    if (!part && is_derived(name)) return;
+    if (!part && (is_derived(name) || (reading->runs->len && ONE_OF(name, "total", "sum", "mean", "average")))) return;
     GridRun *run = part && reading->runs->len ? reading->runs->pdata[0] : add_run(reading, part ? "" : name);
     for (guint at = 0; at < width; at++) {
         if (part && ONE_OF(cell_at(reading->head, at), "cpus", "time")) continue;

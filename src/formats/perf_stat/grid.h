@@ -6,7 +6,7 @@
 typedef struct {
     GPtrArray *cells; /* their text; at least two */
     int64_t number;
-    Label label;   /* of the first cell, or else the second */
+    Label label;   /* of the first cell that has a known one */
     guint name_at; /* which of them */
     guint numbers; /* how many cells start with one */
 } GridLine;
@@ -34,6 +34,7 @@ typedef struct {
 
 typedef struct {
     char *label;        /* "" where the table has only one */
+    char *problem;      /* about the first cell that should hold a number and does not; or NULL */
     GPtrArray *figures; /* GridFigure */
 } GridRun;
 

@@ -82,7 +82,6 @@ static int name_column(const Word *words, int count, Row *column) {
     *column = ROW_EMPTY;
     int taken = topdown_name(words, count, column->metric);
     if (!taken) column->figure.name = phrase_at(PHRASE_FIGURE, words, count, &taken);
-    if (taken == 1 && ONE_OF(words->text, "cpus")) column->figure.name = NULL, taken = 0; /* of a core or socket */
     return taken;
 }
 
@@ -225,11 +224,17 @@ static bool read_other_line(PerfStatReader *reader, const char *line, Row *row, 
     return take_row(reader, row, "", error);
 }
 
-/* Whatever its other cells say, a line of a table that starts with a figure's name is no row of perf's. */
-static bool starts_with_label(const char *start) {
-    if (*start != '|') return false;
-    g_autofree char *cell = g_strndup(start + 1, strcspn(start + 1, "|"));
-    return label_read(g_strstrip(cell)).familiar;
+/* A line of Markdown that starts with a figure's name, or has only numbers beside one, is no row of perf's. */
+static bool is_markdown_line(const char *start) {
+    g_autoptr(GPtrArray) cells = *start == '|' ? cells_split(start, &(char){0}) : NULL;
+    if (!cells || label_read(cells->pdata[0]).familiar) return cells;
+    guint names = 0, numbers = 0;
+    FOR_EACH (const char, cell, cells) {
+        const bool number = numeral_is_valid(numeral_read(cell));
+        numbers += number;
+        names += !number && label_read(cell).familiar;
+    }
+    return names == 1 && numbers >= 2 && names + numbers == cells->len;
 }
 
 static bool is_aligned_table_line(const char *start) {
@@ -244,7 +249,7 @@ static bool read_words(PerfStatReader *reader, const char *line, GError **error)
         table_reader_take(reader->tables, "", reader->line_number, "");
         return true;
     }
-    if (starts_with_label(start)) return take_table_line(reader, line), true;
+    if (is_markdown_line(start)) return take_table_line(reader, line), true;
     Row row;
     int next;
     const bool may_continue =

@@ -48,6 +48,7 @@ static void add_run(TableReader *reader, const GridRun *run) {
         tally_set_label(tally, *run->label ? run->label : reader->region ?: reader->grid.heading);
         g_hash_table_insert(reader->by_label, g_strdup(run->label), tally);
     }
+    if (run->problem) tally_warn(tally, run->problem);
     FOR_EACH (const GridFigure, figure, run->figures)
         if (!reader->error) tally_add(tally, &figure->row, figure->line->number, &reader->error);
     if (!reader->error && reader->tallies->len > TALLY_MAX_RUNS)

@@ -23,7 +23,7 @@ typedef struct {
 } Total;
 
 struct Tally {
-    char *subject, *label;
+    char *subject, *label, *warning;
     GPtrArray *totals;
     PrintedMetrics *printed;
     GHashTable *by_name; /* of totals */
@@ -73,6 +73,7 @@ void tally_destroy(Tally *tally) {
     g_ptr_array_unref(tally->totals);
     printed_destroy(tally->printed);
     g_free(tally->label);
+    g_free(tally->warning);
     g_hash_table_unref(tally->by_name);
     g_hash_table_unref(tally->seen);
     g_string_free(tally->key, true);
@@ -86,6 +87,10 @@ const char *tally_label(const Tally *tally) {
 void tally_set_label(Tally *tally, const char *label) {
     g_free(tally->label);
     tally->label = g_utf8_make_valid(label, -1);
+}
+
+void tally_warn(Tally *tally, const char *warning) {
+    if (!tally->warning) tally->warning = g_utf8_make_valid(warning, -1);
 }
 
 void tally_set_simpleperf(Tally *tally) {
@@ -389,6 +394,7 @@ Run *tally_to_run(const Tally *tally, Locale file, GError **error) {
     run->kernel_s = seconds_of(tally, tally->kernel_s, "system_time");
     FOR_EACH (const Total, total, tally->totals)
         if (!export_total(total, mark, run, error)) return NULL;
+    if (tally->warning) texts_add(run->warnings, "%s", tally->warning);
     printed_export(tally->printed, MAX(tally->intervals, 1), tally->simpleperf, run);
     if (tally->least_running < 0.9 * tally->clock_running)
         texts_add(run->warnings,

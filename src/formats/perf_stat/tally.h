@@ -22,6 +22,9 @@ void tally_destroy(Tally *tally);
 const char *tally_label(const Tally *tally);
 void tally_set_label(Tally *tally, const char *label);
 
+/* Only the first is kept. */
+void tally_warn(Tally *tally, const char *warning);
+
 /* simpleperf scales no count, and its older versions work out rates from the elapsed time. */
 void tally_set_simpleperf(Tally *tally);
 
