@@ -20,7 +20,7 @@ static double estimate_of(const Loop *loop, const char *metric) {
 /* A loop's figures come from samples and replays alone, even where there are counters. */
 static Run *profile_loop(const char *name, GError **error) {
     g_autofree char *self = g_file_read_link("/proc/self/exe", error);
-    char *words[] = {self, "check", "--" KNOWN_LOOP_OPTION, (char *)name, NULL};
+    char option[] = "--" KNOWN_LOOP_OPTION, *words[] = {self, "check", option, (char *)name, NULL};
     int status;
     g_autoptr(Run) run =
         self ? run_job_command(words, &(RunOptions){.runs_again = true, .no_call_tree = true}, &status, error) : NULL;
