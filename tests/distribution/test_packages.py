@@ -32,7 +32,7 @@ class OutsideTheCheckout(unittest.TestCase):
         subprocess.run([cpuwhy, "--save", "run.json", "--", "./example"], cwd=self.folder, check=True,
                        capture_output=True, timeout=300)
         findings = json.loads((self.folder / "run.json").read_text())["findings"]
-        self.assertTrue(any("HERE" in (finding["where"] or {}).get("text", "") for finding in findings), findings)
+        self.assertTrue(any("HERE" in str(finding["where"]) for finding in findings), findings)
 
     def test_from_a_clone(self):
         self.assert_diagnoses(self.folder / "installed/usr/local/bin/cpuwhy")
