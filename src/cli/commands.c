@@ -1,11 +1,12 @@
 #include "cli/commands.h"
 
 extern const Command record_command, report_command, annotate_command, script_command, export_command, diff_command,
-    explain_command, stat_command, list_command, machine_command, check_command, tune_command, mem_command, lab_command;
+    top_command, explain_command, stat_command, list_command, machine_command, check_command, tune_command, mem_command,
+    lab_command;
 
 // clang-format off
 const Command *const commands[] = {
-    &run_command, &diff_command, &explain_command,
+    &run_command, &top_command, &diff_command, &explain_command,
     &stat_command, &list_command,
     &record_command, &report_command, &annotate_command, &script_command, &export_command,
     &machine_command, &check_command, &tune_command,

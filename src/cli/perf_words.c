@@ -53,7 +53,6 @@ static const struct {
      .nearest = "`cpuwhy check` says whether this machine is fit to measure on, and `cpuwhy list` tries each event"},
     {"timechart",
      .nearest = "`cpuwhy --html FILE -- CMD` draws a timeline, and `cpuwhy export firefox` gives one for each thread"},
-    {"top", .nearest = "`cpuwhy -p PID --duration 5s` says where a running process spends its time"},
     {"trace", .nearest = "`cpuwhy -v -- CMD` shows the time in each system call, with the line that makes it"},
 };
 

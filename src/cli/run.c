@@ -70,7 +70,7 @@ static int run_main(Invocation *invocation) {
     settings->run.no_call_tree = !invocation->save && !invocation->json && !invocation->html;
     g_autoptr(GError) error = NULL;
     int status = 0;
-    g_autoptr(Run) run = settings->pid ? run_job_process(settings->pid, &settings->run, &error)
+    g_autoptr(Run) run = settings->pid ? run_job_processes(&settings->pid, 1, &settings->run, &error)
                                        : run_job_command(invocation->words, &settings->run, &status, &error);
     if (run && settings->try && status == 0)
         try_remedies(run, invocation->words,

@@ -100,7 +100,7 @@ static void profiler_destroy(Profiler *profiler) {
 
 Profiler *profiler_create(const ProfilerOptions *options, const Machine *machine, GError **error) {
     Profiler *profiler = g_new(Profiler, 1);
-    *profiler = (Profiler){*options, .threads = process_tree_threads(options->pid), .costs = costs_for(machine)};
+    *profiler = (Profiler){*options, .threads = g_array_ref(options->threads), .costs = costs_for(machine)};
     program_init(&profiler->program);
     profiler->processes = process_tally_create(&profiler->program);
     aggregator_init(&profiler->aggregator, options->focus);

@@ -7,9 +7,10 @@
 
 typedef struct {
     pid_t pid;
-    bool launched; /* it is cpuwhy's child, held before its exec */
-    bool delayed;  /* profiler_start will come later than that exec */
-    Tracer tracer; /* if it has been started */
+    GArray *threads; /* pid_t: all that there are to begin with */
+    bool launched;   /* it is cpuwhy's child, held before its exec */
+    bool delayed;    /* profiler_start will come later than that exec */
+    Tracer tracer;   /* if it has been started */
     bool no_stop, no_call_tree;
     const char *focus;
 } ProfilerOptions;

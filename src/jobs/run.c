@@ -19,6 +19,8 @@
 typedef struct {
     const RunOptions *options;
     pid_t pid;
+    const pid_t *others; /* that are watched with it */
+    size_t other_count;
     Child *child; /* NULL for a process that was already running */
     Tracer tracer;
     Run *run;
@@ -29,11 +31,35 @@ typedef struct {
     CpuTimes before, after; /* the window */
 } RunJob;
 
+static GArray *threads_of(const RunJob *job) {
+    GArray *threads = process_tree_threads(job->pid);
+    for (size_t i = 0; i < job->other_count; i++) {
+        g_autoptr(GArray) more = process_tree_threads(job->others[i]);
+        g_array_append_vals(threads, more->data, more->len);
+    }
+    return threads;
+}
+
+/* One that has ended takes its totals with it, and then the samples' own must do. */
+static CpuTimes cpu_times_of(const RunJob *job) {
+    CpuTimes total = cpu_times_read(job->pid);
+    for (size_t i = 0; i < job->other_count; i++) {
+        const CpuTimes more = cpu_times_read(job->others[i]);
+        total.user_s += more.user_s;
+        total.kernel_s += more.kernel_s;
+        total.faults += more.faults;
+        transfers_add(&total.transfers, &more.transfers, 1);
+    }
+    return total;
+}
+
 static bool prepare(RunJob *job, GError **error) {
     const RunOptions *options = job->options;
     const bool from_exec = job->child && options->delay_s <= 0;
     job->surroundings = surroundings_begin(job->run, job->pid);
+    g_autoptr(GArray) threads = threads_of(job);
     const ProfilerOptions wanted = {.pid = job->pid,
+                                    .threads = threads,
                                     .launched = job->child,
                                     .tracer = job->tracer,
                                     .delayed = !from_exec,
@@ -45,7 +71,6 @@ static bool prepare(RunJob *job, GError **error) {
         surroundings_end(job->surroundings, job->run);
         return false;
     }
-    g_autoptr(GArray) threads = process_tree_threads(job->pid);
     job->counters = basic_counters_open((const pid_t *)threads->data, threads->len, from_exec);
     return true;
 }
@@ -63,7 +88,7 @@ static bool work_until(RunJob *job, double end_s) {
         if (has_ended(job)) return false;
         if (job->child) continue;
         const double start_s = now_s();
-        const CpuTimes latest = cpu_times_read(job->pid);
+        const CpuTimes latest = cpu_times_of(job);
         if (!isnan(latest.user_s)) job->after = latest;
         next_check_s = now_s() + fmax(CPU_TIMES_INTERVAL_S, (now_s() - start_s) / CPU_TIMES_COST_SHARE);
     }
@@ -72,7 +97,7 @@ static bool work_until(RunJob *job, double end_s) {
 
 static void open_window(RunJob *job) {
     if (!job->child || job->options->delay_s > 0) {
-        job->before = job->after = cpu_times_read(job->pid);
+        job->before = job->after = cpu_times_of(job);
         if (job->counters) basic_counters_start(job->counters);
     }
     job->opened_s = job->child && job->options->delay_s <= 0 ? job->began_s : now_s();
@@ -104,7 +129,7 @@ static bool watch_window(RunJob *job) {
     open_window(job);
     const double duration_s = job->options->duration_s > 0 ? job->options->duration_s : INFINITY;
     const bool running = outlasted_delay && work_until(job, job->opened_s + duration_s);
-    const CpuTimes latest = running ? cpu_times_read(job->pid) : job->after;
+    const CpuTimes latest = running ? cpu_times_of(job) : job->after;
     if (!isnan(latest.user_s)) job->after = latest;
     if (!outlasted_delay) job->before = job->after = (CpuTimes){0};
     return running;
@@ -160,7 +185,8 @@ static void note_command_of(pid_t pid, Run *run) {
     if (!run->command->len) texts_add(run->command, "process %d", pid);
 }
 
-Run *run_job_process(pid_t pid, const RunOptions *options, GError **error) {
+Run *run_job_processes(const pid_t *pids, size_t count, const RunOptions *options, GError **error) {
+    const pid_t pid = pids[0];
     const pid_t process = task_process(pid);
     if (!process || process == getpid()) {
         fail(error, "there is no process %d", pid);
@@ -173,7 +199,7 @@ Run *run_job_process(pid_t pid, const RunOptions *options, GError **error) {
     g_autoptr(Run) run = run_create("run");
     note_command_of(process, run);
     signals_forward(0);
-    RunJob job = {.options = options, .pid = process, .run = run};
+    RunJob job = {.options = options, .pid = process, .others = pids + 1, .other_count = count - 1, .run = run};
     const bool prepared = prepare(&job, error);
     job.began_s = now_s();
     if (prepared) watch_window(&job);
@@ -184,6 +210,7 @@ Run *run_job_process(pid_t pid, const RunOptions *options, GError **error) {
     run->user_s = run->profile->own_s;
     run->kernel_s = run->profile->kernel_s;
     run->profile->attached = process;
+    run->profile->also_attached = (int64_t)count - 1;
     diagnose(run);
     return g_steal_pointer(&run);
 }

@@ -18,5 +18,5 @@ typedef struct {
  * cannot be started has the shell's status, and no Run. */
 Run *run_job_command(char *const *words, const RunOptions *options, int *wait_status, GError **error);
 
-/* Watches a running process until the time is up, it ends, or cpuwhy is interrupted. */
-Run *run_job_process(pid_t pid, const RunOptions *options, GError **error);
+/* Watches running processes as one program, until the time is up, the first of them ends, or cpuwhy is interrupted. */
+Run *run_job_processes(const pid_t *pids, size_t count, const RunOptions *options, GError **error);

@@ -115,6 +115,7 @@ typedef struct {
     int64_t whole_stacks;        /* of the samples: those that reach their thread's first function; or UNKNOWN */
     GPtrArray *runtime_problems; /* sentences on the runtimes whose frames could not be read */
     int64_t attached;            /* the id of a process that was already running, or UNKNOWN */
+    int64_t also_attached;       /* how many more were watched with it */
     char *focus;                 /* only the time in and below this function is counted; or NULL */
     double start_s;              /* into the run, when counting began */
     double window_s;             /* for how long it went on */

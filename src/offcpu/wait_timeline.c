@@ -236,7 +236,7 @@ void wait_timeline_tally(WaitTimeline *timeline, ThreadGain gain, uint64_t time_
     timeline->tallied = true;
     timeline->since_ns = time_ns;
     timeline->running_ns += gain.running_ns;
-    timeline->balance_ns += elapsed_ns - gain.running_ns - gain.queued_ns;
+    timeline->balance_ns += elapsed_ns - gain.running_ns - gain.queued_ns - gain.stopped_ns;
     timeline->slices = gain.slices + (gain.slices * FREQUENT_SWITCH_NS > elapsed_ns ? timeline->slices : 0);
     credit(timeline, timeline->place, (Amount){.queued_ns = gain.queued_ns});
     if (gain.moved) note_end_of_wait(timeline, time_ns);

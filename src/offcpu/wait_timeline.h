@@ -53,7 +53,8 @@ void wait_timeline_caught_up(WaitTimeline *timeline);
 typedef struct {
     int64_t running_ns, queued_ns;
     bool blocked, moved;
-    int64_t slices; /* on a CPU */
+    int64_t slices;     /* on a CPU */
+    int64_t stopped_ns; /* for samples */
 } ThreadGain;
 
 void wait_timeline_tally(WaitTimeline *timeline, ThreadGain gain, uint64_t time_ns);

@@ -17,6 +17,7 @@ typedef struct {
     uint64_t written_ns;
     uint64_t turn; /* the last in which it was looked at */
     bool polled;
+    int64_t stopped_ns;   /* by ptrace, since the last poll */
     TaskSchedule counted; /* when polled: the kernel's totals so far */
 } Tracked;
 
@@ -157,8 +158,9 @@ bool wait_tracker_finish(WaitTracker *tracker) {
     return refused;
 }
 
-void wait_tracker_sampled(Thread *thread, const uint64_t *frames, size_t depth) {
-    const Tracked *tracked = find(thread);
+void wait_tracker_sampled(Thread *thread, const uint64_t *frames, size_t depth, double stopped_s) {
+    Tracked *tracked = find(thread);
+    if (tracked) tracked->stopped_ns += llround(stopped_s * 1e9);
     if (tracked) wait_timeline_place(tracked->timeline, frames, depth);
 }
 
@@ -312,12 +314,16 @@ void wait_tracker_polled(void *context, Thread *thread, const ThreadPoll *poll) 
     }
     const TaskSchedule before = tracked->counted, after = tracked->counted = poll->schedule;
     const ThreadGain gain = {llround((after.running_s - before.running_s) * 1e9),
-                             llround((after.ready_s - before.ready_s) * 1e9), !thread->running,
-                             after.slices != before.slices, after.slices - before.slices};
+                             llround((after.ready_s - before.ready_s) * 1e9),
+                             !thread->running,
+                             after.slices != before.slices,
+                             after.slices - before.slices,
+                             tracked->stopped_ns};
     wait_timeline_tally(tracked->timeline, gain, llround(poll->time_s * 1e9));
     tracker->concurrency.switches += after.slices - before.slices;
     tracker->moved += gain.running_ns > 0 || thread->running;
-    tracker->busy_ns += gain.running_ns + gain.queued_ns;
+    tracker->busy_ns += gain.running_ns + gain.queued_ns + tracked->stopped_ns;
+    tracked->stopped_ns = 0;
 }
 
 /* A scan finds the program blocked too often, since that is when cpuwhy gets a CPU. So while the threads take turns,

@@ -47,8 +47,8 @@ const Concurrency *wait_tracker_concurrency(const WaitTracker *tracker);
 /* From the Program's listener. */
 void wait_tracker_follow(WaitTracker *tracker, const PerfRecord *record);
 
-/* Where a thread was found running. */
-void wait_tracker_sampled(Thread *thread, const uint64_t *frames, size_t depth);
+/* Where a thread was found running, and for how long that stopped it: no wait of its own. */
+void wait_tracker_sampled(Thread *thread, const uint64_t *frames, size_t depth, double stopped_s);
 
 /* With the scheduler's records, after each drain: finds what blocked threads wait for, for at most this long. */
 void wait_tracker_look(WaitTracker *tracker, double most_s);

@@ -70,7 +70,7 @@ static void take_sample(void *context, const Sample *sample) {
         thread->cpu = sample->cpu;
         thread->sampled_s = sample->time_s;
         unsampled_of(collector, thread->process)->sampled_s += sample->seconds;
-        wait_tracker_sampled(thread, frames, walk.depth);
+        wait_tracker_sampled(thread, frames, walk.depth, sample->stopped_s);
         pacer_note_sample(&collector->pacer, sample, &walk);
         if (process_runtime(thread->process)) collector->still_cpu = sample->cpu;
     }

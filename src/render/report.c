@@ -41,7 +41,10 @@ static void append_split(GString *text, const Run *run) {
 static void render_headline(const Terminal *terminal, const Run *run) {
     const Profile *profile = run->profile;
     g_autoptr(GString) text = g_string_new(run->command->len ? run->command->pdata[0] : "The program");
-    if (profile->attached != UNKNOWN)
+    if (profile->also_attached > 0)
+        g_string_append_printf(text, " (process %" PRId64 ") and %" PRId64 " more were watched", profile->attached,
+                               profile->also_attached);
+    else if (profile->attached != UNKNOWN)
         g_string_append_printf(text, " (process %" PRId64 ") was watched", profile->attached);
     else
         g_string_append(text, " ran");

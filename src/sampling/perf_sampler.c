@@ -337,10 +337,8 @@ Sampler *perf_sampler_open(const Sampler *base, bool *refused, GError **error) {
     sampler->base.sends_records = true;
     sampler->base.sends_switches = sampler->base.wants_switches =
         is_wanted(sampler, EVENT_SWITCHES) && !perf_rings_missing(sampler->rings);
-    sampler->base.sees_kernel =
-        !((Event *)
-              sampler->events->pdata[sampler->events->len - (base->options.events && !base->options.with_twin ? 1 : 2)])
-             ->attr.exclude_kernel;
+    const Event *main = sampler->events->pdata[EVENT_FIRST_SAMPLED + (base->options.events ? 0 : PACE_MEDIUM)];
+    sampler->base.sees_kernel = !main->attr.exclude_kernel;
     if (!base->options.launched) find_what_runs(sampler);
     return &sampler->base;
 }

@@ -23,11 +23,12 @@ typedef struct {
     SampleKind kind;
     Thread *thread; /* NULL only for a sample of a whole CPU that is of no known thread */
     int cpu;
-    double time_s;  /* on the monotonic clock */
-    double seconds; /* of CPU time that it stands for, if it is a timer's */
-    bool unbroken;  /* the thread ran for just that long since its last sample */
-    bool narrow;    /* 32-bit code, which is not replayed */
-    bool still;     /* the thread has not run since, and will not during the handler */
+    double time_s;    /* on the monotonic clock */
+    double seconds;   /* of CPU time that it stands for, if it is a timer's */
+    bool unbroken;    /* the thread ran for just that long since its last sample */
+    bool narrow;      /* 32-bit code, which is not replayed */
+    bool still;       /* the thread has not run since, and will not during the handler */
+    double stopped_s; /* for which taking it kept the thread from running */
     uint64_t kernel_pc;
     Registers registers;        /* none are known if it was not asked for them */
     const ThreadExtras *extras; /* or NULL */

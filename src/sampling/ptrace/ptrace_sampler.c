@@ -95,6 +95,8 @@ static void take_sample(PtraceSampler *sampler, Thread *thread, Stopped *stopped
                      .cpu = report->status.cpu,
                      .time_s = report->time_s,
                      .still = report->held && now_s() < report->time_s + LONGEST_HOLD_S / 2,
+                     .stopped_s =
+                         fmax((report->held ? now_s() : report->time_s) - report->seized_s - report->queued_s, 0),
                      .registers = report->registers,
                      .extras = &report->extras,
                      .stack = report->stack,

@@ -27,7 +27,7 @@ typedef struct {
     TaskSchedule schedule; /* before the seize */
     int pagemap;
     bool reported;
-    double held_until_s;
+    double seized_s, held_until_s;
 } Stop;
 
 static int line;
@@ -55,6 +55,7 @@ static void report_sample(Stop *stop) {
     const bool stopped = tracee->state == TRACEE_STOPPED;
     report.tid = tracee->tid;
     report.time_s = now_s();
+    report.seized_s = stopped && stop->seized_s > 0 ? stop->seized_s : report.time_s;
     report.held = stopped && stop->request.hold && line >= 0;
     report.registers = tracee->registers;
     report.stack_bytes = memory_read_resident(tracee->tid, stop->pagemap, registers_stack_pointer(&tracee->registers),
@@ -124,6 +125,7 @@ static void seize(const StopRequest *request) {
         g_ptr_array_remove_fast(stops, stop);
         return;
     }
+    stop->seized_s = now_s();
     const double end_s = stop->status.cpu == sched_getcpu() ? 0 : now_s() + SPIN_S;
     while (stop->tracee.state == TRACEE_AWAITED && now_s() < end_s) follow_event();
 }

@@ -25,7 +25,7 @@ typedef struct {
     pid_t tid;
     StopOutcome outcome; /* the rest is set only for one that is taken */
     bool held;
-    double time_s;
+    double seized_s, time_s;
     double queued_s; /* that the thread waited for a CPU on its way to the stop */
     TaskStatus status;
     TaskSchedule schedule;
