@@ -13,21 +13,31 @@ import sys
 import time
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 ROOT = Path(__file__).resolve().parent
-SETS = ("programs", "held-out")
+EVERYDAY_SETS = ("everyday", "everyday-held-out")
+SETS = ("programs", "held-out", *EVERYDAY_SETS)
 # By suffix: the compiler with the flags it always gets, then the flags that a `flags:` comment replaces.
 COMPILERS = {
     ".c": ("gcc -std=gnu17 -D_GNU_SOURCE -pthread", "-O2 -g"),
     ".cpp": ("g++ -std=c++17 -pthread", "-O2 -g"),
     ".rs": ("rustc --edition 2021", "-O -g"),
+    ".go": ("go build", ""),
+    ".java": ("javac", ""),
 }
+INTERPRETERS = {".py": "/usr/bin/python3", ".js": "node", ".sh": "bash"}
+LINE_COMMENTS = r"\A(?:(?:#|//).*\n)+|(?:#|//) HERE$"  # the opening comment, and the marks
 MIN_SPEEDUP = 1.4  # with less, the cause is not proved on this machine
 ATTEMPTS = 3  # at proving it, since one run can be disturbed
 ALARM_SHARE = 0.25
 TIMEOUT_S = 120
 FAIR_WHEN_HEALTHY = {"not-vectorised", "call-overhead"}  # avoidable work, not stalls
 FAIR_WHEN_FIXED = {"dependency-chain"}  # a fix shortens a chain and leaves some
+# What a program does, or waits for. A healthy everyday program is not tuned, so the CPU's own causes are fair there.
+MISTAKES = {"quadratic", "repeated-work", "copying", "exceptions", "regex", "bad-hash", "garbage-collection",
+            "unoptimised-build", "serial-phase", "load-imbalance", "interpreter-lock", "disk-sync", "round-trips",
+            "nagle", "process-spawning", "lock-contention", "cpu-starved", "waiting"}
 
 
 class Failure(Exception):
@@ -45,8 +55,38 @@ class Program:
         return self.causes[0] if self.causes else "none"
 
     @property
-    def blamed_lines(self) -> list[int]:
-        return [number for number, line in enumerate(self.text.splitlines(), 1) if "/* HERE */" in line]
+    def everyday(self) -> bool:
+        return self.source.parent.name in EVERYDAY_SETS
+
+    @property
+    def built_name(self) -> str:
+        """Java wants a file named after its class."""
+        return self.source.name if self.source.suffix == ".java" else "app" + self.source.suffix
+
+    @property
+    def unlabelled(self) -> str:
+        """The text with its labels blanked and its line numbers kept."""
+        text = re.sub(r"/\*.*?\*/", line_breaks, self.text, flags=re.S) if self.text.startswith("/*") else self.text
+        return re.sub(LINE_COMMENTS, line_breaks, text, flags=re.M)
+
+    def blames(self, place: "Place") -> bool:
+        marks = [number for number, line in enumerate(self.text.splitlines(), 1) if re.search(r"[#/*] HERE\b", line)]
+        return place.file == self.built_name and any(abs(mark - place.line) <= 1 for mark in marks)
+
+    def is_alarm(self, cause: str) -> bool:
+        return cause in MISTAKES if self.everyday else cause not in FAIR_WHEN_HEALTHY
+
+
+@dataclass(frozen=True)
+class App:
+    folder: Path
+    command: list[str]
+
+
+@dataclass(frozen=True)
+class Place:
+    file: str = ""
+    line: int = 0
 
 
 @dataclass(frozen=True)
@@ -59,11 +99,17 @@ class Run:
 class Finding:
     cause: str
     share: float
-    file: str
-    line: int
+    confident: bool
+    place: Place
 
     def __str__(self) -> str:
-        return f"{self.cause} {self.share:.0%}" + (f" {self.file}:{self.line}" if self.file else "")
+        return f"{self.cause} {self.share:.0%}" + (f" {self.place.file}:{self.place.line}" if self.place.file else "")
+
+
+@dataclass(frozen=True)
+class Report:
+    findings: list[Finding] = field(default_factory=list)
+    hottest: Place = Place()
 
 
 @dataclass
@@ -72,12 +118,14 @@ class Tally:
     lines: list[bool] = field(default_factory=list)
     alarms: list[bool] = field(default_factory=list)
     overheads: list[float] = field(default_factory=list)
+    confidently_wrong: int = 0
     unproved: int = 0
     failures: int = 0
 
     def __str__(self) -> str:
         overhead = f"{statistics.median(self.overheads):.2f}x native" if self.overheads else "not measured"
-        return (f"causes {sum(self.causes)}/{len(self.causes)}, lines {sum(self.lines)}/{len(self.lines)}, "
+        return (f"causes {sum(self.causes)}/{len(self.causes)}, confidently wrong {self.confidently_wrong}, "
+                f"lines {sum(self.lines)}/{len(self.lines)}, "
                 f"false alarms {sum(self.alarms)}/{len(self.alarms)}, skipped {self.unproved}, "
                 f"failed {self.failures}, median time {overhead}")
 
@@ -87,11 +135,15 @@ class Tally:
         return graded and all(self.causes) and all(self.lines) and not any(self.alarms) and not self.failures
 
 
+def line_breaks(comment: re.Match[str]) -> str:
+    return "\n" * comment[0].count("\n")
+
+
 def load(source: Path) -> Program:
     text = source.read_text()
-    label = re.match(r"/\* cause: ([^.]+)\.", text)
+    label = re.match(r"(?:/\*|//|#) cause: ([^.]+)\.", text)
     if not label:
-        sys.exit(f"{source} does not start with `/* cause: CAUSE.`")
+        sys.exit(f"{source} does not start with the comment `cause: CAUSE.`")
     return Program(source, text, [cause for cause in label[1].split() if cause != "none"])
 
 
@@ -117,33 +169,48 @@ def run(*command: str | Path) -> Run:
     return Run(time.monotonic() - start, output)
 
 
-def build(program: Program, cache: Path) -> Path:
-    """Builds a copy named `app` with its comments blanked, so that the answer is not in the source that cpuwhy sees."""
-    folder = cache / program.source.parent.name / program.source.stem
-    app, stamp = folder / "app", folder / "stamp"
-    copy = app.with_suffix(program.source.suffix)
+def build_steps(program: Program, copy: Path) -> list[list[str]]:
+    if copy.suffix in INTERPRETERS:
+        return []
     compiler, default_flags = COMPILERS[copy.suffix]
+    if copy.suffix == ".java":
+        return [[compiler, "-d", str(copy.parent), str(copy)]]
+    libraries = [f"-I{program.source.parent}", "-lm"] if copy.suffix in (".c", ".cpp") else []
     flags = re.search(r"/\* flags: (.*?) \*/", program.text)
-    command = [*compiler.split(), *shlex.split(flags[1] if flags else default_flags), str(copy), "-o", str(app)]
-    inputs = [program.text]
-    if copy.suffix != ".rs":
-        command.append(f"-I{program.source.parent}")
-        inputs.append((ROOT / "support.h").read_text())
-    digest = hashlib.sha256("\0".join(command + inputs).encode()).hexdigest()
-    if not (app.exists() and stamp.exists() and stamp.read_text() == digest):
+    builds = {"app": flags[1] if flags else default_flags}
+    if program.label == "unoptimised-build":
+        builds = {"app": "-g", "app.O2": builds["app"]}
+    return [[*compiler.split(), *shlex.split(options), "-o", str(copy.with_name(name)), str(copy), *libraries]
+            for name, options in builds.items()]
+
+
+def launcher(copy: Path) -> list[str]:
+    if copy.suffix in INTERPRETERS:
+        return [INTERPRETERS[copy.suffix], str(copy)]
+    return ["java", "-cp", str(copy.parent), copy.stem] if copy.suffix == ".java" else [str(copy.with_name("app"))]
+
+
+def build(program: Program, cache: Path) -> App:
+    """Builds a copy with its labels blanked, so that the answer is not in the source that cpuwhy sees."""
+    folder = cache / program.source.parent.name / program.source.stem
+    copy, stamp = folder / program.built_name, folder / "stamp"
+    steps = build_steps(program, copy)
+    digest = hashlib.sha256(repr([steps, program.unlabelled, (ROOT / "support.h").read_text()]).encode()).hexdigest()
+    if not (copy.exists() and stamp.exists() and stamp.read_text() == digest):
         folder.mkdir(parents=True, exist_ok=True)
         stamp.unlink(missing_ok=True)
-        copy.write_text(re.sub(r"/\*.*?\*/", lambda comment: "\n" * comment[0].count("\n"), program.text, flags=re.S))
-        run(*command)
+        copy.write_text(program.unlabelled)
+        for step in steps:
+            run(*step)
         stamp.write_text(digest)
-    return app
+    return App(folder, launcher(copy))
 
 
-def time_both(app: Path) -> tuple[float, float]:
+def time_both(app: App) -> tuple[float, float]:
     """Returns the best times of the slow and the fixed variant, trying again while the fix seems to gain too little."""
     slow_s = fixed_s = float("inf")
     for _ in range(ATTEMPTS):
-        slow, fixed = run(app, "slow"), run(app, "fixed")
+        slow, fixed = run(*app.command, "slow"), run(*app.command, "fixed")
         if slow.output != fixed.output:
             raise Failure("the fix changes the program's output")
         slow_s, fixed_s = min(slow_s, slow.seconds), min(fixed_s, fixed.seconds)
@@ -152,28 +219,35 @@ def time_both(app: Path) -> tuple[float, float]:
     return slow_s, fixed_s
 
 
-def diagnose(tool: list[Path], app: Path, variant: str) -> tuple[list[Finding], float]:
-    saved = app.with_name(f"{variant}.json")
+def read_place(entry: dict[str, Any]) -> Place:
+    where = entry.get("where") or {}
+    return Place(Path(where.get("file") or "").name, where.get("line") or 0)
+
+
+def diagnose(tool: list[Path], app: App, variant: str) -> tuple[Report, float]:
+    saved = app.folder / f"{variant}.json"
     saved.unlink(missing_ok=True)
-    seconds = run(*tool, "run", "--save", saved, "--", app, variant).seconds
-    findings = []
+    seconds = run(*tool, "run", "--save", saved, "--", *app.command, variant).seconds
     try:
-        for entry in json.loads(saved.read_text())["findings"]:
-            where = entry.get("where") or {}
-            file = Path(where.get("file") or "").name
-            findings.append(Finding(entry["cause"], entry.get("share") or 0, file, where.get("line") or 0))
+        document = json.loads(saved.read_text())
+        findings = [Finding(entry["cause"], entry.get("share") or 0, entry.get("confidence") in ("shown", "likely"),
+                            read_place(entry)) for entry in document["findings"]]
+        return Report(findings, read_place((document.get("hot_paths") or [{}])[0])), seconds
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise Failure(f"no findings could be read from {saved}: {error!r}") from error
-    return findings, seconds
 
 
-def check_first(program: Program, findings: list[Finding], tally: Tally) -> list[str]:
-    right = bool(findings) and findings[0].cause in program.causes
-    placed = (right and findings[0].file == "app" + program.source.suffix
-              and any(abs(line - findings[0].line) <= 1 for line in program.blamed_lines))
+def check_first(program: Program, report: Report, tally: Tally) -> list[str]:
+    first = report.findings[0] if report.findings else Finding("", 0, False, Place())
+    right = first.cause in program.causes
+    if program.everyday:
+        placed = program.blames(first.place) or program.blames(report.hottest)
+    else:
+        placed = right and program.blames(first.place)
     tally.causes.append(right)
     tally.lines.append(placed)
-    return [] if placed else ["WRONG LINE" if right else "WRONG"]
+    tally.confidently_wrong += first.confident and not right
+    return ["WRONG"] * (not right) + ["WRONG LINE"] * (not placed and (right or program.everyday))
 
 
 def check_quiet(suspects: list[Finding], fault: str, tally: Tally) -> list[str]:
@@ -182,7 +256,7 @@ def check_quiet(suspects: list[Finding], fault: str, tally: Tally) -> list[str]:
     return alarms
 
 
-def grade(program: Program, app: Path, tool: list[Path], quick: bool, tally: Tally) -> str:
+def grade(program: Program, app: App, tool: list[Path], quick: bool, tally: Tally) -> str:
     native_s = None
     if not quick and program.causes:
         native_s, fixed_s = time_both(app)
@@ -190,29 +264,30 @@ def grade(program: Program, app: Path, tool: list[Path], quick: bool, tally: Tal
             tally.unproved += 1
             return f"skipped: the fix gains only {native_s / fixed_s:.2f}x here"
     elif not quick:
-        native_s = run(app, "slow").seconds
+        native_s = run(*app.command, "slow").seconds
     try:
-        findings, seconds = diagnose(tool, app, "slow")
+        report, seconds = diagnose(tool, app, "slow")
     except Failure:
         if program.causes:
-            check_first(program, [], tally)  # no report counts as a miss, or a crash would improve the score
+            check_first(program, Report(), tally)  # no report counts as a miss, or a crash would improve the score
         raise
     if native_s:
         tally.overheads.append(seconds / native_s)
     if program.causes:
-        faults = check_first(program, findings, tally)
+        faults = check_first(program, report, tally)
         if not quick and program.label not in FAIR_WHEN_FIXED:
-            remaining = [finding for finding in diagnose(tool, app, "fixed")[0] if finding.cause == program.label]
+            after, _ = diagnose(tool, app, "fixed")
+            remaining = [finding for finding in after.findings if finding.cause == program.label]
             faults += check_quiet(remaining, "FALSE ALARM WHEN FIXED", tally)
     else:
-        stalls = [finding for finding in findings if finding.cause not in FAIR_WHEN_HEALTHY]
+        stalls = [finding for finding in report.findings if program.is_alarm(finding.cause)]
         faults = check_quiet(stalls, "FALSE ALARM", tally)
-    return f"{', '.join(faults) or 'ok':10}  {'; '.join(map(str, findings[:2])) or 'no finding'}"
+    return f"{', '.join(faults) or 'ok':10}  {'; '.join(map(str, report.findings[:2])) or 'no finding'}"
 
 
-def prove(program: Program, app: Path, tally: Tally) -> str:
+def prove(program: Program, app: App, tally: Tally) -> str:
     if not program.causes:
-        return f"slow {run(app, 'slow').seconds:.2f} s"
+        return f"slow {run(*app.command, 'slow').seconds:.2f} s"
     slow_s, fixed_s = time_both(app)
     unproved = slow_s / fixed_s < MIN_SPEEDUP
     tally.unproved += unproved
@@ -239,7 +314,7 @@ def parse_options() -> tuple[argparse.Namespace, list[Program]]:
     elif not options.cpuwhy or not Path(options.cpuwhy).is_file():
         parser.error("the first argument must be the path of cpuwhy")
     programs = [load(source) for folder in SETS if options.set in (folder, "all")
-                for source in sorted((ROOT / folder).iterdir()) if source.suffix in COMPILERS]
+                for source in sorted((ROOT / folder).iterdir()) if source.suffix in (*COMPILERS, *INTERPRETERS)]
     if unknown := names - {name for program in programs for name in (program.source.stem, program.label)}:
         parser.error(f"no program in --set {options.set} has the name or cause {', '.join(sorted(unknown))}")
     return options, [program for program in programs if not names or names & {program.source.stem, program.label}]
@@ -253,7 +328,7 @@ def main() -> int:
         try:
             app = build(program, options.cache.resolve())
             if options.build:
-                row = str(app)
+                row = shlex.join(app.command)
             elif options.prove:
                 row = prove(program, app, tally)
             else:
