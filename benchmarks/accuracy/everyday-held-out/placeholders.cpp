@@ -22,7 +22,7 @@ int main(int argc, char **argv) {
     const std::regex shared(PLACEHOLDER);
     const char *texts[] = {"%1$s liked photo ", "Hi {name}, you are number ", "Only %.2f left in jar ", "Page "};
     std::map<std::string, int> uses;
-    for (int id = 0; id < 12000; id++) {
+    for (int id = 0; id < 8000; id++) {
         std::string message = texts[id * 7 % 11 % 4] + std::to_string(id);
         uses[fixed ? first_match(message, shared) : first_placeholder(message)]++;
     }

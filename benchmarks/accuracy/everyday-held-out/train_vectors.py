@@ -12,7 +12,7 @@ def train(seed, results):
     rng = random.Random(seed)
     tokens = [[rng.gauss(0, 1) for _ in range(48)] for _ in range(200)]
     vector = [0.0] * 48
-    for step in range(60000):
+    for step in range(110000):
         token = tokens[step * 7 % 200]
         score = sum(a * b for a, b in zip(vector, token))  # HERE
         gain = 0.01 * (step % 2 - 1 / (1 + math.exp(-score)))

@@ -19,7 +19,7 @@ if sys.argv[1:] == ["fixed"]:
     Voxel.__hash__ = lambda self: hash((self.x, self.y, self.z))
 
 hits = {}
-for ray in range(45000):
+for ray in range(80000):
     turn, tilt = ray * 2.39996, math.acos(1 - 2 * (ray * 0.618 % 1))
     reach = 20 + 3 * math.sin(turn * 3)
     flat = reach * math.sin(tilt)
