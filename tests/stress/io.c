@@ -1,37 +1,15 @@
-/* Targets that notice a system call cut short, or a change in what they inherit. */
+/* Targets that notice a change in what they inherit. */
 #include "target.h"
 
 #include <dirent.h>
 #include <inttypes.h>
 #include <linux/perf_event.h>
 #include <sched.h>
-#include <sys/epoll.h>
 #include <sys/personality.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
-
-/* These calls fail with EINTR after a mere stop, with no handler run. Many short waits give a sampler many chances to
-   stop the thread just as it enters one. */
-void interruptible_waits(void) {
-    int poller = epoll_create1(0), epoll_interrupted = 0, sigwait_interrupted = 0;
-    REQUIRE(poller >= 0);
-    sigset_t none;
-    sigemptyset(&none);
-    prctl(PR_SET_TIMERSLACK, 1L);
-    for (int round = 0; round < 30; round++) {
-        struct epoll_event event;
-        work(1000);
-        epoll_interrupted += epoll_wait(poller, &event, 1, 1) < 0;
-        for (int i = 0; i < 15; i++) {
-            work(60);
-            sigwait_interrupted +=
-                sigtimedwait(&none, NULL, &(struct timespec){.tv_nsec = 20000}) < 0 && errno == EINTR;
-        }
-    }
-    printf("interrupted: epoll_wait %d, sigtimedwait %d\n", epoll_interrupted, sigwait_interrupted);
-}
 
 static void print_digest_of(int input) {
     static unsigned char buffer[1 << 16];
@@ -41,25 +19,6 @@ static void print_digest_of(int input) {
         for (ssize_t i = 0; i < bytes; i++) sum += buffer[i] * ++total;
     }
     printf("%" PRIu64 " bytes, sum %016" PRIx64 "\n", total, sum);
-}
-
-/* A blocking write returns early if its thread is stopped after the first bytes have gone. */
-void large_pipe_writes(void) {
-    static char block[1 << 20];
-    int ends[2], short_writes = 0;
-    REQUIRE(pipe(ends) == 0);
-    pid_t reader = start_child();
-    close(ends[reader == 0]);
-    if (reader == 0) {
-        print_digest_of(ends[0]);
-        _exit(0);
-    }
-    for (int i = 0; i < 30; i++) {
-        memset(block, (int)work(1000 + i), sizeof block);
-        short_writes += write(ends[1], block, sizeof block) != sizeof block;
-    }
-    close(ends[1]);
-    printf("reader %#x, %d short writes\n", wait_for(reader, 0), short_writes);
 }
 
 void read_input(void) {

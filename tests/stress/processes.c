@@ -5,7 +5,6 @@
 #include <poll.h>
 #include <spawn.h>
 #include <stdatomic.h>
-#include <sys/prctl.h>
 
 static void start_short_lived(int number) {
     if (number % 10 == 0) {
@@ -38,6 +37,35 @@ static void *replace_process(void *unused) {
 void exec_from_thread(void) {
     start_thread(replace_process, NULL);
     for (;;) work(1000);
+}
+
+static void *work_briefly(void *microseconds) {
+    return (void *)work((intptr_t)microseconds);
+}
+
+static void *churn(void *unused) {
+    for (intptr_t i = 0;; i++) pthread_join(start_thread(work_briefly, (void *)(100 + i % 7 * 300)), NULL);
+    return unused;
+}
+
+static void *end_process(void *way) {
+    work(28000 + (intptr_t)way * 130);
+    if ((intptr_t)way % 3 == 0) execlp("true", "true", NULL);
+    if ((intptr_t)way % 3 == 1) raise(SIGKILL);
+    _exit(3);
+}
+
+/* Threads end by themselves, and by another's exec, death or exit, at any point of a stop. */
+void sudden_ends(void) {
+    for (intptr_t way = 0; way < 6; way++) {
+        pid_t child = start_child();
+        if (child == 0) {
+            start_thread(churn, NULL);
+            start_thread(end_process, (void *)way);
+            for (;;) work(1000);
+        }
+        printf("ended %#x\n", wait_for(child, 0));
+    }
 }
 
 static void *outlive(void *main_thread) {
@@ -127,9 +155,7 @@ static void *check_until_finished(void *expected) {
     return NULL;
 }
 
-/* The service that a profiler attaches to: it checks its own work until its input closes. */
-void survivor(void) {
-    prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY); /* Yama would otherwise admit only ancestors */
+void compute_until_input_ends(void) {
     set_handler(SIGRTMIN, count_handled);
     signal(SIGTRAP, SIG_IGN);
     uint64_t expected = work(200);
@@ -145,5 +171,4 @@ void survivor(void) {
     finishing = true;
     REQUIRE(pthread_join(worker, NULL) == 0);
     printf("%d wrong results, %d wrong signal counts\n", wrong_results, wrong_signal_counts);
-    print_signal_state();
 }

@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Check that cpuwhy does no harm, both with perf events and with ptrace alone.
 
-A run compares a target's output and exit status under cpuwhy with those of a native run. A kill attaches cpuwhy to a
-running target, sends cpuwhy SIGKILL at a random moment, and checks what is left.
+A run compares a target's output and exit status under cpuwhy with those of a native run. A kill sends cpuwhy SIGKILL,
+SIGSTOP or SIGHUP at a random moment, while it watches a target that checks its own work, and sees what is left.
 """
 
 import argparse
@@ -19,14 +19,16 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Callable, NamedTuple, Optional
 
 SOURCES = Path(__file__).resolve().parent
 INPUT = b"".join(b"line %d\n" % number for number in range(3000))  # fits a pipe, whether or not it is read
-LATEST_KILL_S = 0.6
+LATEST_KILL_S = 0.4
+AFTERMATH_S = 0.05
+KILLS = signal.SIGKILL, signal.SIGSTOP, signal.SIGHUP
 PR_SET_CHILD_SUBREAPER = 36
 # Small, because a target prints it.
 ENVIRONMENT = {"PATH": os.defpath, "ODD": "two words=\t", "EMPTY": ""} | {
@@ -81,7 +83,17 @@ SCENARIOS = [
     Scenario("self-modifying"),
     Scenario("failing-exit", 42),
     Scenario("interruptible-waits"),
-    Scenario("large-pipe-writes"),
+    Scenario("pipe-transfers"),
+    Scenario("unix-transfers"),
+    Scenario("tcp-transfers"),
+    Scenario("terminal-transfers"),
+    Scenario("datagram-batches"),
+    Scenario("devices-and-files"),
+    Scenario("ignored-signals"),
+    Scenario("handled-interruptions"),
+    Scenario("sudden-ends"),
+    Scenario("sparse-memory"),
+    Scenario("unserved-faults"),
     Scenario("read-input"),
     Scenario("inherited-state"),
     Scenario("inherited-state", prepare=like_a_background_job),
@@ -109,16 +121,10 @@ def children():
     return {int(status["Pid"]): status["Name"] for status in statuses if status.get("PPid") == str(os.getpid())}
 
 
-def leftovers(target=None):
-    """Describe the children, other than the target, that have not ended."""
+def leftovers():
+    """Describe the children that have not ended."""
     return [f"process {pid} ({name}) is left behind" for pid, name in children().items()
-            if pid != target and os.waitpid(pid, os.WNOHANG)[0] == 0]
-
-
-def held_threads(pid):
-    statuses = filter(None, map(status_of, Path(f"/proc/{pid}/task").iterdir()))
-    return [f"thread {status['Pid']} is in state {status['State']} with tracer {status['TracerPid']}"
-            for status in statuses if status["State"][0] in "Tt" or status["TracerPid"] != "0"]
+            if os.waitpid(pid, os.WNOHANG)[0] == 0]
 
 
 def end_descendants():
@@ -144,7 +150,7 @@ class Process(subprocess.Popen):
 
     def finish(self, timeout, data=b""):
         try:
-            self.communicate(data, timeout)
+            self.communicate(data or None, timeout)
         except subprocess.TimeoutExpired:
             raise Failure(f"still running after {timeout:g} s, having printed {text_of(self.output)!r}") from None
         return Outcome(self.returncode, text_of(self.output), text_of(self.error_output))
@@ -160,7 +166,8 @@ def started(command, prepare=None):
             process.kill()
             with suppress(subprocess.TimeoutExpired, BrokenPipeError):
                 process.wait(1)
-                process.stdin.close()
+                if process.stdin:
+                    process.stdin.close()
 
 
 def require_same(native, profiled):
@@ -178,13 +185,14 @@ def require_same(native, profiled):
 class Harness:
     def __init__(self, cpuwhy, directory, timeout):
         self.cpuwhy, self.timeout = cpuwhy, timeout
-        self.target = build(directory / "target", "target.c", "signals.c", "processes.c", "io.c")
-        self.rungs = {"plain": [], "without-perf": [build(directory / "without-perf", "without-perf.c")]}
+        self.target = build(directory / "target", "target.c", "signals.c", "processes.c", "io.c", "transfers.c",
+                            "waits.c", "memory.c")
+        self.modes = {"plain": [], "without-perf": [build(directory / "without-perf", "without-perf.c")]}
         self.native_outcomes = {}
-        if self.run([*self.rungs["without-perf"], self.target, "open-perf-event"]).output != "EPERM\n":
+        if self.run([*self.modes["without-perf"], self.target, "open-perf-event"]).output != "EPERM\n":
             raise Failure("without-perf does not refuse perf_event_open here")
         if self.run([self.target, "open-perf-event"]).output != "opened\n":
-            print("note: perf events are refused here, so both rungs test ptrace")
+            print("note: perf events are refused here, so both modes test ptrace")
 
     def wait_until_none(self, find_problems):
         deadline = time.monotonic() + self.timeout
@@ -197,36 +205,49 @@ class Harness:
         with started(command, prepare) as process:
             return process.finish(self.timeout, INPUT)
 
-    def native(self, scenario, rung):
-        if (scenario, rung) not in self.native_outcomes:
-            outcome = self.run([*self.rungs[rung], self.target, scenario.target], scenario.prepare)
+    def native(self, scenario, mode):
+        if (scenario, mode) not in self.native_outcomes:
+            outcome = self.run([*self.modes[mode], self.target, scenario.target], scenario.prepare)
             if outcome.status != scenario.status or not outcome.output:
                 raise Failure(f"the target fails even without cpuwhy: {outcome}")
-            self.native_outcomes[scenario, rung] = outcome
-        return self.native_outcomes[scenario, rung]
+            self.native_outcomes[scenario, mode] = outcome
+        return self.native_outcomes[scenario, mode]
 
-    def check_run(self, scenario, rung):
-        command = [*self.rungs[rung], self.cpuwhy, "run", "--", self.target, scenario.target]
-        require_same(self.native(scenario, rung), self.run(command, scenario.prepare))
+    def check_run(self, scenario, mode):
+        command = [*self.modes[mode], self.cpuwhy, "run", "--", self.target, scenario.target]
+        require_same(self.native(scenario, mode), self.run(command, scenario.prepare))
         self.wait_until_none(leftovers)
 
-    def attach_and_kill(self, pid, rung, delay):
-        with started([*self.rungs[rung], self.cpuwhy, "run", "-p", str(pid), "--duration", "10s"]) as cpuwhy:
-            time.sleep(delay)
-            cpuwhy.kill()
-            outcome = cpuwhy.finish(self.timeout)
-        if outcome.status != -signal.SIGKILL:
-            raise Failure(f"cpuwhy ended by itself, with status {outcome.status}\n{outcome.errors}")
+    def await_output(self, process, text):
+        self.wait_until_none(lambda: [] if text in text_of(process.output) or process.poll() not in (None, -signal.SIGKILL)
+                             else [f"the target printed {text_of(process.output)!r}"])
 
-    def check_kill(self, delay, rung):
-        native = self.native(Scenario("survivor"), rung)
-        with started([self.target, "survivor"]) as target:
-            self.wait_until_none(lambda: [] if text_of(target.output) else ["the target did not start"])
-            self.attach_and_kill(target.pid, rung, delay)
-            self.wait_until_none(lambda: leftovers(target.pid) + held_threads(target.pid))
-            if target.poll() is not None:
-                raise Failure(f"the target ended early, with status {target.returncode}")
-            require_same(native, target.finish(self.timeout))
+    def disturb(self, cpuwhy, target, number, delay):
+        """The target must finish its work with no more help from cpuwhy."""
+        self.await_output(target, "ready")
+        time.sleep(delay)
+        if cpuwhy.poll() is not None:
+            raise Failure(f"cpuwhy ended by itself, with status {cpuwhy.returncode}\n{text_of(cpuwhy.output)}")
+        cpuwhy.send_signal(number)
+        time.sleep(AFTERMATH_S)
+        target.stdin.close()
+        target.stdin = None
+        self.await_output(target, "every byte arrived")
+        cpuwhy.send_signal(signal.SIGCONT)
+
+    def check_kill(self, number, attached, delay, mode):
+        native = self.native(Scenario("survivor"), mode)
+        survivor, run = [self.target, "survivor"], [*self.modes[mode], self.cpuwhy, "run"]
+        with started(survivor if attached else [*run, "--", *survivor]) as target:
+            if attached:
+                self.await_output(target, "ready")
+            with started([*run, "-p", str(target.pid), "--duration", "60s"]) if attached else nullcontext(target) as cpuwhy:
+                self.disturb(cpuwhy, target, number, delay)
+                cpuwhy.finish(self.timeout)
+            outcome = target.finish(self.timeout)
+            self.wait_until_none(leftovers)
+            # A launched target's status is lost with cpuwhy.
+            require_same(native, outcome._replace(status=0) if number == signal.SIGKILL and not attached else outcome)
 
 
 def build(program, *sources):
@@ -248,27 +269,29 @@ def passes(label, check, *arguments):
 
 
 def results(harness, options):
-    """Run the checks. Every scenario has a turn on each rung before any has a second."""
+    """Run the checks. Every scenario has a turn in each mode before any has a second."""
     chance = random.Random(options.seed)
-    scenarios = [scenario for scenario in SCENARIOS if options.only in (None, scenario.target)]
+    scenarios = [scenario for scenario in SCENARIOS if not options.only or scenario.target in options.only]
     chance.shuffle(scenarios)
-    for scenario, rung in itertools.islice(itertools.cycle(itertools.product(scenarios, harness.rungs)), options.runs):
-        yield passes(f"{scenario} ({rung})", harness.check_run, scenario, rung)
-    for rung in itertools.islice(itertools.cycle(harness.rungs), options.kills):
+    for scenario, mode in itertools.islice(itertools.cycle(itertools.product(scenarios, harness.modes)), options.runs):
+        yield passes(f"{scenario} ({mode})", harness.check_run, scenario, mode)
+    kills = itertools.cycle(itertools.product(KILLS, (False, True), harness.modes))
+    for number, attached, mode in itertools.islice(kills, options.kills):
         delay = chance.uniform(0, LATEST_KILL_S)
-        yield passes(f"kill after {delay:.3f} s ({rung})", harness.check_kill, delay, rung)
+        yield passes(f"{number.name} after {delay:.3f} s ({mode}, {'-p' if attached else 'launched'})",
+                     harness.check_kill, number, attached, delay, mode)
 
 
 def parse_options():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cpuwhy", help="the binary to test")
     parser.add_argument("--runs", type=int, default=2 * len(SCENARIOS), metavar="N",
-                        help="runs in all (default: %(default)s, each scenario once on each rung)")
-    parser.add_argument("--kills", type=int, default=10, metavar="N", help="kills in all (default: %(default)s)")
+                        help="runs in all (default: %(default)s, each scenario once in each mode)")
+    parser.add_argument("--kills", type=int, default=12, metavar="N", help="kills in all (default: %(default)s)")
     parser.add_argument("--seed", type=int, default=1, metavar="S", help="decides the order and the moments of kills")
     parser.add_argument("--build-dir", type=Path, metavar="D", help="where to keep the compiled targets")
-    parser.add_argument("--only", choices=sorted({scenario.target for scenario in SCENARIOS}), metavar="TARGET",
-                        help="give all the runs to one target: %(choices)s")
+    parser.add_argument("--only", nargs="+", choices=sorted({scenario.target for scenario in SCENARIOS}), metavar="TARGET",
+                        help="give all the runs to these targets: %(choices)s")
     parser.add_argument("--timeout", type=float, default=30, metavar="SECONDS",
                         help="how long anything may take before it counts as stuck (default: %(default)s)")
     options = parser.parse_args()

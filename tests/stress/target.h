@@ -1,5 +1,5 @@
 /* Programs that notice being disturbed. Each prints the same text and ends the same way on every undisturbed run,
-   however it is scheduled, and spends most of its 30 to 150 ms on a CPU, so that a profiler samples it. */
+   however it is scheduled, and spends most of its 30 to 300 ms on a CPU, so that a profiler samples it. */
 #pragma once
 
 #include <err.h>
@@ -48,11 +48,28 @@ void main_exits_first(void);
 void many_threads(void);
 void self_modifying(void);
 void failing_exit(void);
+void sudden_ends(void);
+void compute_until_input_ends(void);
+
+/* transfers.c */
+void pipe_transfers(void);
+void unix_transfers(void);
+void tcp_transfers(void);
+void terminal_transfers(void);
+void datagram_batches(void);
+void devices_and_files(void);
+void ignored_signals(void);
 void survivor(void);
 
-/* io.c */
+/* waits.c */
 void interruptible_waits(void);
-void large_pipe_writes(void);
+void handled_interruptions(void);
+
+/* memory.c */
+void sparse_memory(void);
+void unserved_faults(void);
+
+/* io.c */
 void read_input(void);
 void inherited_state(void);
 void open_perf_event(void);

@@ -25,7 +25,7 @@ typedef enum {
     FILE_ENDLESS = 16, /* /dev/zero, /dev/urandom and their like */
 } FileKind;
 
-enum { WRITTEN_IN_PARTS = FILE_PIPE | FILE_SOCKET | FILE_TERMINAL };
+enum { WRITTEN_IN_PARTS = FILE_PIPE | FILE_SOCKET | FILE_TERMINAL | FILE_ENDLESS };
 enum { MEMORY_DEVICES = 1, ZERO_DEVICE = 5, URANDOM_DEVICE = 9 };
 
 static FileKind kind_of_device(dev_t device) {
@@ -134,12 +134,30 @@ static bool rest_of_vector(pid_t tid, const SystemCall *call, uint64_t done, Sys
            blocks_on(tid, call->arguments[0], writes ? WRITTEN_IN_PARTS : FILE_ENDLESS);
 }
 
+static uint64_t last_message(const SystemCall *call, uint64_t done) {
+    return call->arguments[1] + (done - 1) * sizeof(struct mmsghdr);
+}
+
+/* On a stream, sendmmsg counts a message of which it has sent only a part. */
+static bool rest_of_last_message(pid_t tid, const SystemCall *call, uint64_t done, SystemCall *rest) {
+    struct mmsghdr last;
+    return memory_read(tid, last_message(call, done), &last, sizeof last) == sizeof last &&
+           skip_vector(rest, tid, (uint64_t)last.msg_hdr.msg_iov, last.msg_hdr.msg_iovlen, last.msg_len);
+}
+
+/* recvmmsg has written back what is left of its time-out. */
+static bool has_time_left(pid_t tid, uint64_t timeout) {
+    struct timespec left;
+    return !timeout || (memory_read(tid, timeout, &left, sizeof left) == sizeof left && (left.tv_sec || left.tv_nsec));
+}
+
 static bool rest_of_batch(pid_t tid, const SystemCall *call, uint64_t done, SystemCall *rest) {
-    const bool timed = call->number == SYS_recvmmsg && call->arguments[4];
-    rest->arguments[1] += done * sizeof(struct mmsghdr);
+    const bool sends = call->number == SYS_sendmmsg;
+    if (sends && rest_of_last_message(tid, call, done, rest)) return rest_of_send(tid, rest, call->arguments[3]);
+    rest->arguments[1] = call->arguments[1] + done * sizeof(struct mmsghdr);
     rest->arguments[2] = MIN((unsigned)call->arguments[2], IOV_MAX);
-    return skip_count(rest, 2, done) && !timed && !(call->arguments[3] & (MSG_DONTWAIT | MSG_WAITFORONE)) &&
-           blocks_on(tid, call->arguments[0], FILE_SOCKET);
+    return skip_count(rest, 2, done) && (sends || has_time_left(tid, call->arguments[4])) &&
+           !(call->arguments[3] & (MSG_DONTWAIT | MSG_WAITFORONE)) && blocks_on(tid, call->arguments[0], FILE_SOCKET);
 }
 
 static bool rest_of_completions(const SystemCall *call, uint64_t done, SystemCall *rest) {
@@ -183,6 +201,16 @@ bool transfer_remainder(pid_t tid, const SystemCall *call, uint64_t done, System
     case SYS_copy_file_range: return rest_of_copy(tid, call, done, rest);
     default: return false;
     }
+}
+
+uint64_t transfer_advance(pid_t tid, const SystemCall *call, uint64_t done, const SystemCall *rest, uint64_t moved) {
+    if (call->number != SYS_sendmmsg || rest->number == SYS_sendmmsg) return done + moved;
+    const uint64_t field = last_message(call, done) + offsetof(struct mmsghdr, msg_len);
+    unsigned length = 0;
+    memory_read(tid, field, &length, sizeof length);
+    length += moved;
+    memory_write(tid, field, &length, sizeof length);
+    return done;
 }
 
 /* A socket tells of a reset only once, and SIGPIPE has been sent by now: so the whole call fails, as it would have if

@@ -55,10 +55,10 @@ static void run_to_call(Tracee *tracee, TraceeState state) {
 }
 
 static bool continue_transfer(Tracee *tracee) {
-    SystemCall rest;
-    if (!transfer_remainder(tracee->tid, &tracee->extras.call, tracee->done, &rest)) return false;
+    SystemCall *rest = &tracee->rest;
+    if (!transfer_remainder(tracee->tid, &tracee->extras.call, tracee->done, rest)) return false;
     Registers calling = tracee->registers;
-    registers_prepare_call(&calling, calling.pc, rest.number, rest.arguments, G_N_ELEMENTS(rest.arguments));
+    registers_prepare_call(&calling, calling.pc, rest->number, rest->arguments, G_N_ELEMENTS(rest->arguments));
     if (!thread_write(tracee->tid, &calling, NULL)) return false;
     run_to_call(tracee, TRACEE_ENTERING);
     return true;
@@ -75,7 +75,8 @@ static void follow_call_exit(Tracee *tracee) {
     Registers after;
     const int64_t result = thread_read(tracee->tid, &after, NULL) ? registers_call_result(&after) : 0;
     const bool signalled = result == -EINTR || (result <= -ERESTARTSYS && result >= -ERESTART_RESTARTBLOCK);
-    tracee->done += MAX(result, 0);
+    if (result > 0)
+        tracee->done = transfer_advance(tracee->tid, &tracee->extras.call, tracee->done, &tracee->rest, result);
     if ((result > 0 || signalled) && continue_transfer(tracee)) return;
     end_transfer(tracee, transfer_result(&tracee->extras.call, tracee->done, result), 0);
 }

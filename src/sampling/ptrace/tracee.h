@@ -17,7 +17,8 @@ typedef struct {
     TraceeState state;
     Registers registers; /* this and the next are as at the stop */
     ThreadExtras extras;
-    uint64_t done; /* of a transfer */
+    uint64_t done;   /* of a transfer */
+    SystemCall rest; /* that is completing it */
 } Tracee;
 
 /* Seizes it and asks it to stop. SIGCHLD must be blocked. Fails with errno, which is EINTR if another tracee needs
