@@ -4,10 +4,13 @@
 
 #include "arch/a64.h"
 #include "linux/memory.h"
+#include "linux/sysroot.h"
 #include "linux/tasks.h"
 
 #include <asm/perf_regs.h>
 #include <elf.h>
+#include <errno.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
@@ -17,6 +20,8 @@
 
 #define CONDITION_FLAGS UINT64_C(0xf0000000)
 #define BRANCH_TYPE UINT64_C(0xc00) /* says that the next instruction must be a landing pad */
+
+enum { SIGNAL_FRAME_BYTES = 5120 }; /* unless very long vectors extend it */
 
 const uint64_t sampled_register_mask = (UINT64_C(2) << PERF_REG_ARM64_PC) - 1;
 
@@ -65,13 +70,48 @@ static bool put_set(pid_t tid, int set, const void *bytes, size_t count) {
     return ptrace(PTRACE_SETREGSET, tid, set, &(struct iovec){(void *)bytes, count}) == 0;
 }
 
-/* The kernel keeps the first argument, and shows it in /proc for as long as it takes the thread to be in a call. */
-static uint64_t first_argument(pid_t tid, int number) {
+/* Before Linux 5.3 only /proc shows it, for as long as the kernel takes the thread to be in a call. Recent kernels
+ * overwrite it with x0 when they are told so. */
+static uint64_t first_argument_in_proc(pid_t tid, int number) {
     TaskCall shown = {.arguments = {UINT64_MAX}};
     put_set(tid, NT_ARM_SYSTEM_CALL, &number, sizeof number);
     task_call(tid, tid, &shown);
     put_set(tid, NT_ARM_SYSTEM_CALL, &(int){-1}, sizeof(int));
     return shown.arguments[0];
+}
+
+/* The kernel keeps the first argument, and tells it at what the stop's siginfo calls a seccomp event. */
+static uint64_t first_argument(pid_t tid, int number) {
+    siginfo_t real, seccomp = {.si_signo = SIGTRAP, .si_code = SIGTRAP | PTRACE_EVENT_SECCOMP << 8};
+    struct __ptrace_syscall_info told = {0};
+    if (ptrace(PTRACE_GETSIGINFO, tid, 0, &real) != 0 || ptrace(PTRACE_SETSIGINFO, tid, 0, &seccomp) != 0)
+        return UINT64_MAX;
+    const bool known = ptrace(PTRACE_GET_SYSCALL_INFO, tid, sizeof told, &told) > 0;
+    ptrace(PTRACE_SETSIGINFO, tid, 0, &real);
+    if (!known) return first_argument_in_proc(tid, number);
+    return told.op == PTRACE_SYSCALL_INFO_SECCOMP ? told.seccomp.args[0] : UINT64_MAX;
+}
+
+/* After a signal's handler the registers are again as the call left them, but the first argument that the kernel keeps
+ * is sigreturn's. The handler's frame, which has the same registers, still lies below the stack pointer. */
+static bool follows_handler(pid_t tid, const Registers *registers) {
+    uint64_t saved[A64_STACK + 2];
+    uint8_t below[SIGNAL_FRAME_BYTES];
+    memcpy(saved, registers->general, sizeof saved - sizeof *saved);
+    saved[A64_STACK + 1] = registers->pc;
+    const int pagemap = pagemap_open(tid);
+    const size_t count =
+        memory_read_resident(tid, pagemap, registers->general[A64_STACK] - sizeof below, below, sizeof below);
+    if (pagemap >= 0) close(pagemap);
+    return memmem(below, count, saved, sizeof saved);
+}
+
+/* A frame on an alternate stack cannot be found. Go has its frames there, and ends if its poller's wait fails. */
+static bool is_possible(pid_t tid, const SystemCall *call) {
+    if (call->number != SYS_epoll_pwait) return true;
+    g_autofree char *path = sysroot_path("/proc/%d/fd/%d", tid, (int)call->arguments[0]);
+    g_autofree char *target = g_file_read_link(path, NULL);
+    return g_strcmp0(target, "anon_inode:[eventpoll]") == 0;
 }
 
 /* The kernel has already put a call that it will restart back at its instruction. */
@@ -82,7 +122,11 @@ static void find_call(pid_t tid, const Registers *registers, ThreadExtras *extra
     extras->call.number = in_call ? MAX(registers_call_number(registers->general), -1) : -1;
     extras->call_result = finished ? (int64_t)registers->general[0] : 0;
     memcpy(extras->call.arguments, registers->general, sizeof extras->call.arguments);
-    if (finished && extras->call.number >= 0) extras->call.arguments[0] = first_argument(tid, (int)extras->call.number);
+    if (!finished || extras->call.number < 0) return;
+    extras->call.arguments[0] = first_argument(tid, (int)extras->call.number);
+    const bool may_be_cut_short = extras->call_result == -EINTR || extras->call_result > 0;
+    if (may_be_cut_short && (follows_handler(tid, registers) || !is_possible(tid, &extras->call)))
+        extras->call.number = -1;
 }
 
 bool thread_read(pid_t tid, Registers *registers, ThreadExtras *extras) {

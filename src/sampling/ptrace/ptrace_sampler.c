@@ -162,7 +162,7 @@ static void ask_for_stops(PtraceSampler *sampler) {
     int awaited = 0;
     FOR_EACH_VALUE (Thread, thread, sampler->base.program->threads) {
         const Stopped *stopped = thread_state(thread, &stopped_kind);
-        const bool is_awaited = now_s() - stopped->asked_s < REPORT_PATIENCE_S;
+        const bool is_awaited = stopped->asked_s && now_s() - stopped->asked_s < REPORT_PATIENCE_S;
         awaited += is_awaited;
         if (thread->running && !is_awaited && !stopped->refused) g_ptr_array_add(due, thread);
     }
