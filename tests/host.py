@@ -158,6 +158,19 @@ def another_user():
 
 
 @probe
+def setuid_programs():
+    """And the right to install a seccomp filter that leaves them working."""
+    with tempfile.TemporaryDirectory() as folder:
+        program = shutil.copy(shutil.which("id"), folder)
+        if not has("mount_namespaces") or not has("another_user"):
+            return False
+        os.chmod(folder, 0o755)
+        os.chown(program, 65533, 65533)
+        os.chmod(program, 0o4755)
+        return succeeds("setpriv", "--reuid=65534", "sh", "-c", f'[ "$({program} -u)" = 65533 ]')
+
+
+@probe
 def kernel_kept_from_users():
     return int(Path("/proc/sys/kernel/perf_event_paranoid").read_text()) >= 2
 

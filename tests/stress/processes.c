@@ -44,7 +44,9 @@ static void *work_briefly(void *microseconds) {
 }
 
 static void *churn(void *unused) {
-    for (intptr_t i = 0;; i++) pthread_join(start_thread(work_briefly, (void *)(100 + i % 7 * 300)), NULL);
+    pthread_t thread;
+    for (intptr_t i = 0;; i++) /* none can be started during an exec */
+        if (pthread_create(&thread, NULL, work_briefly, (void *)(100 + i % 7 * 300)) == 0) pthread_join(thread, NULL);
     return unused;
 }
 

@@ -219,8 +219,11 @@ class Harness:
         self.wait_until_none(leftovers)
 
     def await_output(self, process, text):
-        self.wait_until_none(lambda: [] if text in text_of(process.output) or process.poll() not in (None, -signal.SIGKILL)
-                             else [f"the target printed {text_of(process.output)!r}"])
+        """A launched target writes on after its cpuwhy has been killed."""
+        def problems():
+            over = text in text_of(process.output) or process.poll() not in (None, -signal.SIGKILL)
+            return [] if over else [f"the target printed {text_of(process.output)!r}"]
+        self.wait_until_none(problems)
 
     def disturb(self, cpuwhy, target, number, delay):
         """The target must finish its work with no more help from cpuwhy."""
@@ -241,7 +244,8 @@ class Harness:
         with started(survivor if attached else [*run, "--", *survivor]) as target:
             if attached:
                 self.await_output(target, "ready")
-            with started([*run, "-p", str(target.pid), "--duration", "60s"]) if attached else nullcontext(target) as cpuwhy:
+            attach = [*run, "-p", str(target.pid), "--duration", "60s"]
+            with started(attach) if attached else nullcontext(target) as cpuwhy:
                 self.disturb(cpuwhy, target, number, delay)
                 cpuwhy.finish(self.timeout)
             outcome = target.finish(self.timeout)
@@ -290,8 +294,8 @@ def parse_options():
     parser.add_argument("--kills", type=int, default=12, metavar="N", help="kills in all (default: %(default)s)")
     parser.add_argument("--seed", type=int, default=1, metavar="S", help="decides the order and the moments of kills")
     parser.add_argument("--build-dir", type=Path, metavar="D", help="where to keep the compiled targets")
-    parser.add_argument("--only", nargs="+", choices=sorted({scenario.target for scenario in SCENARIOS}), metavar="TARGET",
-                        help="give all the runs to these targets: %(choices)s")
+    parser.add_argument("--only", nargs="+", choices=sorted({scenario.target for scenario in SCENARIOS}),
+                        metavar="TARGET", help="give all the runs to these targets: %(choices)s")
     parser.add_argument("--timeout", type=float, default=30, metavar="SECONDS",
                         help="how long anything may take before it counts as stuck (default: %(default)s)")
     options = parser.parse_args()

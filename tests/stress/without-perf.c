@@ -32,7 +32,9 @@ int main(int argc, char **argv) {
         RETURN(SECCOMP_RET_ALLOW),
     };
     struct sock_fprog filter = {.len = sizeof rules / sizeof *rules, .filter = rules};
+#ifndef KEEP_SETUID /* which only root may */
     if (prctl(PR_SET_NO_NEW_PRIVS, 1L, 0L, 0L, 0L) != 0) err(125, "no_new_privs");
+#endif
     /* Without SPEC_ALLOW, kernels before 5.16 also turn off store bypass, which changes the program's speed. */
     if (syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_SPEC_ALLOW, &filter) != 0)
         err(125, "seccomp");
