@@ -109,8 +109,10 @@ static void add_row(Table *table, const Comparison *comparison, const Side *side
     table_cell(table, style, "%s", side->name ?: "");
     table_cell(table, style, "%s", format_measure(comparison, side->value).text);
     table_cell(table, style, "%s", format_ratio(side->ratio).text);
-    table_cell(table, style, isnan(side->low) ? "" : "%s to %s", format_ratio(side->low).text,
-               format_ratio(side->high).text);
+    if (isnan(side->low))
+        table_cell(table, style, "%s", "");
+    else
+        table_cell(table, style, "%s to %s", format_ratio(side->low).text, format_ratio(side->high).text);
     table_cell(table, style, "%s", spread);
 }
 
