@@ -47,6 +47,8 @@ typedef struct {
     Place *root;            /* the outermost of the user's lines, or NULL */
     GPtrArray *definitions; /* the lines that give values to the names on its line */
     Trends growth;
+    char *same_call; /* a call that leads here, which a loop over items makes with the same arguments each time */
+    Place *same_call_at;
 
     double alone_s; /* while no other thread worked */
     double twin_s;  /* while another ran the same code */

@@ -1,5 +1,7 @@
 #include "profile/path_context.h"
 
+#include <string.h>
+
 #include "profile/growth.h"
 #include "symbols/source_loops.h"
 
@@ -10,11 +12,22 @@ static void add_outer_loops(SourceLoop *loop, char *const *lines, int header) {
         g_ptr_array_add(loop->outer, code_on_line(lines, header));
 }
 
-static void read_line(HotPath *path, CodeAddress code, const SourceFrame *frame, bool innermost) {
+static const char *unqualified(const char *function) {
+    const char *at = function + strlen(function);
+    while (at > function && (g_ascii_isalnum(at[-1]) || at[-1] == '_')) at--;
+    return at;
+}
+
+/* `inner` is the user's frame that this one calls, or NULL. */
+static void read_line(HotPath *path, CodeAddress code, const SourceFrame *frame, const SourceFrame *inner) {
     g_auto(GStrv) lines = source_lines(code.module, frame->file);
     const int header = lines ? enclosing_loop(lines, frame->line) : 0;
     g_autofree char *text = lines ? code_on_line(lines, frame->line) : NULL;
-    if (text && innermost) add_definitions(lines, text, path->definitions);
+    if (text && !inner) add_definitions(lines, text, path->definitions);
+    const char *callee = inner ? inner->function : path->under;
+    if (header && callee && *unqualified(callee) && !path->same_call && !(path->loop && path->loop->outer_where) &&
+        (path->same_call = invariant_call(lines, header, frame->line, unqualified(callee))))
+        path->same_call_at = place_of_frame(code, frame);
     const bool is_another = header && path->loop && frame->line != path->loop->where->line;
     if (is_another && !path->loop->outer_where) path->loop->outer_where = place_of_frame(code, frame);
     if (is_another) add_outer_loops(path->loop, lines, header);
@@ -29,6 +42,7 @@ static void read_line(HotPath *path, CodeAddress code, const SourceFrame *frame,
 
 void describe_loops(HotPath *path, const Stack *stack) {
     int seen = 0;
+    const SourceFrame *inner = NULL;
     for (size_t i = 0; i < stack->depth; i++) {
         const CodeAddress code = stack->frames[i];
         const GArray *frames =
@@ -36,7 +50,8 @@ void describe_loops(HotPath *path, const Stack *stack) {
         for (guint f = 0; frames && f < frames->len && seen < MOST_CALLERS; f++) {
             const SourceFrame *frame = &g_array_index(frames, SourceFrame, f);
             if (!frame->users_own || !frame->file) continue;
-            read_line(path, code, frame, !seen++);
+            read_line(path, code, frame, inner);
+            inner = frame, seen++;
             schema_destroy(&place_schema, path->root);
             path->root = place_of_frame(code, frame);
         }

@@ -87,7 +87,48 @@ char *loop_body(char *const *lines, int header) {
     return g_string_free(body, false);
 }
 
-void add_definitions(char *const *lines, const char *text, GPtrArray *definitions) {
+static int mentions(const char *text, const char *name) {
+    g_autofree char *escaped = g_regex_escape_string(name, -1), *pattern = g_strdup_printf("\\b%s\\b", escaped);
+    g_auto(GStrv) parts = g_regex_split_simple(pattern, text, G_REGEX_RAW, 0);
+    return MAX((int)g_strv_length(parts) - 1, 0);
+}
+
+/* A loop that only repeats its body, as a benchmark's does, uses none of the names that its header declares. */
+static bool uses_its_item(const char *header, const char *text) {
+    g_autoptr(GRegex) declaration = g_regex_new("\\bfor\\b(.*?)(?: in | of |:=| : | = )", G_REGEX_RAW, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    if (!g_regex_match(declaration, header, 0, &match)) return false;
+    g_autofree char *declared = g_match_info_fetch(match, 1);
+    g_auto(GStrv) names = g_regex_split_simple("\\W+|\\b(?:const|let|var|auto|int|long|size_t|_)\\b", declared, 0, 0);
+    for (char **name = names; *name; name++)
+        if (**name && mentions(text, *name) > mentions(strstr(header, "for"), *name)) return true;
+    return false;
+}
+
+char *invariant_call(char *const *lines, int header, int line, const char *function) {
+    g_autofree char *first = code_on_line(lines, header), *body = loop_body(lines, header),
+                    *text = code_on_line(lines, line), *loop = g_strjoin("\n", first, body, NULL),
+                    *name = g_regex_escape_string(function, -1),
+                    *pattern = g_strdup_printf("(?<![\\w.>])(?:(?:Object|Math|Collections|std)(?:\\.|::))?%s"
+                                               "\\((?:\\.\\.\\.|&)?([A-Za-z_]\\w*(?:, &?\\w+)*)\\)",
+                                               name);
+    g_autoptr(GRegex) call = g_regex_new(pattern, G_REGEX_RAW, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    g_auto(GStrv) statements = g_strsplit(body, "\n", -1);
+    if (!call || g_strv_length(statements) >= MOST_BODY_LINES || !uses_its_item(first, loop) ||
+        !g_regex_match(call, text, 0, &match))
+        return NULL;
+    g_autofree char *list = g_match_info_fetch(match, 1), *whole = g_match_info_fetch(match, 0),
+                    *scanned = g_strdup_printf(" (in|of|range|:) (%s)\\b", g_strdelimit(list, ",", '|'));
+    g_auto(GStrv) arguments = g_strsplit_set(list, "| &", -1);
+    /* A call whose result is not used is made for its effect. Going over an argument does not change it. */
+    for (char **argument = arguments; *argument; argument++)
+        if (g_ascii_isalpha(**argument) && mentions(loop, *argument) > 1 + g_regex_match_simple(scanned, first, 0, 0))
+            return NULL;
+    return g_str_has_prefix(text, whole) && strlen(text) <= strlen(whole) + 1 ? NULL : g_steal_pointer(&whole);
+}
+
+static void add_assignments(char *const *lines, const char *text, GPtrArray *definitions) {
     g_autoptr(GRegex) word = g_regex_new("(?<![\\w\"'\\\\])[A-Za-z_]\\w+", G_REGEX_RAW, 0, NULL);
     g_autoptr(GString) names = g_string_new(NULL);
     g_autoptr(GMatchInfo) match = NULL;
@@ -99,6 +140,15 @@ void add_definitions(char *const *lines, const char *text, GPtrArray *definition
         "(?:\\b(?:%s)(?:\\[\\])? *:?=[^=]|regex +(?:%s)[({]|regcomp\\(&(?:%s)\\b)", names->str, names->str, names->str);
     g_autoptr(GRegex) assignment = names->len ? g_regex_new(pattern, G_REGEX_RAW, 0, NULL) : NULL;
     for (int i = 0; assignment && lines[i] && i < MOST_LINES_SEARCHED && definitions->len < MOST_DEFINITIONS; i++)
-        if (strlen(lines[i]) < LONGEST_LINE && g_regex_match(assignment, lines[i], 0, NULL))
-            g_ptr_array_add(definitions, without_comment(lines[i]));
+        if (strlen(lines[i]) < LONGEST_LINE && g_regex_match(assignment, lines[i], 0, NULL)) {
+            g_autofree char *code = without_comment(lines[i]);
+            if (!g_ptr_array_find_with_equal_func(definitions, code, g_str_equal, NULL))
+                g_ptr_array_add(definitions, g_steal_pointer(&code));
+        }
+}
+
+void add_definitions(char *const *lines, const char *text, GPtrArray *definitions) {
+    add_assignments(lines, text, definitions);
+    for (guint i = 0, direct = definitions->len; i < direct; i++)
+        add_assignments(lines, definitions->pdata[i], definitions);
 }

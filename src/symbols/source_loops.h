@@ -16,5 +16,9 @@ int outer_loop(char *const *lines, int header);
 char *code_on_line(char *const *lines, int line);
 char *loop_body(char *const *lines, int header);
 
-/* Appends the statements that give a value to the names that this text uses. */
+/* The call of `function` on a line of this loop, if the loop is over items and yet the call's arguments are names that
+ * it mentions nowhere else, so that each call is the same. Else NULL. The caller frees it. */
+char *invariant_call(char *const *lines, int header, int line, const char *function);
+
+/* Appends the statements that give a value to the names that this text uses, and to the names that those use. */
 void add_definitions(char *const *lines, const char *text, GPtrArray *definitions);

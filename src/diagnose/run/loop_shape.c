@@ -10,7 +10,10 @@ enum { MOST_SMALL_LINES = 8 };
     "(-?\\d|['\"]|(NULL|nullptr|null|nil|None|undefined|true|false|True|False|[A-Z][A-Z_\\d]+)\\b|[\\w.>-]*\\bend\\b)"
 #define EQUALITY                                                                                                 \
     "[=!]==?+ *+(?!" CONSTANT ")[\\w*&(]|\\.(equals\\w*|compareTo|startswith|startsWith)\\((?!\")|\\b(str|strn|" \
-                              "strcase|mem)cmp\\(|\\b(Equal|EqualFold)\\("
+    "strcase|mem)cmp\\(|\\b(Equal|EqualFold)\\("
+
+/* Each comparison then gives a result of its own, as in a table of edit distances. */
+#define STORES_COMPARISON "^[\\w.]+(\\[[^]]+\\])+ [-+]?= .*[=!]="
 
 bool text_has(const char *text, const char *pattern) {
     return text && g_regex_match_simple(pattern, text, G_REGEX_RAW | G_REGEX_MULTILINE, 0);
@@ -48,7 +51,7 @@ LoopShape loop_shape(const HotPath *path) {
     const bool hashed = text_has(header, "(?i)bucket|hash|slot|\\[[^]]*[%&][^]]*\\]");
     return (LoopShape){.small = count_lines(loop->body) <= MOST_SMALL_LINES &&
                                 !text_has(hashed ? text + strlen(header) : text, ARITHMETIC),
-                       .seeks = text_has(text, EQUALITY),
+                       .seeks = text_has(text, EQUALITY) && !text_has(text, STORES_COMPARISON),
                        .orders = text_has(text, "\\b(if|while)\\b.*\\S [<>]=? \\S|\\b(min|max)\\("),
                        .shifts = text_has(text, "(\\w+)\\[[^]]+\\] = \\1\\[[^]]+\\]"),
                        .walks = text_has(text, "(\\w+) = &?\\(?\\*?\\1\\)?(->|\\.)(?i:next|link|succ)"),

@@ -46,7 +46,11 @@ static bool judge_loop(const Diagnosis *diagnosis, const HotPath *path, Confiden
     const int signs = signs_of(&path->loop->growth);
     if (!shape.small || !(path->loop->outer->len || signs) || trips_at(diagnosis, path) < LONG_SCAN_TRIPS) return false;
     *confidence = CONFIDENCE_LIKELY;
-    if (signs >= 2 || (signs && (shape.seeks || shape.shifts || shape.walks || shape.triangular))) return true;
+    /* Items also get quicker as caches and compiled code warm up, so alone that needs a range that can shrink. */
+    const Trends *growth = &path->loop->growth;
+    const bool only_quickens = isnan(growth->scan) && (growth->pace > 1 || growth->beside > 1);
+    if (signs >= 2 || (signs && (shape.shifts || shape.triangular || (!only_quickens && (shape.seeks || shape.walks)))))
+        return true;
     *confidence = CONFIDENCE_POSSIBLE;
     return (shape.whole && shape.seeks) || (shape.triangular && (shape.orders || shape.shifts));
 }

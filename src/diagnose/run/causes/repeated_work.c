@@ -1,5 +1,6 @@
 /* The same result is made again for each item: a pattern compiled, a formatter built, a file read. */
 #include "diagnose/run/idioms.h"
+#include "diagnose/run/loop_shape.h"
 
 extern const Rule repeated_work_rule;
 
@@ -28,8 +29,25 @@ static bool is_the_reader(const HotPath *path, const ActivityUse *use) {
            g_strcmp0(path->where->function, use->where->function) == 0;
 }
 
+/* The same arguments give the same result only if the callee changes nothing: it is a library's summary of a container,
+ * or a loop that stores only to its own variables and calls only arithmetic. */
+static bool only_computes(const HotPath *path) {
+    if (path->under)
+        return text_has(path->under, "(^|\\.)(sum|min|max|sorted|set|frozenset|mean|median|keys|values|entries)$");
+    return path->loop && !place_equal(path->loop->where, path->same_call_at) && path->loop->outer->len == 1 &&
+           !text_has(path->loop->body, "(\\]|(\\.|->)\\w+|^\\*\\w+) *([-+*/^|&]?=[^=]|\\+\\+|--)|"
+                                       "(?<!\\w)(?!(if|while|for|min|max|len|f?abs|sqrt|log|exp|pow)\\()\\w+\\(");
+}
+
 static void attribute_run(Diagnosis *diagnosis) {
     attribute_idioms(diagnosis, &repeated_work_rule, NULL);
+    FOR_EACH (const HotPath, path, diagnosis->run->hot_paths) {
+        Attribution *attribution =
+            path->same_call && path->same_call_at && only_computes(path)
+                ? attribute_path(diagnosis, &repeated_work_rule, path, path->seconds, CONFIDENCE_LIKELY)
+                : NULL;
+        if (attribution) attribution->where = path->same_call_at;
+    }
     const ActivityUse *use = file_read_again(diagnosis);
     FOR_EACH (const HotPath, path, diagnosis->run->hot_paths) {
         Attribution *attribution =
@@ -43,6 +61,11 @@ static void attribute_run(Diagnosis *diagnosis) {
 static void explain(const Diagnosis *diagnosis, const Attribution *largest, Finding *finding) {
     if (largest->idiom) return explain_idiom(diagnosis, largest, finding);
     const ActivityUse *use = largest->activity;
+    if (!use) {
+        texts_add(finding->evidence, "For each item it calls %s, and the loop changes none of the arguments.",
+                  largest->path->same_call);
+        return advise_in_language(finding, "advice");
+    }
     texts_add(finding->evidence, "It read %s, mostly from %s, which holds only %s.",
               format_bytes(diagnosis->profile->read_bytes).text, use->target, format_bytes(use->file_bytes).text);
     advise_in_language(finding, use->where && !place_is_installed(use->where) ? "rereads" : "rescans");
