@@ -43,6 +43,10 @@ class Layers(unittest.TestCase):
         self.assertLessEqual({layer(header) for name in FILES if layer(name) == "diagnose"
                               for header in INCLUDES[name]}, {"base", "diagnose", "metrics", "model"})
 
+    def test_simulation_is_pure(self):
+        self.assertEqual({layer(header) for name in FILES if layer(name) == "sim"
+                          for header in INCLUDES[name]} - {"base"}, {"arch", "model", "sim"})
+
     def test_only_arch_tests_the_architecture(self):
         self.assertEqual(files_matching(r"__(x86_64|aarch64|i386|arm)__", ["arch"]), [])
 

@@ -19,35 +19,36 @@ static const char *smaps_of(DataPlacement *placement, const Thread *thread) {
     return placement->smaps;
 }
 
-static void describe(const Trace *trace, DataPlacement *placement, AccessTally *tally) {
+static void describe(const Trace *trace, const Thread *thread, DataPlacement *placement, AccessTally *tally) {
     tally->described_s = trace->time_s;
-    tally->data = process_describe_data(trace->thread->process, tally->low, false) ?: tally->data;
+    tally->data = process_describe_data(thread->process, tally->low, false) ?: tally->data;
     const bool many_pages = tally->pages.most_in_replay >= MANY_PAGES || tally->high - tally->low > 4 * MIB;
     tally->huge_share =
-        many_pages ? memory_huge_share(smaps_of(placement, trace->thread), tally->low / 2 + tally->high / 2) : NAN;
+        many_pages ? memory_huge_share(smaps_of(placement, thread), tally->low / 2 + tally->high / 2) : NAN;
 }
 
-static void look_up_nodes(const Trace *trace) {
-    const int home = memory_node_of_cpu(trace->thread->cpu);
+static void look_up_nodes(const Trace *trace, const Thread *thread) {
+    const int home = memory_node_of_cpu(thread->cpu);
     for (int i = 0, found = 0; home >= 0 && i < 64 * NODE_LOOKUPS && found < NODE_LOOKUPS; i++) {
         const TraceStep *step = &trace->steps[g_random_int_range(trace->warm, trace->count)];
         AccessTally *tally = step->stats->access;
         if (!tally || !tally->first_touches) continue;
-        const int node = memory_node_of_page(trace->thread->tid, step->addresses[0]);
+        const int node = memory_node_of_page(thread->tid, step->addresses[0]);
         tally->pages_placed += node >= 0;
         tally->pages_remote += node >= 0 && node != home;
         found++;
     }
 }
 
-void find_placement(const Trace *trace, DataPlacement *placement) {
+void find_placement(const Trace *trace, const Thread *thread, DataPlacement *placement) {
     for (const TraceStep *step = trace->steps + trace->warm; step < trace->steps + trace->count; step++) {
         AccessTally *tally = step->stats->access;
         const bool notable = tally && tally->first_touches + tally->repeats + tally->failed_forwards +
                                           tally->line_splits + tally->page_splits;
-        if (notable && trace->time_s - tally->described_s > DESCRIPTION_LASTS_S) describe(trace, placement, tally);
+        if (notable && trace->time_s - tally->described_s > DESCRIPTION_LASTS_S)
+            describe(trace, thread, placement, tally);
     }
-    if (placement->several_nodes) look_up_nodes(trace);
+    if (placement->several_nodes) look_up_nodes(trace, thread);
 }
 
 void placement_deinit(DataPlacement *placement) {

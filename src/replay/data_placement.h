@@ -1,6 +1,7 @@
 /* Where the data of the hot instructions lives: in which variable or mapping, in what size of page, on which node. */
 #pragma once
 
+#include "process/process_table.h"
 #include "sim/trace.h"
 
 typedef struct {
@@ -10,5 +11,5 @@ typedef struct {
     double stale_at_s;
 } DataPlacement;
 
-void find_placement(const Trace *trace, DataPlacement *placement);
+void find_placement(const Trace *trace, const Thread *thread, DataPlacement *placement);
 void placement_deinit(DataPlacement *placement);

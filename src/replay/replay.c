@@ -49,6 +49,7 @@ struct Replayer {
 typedef struct {
     Replayer *replayer;
     const Sample *sample;
+    Thread *thread;
     Trace trace;
     size_t last_sampled;
     uint64_t thread_pointer, next_pc, unknown;
@@ -111,9 +112,9 @@ bool replayer_ready(Replayer *replayer) {
 }
 
 static const Mapping *mapping_at(Replay *replay, uint64_t address) {
-    Process *process = replay->trace.thread->process;
+    Process *process = replay->thread->process;
     if (!space_mapping(process->space, address) && !replay->mappings_fresh) {
-        process_refresh(process, replay->trace.thread->tid, 0);
+        process_refresh(process, replay->thread->tid, 0);
         replay->mappings_fresh = true;
     }
     return space_mapping(process->space, address);
@@ -130,7 +131,7 @@ static void overlay(uint8_t *onto, uint64_t onto_address, size_t onto_bytes, con
 static size_t read_remains(Replay *replay, uint64_t address, uint8_t *bytes, size_t count) {
     const Sample *sample = replay->sample;
     const uint64_t stack = registers_stack_pointer(&sample->registers);
-    const CodeAddress code = space_code(replay->trace.thread->process->space, address);
+    const CodeAddress code = space_code(replay->thread->process->space, address);
     const bool on_stack = address + count > stack - RED_ZONE_BYTES && address < stack + sample->stack_bytes;
     memset(bytes, 0, count);
     if (on_stack) overlay(bytes, address, count, sample->stack, stack, sample->stack_bytes);
@@ -145,8 +146,8 @@ static size_t read_program(void *context, uint64_t address, void *bytes, size_t 
     const Mapping *mapping = mapping_at(replay, address);
     if (!memory_is_safe_to_read(mapping)) return 0;
     errno = 0;
-    count = process_read(replay->trace.thread->process, replay->trace.thread->tid, address, bytes,
-                         MIN(count, mapping->end - address));
+    count =
+        process_read(replay->thread->process, replay->thread->tid, address, bytes, MIN(count, mapping->end - address));
     if (!count && errno == EPERM && !replay->replayer->results.failure)
         replay->replayer->results.failure = g_strdup("its memory may not be read");
     const uint64_t stack = sample->registers.general[register_roles.stack_pointer];
@@ -159,7 +160,7 @@ static InstructionStats *stats_of(Replay *replay, const Step *step) {
     CachedStats *cached = &replay->instructions[step->pc % INSTRUCTION_CACHE];
     if (cached->pc == step->pc) return cached->stats;
     InstructionStats *stats = instruction_add(replay->replayer->setup.instructions,
-                                              space_code(replay->trace.thread->process->space, step->pc), false);
+                                              space_code(replay->thread->process->space, step->pc), false);
     if (!stats) return NULL;
     replay->met_generated |= module_is_generated(stats->code.module);
     stats->instruction = *step->instruction;
@@ -230,27 +231,34 @@ static void note_system_call(Replay *replay, pid_t sandbox) {
     bytes += read_program(replay, stack_pointer + bytes, stack + bytes, sizeof stack - bytes);
     replay->call_registers.pc += call_instruction_bytes;
     const ReplaySetup *setup = &replay->replayer->setup;
-    setup->on_call(setup->context, replay->trace.thread, &replay->call_registers, stack, bytes);
+    setup->on_call(setup->context, replay->thread, &replay->call_registers, stack, bytes);
+}
+
+static AddressRange range_of_mapping(void *space, uint64_t address) {
+    const Mapping *mapping = space_mapping(space, address);
+    return mapping ? (AddressRange){mapping->start, mapping->end} : (AddressRange){0};
 }
 
 static void learn(Replayer *replayer, Replay *replay) {
     Trace *trace = &replay->trace;
     const pid_t sandbox = sandbox_pid(stepper_sandbox(replayer->stepper));
     if (replay->at_call) note_system_call(replay, sandbox);
-    const double rate = ipc_estimator_finish(replay->rate, trace->thread, sandbox);
+    const double rate = ipc_estimator_finish(replay->rate, replay->thread, sandbox);
     if (trace->count - replay->last_sampled > MOST_STEPS_ASTRAY) trace->count = replay->last_sampled;
     if (trace->count < (replay->posthumous ? FEWEST_POSTHUMOUS_STEPS : FEWEST_STEPS)) return;
     for (size_t i = 0; replay->spinning && i < replay->spin.lap_steps; i++)
         trace->steps[trace->count - 1 - i].stats->spins++;
     trace->warm = trace->count / 2;
+    trace->mapping_at = range_of_mapping;
+    trace->space = replay->thread->process->space;
     trace->number = ++replayer->results.replays;
     replayer->results.steps += trace->count;
     follow_flow(trace, &replayer->geometry);
     predict_branches(trace, replayer->predictor);
     simulate_caches(trace, replayer->caches);
     simulate_pipeline(trace, replayer->setup.costs);
-    find_sharing(trace, replayer->setup.program);
-    find_placement(trace, &replayer->placement);
+    find_sharing(trace, replay->thread, replayer->setup.program);
+    find_placement(trace, replay->thread, &replayer->placement);
     if (!isnan(rate)) keep_rate(replayer, trace, rate);
 }
 
@@ -294,7 +302,8 @@ void replayer_run(Replayer *replayer, pid_t tid, const Sample *sample, ReplayLen
     g_autofree Replay *replay = g_new(Replay, 1);
     *replay = (Replay){.replayer = replayer,
                        .sample = sample,
-                       .trace = {.steps = replayer->steps, .thread = thread, .time_s = sample->time_s},
+                       .thread = thread,
+                       .trace = {.steps = replayer->steps, .time_s = sample->time_s},
                        .thread_pointer = sample->extras ? sample->extras->thread_pointer : thread_pointer_of(thread),
                        .unknown = sample->extras ? 0 : VECTOR_SLOTS,
                        .rate = rate,

@@ -56,8 +56,8 @@ static void add_user(SharedLine *shared, const LineUse *use) {
     shared->users[0] = *use;
 }
 
-static void remember_uses(const Trace *trace, GHashTable *uses) {
-    GHashTable *lines = shared_lines_of(trace->thread->process);
+static void remember_uses(const Trace *trace, const Thread *thread, GHashTable *uses) {
+    GHashTable *lines = shared_lines_of(thread->process);
     if (g_hash_table_size(lines) > MAX_LINES) g_hash_table_remove_all(lines);
     void *line;
     LineUse *use;
@@ -65,8 +65,8 @@ static void remember_uses(const Trace *trace, GHashTable *uses) {
         if (use->uses < FEWEST_USES) continue;
         if ((uint64_t)use->writes * MOST_STEPS_PER_WRITE < trace->count)
             use->bytes.read |= use->bytes.written, use->bytes.written = 0;
-        use->tid = trace->thread->tid;
-        use->cpu = trace->thread->cpu;
+        use->tid = thread->tid;
+        use->cpu = thread->cpu;
         use->time_s = trace->time_s;
         SharedLine *shared = g_hash_table_lookup(lines, line);
         if (!shared) g_hash_table_insert(lines, line, shared = g_new0(SharedLine, 1));
@@ -75,14 +75,13 @@ static void remember_uses(const Trace *trace, GHashTable *uses) {
 }
 
 /* Threads that take turns on one CPU share its cache, and lose nothing. */
-static const LineUse *rival_for(const Trace *trace, Program *program, uint64_t line) {
-    const SharedLine *shared = g_hash_table_lookup(shared_lines_of(trace->thread->process), (void *)line);
-    if (!shared || shared->users[0].tid != trace->thread->tid || shared->users[0].time_s != trace->time_s) return NULL;
+static const LineUse *rival_for(const Trace *trace, const Thread *thread, Program *program, uint64_t line) {
+    const SharedLine *shared = g_hash_table_lookup(shared_lines_of(thread->process), (void *)line);
+    if (!shared || shared->users[0].tid != thread->tid || shared->users[0].time_s != trace->time_s) return NULL;
     for (const LineUse *other = shared->users + 1; other < shared->users + USERS && other->tid; other++) {
-        const Thread *thread = g_hash_table_lookup(program->threads, GINT_TO_POINTER(other->tid));
-        if (thread && trace->time_s - thread->sampled_s < CONCURRENT_S &&
-            trace->time_s - other->time_s < REMEMBERED_S &&
-            (thread->cpu != trace->thread->cpu || other->cpu != trace->thread->cpu) &&
+        const Thread *rival = g_hash_table_lookup(program->threads, GINT_TO_POINTER(other->tid));
+        if (rival && trace->time_s - rival->sampled_s < CONCURRENT_S && trace->time_s - other->time_s < REMEMBERED_S &&
+            (rival->cpu != thread->cpu || other->cpu != thread->cpu) &&
             (other->bytes.written | shared->users[0].bytes.written))
             return other;
     }
@@ -104,8 +103,8 @@ static void first_run(uint64_t mask, int64_t *offset, int64_t *bytes) {
     *bytes = mask == UINT64_MAX ? LINE_BYTES : __builtin_ctzll(~(mask >> *offset));
 }
 
-static void describe(const Trace *trace, const TraceStep *step, const LineUse *rival, Sharing *sharing) {
-    Process *process = trace->thread->process;
+static void describe(const Thread *thread, const TraceStep *step, const LineUse *rival, Sharing *sharing) {
+    Process *process = thread->process;
     const uint64_t line = step->addresses[0] / LINE_BYTES;
     const LineUse *own = ((const SharedLine *)g_hash_table_lookup(shared_lines_of(process), (void *)line))->users;
     const LineUse *writer = own->bytes.written ? own : rival, *other = own->bytes.written ? rival : own;
@@ -144,15 +143,15 @@ static void extend_range(AccessTally *tally, pid_t tid, uint64_t address) {
 
 /* Threads that take alternate elements of an array pass each line too briefly to be caught on it together. But their
  * stores have one stride, over one range, out of step. */
-static bool interleaves(const Trace *trace, Program *program, const TraceStep *step) {
+static bool interleaves(const Trace *trace, const Thread *thread, Program *program, const TraceStep *step) {
     AccessTally *tally = step->stats->access;
     if (!leaves_gaps(step->stats)) return false;
-    extend_range(tally, trace->thread->tid, step->addresses[0]);
+    extend_range(tally, thread->tid, step->addresses[0]);
     const StridedRange *own = &tally->ranges[0], *other = &tally->ranges[1];
     const Thread *rival = g_hash_table_lookup(program->threads, GINT_TO_POINTER(other->tid));
     const int64_t stride = llabs(tally->stride);
-    if (!rival || rival->process != trace->thread->process || trace->time_s - rival->sampled_s > CONCURRENT_S ||
-        rival->cpu == trace->thread->cpu || own->low > other->high || other->low > own->high ||
+    if (!rival || rival->process != thread->process || trace->time_s - rival->sampled_s > CONCURRENT_S ||
+        rival->cpu == thread->cpu || own->low > other->high || other->low > own->high ||
         own->low % stride == other->low % stride)
         return false;
     if (tally->sharing) return true;
@@ -170,21 +169,21 @@ static bool interleaves(const Trace *trace, Program *program, const TraceStep *s
     return true;
 }
 
-void find_sharing(const Trace *trace, Program *program) {
-    if (trace->thread->process->live_threads < 2) return;
+void find_sharing(const Trace *trace, const Thread *thread, Program *program) {
+    if (thread->process->live_threads < 2) return;
     g_autoptr(GHashTable) uses = uses_of_lines(trace);
-    remember_uses(trace, uses);
+    remember_uses(trace, thread, uses);
     for (const TraceStep *step = trace->steps + trace->warm; step < trace->steps + trace->count; step++) {
         AccessTally *tally = step->stats->access;
         if (!tally) continue;
-        if (interleaves(trace, program, step)) {
+        if (interleaves(trace, thread, program, step)) {
             tally->shared++;
             continue;
         }
-        const LineUse *rival = rival_for(trace, program, step->addresses[0] / LINE_BYTES);
+        const LineUse *rival = rival_for(trace, thread, program, step->addresses[0] / LINE_BYTES);
         if (!rival) continue;
         if (!tally->sharing) tally->sharing = schema_create(&sharing_schema);
-        if (tally->shared_replay != trace->number) describe(trace, step, rival, tally->sharing);
+        if (tally->shared_replay != trace->number) describe(thread, step, rival, tally->sharing);
         tally->shared_replay = trace->number;
         tally->shared++;
     }

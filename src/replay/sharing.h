@@ -1,9 +1,10 @@
 /* Finds the cache lines that threads fight for, by holding the replays of different threads against each other. */
 #pragma once
 
+#include "process/process_table.h"
 #include "sim/trace.h"
 
-void find_sharing(const Trace *trace, Program *program);
+void find_sharing(const Trace *trace, const Thread *thread, Program *program);
 
 /* What one thread does with a line: a bit for each byte. */
 typedef struct {

@@ -125,15 +125,15 @@ static void note_page(CacheModel *model, AccessTally *tally, uint64_t address, u
 
 /* The range is kept for one mapping, the one that most of the instruction's misses go to. */
 static void note_range(const CacheModel *model, AccessTally *tally, uint64_t address) {
-    const Mapping *mapping = space_mapping(model->trace->thread->process->space, address);
-    const uint64_t start = mapping ? mapping->start : 0;
+    const AddressRange mapping = model->trace->mapping_at(model->trace->space, address);
     const bool inside =
-        tally->high && (tally->mapping_start == start || (address >= tally->low && address <= tally->high));
+        tally->high && (tally->mapping.start == mapping.start || (address >= tally->low && address <= tally->high));
     if (vote(&tally->mapping_votes, inside)) {
-        tally->mapping_start = start;
+        tally->mapping = mapping;
         tally->low = tally->high = address;
         tally->described_s = 0;
     } else if (inside) {
+        tally->mapping.end = MAX(tally->mapping.end, mapping.end); /* a heap grows */
         tally->low = MIN(tally->low, address);
         tally->high = MAX(tally->high, address);
     }

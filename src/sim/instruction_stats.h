@@ -3,8 +3,9 @@
 #pragma once
 
 #include "arch/instruction.h"
+#include "model/code_address.h"
+#include "model/loop.h"
 #include "model/timeline.h"
-#include "symbols/symbols.h"
 
 typedef struct InstructionStats InstructionStats;
 typedef struct Stack Stack;
@@ -39,6 +40,10 @@ typedef struct {
     bool falling;
 } SampledAccesses;
 
+typedef struct {
+    uint64_t start, end;
+} AddressRange;
+
 /* The addresses that one thread's strided stores have covered. */
 typedef struct {
     pid_t tid;
@@ -48,7 +53,7 @@ typedef struct {
 typedef struct {
     SampledAccesses sampled;
     uint64_t last_address, low, high;
-    uint64_t mapping_start;
+    AddressRange mapping; /* that holds those; empty if none is known */
     int64_t last_step, stride;
     int32_t stride_votes, mapping_votes;
     uint32_t replay, last_depth;

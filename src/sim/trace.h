@@ -2,7 +2,7 @@
  * instructions what it sees from `warm` on. */
 #pragma once
 
-#include "process/process_table.h"
+#include "model/costs.h"
 #include "sim/instruction_stats.h"
 
 enum {
@@ -22,8 +22,9 @@ typedef struct {
     TraceStep *steps;
     size_t count, warm;
     uint32_t number; /* of the replay, from 1 */
-    Thread *thread;
     double time_s;
+    AddressRange (*mapping_at)(void *space, uint64_t address); /* empty if there is none */
+    void *space;
 } Trace;
 
 /* Executions, predecessors and callers, and the code's own footprint. */

@@ -68,16 +68,6 @@ static gboolean copy_region(void *key, G_GNUC_UNUSED void *value, void *regions)
     return false;
 }
 
-guint code_hash(const void *code) {
-    const CodeAddress *address = code;
-    return (guint)(address->offset * 2654435761U) ^ g_direct_hash(address->module);
-}
-
-gboolean code_equal(const void *a, const void *b) {
-    const CodeAddress *first = a, *second = b;
-    return first->module == second->module && first->offset == second->offset;
-}
-
 Space *space_create(Modules *modules, pid_t pid) {
     const Space space = {.modules = modules, .pid = pid, .regions = regions_create(modules)};
     return g_memdup2(&space, sizeof space);

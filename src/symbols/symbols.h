@@ -4,26 +4,16 @@
 
 #include "arch/registers.h"
 #include "linux/maps.h"
+#include "model/code_address.h"
 #include "model/finding.h"
 #include "symbols/elf_file.h"
 
-/* A file of code, shared by every process that maps it; or the generated code of one process. It lives as long as its
- * Modules, and works after the process has ended and the file has been deleted or replaced. */
-typedef struct Module Module;
+/* A Module is a file of code, shared by every process that maps it; or the generated code of one process. It lives as
+ * long as its Modules, and works after the process has ended and the file has been deleted or replaced. */
 typedef struct Modules Modules;
 
 /* The mappings of one process between two execs. */
 typedef struct Space Space;
-
-/* An address that means the same in every process: the ELF virtual address, or for generated code the address itself.
- */
-typedef struct {
-    Module *module; /* NULL when nothing is mapped there */
-    uint64_t offset;
-} CodeAddress;
-
-guint code_hash(const void *code);
-gboolean code_equal(const void *a, const void *b);
 
 Modules *modules_create(void);
 void modules_destroy(Modules *modules);
