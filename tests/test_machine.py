@@ -175,7 +175,7 @@ class Dumps(MachineTest):
         self.assertEqual(machine["stlb_entries"], 768)
 
     def test_amd(self):
-        for scaled, entries in (0, 128), (1, 4096):
+        for scaled, entries in (0, 4096), (1, 4096):  # a hypervisor may hide the bit
             machine = self.describe(dump("AuthenticAMD", 0xb40f40, lambda cpu: {
                 (0x80000005, 0): (0, 0xff60ff40, 0, 0), (0x80000006, 0): (0, 0x80800000, 0, 0),
                 (0x8000001d, 0): cache_leaf(3, 3, 16, 32768, 4), (0x80000021, 0): (scaled << 14, 0, 0, 0)}))

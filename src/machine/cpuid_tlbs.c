@@ -115,8 +115,10 @@ static void decode_amd_coded(uint32_t word, int level, const char *pages, int sc
 static void decode_amd(const CpuidCpu *cpu, GPtrArray *tlbs) {
     const CpuidRegisters first = cpuid_leaf(cpu, 0x80000005, 0), second = cpuid_leaf(cpu, 0x80000006, 0);
     const CpuidRegisters gigantic = cpuid_leaf(cpu, 0x80000019, 0);
-    /* Zen 5's 4,096 entries overflow the field, so it counts in 32s and says so. */
-    const int scale = cpuid_bits(cpuid_leaf(cpu, 0x80000021, 0).eax, 14, 14) ? 32 : 1;
+    /* Zen 5's 4,096 entries overflow the field, so it counts in 32s. A hypervisor may hide the bit that says so, but no
+     * second level is less than twice the first. */
+    const bool too_few = cpuid_bits(second.ebx, 27, 16) < 2 * cpuid_bits(first.ebx, 23, 16);
+    const int scale = too_few || cpuid_bits(cpuid_leaf(cpu, 0x80000021, 0).eax, 14, 14) ? 32 : 1;
     decode_amd_plain(first.ebx, "4K", tlbs);
     decode_amd_plain(first.eax, "2M", tlbs);
     decode_amd_coded(gigantic.eax, 1, "1G", 1, tlbs);

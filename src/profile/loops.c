@@ -99,7 +99,7 @@ static bool is_search(const LoopBody *body) {
     return false;
 }
 
-static void count_iteration(const LoopBody *body, double iterations, Loop *loop) {
+static void count_iteration(const LoopBody *body, double iterations, const Costs *costs, Loop *loop) {
     double cycles[LIMIT_COUNT] = {0};
     FOR_EACH (const InstructionStats, stats, body->instructions) {
         if (!stats->executions) continue;
@@ -109,14 +109,23 @@ static void count_iteration(const LoopBody *body, double iterations, Loop *loop)
         loop->code_bytes = fmax(loop->code_bytes, (double)stats->code_lines * LINE_BYTES);
         loop->jump_sites = fmax(loop->jump_sites, stats->jump_sites);
     }
+    /* A cycle is charged to the instruction that holds up retirement, which may be in a neighbouring loop. */
+    cycles[LIMIT_ISSUE] = fmax(cycles[LIMIT_ISSUE], fmax(loop->instructions - loop->branches, 1) / costs->width);
+    for (Limit limit = 1; limit < LIMIT_COUNT; limit++) cycles[limit] = fmax(cycles[limit], cycles[limit - 1]);
     loop->model = (ModelCycles){cycles[LIMIT_ISSUE], cycles[LIMIT_CHAIN], cycles[LIMIT_DIVIDER], cycles[LIMIT_HAZARDS],
                                 cycles[LIMIT_MISPREDICTS]};
+}
+
+/* A library's own calls come after any that the program makes. */
+static double weight_as_call(const InstructionStats *stats) {
+    if (!stats || stats->instruction.operation != OP_CALL) return 0;
+    return stats->executions * (module_is_runtime(stats->code.module) && !stats->instruction.indirect ? 1e-3 : 1);
 }
 
 static void name_main_call(const LoopBody *body, Loop *loop) {
     const InstructionStats *call = NULL;
     FOR_EACH (const InstructionStats, stats, body->instructions)
-        if (stats->instruction.operation == OP_CALL && stats->executions > (call ? call->executions : 0)) call = stats;
+        if (weight_as_call(stats) > weight_as_call(call)) call = stats;
     if (!call) return;
     const InstructionStats *target = call->branch ? top_k_leader(&call->branch->targets) : NULL;
     const CodeAddress callee =
@@ -208,7 +217,7 @@ void summarise_loops(Aggregator *aggregator, const GPtrArray *rates, const Scale
         if (body->is_loop) loop->trips = iterations / fmax(body->entries, 1);
         loop->entries = body->entries;
         loop->searches = is_search(body);
-        count_iteration(body, iterations, loop);
+        count_iteration(body, iterations, profile->costs, loop);
         if (loop->spinning_s <= 0) set_measured_cycles(body, profile, loop);
         name_main_call(body, loop);
         if (sites < MAX_SITES_IN_ALL) summarise_sites(aggregator, body, iterations, scales, least_s, loop);

@@ -39,12 +39,14 @@ static void render_loops(const Terminal *terminal, const Profile *profile, doubl
         table_create(">time|>instructions|>issue|>+chains|>+divider|>+hazards|>+mispredicts|>measured|where");
     FOR_EACH (const Loop, loop, profile->loops) {
         if (loop_index >= ROWS || loop->seconds < LEAST_SHARE * total_s) break;
-        if (isnan(loop->trips)) continue;
+        if (isnan(loop->trips) || !(loop->model.issue > 0)) continue;
         const ModelCycles *model = &loop->model;
-        const double figures[] = {loop->instructions, model->issue,       model->chain, model->divider,
-                                  model->hazards,     model->mispredicts, loop->cycles};
+        const double totals[] = {model->issue, model->chain, model->divider, model->hazards, model->mispredicts};
         table_cell(table, STYLE_PLAIN, "%.1f%%", 100 * loop->seconds / total_s);
-        for (size_t i = 0; i < G_N_ELEMENTS(figures); i++) table_figure(table, figures[i]);
+        table_figure(table, loop->instructions);
+        double total = 0;
+        for (size_t i = 0; i < G_N_ELEMENTS(totals); i++) table_figure(table, total = fmax(total, totals[i]));
+        table_figure(table, loop->cycles);
         table_place(table, loop->where);
     }
     table_finish(table, terminal, INDENT);

@@ -7,6 +7,7 @@
 #define POLLING_SHARE 0.05
 #define OTHER_LOAD_CPUS 0.5
 #define OTHER_LOAD_SHARE 0.25
+#define NOTABLE_SLOWDOWN 0.2 /* of the time */
 #define SWAPPED_PAGES_A_SECOND 100
 
 G_GNUC_PRINTF(2, 3) static void warn(Run *run, const char *format, ...) {
@@ -28,10 +29,32 @@ static bool warn_of_polling(Run *run) {
     return true;
 }
 
+/* The time that a busy sibling thread could have added to the hot loops: it takes up to half of the issue slots, which
+ * costs nothing to a loop that waits for something else. */
+static double sibling_seconds(const Profile *profile) {
+    double seconds = 0;
+    FOR_EACH (const Loop, loop, profile->loops) {
+        const double shared = loop->cycles > 0 ? fmin(loop->cycles, 2 * loop->model.issue) : 0;
+        seconds += loop->seconds * ratio(fmax(shared - loop->model.mispredicts, 0), fmax(loop->cycles, 0));
+    }
+    return seconds;
+}
+
+/* Whether so much time would rank with the first finding. */
+static bool changes_answer(const Run *run, double seconds) {
+    const Finding *first = run->findings->len ? run->findings->pdata[0] : NULL;
+    return seconds >= judged_seconds(run) * fmax(NOTABLE_SLOWDOWN, first ? first->share : 0);
+}
+
 static void warn_of_siblings(Run *run) {
     const During *during = &run->machine->during;
     if (warn_of_polling(run)) return;
-    if (during->sibling_busy_share >= BUSY_SIBLING_SHARE)
+    const Profile *profile = run->profile;
+    const bool busy = during->sibling_busy_share >= BUSY_SIBLING_SHARE;
+    if (profile &&
+        !changes_answer(run, busy ? profile->own_s * during->sibling_busy_share / 2 : sibling_seconds(profile)))
+        return;
+    if (busy)
         warn(run, "Other work kept the sibling threads of the program's cores busy for %.0f%% of the run.",
              100 * during->sibling_busy_share);
     else if (!machine_has_smt(run->machine) && core_is_shared(run->machine, during->nops_per_cycle))
@@ -45,7 +68,8 @@ void warn_of_surroundings(Run *run) {
     if (!run->machine || run->machine->during.seconds < SHORTEST_RUN_S) return;
     const During *during = &run->machine->during;
     warn_of_siblings(run);
-    if (during->other_cpus >= fmax(OTHER_LOAD_CPUS, OTHER_LOAD_SHARE * run->machine->allowed_threads))
+    const bool delayed = !run->profile || run->profile->ready_s >= NOTABLE_SHARE * judged_seconds(run);
+    if (delayed && during->other_cpus >= fmax(OTHER_LOAD_CPUS, OTHER_LOAD_SHARE * run->machine->allowed_threads))
         warn(run, "Other work kept %.1f of the %d CPUs busy during the run.", during->other_cpus,
              (int)run->machine->allowed_threads);
     if (during->thermal_throttles > 0) warn(run, "The CPU overheated during the run, and lowered its clock.");

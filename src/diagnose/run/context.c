@@ -104,11 +104,11 @@ double working_seconds(const Remainder *left, double work_cycles) {
     return left->seconds * (left->measured ? fmin(ratio(SIBLING_SLOWDOWN * work_cycles, left->cycles), 1) : 1);
 }
 
-void describe_pace(const Loop *loop, double unhindered_cycles, Finding *finding) {
-    if (isnan(loop->cycles) || isnan(loop->trips)) return;
+void describe_pace(const Loop *loop, Finding *finding) {
+    if (!(loop->cycles > loop->model.issue && loop->model.issue > 0) || isnan(loop->trips)) return;
     texts_add(finding->evidence, "An iteration of %.0f instructions takes %s cycles, where about %s would do.",
               loop->instructions, format_rounded(round(loop->cycles * 10) / 10).text,
-              format_rounded(round(unhindered_cycles * 10) / 10).text);
+              format_rounded(round(loop->model.issue * 10) / 10).text);
 }
 
 void name_settling_test(const Attribution *attribution, Finding *finding, const char *test) {

@@ -121,8 +121,9 @@ bool is_paced_by_chain(const Loop *loop);
 /* The time that the loop's own work accounts for, allowing for a busy sibling thread. */
 double working_seconds(const Remainder *left, double work_cycles);
 
-/* Adds "An iteration of 5 instructions takes 18 cycles, where about 1 would do.", as far as it is known. */
-void describe_pace(const Loop *loop, double unhindered_cycles, Finding *finding);
+/* Adds "An iteration of 5 instructions takes 18 cycles, where about 1 would do.", as far as it is known. The second
+ * figure is with no stall of any kind, so it is the same in every finding about the loop. */
+void describe_pace(const Loop *loop, Finding *finding);
 
 #define advise(finding, ...) ((finding)->advice = g_strdup_printf(__VA_ARGS__))
 

@@ -4,7 +4,9 @@
 #include "diagnose/counts/confirm.h"
 #include "diagnose/machine/surroundings.h"
 #include "diagnose/run/audience.h"
+#include "diagnose/run/confidence.h"
 #include "diagnose/run/context.h"
+#include "diagnose/run/invariants.h"
 #include "diagnose/run/phases.h"
 #include "diagnose/run/remarks.h"
 
@@ -172,6 +174,8 @@ static void add_finding(const Diagnosis *diagnosis, const Rule *rule, Run *run) 
     if (label) texts_add(finding->evidence, "The instruction is in a library that is called from there: %s.", label);
     rule->explain(diagnosis, largest, finding);
     name_consequences(diagnosis, rule, finding);
+    weigh_evidence(diagnosis, largest, finding);
+    if (!keeps_invariants(diagnosis, largest, finding)) g_ptr_array_remove(run->findings, finding);
 }
 
 static void find_causes(Run *run) {
@@ -195,6 +199,7 @@ static void find_causes(Run *run) {
     absorb_consequences(&diagnosis);
     for (const Rule *const *rule = rules; *rule; rule++) add_finding(&diagnosis, *rule, run);
     candidates_rank(run->findings);
+    drop_excess_shares(run->findings);
     find_phases(&diagnosis, profile);
 }
 
@@ -206,7 +211,8 @@ static void estimate_ipc(Run *run) {
     g_ptr_array_remove(run->metrics, known);
     double seconds = 0, weighted = 0;
     FOR_EACH (const Loop, loop, profile->loops) {
-        if (!(loop->cycles > 0)) continue;
+        /* A string instruction counts once, however many bytes it moves. */
+        if (!(loop->cycles > 0) || loop->bulk_s > loop->seconds / 4) continue;
         seconds += loop->seconds;
         weighted += loop->seconds * loop->instructions / loop->cycles;
     }

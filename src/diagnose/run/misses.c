@@ -5,6 +5,7 @@
 #define PREFETCHED_STRIDE 256 /* beyond this the prefetchers lose the race, or the page */
 #define SPARSE_BYTES 28.0     /* of a line: under half */
 #define CROWDING 3.0          /* chance alone does not make some sets three times as busy as the rest */
+#define FEW_SETS 8.0          /* with this much crowding the ways of those sets limit the misses in flight */
 #define PILE_UP_CYCLES 6.0    /* of other work, whose samples can gather behind a load that is not waiting */
 #define PAGE_WALKERS 6.0
 #define DENSE_LINES 3.0   /* in use on each page */
@@ -102,8 +103,10 @@ static double crowded_bytes_of(const Access *access) {
 
 static Pattern pattern_of(const Diagnosis *diagnosis, const Access *access, double crowded_bytes) {
     const double plain_bytes = access->repeats >= access->first_touches ? access->reuse_bytes : access->footprint_bytes;
-    if (crowded_bytes >= CROWDING * plain_bytes &&
-        level_holding(diagnosis, crowded_bytes) > level_holding(diagnosis, plain_bytes))
+    const Level plain = level_holding(diagnosis, plain_bytes);
+    if (crowded_bytes >= CROWDING * plain_bytes && level_holding(diagnosis, crowded_bytes) > plain)
+        return PATTERN_CROWDED;
+    if (crowded_bytes >= FEW_SETS * plain_bytes && plain == LEVEL_L2 && access->repeats > OFTEN_MISSES)
         return PATTERN_CROWDED;
     if (access->foreseeable <= 0.5) return PATTERN_IRREGULAR;
     return access->used_bytes <= SPARSE_BYTES ? PATTERN_SPARSE : PATTERN_STREAM;
@@ -239,6 +242,17 @@ void claim_pattern(Diagnosis *diagnosis, const Rule *rule, const Loop *loop, Pat
         const Misses misses = misses_of(diagnosis, loop, site);
         if (misses.pattern == pattern) attribute_site(diagnosis, rule, loop, site, misses.seconds, CONFIDENCE_LIKELY);
     }
+}
+
+const Site *column_walk_of(const Diagnosis *diagnosis, const Loop *loop) {
+    FOR_EACH (const Site, site, loop->sites) {
+        const Access *access = site->access;
+        if (access && access->loads && site->per_iteration > 0.5 && access->stride != UNKNOWN &&
+            llabs(access->stride) >= LINE_BYTES && miss_rate(access) < OFTEN_MISSES &&
+            access->used_bytes > 2 * access->bytes && access->high - access->low > diagnosis->geometry.l1_bytes)
+            return site;
+    }
+    return NULL;
 }
 
 void cite_calibrated_latency(const Diagnosis *diagnosis, Level level, Finding *finding) {

@@ -42,6 +42,9 @@ double loop_miss_seconds(const Diagnosis *diagnosis, const Loop *loop);
 /* Claims the time of the sites with this pattern. */
 void claim_pattern(Diagnosis *diagnosis, const Rule *rule, const Loop *loop, Pattern pattern);
 
+/* The site that takes one element from each line, and comes back for its neighbour on a later pass; or NULL. */
+const Site *column_walk_of(const Diagnosis *diagnosis, const Loop *loop);
+
 /* Adds the level's latency to the evidence, if it was measured on this machine. */
 void cite_calibrated_latency(const Diagnosis *diagnosis, Level level, Finding *finding);
 

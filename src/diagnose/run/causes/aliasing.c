@@ -12,7 +12,7 @@ static void explain(const Diagnosis *diagnosis, const Attribution *largest, Find
     texts_add(finding->evidence,
               "%.0f%% of these loads closely follow a store a multiple of 4,096 bytes away, at about %.0f cycles each.",
               100 * largest->site->access->aliased, diagnosis->costs->alias);
-    describe_pace(largest->loop, largest->loop->model.divider, finding);
+    describe_pace(largest->loop, finding);
     advise(finding, "shift one of the buffers by a few hundred bytes.");
     name_settling_test(largest, finding, "cpuwhy stat -M alias_pki, on an Intel CPU with hardware counters.");
 }

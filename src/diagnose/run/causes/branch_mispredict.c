@@ -11,15 +11,19 @@ extern const Rule branch_mispredict_rule;
 #define MODEL_ERROR 1.5
 #define OFTEN_CHANGING 0.15 /* a replay sees only the rewriting that it does itself */
 #define BOTH_SIDES 0.08     /* of its samples, on the rarer side: a branch that goes one way is never wrong */
+#define SHORT_SIDE 0.02     /* the same where the loop is unaccountably slow: a side of one instruction gets few */
 
 /* The share of its executions for which the replay may have shown it tamer than it is. */
-static double unknown_share(const Branch *branch) {
-    if (branch->indirect || branch->lesser_side_s < BOTH_SIDES * branch->landing_s) return 0;
+static double unknown_share(const Diagnosis *diagnosis, const Loop *loop, const Branch *branch) {
+    const bool slow = branch->guessed > 0.5 &&
+                      loop->fewest_cycles > MODEL_ERROR * SLOWER_THAN_SIBLING *
+                                                (loop->model.mispredicts + loop_miss_cycles(diagnosis, loop));
+    if (branch->indirect || branch->lesser_side_s < (slow ? SHORT_SIDE : BOTH_SIDES) * branch->landing_s) return 0;
     return fmax(branch->guessed, branch->taken > 0 && branch->taken < 1 && branch->on_changing_data > OFTEN_CHANGING);
 }
 
-static double unseen_rate(const Branch *branch) {
-    return fmax(UNKNOWN_RATE * unknown_share(branch) - branch->mispredicted, 0);
+static double unseen_rate(const Diagnosis *diagnosis, const Loop *loop, const Branch *branch) {
+    return fmax(UNKNOWN_RATE * unknown_share(diagnosis, loop, branch) - branch->mispredicted, 0);
 }
 
 static double simulated_penalty(const Diagnosis *diagnosis, const Loop *loop) {
@@ -30,18 +34,18 @@ static double simulated_penalty(const Diagnosis *diagnosis, const Loop *loop) {
     return fmin(penalty, 3 * diagnosis->costs->mispredict);
 }
 
-static double cycles_of(const Diagnosis *diagnosis, const Site *site, double penalty) {
+static double cycles_of(const Diagnosis *diagnosis, const Loop *loop, const Site *site, double penalty) {
     const Branch *branch = site->branch;
     if (!branch) return 0;
-    return site->per_iteration *
-           (branch->mispredicted * penalty + unseen_rate(branch) * (diagnosis->costs->mispredict + RESOLVE_CYCLES));
+    return site->per_iteration * (branch->mispredicted * penalty + unseen_rate(diagnosis, loop, branch) *
+                                                                       (diagnosis->costs->mispredict + RESOLVE_CYCLES));
 }
 
 static void attribution(Diagnosis *diagnosis, const Remainder *left) {
     const Loop *loop = left->loop;
     const double penalty = simulated_penalty(diagnosis, loop);
     double all_cycles = 0;
-    FOR_EACH (const Site, site, loop->sites) all_cycles += cycles_of(diagnosis, site, penalty);
+    FOR_EACH (const Site, site, loop->sites) all_cycles += cycles_of(diagnosis, loop, site, penalty);
     if (all_cycles <= 0) return;
     const double rest_s = fmax(left->seconds - loop_miss_seconds(diagnosis, loop), 0),
                  expected = loop->model.hazards + all_cycles;
@@ -57,30 +61,31 @@ static void attribution(Diagnosis *diagnosis, const Remainder *left) {
         const double timed_s =
             pace_agrees ? rest_s * site->per_iteration * site->branch->mispredicted * penalty / cycles : 0;
         const double sampled_s = (site->branch->landing_s - usual_s) / LANDING_PART;
-        const double seconds = fmin(rest_s * cycles_of(diagnosis, site, penalty) / cycles, fmax(sampled_s, timed_s));
+        const double seconds =
+            fmin(rest_s * cycles_of(diagnosis, loop, site, penalty) / cycles, fmax(sampled_s, timed_s));
         const bool unproven = site->branch->guessed > 0.5 && !left->measured;
         attribute_site(diagnosis, &branch_mispredict_rule, loop, site, seconds,
                        unproven ? CONFIDENCE_POSSIBLE : CONFIDENCE_LIKELY);
     }
 }
 
-static void explain(const Diagnosis *diagnosis G_GNUC_UNUSED, const Attribution *largest, Finding *finding) {
+static void explain(const Diagnosis *diagnosis, const Attribution *largest, Finding *finding) {
     const Branch *branch = largest->site->branch;
-    const double landing = 100 * ratio(branch->landing_s, largest->loop->seconds);
+    const double landing = 100 * ratio(branch->landing_s, diagnosis->profile->own_s);
     if (branch->indirect)
         texts_add(finding->evidence,
                   "This indirect %s goes to %s places, and a simulated predictor misses %.0f%% of the time.",
                   largest->site->operation == OP_CALL ? "call" : "jump", format_count(branch->targets).text,
                   100 * branch->mispredicted);
-    else if (unseen_rate(branch) > branch->mispredicted)
+    else if (unseen_rate(diagnosis, largest->loop, branch) > branch->mispredicted)
         texts_add(finding->evidence, "This branch goes both ways, on %s.",
                   branch->guessed > 0.5 ? "floating-point values" : "data that the program is rearranging");
     else
         texts_add(finding->evidence,
                   "This branch is taken %.0f%% of the time, and a simulated predictor misses %.0f%%.",
                   100 * branch->taken, 100 * branch->mispredicted);
-    texts_add(finding->evidence, "%.0f%% of the samples in this code land just after it.", landing);
-    describe_pace(largest->loop, largest->loop->model.hazards, finding);
+    texts_add(finding->evidence, "%.0f%% of the samples outside the kernel land just after it.", landing);
+    describe_pace(largest->loop, finding);
     if (branch->indirect)
         advise(finding, "group the objects or operations by kind, so that consecutive calls go to the same place.");
     else

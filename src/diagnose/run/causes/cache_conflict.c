@@ -28,7 +28,7 @@ static void explain(const Diagnosis *diagnosis, const Attribution *largest, Find
                "pad each row or record by %d bytes, to a stride of %s; or make consecutive accesses neighbours.",
                LINE_BYTES, format_count(stride + LINE_BYTES).text);
     }
-    describe_pace(largest->loop, largest->loop->model.mispredicts, finding);
+    describe_pace(largest->loop, finding);
 }
 
 const Rule cache_conflict_rule = {

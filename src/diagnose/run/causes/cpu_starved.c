@@ -4,6 +4,8 @@
 
 extern const Rule cpu_starved_rule;
 
+#define FULL 0.85 /* of the CPUs that it may use */
+
 static void attribution(Diagnosis *diagnosis) {
     attribute_site(diagnosis, &cpu_starved_rule, NULL, NULL, starvation_of(diagnosis->run).total_s, CONFIDENCE_SHOWN);
 }
@@ -14,15 +16,21 @@ static void explain_queue(const Diagnosis *diagnosis, double queued_s, Finding *
     const double used = ratio(profile->own_s + profile->kernel_s, profile->window_s);
     texts_add(finding->evidence, "Its threads were ready to run but had no CPU for %s, and used %.1f CPUs on average.",
               format_seconds(queued_s).text, used);
-    if (machine && machine->during.other_cpus > 0.5) {
+    if (machine && machine->allowed_threads > 0 && machine->allowed_threads < machine->threads &&
+        used > FULL * machine->allowed_threads) {
+        texts_add(finding->evidence, "It filled the %d of the machine's %d CPUs that it was allowed.",
+                  (int)machine->allowed_threads, (int)machine->threads);
+        advise(finding, "widen its affinity mask or cpuset, or run fewer threads.");
+    } else if (machine && machine->during.other_cpus > 0.5) {
         texts_add(finding->evidence, "Other work kept %.1f of its CPUs busy.", machine->during.other_cpus);
         advise(finding, "stop or move the other work, or give this program CPUs of its own.");
     } else if (!machine) {
         advise(finding,
                "look for other work on its CPUs, a CPU quota, or an affinity mask. A recording does not say which.");
     } else {
-        advise(finding, "let its threads use more CPUs: look for an affinity mask, a cpuset or pinning that puts them "
-                        "on the same one.");
+        texts_add(finding->evidence, "What they queued behind was not seen.");
+        advise(finding, "see which CPUs they run on (ps -L -o tid,psr -p PID). They may pin themselves to the same "
+                        "one, or be woken on one that is busy.");
     }
 }
 

@@ -11,7 +11,7 @@ static void explain(const Diagnosis *diagnosis, const Attribution *largest, Find
     texts_add(finding->evidence,
               "%.0f%% of these operations take or make a denormal number, at about %.0f cycles more each.",
               100 * largest->site->denormals, costs_of_denormal(diagnosis->costs, largest->site->operation));
-    describe_pace(largest->loop, largest->loop->model.divider, finding);
+    describe_pace(largest->loop, finding);
     advise(finding, "flush tiny values to zero, in the code or with the FPU's FTZ and DAZ modes; or rescale the data.");
     name_settling_test(largest, finding, "set FTZ and DAZ, and time it again.");
 }

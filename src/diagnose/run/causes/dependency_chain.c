@@ -1,7 +1,7 @@
 /* When each step needs the result of the last, the loop runs at the latency of that chain however wide the core is. */
-#include "diagnose/run/context.h"
+#include "diagnose/run/misses.h"
 
-extern const Rule dependency_chain_rule;
+extern const Rule dependency_chain_rule, sparse_access_rule;
 
 /* Times what the units allow: below that, a busy sibling thread would use up the slack anyway. */
 #define CHAIN_BOUND 2.0
@@ -23,6 +23,12 @@ static void attribution(Diagnosis *diagnosis, const Remainder *left) {
     const ModelCycles *model = &loop->model;
     if (!is_paced_by_chain(loop)) return;
     const Site *link = main_link(loop);
+    const Site *column = is_real(link) ? column_walk_of(diagnosis, loop) : NULL;
+    if (column) { /* with the loops swapped, each step adds to a different sum */
+        attribute_site(diagnosis, &sparse_access_rule, loop, column, core_seconds(left, model->chain - model->issue),
+                       CONFIDENCE_LIKELY);
+        return;
+    }
     const double healthy_ipc = is_real(link) ? INFINITY : model->chain >= LONG_CHAIN_CYCLES ? 2.6 : 1.8;
     const bool clear = model->chain >= CHAIN_BOUND * model->issue && loop->instructions <= healthy_ipc * model->chain;
     const double seconds = core_seconds(left, model->chain - model->issue);
@@ -36,7 +42,7 @@ static void explain(const Diagnosis *diagnosis G_GNUC_UNUSED, const Attribution 
     const Site *link = largest->site;
     const bool real = is_real(link);
     const bool loads = link && !real && link->access && link->access->loads;
-    const bool reloads = loads && link->access->stride == 0;
+    const bool reloads = loads && (link->access->stride == 0 || link->access->stores);
     texts_add(finding->evidence,
               "Each iteration waits %.1f cycles for %s, while its %.0f instructions could issue in %.1f.",
               loop->model.chain,
@@ -45,7 +51,7 @@ static void explain(const Diagnosis *diagnosis G_GNUC_UNUSED, const Attribution 
               : loads   ? "loads whose addresses come from earlier loads"
                         : "the result of the last",
               loop->instructions, loop->model.issue);
-    describe_pace(loop, loop->model.issue, finding);
+    describe_pace(loop, finding);
     name_settling_test(largest, finding,
                        "run two independent copies of the work in one loop; a chain then takes no longer.");
     if (reloads)

@@ -27,7 +27,7 @@ static void explain(const Diagnosis *diagnosis G_GNUC_UNUSED, const Attribution 
               loop->instructions / divisions_in(loop),
               real ? "a floating-point division or root" : "an integer division",
               (loop->model.divider - loop->model.chain) / divisions_in(loop));
-    describe_pace(loop, loop->model.chain, finding);
+    describe_pace(loop, finding);
     if (real)
         advise(finding,
                "multiply by a reciprocal that is worked out once, or compare squares instead of taking roots.");

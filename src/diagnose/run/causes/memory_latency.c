@@ -7,10 +7,17 @@ static void attribution(Diagnosis *diagnosis, const Remainder *left) {
     claim_pattern(diagnosis, &memory_latency_rule, left->loop, PATTERN_IRREGULAR);
 }
 
+/* The window may have room for many misses that the core's queues do not: the measured pace says which. */
+static bool overlaps_fully(const Diagnosis *diagnosis, const Loop *loop, const Misses *misses) {
+    return misses->overlap >= diagnosis->costs->miss_buffers &&
+           loop->fewest_cycles < 2 * (loop->model.mispredicts + loop_miss_cycles(diagnosis, loop));
+}
+
 static void explain(const Diagnosis *diagnosis, const Attribution *largest, Finding *finding) {
     const Access *access = largest->site->access;
     const Misses misses = misses_of(diagnosis, largest->loop, largest->site);
     const bool chained = access->chained > 0.5;
+    const bool saturated = overlaps_fully(diagnosis, largest->loop, &misses);
     g_autofree char *data = data_phrase(access);
     if (misses.from_samples)
         texts_add(finding->evidence, "Its slow %s jump about %s or more of data%s, and wait for %s.",
@@ -22,14 +29,15 @@ static void explain(const Diagnosis *diagnosis, const Attribution *largest, Find
                   100 * (access->first_touches + access->repeats), level_names[misses.level],
                   chained              ? "Each address comes from the miss before, so they cannot overlap."
                   : misses.overlap < 3 ? "They are independent, but too far apart for the core to overlap."
-                                       : "They are independent, and overlap as far as the core allows.");
+                  : saturated          ? "They are independent, and overlap as far as the core allows."
+                                       : "They are independent of each other.");
     cite_calibrated_latency(diagnosis, misses.level, finding);
-    describe_pace(largest->loop, largest->loop->model.mispredicts, finding);
+    describe_pace(largest->loop, finding);
     if (chained)
         advise(finding,
                "store the nodes in the order in which they are visited, use a flatter or smaller structure (an "
                "array, a B-tree, open addressing), or walk several chains at once.");
-    else if (misses.overlap >= diagnosis->costs->miss_buffers)
+    else if (saturated)
         advise(finding, "make fewer misses, since prefetching cannot overlap more: sort or partition the accesses by "
                         "address, or shrink the data.");
     else

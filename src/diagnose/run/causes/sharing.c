@@ -48,7 +48,7 @@ static void describe_line(const Attribution *largest, Finding *finding) {
               " while thread %" PRId64 " %s %" PRId64 " at offset %" PRId64 ".",
               line->data ?: "memory", line->thread, line->bytes, line->offset, line->other_thread,
               line->other_writes ? "writes" : "reads", line->other_bytes, line->other_offset);
-    describe_pace(largest->loop, largest->loop->model.mispredicts, finding);
+    describe_pace(largest->loop, finding);
 }
 
 static void explain_false(const Diagnosis *diagnosis G_GNUC_UNUSED, const Attribution *largest, Finding *finding) {

@@ -7,7 +7,24 @@ static void attribution(Diagnosis *diagnosis, const Remainder *left) {
     claim_pattern(diagnosis, &sparse_access_rule, left->loop, PATTERN_SPARSE);
 }
 
+static void explain_column(const Attribution *largest, Finding *finding) {
+    const Access *access = largest->site->access;
+    g_autofree char *data = data_phrase(access);
+    texts_add(
+        finding->evidence,
+        "Its %s step by %s bytes%s, down a column, and come back for the next element of each line on a later pass.",
+        access_noun(access), format_count(llabs(access->stride)).text, data);
+    if (is_paced_by_chain(largest->loop))
+        texts_add(finding->evidence, "In this order each iteration waits for the result of the last.");
+    describe_pace(largest->loop, finding);
+    advise(finding, "swap the loops, so that the inner one goes along a row and can use vectors.");
+}
+
 static void explain(const Diagnosis *diagnosis, const Attribution *largest, Finding *finding) {
+    if (largest->site == column_walk_of(diagnosis, largest->loop)) {
+        explain_column(largest, finding);
+        return;
+    }
     const Access *access = largest->site->access;
     const Misses misses = misses_of(diagnosis, largest->loop, largest->site);
     g_autofree char *data = data_phrase(access);
@@ -17,7 +34,7 @@ static void explain(const Diagnosis *diagnosis, const Attribution *largest, Find
     texts_add(finding->evidence,
               "Its %s step %s%s, and only %.0f of the %d bytes of each line fetched from %s are used.",
               access_noun(access), step, data, access->used_bytes, LINE_BYTES, level_names[misses.level]);
-    describe_pace(largest->loop, largest->loop->model.mispredicts, finding);
+    describe_pace(largest->loop, finding);
     if (llabs(access->stride) >= 512)
         advise(finding,
                "if this walks down a column, swap the loops or work in tiles, so that consecutive accesses are "

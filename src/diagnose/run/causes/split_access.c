@@ -14,7 +14,7 @@ static void explain(const Diagnosis *diagnosis G_GNUC_UNUSED, const Attribution 
     texts_add(finding->evidence, "Of these %s of %s%s, %.0f%% cross a page and %.0f%% more cross a cache line.",
               access_noun(access), format_bytes(access->bytes).text, data, 100 * access->page_splits,
               100 * access->line_splits);
-    describe_pace(largest->loop, largest->loop->model.divider, finding);
+    describe_pace(largest->loop, finding);
     advise(finding, "align the data to %s: drop the packing, or use aligned_alloc.", format_bytes(access->bytes).text);
 }
 

@@ -15,7 +15,7 @@ static void explain(const Diagnosis *diagnosis, const Attribution *largest, Find
               "for it.",
               100 * access->failed_forwards, format_bytes(access->bytes).text, format_bytes(access->stored_bytes).text,
               diagnosis->costs->failed_forward);
-    describe_pace(largest->loop, largest->loop->model.divider, finding);
+    describe_pace(largest->loop, finding);
     advise(finding, "build the whole value in a register and store it once, or read it back in the pieces in which it "
                     "was written.");
 }

@@ -30,7 +30,8 @@ static void explain(const Diagnosis *diagnosis, const Attribution *largest, Find
     const Loop *loop = largest->loop;
     texts_add(finding->evidence, "An iteration makes %.0f stores of %s, and this core commits %.1f a cycle.",
               loop->stores, format_bytes(loop->stored_bytes / loop->stores).text, diagnosis->costs->stores_per_cycle);
-    describe_pace(loop, other_cycles(diagnosis, loop), finding);
+    texts_add(finding->evidence, "The stores need %.1f cycles, and the rest of its work %.1f.",
+              store_cycles(diagnosis, loop), other_cycles(diagnosis, loop));
     advise(finding, "combine neighbouring stores into wider ones, or drop those that are soon overwritten.");
 }
 

@@ -1,0 +1,197 @@
+"""A report says only what its evidence shows. Stored Runs are changed to hold what once made it say more."""
+import json
+import os
+import re
+import subprocess
+import unittest
+from pathlib import Path
+
+RUNS = Path(__file__).resolve().parent / "runs"
+
+
+def stored(name):
+    return json.loads((RUNS / f"{name}.json").read_text())
+
+
+def explain(run, option):
+    return subprocess.run([os.environ["CPUWHY"], "explain", "-", option], input=json.dumps(run), capture_output=True,
+                          text=True, check=True).stdout
+
+
+def diagnosed(run):
+    return json.loads(explain(run, "--json"))
+
+
+def findings(run):
+    return {finding["cause"]: finding for finding in diagnosed(run)["findings"]}
+
+
+def first(run):
+    return diagnosed(run)["findings"][0]
+
+
+def said(finding):
+    return " ".join([*finding["evidence"], finding["advice"]])
+
+
+def hot_loop(run):
+    return run["profile"]["loops"][0]
+
+
+def accesses(run):
+    return [site["access"] for site in hot_loop(run)["sites"] if site.get("access")]
+
+
+def set_pace(run, cycles):
+    hot_loop(run).update(cycles=cycles, fewest_cycles=cycles)
+
+
+class Confidence(unittest.TestCase):
+    def check(self, name, change, reason):
+        run = stored(name)
+        self.assertIn(findings(run)[name]["confidence"], ("likely", "shown"))
+        change(run)
+        finding = findings(run)[name]
+        self.assertEqual(finding["confidence"], "possible")
+        self.assertIn(reason, said(finding))
+        self.assertTrue(finding["settle"])
+
+    def test_few_samples(self):
+        for name in "cache-conflict", "allocator":
+            self.check(name, lambda run: run["profile"]["events"][0].update(samples=3), "This rests on only about")
+
+    def test_one_replay(self):
+        self.check("cache-conflict", lambda run: run["profile"].update(replays=1), "only 1 instruction trace")
+
+    def test_an_unknown_cpu(self):
+        self.check("divider", lambda run: run["profile"]["costs"].update(generic=True), "generic core")
+
+    def test_a_model_that_is_far_from_the_measured_time(self):
+        for cycles in 3, 90:
+            self.check("divider", lambda run: set_pace(run, cycles), "fits badly")
+
+    def test_a_wait_needs_no_samples_and_no_costs(self):
+        run = stored("waiting")
+        run["profile"]["events"][0]["samples"] = 1
+        run["profile"]["costs"]["generic"] = True
+        self.assertEqual(first(run)["confidence"], "shown")
+
+
+class Invariants(unittest.TestCase):
+    def test_a_callee_was_sampled(self):
+        run = stored("call-overhead")
+        self.assertIn("price_at", said(first(run)))
+        hot_loop(run)["callee"] = "__assert_fail"
+        self.assertNotIn("__assert_fail", explain(run, "-v"))
+
+    def test_data_fits_the_machine(self):
+        run = stored("memory-latency")
+        for access in accesses(run):
+            access.update(footprint_bytes=49 << 40, reach_bytes=49 << 40)
+        self.assertNotIn("TiB", explain(run, "-v"))
+
+    def test_no_part_is_above_the_whole(self):
+        run = stored("branch-mispredict")
+        for site in hot_loop(run)["sites"]:
+            site.get("branch", {}).update(landing_s=1.45 * run["profile"]["own_s"])
+        self.assertNotRegex(explain(run, "-v"), r"\d{3}% of")
+
+    def test_shares_add_up(self):
+        run = stored("divider")
+        run["profile"]["loops"].append(hot_loop(stored("cache-conflict")))
+        self.assertTrue(0.5 < sum(finding["share"] for finding in findings(run).values()) <= 1.02)
+
+    def test_a_loop_has_one_unhindered_pace(self):
+        run = stored("divider")
+        hot_loop(run)["model"]["chain"] = 5
+        paces = re.findall(r"about (\S+) would do", " ".join(map(said, findings(run).values())))
+        self.assertEqual(paces, ["1", "1"])
+
+    def test_running_totals_never_fall(self):
+        run = stored("divider")
+        hot_loop(run)["model"] = {"issue": 3, "chain": 0, "divider": 9, "hazards": 8, "mispredicts": 10}
+        self.assertRegex(explain(run, "-v"), r"% +\S+ +3 +3 +9 +9 +10 ")
+
+    def test_a_string_instruction_has_no_ipc(self):
+        run = stored("divider")
+        self.assertIn("IPC", explain(run, "-v"))
+        set_pace(run, 50000)
+        hot_loop(run)["bulk_s"] = hot_loop(run)["seconds"]
+        self.assertNotIn("IPC 0", explain(run, "-v"))
+
+
+class Machine(unittest.TestCase):
+    def test_a_mask_is_blamed_only_if_it_is_full(self):
+        run = stored("cpu-starved")
+        run["machine"].update(threads=8, allowed_threads=4)
+        run["machine"]["during"]["other_cpus"] = 0
+        self.assertNotIn("affinity", said(first(run)))
+        run["machine"]["allowed_threads"] = 1
+        self.assertIn("affinity", said(first(run)))
+
+    def test_a_sibling_is_mentioned_only_where_it_matters(self):
+        for name, mentioned in ("divider.fixed", True), ("memory-latency", False), ("waiting", False):
+            with self.subTest(name):
+                run = stored(name)
+                run["machine"]["during"].update(nops_per_cycle=3, seconds=1)
+                if mentioned:
+                    hot_loop(run)["sequential"] = 0
+                self.assertEqual("sibling" in " ".join(diagnosed(run)["warnings"]), mentioned)
+
+
+class Kinds(unittest.TestCase):
+    def test_a_conflict_within_l2(self):
+        run = stored("cache-conflict")
+        for access in accesses(run):
+            access.update(stride=1024, reuse_bytes=48 << 10, crowded_bytes=384 << 10, footprint_bytes=24 << 10)
+        self.assertEqual(first(run)["cause"], "cache-conflict")
+
+    def test_aliasing_that_follows_from_a_conflict(self):
+        run = stored("cache-conflict")
+        run["profile"]["costs"]["alias"] = 5
+        hot_loop(run)["model"].update(hazards=30, mispredicts=30)
+        for access in accesses(run):
+            access["aliased"] = 1
+        self.assertEqual(list(findings(run)), ["cache-conflict"])
+
+    def test_a_sum_down_columns(self):
+        run = stored("dependency-chain")
+        for site in hot_loop(run)["sites"]:
+            site["operation"] = "float-add"
+        self.assertEqual(first(run)["cause"], "dependency-chain")
+        column = next(site for site in hot_loop(stored("sparse-access"))["sites"] if site.get("access"))
+        column["access"].update(stride=1600, bytes=4, first_touches=0.06, repeats=0, used_bytes=60)
+        hot_loop(run)["sites"].append({**column, "held_s": 0, "chain_cycles": 0})
+        self.assertEqual(first(run)["cause"], "sparse-access")
+        self.assertIn("swap the loops", first(run)["advice"])
+
+    def test_a_library_call_for_each_byte(self):
+        for function, found in ("fread", True), ("std::istream::get", True), ("sin", False):
+            run = stored("call-overhead")
+            loop = hot_loop(run)
+            loop["instructions"] = 140
+            run["hot_paths"] = [{"seconds": loop["seconds"], "kernel_s": 0, "waiting_s": 0, "brief_s": 0,
+                                 "where": loop["call"], "under": function}]
+            self.assertEqual("call-overhead" in findings(run), found, function)
+
+    def test_a_branch_on_unknown_values_needs_a_slow_loop(self):
+        for cycles, found in (14, True), (3, False):
+            run = stored("branch-mispredict")
+            set_pace(run, cycles)
+            model = hot_loop(run)["model"]
+            model["mispredicts"] = model["hazards"]
+            for branch in filter(None, (site.get("branch") for site in hot_loop(run)["sites"])):
+                branch.update(mispredicted=0, guessed=1, lesser_side_s=0.04 * branch["landing_s"])
+            self.assertEqual("branch-mispredict" in findings(run), found)
+
+    def test_prefetching_is_offered_until_the_misses_overlap(self):
+        for cycles, offered in (300, True), (25, False):
+            run = stored("memory-latency")
+            set_pace(run, cycles)
+            for access in accesses(run):
+                access.update(chained=0, overlap=30)
+            self.assertEqual(findings(run)["memory-latency"]["advice"].startswith("prefetch"), offered)
+
+
+if __name__ == "__main__":
+    unittest.main()
