@@ -1,4 +1,5 @@
 /* The simulated cache, predictor and core, on traces whose answers follow from how the hardware works. */
+#include "profile/sampled_access.h"
 #include "sim/trace.h"
 
 enum { MOST_INSTRUCTIONS = 8, LAPS = 4096, DATA = 0x10000000, DATA_BYTES = 1 << 28 };
@@ -83,6 +84,17 @@ static void test_stream(Fixture *fixture, const void *unused G_GNUC_UNUSED) {
     g_assert_cmpuint(tally->used_bytes, ==, (uint64_t)LINE_BYTES * tally->lines_fetched);
     g_assert_cmpint(tally->stride, ==, 8);
     g_assert_cmpuint(tally->mapping.end - tally->mapping.start, ==, DATA_BYTES);
+}
+
+static void test_sizes_fit_the_mapping(Fixture *fixture, const void *unused G_GNUC_UNUSED) {
+    const AccessTally *tally = sweep(fixture, 8, LAPS);
+    Access access = {.data = g_strdup("the heap"), .footprint_bytes = DATA_BYTES, .reach_bytes = 49e12};
+    access_fit_to_mapping(tally, &access);
+    g_assert_cmpfloat(access.reach_bytes, ==, DATA_BYTES);
+    g_assert_nonnull(access.data);
+    access.footprint_bytes *= 2;
+    access_fit_to_mapping(tally, &access);
+    g_assert_null(access.data);
 }
 
 static void test_full_set(Fixture *fixture, const void *unused G_GNUC_UNUSED) {
@@ -193,6 +205,7 @@ static void add(const char *name, void (*test)(Fixture *, const void *), int arg
 int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
     add("/cache/stream", test_stream, 0);
+    add("/cache/sizes-fit-the-mapping", test_sizes_fit_the_mapping, 0);
     add("/cache/full-set", test_full_set, 0);
     add("/cache/one-line-too-many", test_one_line_too_many, 0);
     add("/cache/padding", test_padding, 0);

@@ -45,3 +45,10 @@ double sampled_sweep_bytes(const SampledAccesses *sampled) {
                ? sampled->high - sampled->low
                : 0;
 }
+
+void access_fit_to_mapping(const AccessTally *tally, Access *access) {
+    const double mapping_bytes = tally->mapping.end - tally->mapping.start;
+    if (mapping_bytes <= 0) return;
+    if (access->reach_bytes > mapping_bytes) access->reach_bytes = mapping_bytes;
+    if (access->footprint_bytes > mapping_bytes + LINE_BYTES) g_clear_pointer(&access->data, g_free);
+}

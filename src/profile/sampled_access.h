@@ -11,3 +11,6 @@ double sampled_reach_bytes(const SampledAccesses *sampled);
 
 /* And how much they sweep through, if they do move steadily. */
 double sampled_sweep_bytes(const SampledAccesses *sampled);
+
+/* A jump from one mapping to another is no distance within the data, and data that outgrows a mapping is not in it. */
+void access_fit_to_mapping(const AccessTally *tally, Access *access);

@@ -47,14 +47,6 @@ static void size_up(const AccessTally *tally, Access *access) {
     access->pages = sweeps ? fmax(pages, tally->pages.most_in_replay) : working_set_estimate(&tally->pages, pages).size;
 }
 
-/* A jump from one mapping to another is no distance within the data, and data that outgrows a mapping is not in it. */
-static void fit_to_mapping(const AccessTally *tally, Access *access) {
-    const double mapping_bytes = tally->mapping.end - tally->mapping.start;
-    if (mapping_bytes <= 0) return;
-    if (access->reach_bytes > mapping_bytes) access->reach_bytes = mapping_bytes;
-    if (access->footprint_bytes > mapping_bytes + LINE_BYTES) g_clear_pointer(&access->data, g_free);
-}
-
 static Access *summarise_access(const InstructionStats *stats) {
     const AccessTally *tally = stats->access;
     const double runs = stats->executions, misses = tally->first_touches + tally->repeats;
@@ -88,7 +80,7 @@ static Access *summarise_access(const InstructionStats *stats) {
     };
     if (access->sharing) access->sharing->share = tally->shared / runs;
     size_up(tally, access);
-    fit_to_mapping(tally, access);
+    access_fit_to_mapping(tally, access);
     return access;
 }
 

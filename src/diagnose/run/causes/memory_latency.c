@@ -9,8 +9,12 @@ static void attribution(Diagnosis *diagnosis, const Remainder *left) {
 
 /* The window may have room for many misses that the core's queues do not: the measured pace says which. */
 static bool overlaps_fully(const Diagnosis *diagnosis, const Loop *loop, const Misses *misses) {
-    return misses->overlap >= diagnosis->costs->miss_buffers &&
-           loop->fewest_cycles < 2 * (loop->model.mispredicts + loop_miss_cycles(diagnosis, loop));
+    double cycles = loop->model.mispredicts;
+    FOR_EACH (const Site, site, loop->sites) {
+        const Misses each = misses_of(diagnosis, loop, site);
+        cycles += each.from_samples ? 0 : site->per_iteration * (each.cycles + each.walk_cycles);
+    }
+    return misses->overlap >= diagnosis->costs->miss_buffers && loop->fewest_cycles < 2 * cycles;
 }
 
 static void explain(const Diagnosis *diagnosis, const Attribution *largest, Finding *finding) {
