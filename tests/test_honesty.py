@@ -195,6 +195,17 @@ class Kinds(unittest.TestCase):
                 access.update(chained=0, overlap=30)
             self.assertEqual(findings(run)["memory-latency"]["advice"].startswith("prefetch"), offered)
 
+    def test_a_loop_that_prefetches_is_not_told_to(self):
+        for cycles, cause, advice in (25, "memory-bandwidth", "fetch fewer"), (300, "memory-latency", "further ahead"):
+            run = stored("memory-latency")
+            set_pace(run, cycles)
+            load = next(site for site in hot_loop(run)["sites"] if site.get("access"))
+            hot_loop(run)["sites"].append({**load, "operation": "prefetch", "held_s": 0,
+                                           "access": dict(load["access"])})
+            load["access"].update(first_touches=0.05, chained=0)
+            self.assertEqual(first(run)["cause"], cause)
+            self.assertIn(advice, first(run)["advice"])
+
 
 if __name__ == "__main__":
     unittest.main()

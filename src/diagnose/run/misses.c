@@ -204,9 +204,38 @@ static Misses misses_from_samples(const Diagnosis *diagnosis, const Site *site) 
                     .seconds = site->held_s * latency / (latency + PILE_UP_CYCLES)};
 }
 
+const Site *prefetch_for(const Loop *loop, const Access *access) {
+    FOR_EACH (const Site, site, loop->sites) {
+        const Access *ahead = site->operation == OP_PREFETCH ? site->access : NULL;
+        if (ahead && miss_rate(ahead) > OFTEN_MISSES && miss_rate(access) < OFTEN_MISSES && ahead->foreseeable < 0.5 &&
+            ahead->low <= access->high && access->low <= ahead->high)
+            return site;
+    }
+    return NULL;
+}
+
+/* Once prefetches keep the miss buffers full, the wait is for throughput. No pattern if they do not. */
+static Misses misses_behind_prefetch(const Diagnosis *diagnosis, const Loop *loop, const Site *site) {
+    const Site *prefetch = prefetch_for(loop, site->access);
+    if (!prefetch) return (Misses){0};
+    const double bytes = prefetch->access->footprint_bytes;
+    const Level level = level_holding(diagnosis, bytes);
+    const double lines = prefetch->per_iteration * miss_rate(prefetch->access);
+    const double least =
+        loop->model.mispredicts + lines * latency_of(diagnosis, level) / diagnosis->costs->miss_buffers;
+    if (!(loop->fewest_cycles < SATURATED * least)) return (Misses){0};
+    return (Misses){.pattern = PATTERN_PREFETCHED,
+                    .level = level,
+                    .working_bytes = bytes,
+                    .overlap = diagnosis->costs->miss_buffers,
+                    .seconds = site->held_s * fmax(1 - loop->model.mispredicts / loop->fewest_cycles, 0)};
+}
+
 Misses misses_of(const Diagnosis *diagnosis, const Loop *loop, const Site *site) {
     const Access *access = site->access;
     if (!access || site->operation == OP_PREFETCH || site->operation == OP_MICROCODED) return (Misses){0};
+    const Misses prefetched = misses_behind_prefetch(diagnosis, loop, site);
+    if (prefetched.pattern) return prefetched;
     if (!access->sharing && replays_were_misled(diagnosis, access)) return misses_from_samples(diagnosis, site);
     if (miss_rate(access) < RARE_MISSES || (access->sharing && access->sharing->share > 0.5)) return (Misses){0};
     Misses misses = {.working_bytes = loop_total(loop, footprint_of),

@@ -4,16 +4,19 @@
 
 #include "diagnose/run/context.h"
 
+#define SATURATED 2.0 /* times the cycles that full miss buffers allow, since latency rises under load */
+
 typedef enum { LEVEL_L1, LEVEL_L2, LEVEL_L3, LEVEL_DRAM } Level;
 
 extern const char *const level_names[];
 
 typedef enum {
-    PATTERN_NONE,      /* it hardly misses */
-    PATTERN_IRREGULAR, /* no prefetcher can foresee it */
-    PATTERN_SPARSE,    /* regular, and uses little of each line */
-    PATTERN_STREAM,    /* regular and dense */
-    PATTERN_CROWDED,   /* misses because its lines fall in few sets */
+    PATTERN_NONE,       /* it hardly misses */
+    PATTERN_IRREGULAR,  /* no prefetcher can foresee it */
+    PATTERN_SPARSE,     /* regular, and uses little of each line */
+    PATTERN_STREAM,     /* regular and dense */
+    PATTERN_CROWDED,    /* misses because its lines fall in few sets */
+    PATTERN_PREFETCHED, /* irregular, and fetched ahead by the program as fast as the core can */
 } Pattern;
 
 typedef struct {
@@ -41,6 +44,9 @@ double loop_miss_seconds(const Diagnosis *diagnosis, const Loop *loop);
 
 /* Claims the time of the sites with this pattern. */
 void claim_pattern(Diagnosis *diagnosis, const Rule *rule, const Loop *loop, Pattern pattern);
+
+/* The loop's prefetch instruction that fetches this access's lines, or NULL. */
+const Site *prefetch_for(const Loop *loop, const Access *access);
 
 /* The site that takes one element from each line, and comes back for its neighbour on a later pass; or NULL. */
 const Site *column_walk_of(const Diagnosis *diagnosis, const Loop *loop);

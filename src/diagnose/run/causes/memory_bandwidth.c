@@ -36,6 +36,7 @@ static void attribution(Diagnosis *diagnosis, const Remainder *left) {
         attribute_site(diagnosis, &memory_bandwidth_rule, loop, NULL, loop->bulk_s * BULK_STALL, CONFIDENCE_LIKELY);
         return;
     }
+    claim_pattern(diagnosis, &memory_bandwidth_rule, loop, PATTERN_PREFETCHED);
     const Streams streams = streams_of(diagnosis, loop);
     const double work = loop->model.mispredicts, other = loop_miss_cycles(diagnosis, loop) - streams.cycles;
     if (!streams.main || streams.cycles < work * (streams.misses.level == LEVEL_L3 ? L3_MARGIN : 0.5)) return;
@@ -89,7 +90,20 @@ static void describe_streams(const Diagnosis *diagnosis, const Attribution *larg
         describe_limit(diagnosis, streams.misses.level, finding);
 }
 
+static void explain_prefetched(const Attribution *largest, const Misses *misses, Finding *finding) {
+    texts_add(finding->evidence,
+              "It prefetches scattered lines of %s from %s, and they come about as fast as one core can fetch them.",
+              format_bytes(misses->working_bytes).text, level_names[misses->level]);
+    describe_pace(largest->loop, finding);
+    advise(finding, "fetch fewer lines: sort or partition the accesses by address, or shrink the data.");
+}
+
 static void explain(const Diagnosis *diagnosis, const Attribution *largest, Finding *finding) {
+    const Misses misses = largest->site ? misses_of(diagnosis, largest->loop, largest->site) : (Misses){0};
+    if (misses.pattern == PATTERN_PREFETCHED) {
+        explain_prefetched(largest, &misses, finding);
+        return;
+    }
     if (largest->site)
         describe_streams(diagnosis, largest, finding);
     else

@@ -14,7 +14,7 @@ static bool overlaps_fully(const Diagnosis *diagnosis, const Loop *loop, const M
         const Misses each = misses_of(diagnosis, loop, site);
         cycles += each.from_samples ? 0 : site->per_iteration * (each.cycles + each.walk_cycles);
     }
-    return misses->overlap >= diagnosis->costs->miss_buffers && loop->fewest_cycles < 2 * cycles;
+    return misses->overlap >= diagnosis->costs->miss_buffers && loop->fewest_cycles < SATURATED * cycles;
 }
 
 static void explain(const Diagnosis *diagnosis, const Attribution *largest, Finding *finding) {
@@ -35,12 +35,16 @@ static void explain(const Diagnosis *diagnosis, const Attribution *largest, Find
                   : misses.overlap < 3 ? "They are independent, but too far apart for the core to overlap."
                   : saturated          ? "They are independent, and overlap as far as the core allows."
                                        : "They are independent of each other.");
+    if (!misses.from_samples && misses.working_bytes > 2 * fmax(access->footprint_bytes, access->reuse_bytes))
+        texts_add(finding->evidence, "The loop's data comes to %s in all.", format_bytes(misses.working_bytes).text);
     cite_calibrated_latency(diagnosis, misses.level, finding);
     describe_pace(largest->loop, finding);
     if (chained)
         advise(finding,
                "store the nodes in the order in which they are visited, use a flatter or smaller structure (an "
                "array, a B-tree, open addressing), or walk several chains at once.");
+    else if (prefetch_for(largest->loop, access))
+        advise(finding, "prefetch further ahead: the loop's prefetches come too late.");
     else if (saturated)
         advise(finding, "make fewer misses, since prefetching cannot overlap more: sort or partition the accesses by "
                         "address, or shrink the data.");
