@@ -142,14 +142,23 @@ static void name_consequences(const Diagnosis *diagnosis, const Rule *owner, Fin
     }
 }
 
+/* Skid can put all of a small loop's samples on another of its lines than the one that is blamed. */
+static const Attribution *owner_above(const Diagnosis *diagnosis, const Attribution *lesser) {
+    const Attribution *owner = owner_of(diagnosis, lesser->where);
+    if (owner || !lesser->loop) return owner;
+    FOR_EACH (const HotPath, path, diagnosis->run->hot_paths)
+        if (path->seconds > lesser->loop->seconds / 2 && is_owned(diagnosis, path->where) &&
+            traced_loop_of(diagnosis, path) == lesser->loop)
+            return owner_of(diagnosis, path->where);
+    return owner_of(diagnosis, lesser->loop->where);
+}
+
 static void absorb_consequences(Diagnosis *diagnosis) {
     for (const Rule *const *rule = rules; *rule; rule++) {
         if (!(*rule)->level || seconds_of(diagnosis, *rule, NULL) < NOTABLE_SHARE * diagnosis->total_s) continue;
         for (guint i = 0; i < diagnosis->attributions->len; i++) {
             Attribution *other = attribution_at(diagnosis, i);
-            const Attribution *owner = owner_of(diagnosis, other->where)
-                                           ?: other->loop ? owner_of(diagnosis, other->loop->where)
-                                                          : NULL;
+            const Attribution *owner = owner_above(diagnosis, other);
             if (other->rule->level || other->owner) continue;
             if ((owner && owner->rule == *rule) || ((*rule)->absorbs && (*rule)->absorbs(other))) other->owner = *rule;
         }

@@ -37,10 +37,24 @@ static bool compares_too_often(const Run *run, const HotPath *path) {
     return false;
 }
 
+/* Where chains are short, the loop that a replay finds is the one that makes the look-ups, and so it enters the walk's
+ * function, or runs the lines above the walk, in most iterations. */
+static bool walk_is_too_short_to_loop(const Diagnosis *diagnosis, const HotPath *path) {
+    const Loop *loop = traced_loop_of(diagnosis, path);
+    const char *function = path->loop->where ? path->loop->where->function : NULL;
+    if (!loop || !function) return false;
+    FOR_EACH (const Site, site, loop->sites)
+        if (site->per_iteration > 0.5 && site->where && g_strcmp0(site->where->function, function) == 0 &&
+            site->where->line < path->loop->line - 1)
+            return true;
+    return loop->calls > 0.5 && g_strcmp0(loop->callee, function) == 0;
+}
+
 static bool walks_a_bucket(const Diagnosis *diagnosis, const HotPath *path) {
     const LoopShape shape = path->loop ? loop_shape(path) : (LoopShape){0};
     return shape.hashed && shape.small && (shape.seeks || shape.walks) && !(chain_at(diagnosis, path) < LONG_CHAIN) &&
-           (chain_at(diagnosis, path) >= LONG_CHAIN || !isnan(path->loop->growth.beside));
+           (chain_at(diagnosis, path) >= LONG_CHAIN ||
+            (!isnan(path->loop->growth.beside) && !walk_is_too_short_to_loop(diagnosis, path)));
 }
 
 static void attribute_run(Diagnosis *diagnosis) {

@@ -7,18 +7,24 @@ extern const Rule regex_rule;
 
 #define ALL_OF_IT 0.85
 
+/* The rest of a group such as (-[a-z]+) or (/[^/]+), which can start only at its separator. */
+#define SEPARATED "(?:\\\\{1,2}|(?!\\.))([-.,/:; ])(?:\\\\{1,2}[wd]|\\[(?:\\w-\\w|\\w)+\\]|\\[\\^\\2\\])[+*]\\)"
+
+/* One inside a string starts no pattern. */
+#define OPENING_SLASH "^(?:[^\"'`]|\"[^\"]*\"|'[^']*')*/"
+
 static const struct {
     const char *pattern, *flaw;
 } flaws[] = {
-    {"\\((\\?:)?[^()]*(?<!\\\\)[+*]\\?"
+    {"\\((\\?:)?+(?!" SEPARATED ")[^()]*(?<!\\\\)[+*]\\?"
      "?(\\\\{1,2}.\\?|\\[[^]]*\\][?*]|[^()\\\\]\\?|\\\\{1,2}.\\*)?\\)[+*{]",
      "repeats a group that itself repeats"},
     {"\\((\\?:)?(\\.|\\\\{1,2}[wsSdD]|\\[[^]]*\\]|(\\w)\\w*)\\|(\\.|\\\\{1,2}[wsSdD]|\\[[^]]*\\]|\\3\\w*)\\)[+*]",
      "repeats alternatives that can match the same text"},
     {"(\\.[*+].*){2}", "has several .* that can share out the text in many ways"},
-    {"[/\"'`|]\\(?(\\\\{1,2}[swdSWD]|\\[[^]]*\\]|\\.| )[+*]\\)?(\\$|[^\"'/`]*\\$[/\"'`])",
+    {"(?:[\"'`|]|" OPENING_SLASH ")\\(?(\\\\{1,2}[swdSWD]|\\[[^]]*\\]|\\.| )[+*]\\)?(\\$|[^\"'/`]*\\$[/\"'`])",
      "starts with a repetition and has no anchor, so it starts again at each character"},
-    {"[/\"'`]\\(?(\\.[+*]|\\\\{1,2}[sS]\\*|\\[\\^[^]]*\\][+*])",
+    {"(?:[\"'`]|" OPENING_SLASH ")\\(?(\\.[+*]|\\\\{1,2}[sS]\\*|\\[\\^[^]]*\\][+*])",
      "starts with a repetition and has no anchor, so it starts again at each character"},
 };
 

@@ -46,6 +46,8 @@ static const Rule *rule_for(const Diagnosis *diagnosis, const Balance *balance) 
     if (!lonely || !lonely->where || place_is_installed(lonely->where) || balance->width < 2 || disturbed ||
         !isnan(profile->idle_s) || fmax(balance->alone_s, balance->spinning_s) < NOTABLY_ALONE * profile->window_s)
         return NULL;
+    /* The stages of a pipeline share a line of the script, but not their work. */
+    if (g_strcmp0(place_language(lonely->where), "shell") == 0) return NULL;
     if (is_parallel_code(diagnosis->run, lonely)) return &load_imbalance_rule;
     return balance->twin_s >= PARALLEL_PHASE * profile->window_s ? &serial_phase_rule : NULL;
 }
