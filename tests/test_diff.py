@@ -174,12 +174,35 @@ class Runs(Case):
         self.assertEqual(run["findings"][0]["where"]["line"], 5)
         self.assertAlmostEqual(run["findings"][0]["share"], .99)
 
-    def test_a_cause_on_one_side_takes_its_whole_line(self):
+    def test_a_cause_has_its_own_time_and_not_the_rest_of_its_line(self):
         where = {"function": "emit", "file": "a.c", "line": 8}
         slow = {**server(2), "profile": {"own_s": 1.2, "kernel_s": .8, "lines": [{"where": where, "seconds": 2}]},
-                "findings": [{"cause": "syscalls", "share": .4, "confidence": "shown", "where": where}]}
-        run = self.compare(server(.1), slow)
-        self.assertEqual((causes(run), run["findings"][0]["share"]), ([("syscalls", "shown")], 1))
+                "findings": [{"cause": "allocator", "share": .2, "confidence": "shown", "where": where}]}
+        found = {finding["cause"]: finding["share"] for finding in self.compare(server(.4), slow)["findings"]}
+        self.assertAlmostEqual(found["allocator"], .4 / 1.6)
+
+    def test_the_line_that_grew_is_named_with_what_it_does(self):
+        def loading(seconds, share, line, text):
+            where = {"function": "load", "file": "app.py", "line": line, "text": text}
+            path = {"where": where, "share": share, "seconds": share * seconds, "loop": {"header": "for", "body": text},
+                    "callees": [{"name": "re._compiler.compile", "seconds": share * seconds}]}
+            return {**server(seconds), "hot_paths": [path]}
+        slow = loading(2, .7, 41, "re.match(rule, row)")
+        slow["findings"] = [{"cause": "repeated-work", "share": .7, "confidence": "likely",
+                             "where": slow["hot_paths"][0]["where"]}]
+        for text in ("re.match(rule, row)", "rule.match(row)"):
+            self.assertEqual(self.compare(loading(.8, .25, 38, text), slow)["findings"][0]["evidence"][0],
+                             "b spends 1.2 s more in load  app.py:41, which compiles a regular expression each time "
+                             "round a loop.")
+        self.assertNotIn("more in", self.compare(server(.8), slow)["findings"][0]["evidence"][0])
+
+    def test_needless_work_is_not_excused_by_the_instructions_that_it_takes(self):
+        fast, slow = server(1, ipc=2), server(4, ipc=2)
+        for count in ("instructions", "cycles"):
+            slow["counts"][count]["value"] *= 4
+        for side in (fast, slow):
+            side["findings"] = [{"cause": "quadratic", "share": .9, "confidence": "likely"}]
+        self.assertEqual(causes(self.compare(fast, slow))[0], ("quadratic", "likely"))
 
     def test_code_is_matched_by_name_across_builds(self):
         def profiled(libc, line, **seconds):

@@ -57,5 +57,9 @@ void explain_by_counts(const Gap *gap);
 void explain_by_elimination(const Gap *gap);
 void explain_by_profiles(const Gap *gap);
 
+/* Puts first in the evidence how much longer the slower side spends at the finding's line, and on what; if both sides
+ * have hot paths, and that is much of the gap. */
+void gap_describe_line(const Gap *gap, Finding *finding);
+
 /* Only the functions and lines whose time changed, which explain_by_profiles includes. */
 void gap_find_shifts(const Gap *gap);

@@ -2,6 +2,7 @@
 #include "base/units.h"
 #include "diagnose/counts/candidates.h"
 #include "diagnose/diff/gap.h"
+#include "diagnose/run/context.h"
 
 #define CLEAR_SHARE 0.25 /* where the timings show no gap, a smaller finding could be noise as well */
 #define ALIKE 0.7        /* a cause with this much of its share on the faster side too has not changed in kind */
@@ -13,12 +14,18 @@ static double share_of(const Run *run, const char *cause) {
     return share;
 }
 
+static bool is_about_efficiency(const char *cause) {
+    for (const Rule *const *rule = rules; *rule; rule++)
+        if (g_str_equal((*rule)->cause, cause)) return (*rule)->level == IS_EFFICIENT;
+    return true;
+}
+
 /* More instructions bring more of each stall with them, and that is not the stall's doing. */
 static double work_ratio(const Gap *gap, const char *cause) {
     const bool is_work = g_strv_contains(
         (const char *[]){"allocator", "not-vectorised", "call-overhead", "syscalls", "page-faults", "waiting", NULL},
         cause);
-    return is_work ? 1 : fmax(1, gap->slow->instructions / gap->fast->instructions);
+    return is_work || !is_about_efficiency(cause) ? 1 : fmax(1, gap->slow->instructions / gap->fast->instructions);
 }
 
 static char *contrast(const Gap *gap, const Finding *original, double fast_s) {
@@ -49,35 +56,18 @@ static void carry(const Gap *gap, const Finding *original, bool alike) {
     finding->gain_low = finding->gain_high = NAN;
     g_ptr_array_set_size(finding->places, 0);
     g_ptr_array_insert(finding->evidence, 0, contrast(gap, original, fast_s));
+    gap_describe_line(gap, finding);
     /* The same stall for longer may be a worse case of it, more work, or a slower machine. */
     if (!gap_was_examined(gap->fast) || (alike && !gap->isolated[ASPECT_WORK] && gap->shares[ASPECT_WORK] >= share))
         doubt(finding, "check that both sides do the same work; with counters, `cpuwhy stat` counts it.");
     if (!gap->shown) doubt(finding, "a longer --budget would show whether there is a gap for it to explain.");
 }
 
-/* A cause brings other work to its line, as a system call brings its wrapper. Whatever that line takes beyond the whole
- * of the faster run is the cause's too. */
-static void widen_to_line(const Gap *gap, Finding *finding) {
-    const Profile *profile = gap->slow->run->profile;
-    if (!profile || !finding->where) return;
-    FOR_EACH (const HotPlace, line, profile->lines) {
-        if (!place_equal(line->where, finding->where)) continue;
-        const double line_s =
-            ratio(line->seconds, profile->own_s + profile->kernel_s + profile->blocked_s) * gap->slow_time;
-        const double share = (line_s - gap->fast_time) / (gap->slow_time - gap->fast_time);
-        finding->share = fmax(finding->share, fmin(share, finding->share + gap_left(gap)));
-    }
-}
-
 void explain_by_findings(const Gap *gap) {
     if (!gap_was_examined(gap->slow)) return;
-    GPtrArray *findings = gap->result->findings;
-    const guint first = findings->len;
-    const bool sibling = finding_find(findings, "smt-contention");
+    const bool sibling = finding_find(gap->result->findings, "smt-contention");
     FOR_EACH (const Finding, finding, gap->slow->run->findings)
         if (!sibling || !g_str_equal(finding->cause, "smt-contention")) carry(gap, finding, false);
-    const bool one_sided = findings->len > first;
     FOR_EACH (const Finding, finding, gap->slow->run->findings)
         if (gap->shown && !g_str_equal(finding->cause, "smt-contention")) carry(gap, finding, true);
-    if (one_sided) widen_to_line(gap, findings->pdata[first]);
 }

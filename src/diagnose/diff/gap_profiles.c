@@ -2,6 +2,7 @@
 #include "base/units.h"
 #include "diagnose/counts/candidates.h"
 #include "diagnose/diff/gap.h"
+#include "diagnose/run/idioms.h"
 #include "model/overview.h"
 
 #include <inttypes.h>
@@ -133,6 +134,53 @@ void gap_find_shifts(const Gap *gap) {
     find_shifts(gap, &blindness, true, gap->result->comparison->lines);
 }
 
+static double seconds_at(const Run *run, double run_s, const Place *place, char *(*key_of)(const Place *)) {
+    g_autofree char *key = key_of(place);
+    double share = 0;
+    FOR_EACH (const HotPath, path, run->hot_paths) {
+        g_autofree char *other = path->where ? key_of(path->where) : NULL;
+        share += g_strcmp0(other, key) == 0 ? fmax(path->share, 0) : 0;
+    }
+    return share * run_s;
+}
+
+static double extra_seconds(const Gap *gap, const Place *place, char *(*key_of)(const Place *)) {
+    return seconds_at(gap->slow->run, gap->slow_time, place, key_of) -
+           seconds_at(gap->fast->run, gap->fast_time, place, key_of);
+}
+
+/* A finding may name the loop around its hot line, or the line that leads there. */
+static const HotPath *path_of(const Run *run, const Place *place) {
+    FOR_EACH (const HotPath, path, run->hot_paths)
+        if (path->where && (place_equal(path->where, place) || place_equal(path->caller, place) ||
+                            (path->loop && place_equal(path->loop->where, place))))
+            return path;
+    return NULL;
+}
+
+static char *describe_work(const HotPath *path, const char *cause) {
+    double seconds;
+    const char *idiom = idiom_of(path, cause, &seconds);
+    if (idiom)
+        return g_strconcat(", which ", idiom_text(idiom, "does"), path->loop ? " each time round a loop" : "", NULL);
+    if (path->call && path->waiting_s > path->seconds / 2) return g_strconcat(", waiting in ", path->call, NULL);
+    return path->under ? g_strconcat(", which calls ", path->under, NULL) : g_strdup("");
+}
+
+/* A line that was edited has no counterpart, so it is held to what its whole function gained. */
+void gap_describe_line(const Gap *gap, Finding *finding) {
+    const HotPath *path =
+        finding->where && gap->fast->run->hot_paths->len ? path_of(gap->slow->run, finding->where) : NULL;
+    if (!path || !gap->shown) return;
+    const double extra_s =
+        fmin(extra_seconds(gap, path->where, line_key), extra_seconds(gap, path->where, function_key));
+    if (!(extra_s >= WORTH_NAMING * (gap->slow_time - gap->fast_time))) return;
+    g_autofree char *label = place_label(path->where), *work = describe_work(path, finding->cause);
+    g_ptr_array_insert(finding->evidence, 0,
+                       g_strdup_printf("%s spends %s more in %s%s.", gap_side(gap, gap->slow),
+                                       format_seconds(extra_s).text, label, work));
+}
+
 /* With no counters, more time in the same code is either more work or a slower core. */
 static void list_uncounted(const Gap *gap) {
     const double share = fmin(gap->shares[ASPECT_WORK], gap_left(gap));
@@ -160,4 +208,5 @@ void explain_by_profiles(const Gap *gap) {
     const Shift *line = comparison->lines->len ? comparison->lines->pdata[0] : NULL;
     work->where =
         schema_copy(&place_schema, (line && growth_of(gap, line) > growth_of(gap, most) / 2 ? line : most)->where);
+    gap_describe_line(gap, work);
 }
