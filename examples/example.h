@@ -27,6 +27,14 @@ static inline bool wants_fix(int argc, char **argv) {
     errx(2, "usage: %s [slow|fixed]", argv[0]);
 }
 
+/* Some have a third form, which looks like the slow one to a profiler but has nothing wrong with it. */
+typedef enum { SLOW, FIXED, HEALTHY } Form;
+
+static inline Form form_of(int argc, char **argv) {
+    if (argc == 2 && strcmp(argv[1], "healthy") == 0) return HEALTHY;
+    return wants_fix(argc, argv) ? FIXED : SLOW;
+}
+
 static inline int print_result(uint64_t result) {
     return printf("%" PRIu64 "\n", result) < 0;
 }

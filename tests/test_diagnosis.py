@@ -1,13 +1,19 @@
 """Diagnosis of stored Runs: the examples as recorded on a Zen 3 guest, and variations for what that cannot show."""
+import configparser
 import json
 import os
+import re
 import subprocess
+import tempfile
 import unittest
 from pathlib import Path
 
-CPUWHY = os.environ["CPUWHY"]
+import host
+from example_programs import SOURCES, WITH_HEALTHY_FORM, marked_lines, prepare
+
+CPUWHY = os.path.abspath(os.environ["CPUWHY"])
 RUNS = Path(__file__).resolve().parent / "runs"
-EXAMPLES = RUNS.parent.parent / "examples"
+ROOT = RUNS.parent.parent
 OTHER_NAMES = {"indirect-branch": "branch-mispredict", "spin-lock": "lock-contention"}
 NOT_FIRST_HERE = {"4k-aliasing", "remote-memory", "denormals"}
 
@@ -48,17 +54,40 @@ def set_pace(run, cycles):
 
 class Examples(unittest.TestCase):
     def test_each_gets_its_cause_and_line(self):
-        sources = [source for source in sorted(EXAMPLES.glob("*.c")) if source.stem not in NOT_FIRST_HERE]
-        self.assertGreater(len(sources), 20)
-        for source in sources:
-            with self.subTest(source.stem):
-                finding = first(stored(source.stem))
-                self.assertEqual(finding["cause"], OTHER_NAMES.get(source.stem, source.stem))
+        self.assertGreater(len(SOURCES), 40)
+        for name in sorted(SOURCES.keys() - NOT_FIRST_HERE):
+            with self.subTest(name):
+                finding = first(stored(name))
+                self.assertEqual(finding["cause"], OTHER_NAMES.get(name, name))
                 self.assertTrue(finding["evidence"] and finding["advice"])
-                self.assertTrue(1 < finding["gain_low"] < finding["gain_high"])
-                marked = [n for n, line in enumerate(source.read_text().splitlines(), 1) if "HERE" in line]
-                if source.stem != "cpu-starved":
-                    self.assertLessEqual(min(abs(n - finding["where"]["line"]) for n in marked), 1)
+                if name != "cpu-starved":
+                    self.assertLessEqual(min(abs(n - finding["where"]["line"]) for n in marked_lines(name)), 1)
+
+    def test_no_look_alike_is_blamed_for_what_it_does(self):
+        self.assertEqual(len(WITH_HEALTHY_FORM), 15)
+        for name in WITH_HEALTHY_FORM:
+            with self.subTest(name):
+                blamed = {cause for cause, share in shares(stored(f"{name}.healthy")).items() if share >= 0.1}
+                self.assertFalse(blamed & set(WITH_HEALTHY_FORM))
+
+    def test_a_gain_is_a_bound_that_allows_for_the_whole_share(self):
+        for name in ("branch-mispredict", "allocator", "serial-phase"):
+            with self.subTest(name):
+                run = stored(name)
+                run["profile"]["own_s"] *= 1 if name == "serial-phase" else 2
+                finding = first(run)
+                self.assertIsNone(finding["gain_low"])
+                self.assertGreaterEqual(finding["gain_high"], 1 / (1 - finding["share"]) - 0.001)
+                self.assertIn(f"at most {finding['gain_high']:.1f} times as fast", " ".join(explain(run).split()))
+
+    def test_a_wait_has_no_bound(self):
+        self.assertIsNone(first(stored("waiting"))["gain_high"])
+
+    def test_every_cause_has_a_row_in_the_manual(self):
+        causes = configparser.ConfigParser(interpolation=None)
+        causes.read(ROOT / "data/causes.ini")
+        rows = re.findall(r"^\| `([\w-]+)` \|", (ROOT / "docs/causes.md").read_text(), re.M)
+        self.assertCountEqual(rows, [*causes.sections(), "shown", "likely", "possible"])
 
     def test_the_fix_removes_the_cause(self):
         fixed = sorted(RUNS.glob("*.fixed.json"))
@@ -138,7 +167,7 @@ class OtherMachines(unittest.TestCase):
         self.assertEqual((first(run)["cause"], first(run)["confidence"]), ("4k-aliasing", "likely"))
         set_pace(run, None)
         self.assertEqual(first(run)["confidence"], "possible")
-        self.assertIn("address_alias", first(run)["settle"])
+        self.assertIn("alias_pki", first(run)["settle"])
 
     def test_denormals_come_first_with_a_microcode_assist(self):
         run = stored("denormals")
@@ -207,15 +236,19 @@ class WholePrograms(unittest.TestCase):
         self.assertAlmostEqual(first(run)["share"], alone, delta=0.02)
         self.assertIn(999, [part["where"]["line"] for part in first(run)["places"]])
 
-    def test_builds_and_interpreters_are_pointed_out(self):
-        changes = {"without optimisation": {"unoptimised_s": 100}, "with -g": {"has_lines": False},
-                   "interpreter itself": {"path": "/usr/bin/python3.11"}}
-        for words, change in changes.items():
-            with self.subTest(words):
-                run = stored("divider")
-                self.assertNotIn(words, " ".join(diagnosed(run)["profile"]["observations"]))
-                run["profile"]["modules"][0].update(change)
-                self.assertIn(words, " ".join(diagnosed(run)["profile"]["observations"]))
+    def test_line_numbers_are_asked_for_only_of_the_users_own_program(self):
+        run = stored("divider")
+        for change, asked in (({}, False), ({"has_lines": False}, True), ({"path": "/usr/bin/xz"}, False)):
+            run["profile"]["modules"][0].update(change)
+            self.assertEqual("with -g" in " ".join(diagnosed(run)["profile"]["observations"]), asked, change)
+
+    def test_advice_for_an_installed_program_changes_no_code(self):
+        run = stored("divider")
+        self.assertNotIn("not yours to change", first(run)["advice"])
+        for site in hot_loop(run)["sites"]:
+            site["where"] = {"function": "lookup", "module": "/usr/bin/xz"}
+        self.assertRegex(first(run)["advice"], "inside xz, whose code is not yours to change")
+        self.assertIsNone(first(run)["gain_high"])
 
     def test_uneven_threads_and_the_serial_part(self):
         run = stored("divider")
@@ -239,6 +272,112 @@ class WholePrograms(unittest.TestCase):
                     run = stored(name)
                     run["profile"]["loops"] = replaced(run["profile"]["loops"], number)
                     self.assertIn("ran for", explain(run, "-v"))
+
+
+class Ownership(unittest.TestCase):
+    """A higher level owns the time at its place."""
+
+    def test_a_stall_in_an_unoptimised_build_is_only_evidence(self):
+        run = stored("store-forwarding")
+        own_s = run["profile"]["own_s"]
+        run["hot_paths"] = [{"seconds": own_s, "where": first(run)["where"]}]
+        self.assertEqual(first(run)["cause"], "store-forwarding")
+        run["profile"]["modules"][0]["unoptimised_s"] = own_s
+        self.assertEqual(first(run)["cause"], "unoptimised-build")
+        self.assertNotIn("store-forwarding", shares(run))
+        self.assertIn("A lesser cause at the same place: Failed store forwarding", first(run)["evidence"][-1])
+
+    def test_a_loop_is_owned_whichever_of_its_lines_has_the_samples(self):
+        run = stored("quadratic")
+        for line in marked_lines("quadratic"):
+            hot_loop(run)["where"]["line"] = line
+            self.assertEqual(list(shares(run)), ["quadratic"])
+
+    def test_a_stall_at_another_place_keeps_its_finding(self):
+        run = stored("divider")
+        other = stored("copying")["hot_paths"][0]
+        run["hot_paths"] = [other]
+        run["profile"]["own_s"] += other["seconds"]
+        self.assertLessEqual({"copying", "divider"}, shares(run).keys())
+
+    def test_a_kind_of_waiting_is_not_counted_again_as_waiting(self):
+        for name in ("disk-sync", "nagle", "round-trips"):
+            with self.subTest(name):
+                found = shares(stored(name))
+                self.assertGreater(found[name], 0.5)
+                self.assertLess(found.get("waiting", 0), 0.25)
+
+    def test_a_few_syncs_are_plain_waiting(self):
+        run = stored("disk-sync")
+        for activity in run["profile"]["activities"]:
+            activity["waits"] = min(activity.get("waits", 0), 3)
+        self.assertNotIn("disk-sync", shares(run))
+        self.assertIn("waiting", shares(run))
+
+
+class Patterns(unittest.TestCase):
+    """The same time in matching, with other patterns on the line."""
+    RISKY = {
+        "a group that itself repeats": [r"^(a+)+$", r"^(\w+\s?)*$", r"^([a-z]+\.?)+@", r"^(?:\d*)*x",
+                                        r"^(.*,?){9}X", r"^(/.+)+x", r"^(.\w+)+x", r"^(-[a-z-]+)*$"],
+        "alternatives that can match the same text": [r"^(a|aa)+$", r"^(\w|\d)*!", r"^(?:.|\s)*end"],
+        "several .*": [r"^id.*=.*;.*end"],
+        "no anchor": [r"\s+$", r"[a-z]+\d$", r".*error", r"[^,]*,x"]}
+    HARMLESS = [r"^\w+$", r"^\d{4}-\d\d-\d\d$", r"^(GET|POST) (\S+)", r"^(?:ab)+$", r"^(\d+)\.(\d+)$", r"error: (.*)",
+                r"^(\w+,)*\w+$", r"^(cat|dog)+$", r"^(\+)+\d", r"^[a-z]+(-[a-z]+)*$", r"^\d+(\.\d+)*$",
+                r"^(/\w+)+$", r"^(/[^/]+)+$"]
+
+    def evidence(self, text, *definitions):
+        run = stored("regex")
+        run["hot_paths"][0]["where"]["text"] = text
+        run["hot_paths"][0]["definitions"] = definitions
+        return " ".join(line for finding in diagnosed(run)["findings"] if finding["cause"] == "regex"
+                        for line in finding["evidence"])
+
+    def test_risky_ones_are_blamed_for_their_flaw(self):
+        for flaw, patterns in self.RISKY.items():
+            for pattern in patterns:
+                with self.subTest(pattern):
+                    self.assertIn(flaw, self.evidence(f're.search(r"{pattern}", line)'))
+
+    def test_harmless_ones_are_not(self):
+        for pattern in self.HARMLESS:
+            with self.subTest(pattern):
+                self.assertEqual(self.evidence(f're.search(r"{pattern}", line)'), "")
+
+    def test_as_other_languages_write_them(self):
+        for text in (r'line.matches("^(\\w+\\s?)*$")', r"/^(\w+\s?)*$/.test(line)", r"line.replace(/\s+$/, '')"):
+            with self.subTest(text):
+                self.assertIn("The pattern", self.evidence(text))
+
+    def test_one_that_is_defined_elsewhere_is_quoted(self):
+        definition = 'NAME = re.compile(r"^(a+)+$")'
+        self.assertIn(definition, self.evidence("NAME.match(line)", definition))
+
+
+@host.needs("sampling")
+class Live(unittest.TestCase):
+    """Only causes that do not need free CPUs, or any one model of CPU."""
+
+    def run_example(self, name, form, *options):
+        with tempfile.TemporaryDirectory() as folder:
+            done = subprocess.run([CPUWHY, "--save", "run.json", *options, "--", *prepare(name, form, folder)],
+                                  cwd=folder, capture_output=True, text=True)
+            findings = json.loads(Path(folder, "run.json").read_text())["findings"]
+        return done, [finding["cause"] for finding in findings]
+
+    def test_the_cause_is_among_the_findings(self):
+        for name in ("repeated-work", "unoptimised-build", "regex", "copying", "process-spawning"):
+            with self.subTest(name):
+                done, causes = self.run_example(name, "slow")
+                self.assertIn(name, causes, done.stderr)
+
+    def test_a_gate_on_a_cause_fails_for_its_kinds_too(self):
+        for gate, status in (("waiting", 1), ("nagle", 1), ("disk-sync", 0)):
+            with self.subTest(gate):
+                done, causes = self.run_example("nagle", "slow", "--focus", "put", "--fail-on", gate)
+                self.assertIn("nagle", causes, done.stderr)
+                self.assertEqual(done.returncode, status, done.stderr)
 
 
 class SavedFormats(unittest.TestCase):

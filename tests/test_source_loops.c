@@ -1,4 +1,143 @@
+/* Finding the loops around a line of source, and telling what they do. In each source, @ marks the line. */
+#include "diagnose/run/loop_shape.h"
 #include "symbols/source_loops.h"
+
+#include <string.h>
+
+static char **split_marked(const char *source, const char *newline, int *marked) {
+    g_autoptr(GString) text = g_string_new(source);
+    *marked = 1;
+    for (const char *at = source; *at != '@'; at++) *marked += *at == '\n';
+    g_string_replace(text, "@", "", 1);
+    g_string_replace(text, "\n", newline, 0);
+    return g_strsplit(text->str, "\n", -1);
+}
+
+static const struct {
+    const char *source;
+    int inner, outer;
+} nests[] = {
+    {"def f(rows):\n    for a in rows:\n        while b:\n            if c:\n                @g()\n", 3, 2},
+    {"for a in rows:\n    def f():\n        @g()\n", 0, 0},
+    {"for a in rows:\n    f()\n@g()\n", 0, 0},
+    {"while True:\n    @found = [b for b in rows if b == a]\n", 2, 1},
+    {"if a:\n    @print('wait for it')  # for ever\n", 0, 0},
+    {"for a in rows:\n# a note\n\n    @g()\n", 1, 0},
+    {"void f(void)\n{\n\tfor (;;)\n\t{\n#ifdef X\n\t\tdo {\n\t\t\t@g();\n", 6, 3},
+    {"void f(void) {\n    for (;;) {\n    }\n    if (before) { // while it lasts\n        @format();\n", 0, 0},
+    {"func f() {\nouter:\n\tfor _, a := range rows {\n\t\tfor {\n\t\t\t@g()\n", 4, 3},
+    {"fn f() {\n    loop {\n        @rows.iter().position(|b| *b == a);\n", 3, 2},
+    {"rows.forEach(a => {\n  for (const b of rows) {\n    @g();\n", 2, 1},
+    {"class A {\n  void f() {\n    for (Row a : rows)\n      @g();\n", 3, 0},
+    {"until false; do\n  while read -r a; do\n    @g \"${#a}\"\n", 2, 1},
+    {"for (;;) { /* \xff\xfe */\n    @g(\"\xe9\x01\");\n", 1, 0},
+};
+
+static void test_nests(void) {
+    const char *const newlines[] = {"\n", "\r\n"};
+    for (size_t i = 0; i < 2 * G_N_ELEMENTS(nests); i++) {
+        int line;
+        g_auto(GStrv) lines = split_marked(nests[i / 2].source, newlines[i % 2], &line);
+        const int inner = enclosing_loop(lines, line);
+        g_test_message("nest %zu", i / 2);
+        g_assert_cmpint(inner, ==, nests[i / 2].inner);
+        g_assert_cmpint(outer_loop(lines, inner), ==, nests[i / 2].outer);
+    }
+}
+
+static void test_lines_that_do_not_exist(void) {
+    char *const lines[] = {"for (;;)", "    f();", NULL};
+    const int numbers[] = {-1, 0, 3, 1000, G_MAXINT};
+    for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++) {
+        g_autofree char *code = code_on_line(lines, numbers[i]), *body = loop_body(lines, numbers[i]);
+        g_assert_cmpint(enclosing_loop(lines, numbers[i]), ==, 0);
+        g_assert_cmpstr(code, ==, "");
+        g_assert_cmpstr(body, ==, "");
+    }
+}
+
+static void test_comments(void) {
+    char *const cases[][2] = {{"\tf(); // why\r", "f();"},
+                              {"f() /* why */", "f()"},
+                              {"a = b  # why", "a = b"},
+                              {"half = n // 2", "half = n // 2"},
+                              {"f(\"a # b\")", "f(\"a # b\")"},
+                              {"f('\\' # a')  # why", "f('\\' # a')"},
+                              {" // why", ""},
+                              {"f(\"\xe9\")", "f(\"\xef\xbf\xbd\")"},
+                              {"f(\"a\\", "f(\"a\\"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autofree char *code = code_on_line((char *[]){cases[i][0], NULL}, 1);
+        g_assert_cmpstr(code, ==, cases[i][1]);
+    }
+}
+
+static void test_a_minified_line_is_cut(void) {
+    g_autofree char *line = g_strnfill(1 << 20, 'x'), *code = code_on_line((char *[]){line, NULL}, 1);
+    g_assert_cmpuint(strlen(code), ==, 240);
+}
+
+static void test_body(void) {
+    g_auto(GStrv) lines =
+        g_strsplit("for (;;)\r\n{\r\n\tif (a) { // why\r\n\t\tb();\r\n\t}\r\n\r\n\tc();\r\n}\r\nd();", "\n", -1);
+    g_autofree char *body = loop_body(lines, 1);
+    g_assert_cmpstr(body, ==, "if (a) {\nb();\nc();");
+}
+
+static void test_definitions(void) {
+    char *const lines[] = {
+        "NAME = compile('a+')  # why", "SURNAME = 1", "if NAME == row:", "row := \"\xff\"", "quoted = 2", NULL};
+    g_autoptr(GPtrArray) found = g_ptr_array_new_with_free_func(g_free);
+    add_definitions(lines, "(*[ \xff", found);
+    add_definitions(lines, "NAME.match(row, 'quoted')", found);
+    g_assert_cmpuint(found->len, ==, 2);
+    g_assert_cmpstr(found->pdata[0], ==, "NAME = compile('a+')");
+}
+
+static char *words_for(LoopShape shape) {
+    return g_strchomp(g_strconcat(shape.small ? "small " : "", shape.seeks ? "seeks " : "",
+                                  shape.orders ? "orders " : "", shape.shifts ? "shifts " : "",
+                                  shape.walks ? "walks " : "", shape.whole ? "whole " : "",
+                                  shape.triangular ? "triangular " : "", shape.hashed ? "hashed " : "", NULL));
+}
+
+static char *shape_of(const char *source) {
+    int line;
+    g_auto(GStrv) lines = split_marked(source, "\r\n", &line);
+    const int header = enclosing_loop(lines, line), outer = outer_loop(lines, header);
+    SourceLoop *loop = schema_create(&source_loop_schema);
+    loop->header = code_on_line(lines, header);
+    loop->body = loop_body(lines, header);
+    if (outer) g_ptr_array_add(loop->outer, code_on_line(lines, outer));
+    const LoopShape shape = loop_shape(&(HotPath){.loop = loop});
+    schema_destroy(&source_loop_schema, loop);
+    return words_for(shape);
+}
+
+static void test_shapes(void) {
+    const char *const cases[][2] = {
+        {"for user in users:\n  @if user.id == wanted:\n    return user", "small seeks whole"},
+        {"for (User u : users)\n\t@if (u.name.equals(name)) return u;", "small seeks whole"},
+        {"for _, u := range users {\n\t@if u.ID == id {", "small seeks whole"},
+        {"@const user = users.find(u => u.id === id);", "small seeks whole"},
+        {"for (i = 0; i < n; i++)\n  @if (!strcmp(names[i], name)) break;", "small seeks whole"},
+        {"for c in text:\n  @if c == ' ' or c == 0 or c == END:\n    n += 1", "small whole"},
+        {"for (auto it = v.begin(); it != v.end(); ++it)\n  @n += *it;", "small"},
+        {"for a in rows:\n  @show(\"a == b * \xff\")", "small whole"},
+        {"while (node->next != NULL)\n  @node = node->next;", "small walks"},
+        {"for (i = 1; i < n; i++)\n  @queue[i - 1] = queue[i];", "small shifts whole"},
+        {"for i in range(n):\n  for j in range(i):\n    @if a[j] > a[i]:", "small orders whole triangular"},
+        {"for (int i = 0; i < n; i++)\n  for (int j = i + 1; j < n; j++)\n    @f(j);", "small whole triangular"},
+        {"for i in 0..n {\n  for j in 0..i {\n    @f(j);", "small whole triangular"},
+        {"for (int j = 0; j < n; j++)\n  for (int k = 0; k < n; k++)\n    @c[j] += a[k] * b[k][j];", "whole"},
+        {"for (e = table[h % size]; e; e = e->next)\n  @if (e->key == key) return e;", "small seeks walks hashed"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autofree char *shape = shape_of(cases[i][0]);
+        g_test_message("shape %zu", i);
+        g_assert_cmpstr(shape, ==, cases[i][1]);
+    }
+}
 
 static void assert_invariant(const char *source, int line, const char *function, const char *expected) {
     g_auto(GStrv) lines = g_strsplit(source, "\n", -1);
@@ -30,6 +169,13 @@ static void test_definitions_of_definitions(void) {
 
 int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
+    g_test_add_func("/source-loops/nests", test_nests);
+    g_test_add_func("/source-loops/lines-that-do-not-exist", test_lines_that_do_not_exist);
+    g_test_add_func("/source-loops/comments", test_comments);
+    g_test_add_func("/source-loops/a-minified-line-is-cut", test_a_minified_line_is_cut);
+    g_test_add_func("/source-loops/body", test_body);
+    g_test_add_func("/source-loops/definitions", test_definitions);
+    g_test_add_func("/source-loops/shapes", test_shapes);
     g_test_add_func("/source-loops/the-same-call-for-each-item", test_the_same_call_for_each_item);
     g_test_add_func("/source-loops/calls-that-may-differ", test_calls_that_may_differ);
     g_test_add_func("/source-loops/definitions-of-definitions", test_definitions_of_definitions);
