@@ -45,6 +45,7 @@ static bool judge_loop(const Diagnosis *diagnosis, const HotPath *path, Confiden
     const LoopShape shape = loop_shape(path);
     const int signs = signs_of(&path->loop->growth);
     if (!shape.small || !(path->loop->outer->len || signs) || trips_at(diagnosis, path) < LONG_SCAN_TRIPS) return false;
+    if (shape.hashed && (shape.seeks || shape.walks)) return false; /* a bucket's chain is the hash's doing */
     *confidence = CONFIDENCE_LIKELY;
     /* Items also get quicker as caches and compiled code warm up, so alone that needs a range that can shrink. */
     const Trends *growth = &path->loop->growth;
