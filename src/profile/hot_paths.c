@@ -97,7 +97,6 @@ static void add_caller(Path *path, const StackTime *time, const StackReading *re
     Sum *caller = sums_add(path->callers, g_intern_string(key), time);
     caller->code = reading->caller;
     caller->frame = reading->caller_frame;
-    FOR_EACH (const char, name, reading->through) sums_add(path->through, name, time);
 }
 
 static void add_time(Path *path, const StackTime *time, const StackReading *reading) {
@@ -107,6 +106,9 @@ static void add_time(Path *path, const StackTime *time, const StackReading *read
     if (time->activity) add_activity(path, time);
     if (time->stack) sums_add(path->commands, time->stack->command, time);
     if (reading->caller.module) add_caller(path, time, reading);
+    /* In an installed program, its exported functions above a nameless one say what that does. */
+    if (reading->caller.module || !reading->users_own)
+        FOR_EACH (const char, name, reading->through) sums_add(path->through, name, time);
     if (time->stack && !time->activity && !time->brief)
         path->totals.alone_s += time->stack->alone_s, path->totals.twin_s += time->stack->twin_s;
     if (time->stack && (!path->heaviest || time->seconds > path->heaviest->seconds)) path->heaviest = time;
