@@ -111,7 +111,6 @@ static void test_too_few_samples(void) {
 
 int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
-    g_test_set_nonfatal_assertions();
     g_test_add_func("/growth/growing-scan", test_growing_scan);
     g_test_add_func("/growth/shrinking-scan", test_shrinking_scan);
     g_test_add_func("/growth/steady-scan", test_steady_scan);
