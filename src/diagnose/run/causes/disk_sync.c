@@ -29,10 +29,19 @@ static Syncs syncs_at(const Profile *profile, const Place *place) {
     return syncs;
 }
 
+/* A sample in the kernel does not always tell which call it is in. On a line that waits in a sync, it is that one. */
+static double unnamed_calls_s(const Profile *profile, const Place *place) {
+    double seconds = 0;
+    FOR_EACH (const ActivityUse, use, profile->activities)
+        seconds += use->kind == ACTIVITY_CALLING && !use->name && place_equal(use->where, place) ? use->seconds : 0;
+    return seconds;
+}
+
 static void attribute_run(Diagnosis *diagnosis) {
     if (syncs_at(diagnosis->profile, NULL).waits < MANY_SYNCS) return;
     FOR_EACH (const HotPath, path, diagnosis->run->hot_paths) {
-        const double seconds = path->where ? syncs_at(diagnosis->profile, path->where).seconds : 0;
+        double seconds = path->where ? syncs_at(diagnosis->profile, path->where).seconds : 0;
+        if (seconds > 0) seconds += unnamed_calls_s(diagnosis->profile, path->where);
         attribute_path(diagnosis, &disk_sync_rule, path, seconds > 0.4 * path->seconds ? path->seconds : seconds,
                        CONFIDENCE_SHOWN);
     }
@@ -45,6 +54,7 @@ static bool absorbs(const Attribution *other) {
 static void explain(const Diagnosis *diagnosis, const Attribution *largest G_GNUC_UNUSED, Finding *finding) {
     const Profile *profile = diagnosis->profile;
     const Syncs syncs = syncs_at(profile, NULL);
+    if (!syncs.largest) return;
     texts_add(finding->evidence, "It spent %s in %s%s%s, and waited for storage at least %s times.",
               format_seconds(syncs.seconds).text, syncs.largest->name, syncs.largest->target ? " on " : "",
               syncs.largest->target ?: "", format_rounded(syncs.waits).text);

@@ -65,6 +65,7 @@ static bool absorbs(const Attribution *other) {
 
 static void explain(const Diagnosis *diagnosis, const Attribution *largest G_GNUC_UNUSED, Finding *finding) {
     const Spawned spawned = spawned_of(diagnosis->run);
+    if (!spawned.commonest) return;
     const bool all_seen = diagnosis->profile->method == METHOD_PERF;
     texts_add(finding->evidence, "It started %s%s brief processes, such as %s, which took %s of CPU time.",
               all_seen ? "" : "at least ", format_count(spawned.count).text, spawned.commonest->command,
