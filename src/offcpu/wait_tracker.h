@@ -54,5 +54,5 @@ void wait_tracker_sampled(Thread *thread, const uint64_t *frames, size_t depth, 
 void wait_tracker_look(WaitTracker *tracker, double most_s);
 
 /* Without them: for each poll of a scan, and after the scan. A tracker may go over to these, but not back. */
-void wait_tracker_polled(void *tracker, Thread *thread, const ThreadPoll *poll);
+void wait_tracker_polled(void *context, Thread *thread, const ThreadPoll *poll);
 void wait_tracker_scanned(WaitTracker *tracker);

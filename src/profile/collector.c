@@ -209,7 +209,7 @@ static void choose_cpu(Collector *collector) {
 /* Stops are asked for straight after a scan, while the threads that it found running still are. */
 void collector_work(Collector *collector) {
     Sampler *sampler = collector->sampler;
-    const bool needs_looks = collector->waits && (collector->options.client.wait || !sampler->sends_records);
+    const bool needs_looks = (!sampler->sends_records || collector->options.client.wait) && collector->waits;
     const bool look_is_due = needs_looks && now_s() >= collector->next_look_s;
     if (look_is_due && !sampler->sends_records) look(collector);
     const double began_s = now_s();

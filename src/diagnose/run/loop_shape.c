@@ -8,8 +8,9 @@ enum { MOST_SMALL_LINES = 8 };
 #define ARITHMETIC "[\\w)\\]]( (\\*\\*?|//?|%|\\^|<<|>>)=? |[*/%^])[\\w(]|\\b(sqrt|sin|cos|exp|log|pow|hypot|fma)f?\\("
 #define CONSTANT \
     "(-?\\d|['\"]|(NULL|nullptr|null|nil|None|undefined|true|false|True|False|[A-Z][A-Z_\\d]+)\\b|[\\w.>-]*\\bend\\b)"
-#define EQUALITY                                                                                                 \
-    "[=!]==?+ *+(?!" CONSTANT ")[\\w*&(]|\\.(equals\\w*|compareTo|startswith|startsWith)\\((?!\")|\\b(str|strn|" \
+#define EQUALITY                                                                        \
+    "[=!]==?+ *+(\"?\\$|(?!" CONSTANT                                                   \
+    ")[\\w*&(])|\\.(equals\\w*|compareTo|startswith|startsWith)\\((?!\")|\\b(str|strn|" \
     "strcase|mem)cmp\\(|\\b(Equal|EqualFold)\\("
 
 /* Each comparison then gives a result of its own, as in a table of edit distances. */
@@ -19,8 +20,10 @@ bool text_has(const char *text, const char *pattern) {
     return text && g_regex_match_simple(pattern, text, G_REGEX_RAW | G_REGEX_MULTILINE, 0);
 }
 
+/* A shell's variable stands in quotes. */
 static char *without_strings(const char *text) {
-    g_autoptr(GRegex) quoted = g_regex_new("\"[^\"\\n]*\"|'[^'\\n]*'", G_REGEX_RAW, 0, NULL);
+    g_autoptr(GRegex) quoted =
+        g_regex_new("\"\\$[^\"\\n]*\"(*SKIP)(*FAIL)|\"[^\"\\n]*\"|'[^'\\n]*'", G_REGEX_RAW, 0, NULL);
     return g_regex_replace_literal(quoted, text, -1, 0, "\"\"", 0, NULL);
 }
 
@@ -49,8 +52,9 @@ LoopShape loop_shape(const HotPath *path) {
     g_autofree char *all = g_strjoin("\n", loop->header, loop->body, own, NULL), *text = without_strings(all);
     g_autofree char *header = without_strings(loop->header);
     const bool hashed = text_has(header, "(?i)bucket|hash|slot|\\[[^]]*[%&][^]]*\\]");
+    const bool probes = text_has(text, "^(\\w+) = \\(\\1 \\+ \\w+\\) [%&] ");
     return (LoopShape){.small = count_lines(loop->body) <= MOST_SMALL_LINES &&
-                                !text_has(hashed ? text + strlen(header) : text, ARITHMETIC),
+                                (probes || !text_has(hashed ? text + strlen(header) : text, ARITHMETIC)),
                        .seeks = text_has(text, EQUALITY) && !text_has(text, STORES_COMPARISON),
                        .orders = text_has(text, "\\b(if|while)\\b.*\\S [<>]=? \\S|\\b(min|max)\\("),
                        .shifts = text_has(text, "(\\w+)\\[[^]]+\\] = \\1\\[[^]]+\\]"),
@@ -58,5 +62,5 @@ LoopShape loop_shape(const HotPath *path) {
                        .whole = text_has(header, "\\bfor\\b[^;]*(;[^;]*[<>][^;]*;| in | of |: |range "
                                                  ")|\\.(find|findIndex|filter|some|every|any|position)\\("),
                        .triangular = uses_outer_variable(loop),
-                       .hashed = hashed};
+                       .hashed = hashed || probes};
 }

@@ -11,7 +11,7 @@ typedef struct {
     bool walks;      /* follows links */
     bool whole;      /* goes over a collection or a range, as opposed to until something happens */
     bool triangular; /* its range depends on an outer loop's variable */
-    bool hashed;     /* starts from a bucket */
+    bool hashed;     /* starts from a bucket, or probes slot after slot round a table */
 } LoopShape;
 
 /* For a path that has a loop. */

@@ -30,8 +30,6 @@ static const struct {
     {CODE_SCHEDULER, "runtime.rt0_go"},
     {CODE_LEFT_GOROUTINE, "runtime.goschedImpl"},
     {CODE_LEFT_GOROUTINE, "runtime.preemptPark"},
-    {CODE_PARKS_THREAD, "runtime.futex"},
-    {CODE_PARKS_THREAD, "runtime.usleep"},
     {CODE_POLLS, "runtime.netpoll"},
     {CODE_BACKGROUND | CODE_COLLECTOR, "runtime.gcBgMarkWorker*"},
     {CODE_BACKGROUND | CODE_COLLECTOR, "runtime.bgsweep"},

@@ -26,7 +26,6 @@ typedef enum {
     CODE_ACCEPTS = 1 << 12,
     CODE_CALLS_C = 1 << 13,
     CODE_LEFT_GOROUTINE = 1 << 14, /* the thread has given up the goroutine that it came from */
-    CODE_PARKS_THREAD = 1 << 15,   /* a goroutine that waits does not keep its thread, so none is waiting here */
 } CodeKind;
 
 typedef struct {

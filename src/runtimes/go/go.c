@@ -198,7 +198,7 @@ static bool explain_poll(State *state, StackWalk *walk) {
 
 static void end(void *item, StackWalk *walk) {
     State *state = item;
-    if (walk->blocked && state->kinds & (CODE_SCHEDULER | CODE_BACKGROUND | CODE_PARKS_THREAD))
+    if (walk->blocked && state->kinds & (CODE_SCHEDULER | CODE_BACKGROUND))
         walk->role = explain_poll(state, walk) ? THREAD_OF_PROGRAM : THREAD_IDLE;
     else if (state->kinds & CODE_COLLECTOR)
         walk->role = THREAD_COLLECTING;

@@ -133,14 +133,24 @@ static FrameVerdict take_java_frames(Hotspot *hotspot, StackWalk *walk) {
     return run.end == JAVA_ENTERED && move_to(walk, run.caller) ? FRAME_PASSED : FRAME_LAST;
 }
 
+/* A blocked thread shows no frame pointer, and the search for a return address goes past those in generated code. */
+static bool has_passed_anchor(Hotspot *hotspot, const StackWalk *walk) {
+    if (!walk->blocked || hotspot->evidence.has_java || !has_started(&hotspot->vm)) return false;
+    const uint64_t anchor = thread_anchor(&hotspot->vm, walk->tid).sp;
+    return anchor && registers_stack_pointer(&walk->unwinder.frame) > anchor;
+}
+
 /* A native method's code may have no unwind tables, or a frame larger than the copy of the stack. */
 static FrameVerdict take_native_frame(Hotspot *hotspot, StackWalk *walk) {
     Unwinder *unwinder = &walk->unwinder;
     if (unwinder->code.module) thread_evidence_add(&hotspot->vm, &hotspot->evidence, unwinder->code, unwinder->address);
     walk_add(walk, unwinder->address);
-    if (unwinder_step(unwinder)) return FRAME_PASSED;
-    return !unwinder->at_root && move_to_anchor(hotspot, walk, registers_stack_pointer(&unwinder->frame)) ? FRAME_PASSED
-                                                                                                          : FRAME_LAST;
+    const uint64_t from = registers_stack_pointer(&unwinder->frame);
+    if (unwinder_step(unwinder)) {
+        if (has_passed_anchor(hotspot, walk)) move_to_anchor(hotspot, walk, from);
+        return FRAME_PASSED;
+    }
+    return !unwinder->at_root && move_to_anchor(hotspot, walk, from) ? FRAME_PASSED : FRAME_LAST;
 }
 
 /* The VM calls a few stubs of its own as it would a C function: to ask the CPU's features, or to flush its caches. */

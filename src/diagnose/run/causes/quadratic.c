@@ -59,9 +59,8 @@ static bool judge_loop(const Diagnosis *diagnosis, const HotPath *path, Confiden
 static bool is_hand_written(const HotPath *path) {
     return path->loop && path->kernel_s + path->waiting_s < path->seconds / 2 &&
            (!path->under ||
-            text_has(
-                path->under,
-                "(?i)cmp|compar|equal|__eq__|operator ?[=!<]|IC|\\.get$|getitem|next|iter|__[lg]t__|GetItem|GetAttr"));
+            text_has(path->under, "(?i)cmp|compar|equal|__eq__|operator "
+                                  "?[=!<]|IC|\\.get$|getitem|next|iter|__[lg]t__|GetItem|GetAttr|cond_|expand"));
 }
 
 static void attribute_run(Diagnosis *diagnosis) {

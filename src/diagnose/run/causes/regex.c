@@ -21,6 +21,7 @@ static const struct {
      "repeats a group that itself repeats"},
     {"\\((\\?:)?(\\.|\\\\{1,2}[wsSdD]|\\[[^]]*\\]|(\\w)\\w*)\\|(\\.|\\\\{1,2}[wsSdD]|\\[[^]]*\\]|\\3\\w*)\\)[+*]",
      "repeats alternatives that can match the same text"},
+    {"\\((\\?:)?\\.[*+][^()]*\\)[+*{]", "repeats a group whose .* can also match what ends the group"},
     {"(\\.[*+].*){2}", "has several .* that can share out the text in many ways"},
     {"(?:[\"'`|]|" OPENING_SLASH ")\\(?(\\\\{1,2}[swdSWD]|\\[[^]]*\\]|\\.| )[+*]\\)?(\\$|[^\"'/`]*\\$[/\"'`])",
      "starts with a repetition and has no anchor, so it starts again at each character"},

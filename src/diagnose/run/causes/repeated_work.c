@@ -30,13 +30,15 @@ static bool is_the_reader(const HotPath *path, const ActivityUse *use) {
 }
 
 /* The same arguments give the same result only if the callee changes nothing: it is a library's summary of a container,
- * or a loop that stores only to its own variables and calls only arithmetic. */
+ * or a loop that stores only to its own variables, collects results and calls only arithmetic. */
 static bool only_computes(const HotPath *path) {
-    if (path->under)
+    if (place_equal(path->where, path->same_call_at))
         return text_has(path->under, "(^|\\.)(sum|min|max|sorted|set|frozenset|mean|median|keys|values|entries)$");
-    return path->loop && !place_equal(path->loop->where, path->same_call_at) && path->loop->outer->len == 1 &&
-           !text_has(path->loop->body, "(\\]|(\\.|->)\\w+|^\\*\\w+) *([-+*/^|&]?=[^=]|\\+\\+|--)|"
-                                       "(?<!\\w)(?!(if|while|for|min|max|len|f?abs|sqrt|log|exp|pow)\\()\\w+\\(");
+    return path->loop && path->kernel_s + path->waiting_s < path->seconds / 4 &&
+           !place_equal(path->loop->where, path->same_call_at) && path->loop->outer->len == 1 &&
+           !text_has(path->loop->body,
+                     "(\\]|(\\.|->)\\w+|^\\*\\w+) *([-+*/^|&]?=[^=]|\\+\\+|--)|"
+                     "(?<!\\w)(?!(if|while|for|min|max|len|f?abs|sqrt|log|exp|pow|push|append)\\()\\w+\\(");
 }
 
 static void attribute_run(Diagnosis *diagnosis) {
