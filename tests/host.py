@@ -11,6 +11,7 @@ import ctypes
 import functools
 import os
 import platform
+import resource
 import shutil
 import struct
 import subprocess
@@ -183,6 +184,17 @@ def mount_namespaces():
 @probe
 def dnotify():
     return os.path.exists("/proc/sys/fs/dir-notify-enable")
+
+
+@probe
+def syncs_that_wait():
+    """In /var/tmp. On tmpfs, or an overlay that is mounted volatile, a sync does nothing."""
+    with tempfile.TemporaryFile(dir="/var/tmp", buffering=0) as file:
+        before = resource.getrusage(resource.RUSAGE_THREAD).ru_nvcsw
+        for _ in range(5):
+            file.write(b"x")
+            os.fsync(file.fileno())
+        return resource.getrusage(resource.RUSAGE_THREAD).ru_nvcsw >= before + 5
 
 
 @probe

@@ -360,7 +360,7 @@ class Live(unittest.TestCase):
     """Only causes that do not need free CPUs, or any one model of CPU."""
 
     def run_example(self, name, form, *options):
-        with tempfile.TemporaryDirectory() as folder:
+        with tempfile.TemporaryDirectory(dir="/var/tmp") as folder:
             done = subprocess.run([CPUWHY, "--save", "run.json", *options, "--", *prepare(name, form, folder)],
                                   cwd=folder, capture_output=True, text=True)
             findings = json.loads(Path(folder, "run.json").read_text())["findings"]
@@ -378,6 +378,12 @@ class Live(unittest.TestCase):
                 done, causes = self.run_example("nagle", "slow", "--focus", "put", "--fail-on", gate)
                 self.assertIn("nagle", causes, done.stderr)
                 self.assertEqual(done.returncode, status, done.stderr)
+
+    @host.needs("syncs_that_wait")
+    def test_a_gate_on_waiting_fails_for_syncs(self):
+        done, causes = self.run_example("disk-sync", "slow", "--focus", "append", "--fail-on", "waiting")
+        self.assertIn("disk-sync", causes, done.stderr)
+        self.assertEqual(done.returncode, 1, done.stderr)
 
 
 class SavedFormats(unittest.TestCase):
