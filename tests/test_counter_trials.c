@@ -88,8 +88,10 @@ static void test_working_counters(void) {
 
 static void test_one_counter_that_lies(void) {
     start();
-    for (scale_of_mispredicts = 0; scale_of_mispredicts < 3; scale_of_mispredicts += 2)
-        assert_verdicts(TRUST_WRONG, "branch-misses;");
+    scale_of_mispredicts = 0;
+    assert_verdicts(TRUST_WRONG, "branch-misses;");
+    scale_of_mispredicts = 2;
+    assert_verdicts(TRUST_WRONG, "branch-misses;");
     scale_of_mispredicts = 1;
     scale_of_dispatches = 0;
     assert_verdicts(TRUST_WRONG, "bad_speculation;");

@@ -41,6 +41,10 @@ def is_stopped(pid):
     return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2][0] == "T"
 
 
+def catches(pid, number):
+    return int(Path(f"/proc/{pid}/status").read_text().partition("SigCgt:")[2].split()[0], 16) >> (number - 1) & 1
+
+
 class Case(unittest.TestCase):
     def examine(self, prefix, *words, status=0):
         """Returns the finished process and its profile."""
@@ -105,6 +109,7 @@ class Signals(Case):
                 self.wait_until(lambda: is_stopped(program) and is_stopped(cpuwhy.pid))
                 os.kill(continued, signal.SIGCONT)
                 self.wait_until(lambda: not is_stopped(program) and not is_stopped(cpuwhy.pid))
+                self.wait_until(lambda: catches(cpuwhy.pid, signal.SIGTSTP))  # it has run since
             cpuwhy.terminate()
             self.assertEqual(cpuwhy.wait(PATIENCE_S), -signal.SIGTERM)
 

@@ -17,7 +17,7 @@
 
 #define PATIENCE_S 0.02 /* a supervisor signals the processes of a service one by one */
 
-enum { AWAIT_CONTINUE = 0, STOPPED_POLL_MS = 10 }; /* any other request is a signal's number */
+enum { AWAKE = -1, AWAIT_CONTINUE = 0, STOPPED_POLL_MS = 10 }; /* any other request is a signal's number */
 
 static pid_t watcher, owner;
 static int line = -1, watcher_line, program_handle;
@@ -45,11 +45,12 @@ __attribute__((no_sanitize_address)) static void answer(int number) {
 __attribute__((no_sanitize_address)) static int watch(void *unused G_GNUC_UNUSED) {
     descriptors_close_others(watcher_line, program_handle);
     struct pollfd watched[] = {{watcher_line, POLLIN}, {program_handle, POLLIN}};
-    for (char request = -1;;) {
+    for (char request = AWAKE;;) {
         poll(watched, G_N_ELEMENTS(watched), request == AWAIT_CONTINUE ? STOPPED_POLL_MS : -1);
         if (watched[1].revents) ended_s = now_s(), watched[1].fd = -1;
         if (watched[0].revents && read(watcher_line, &request, 1) != 1) return 0;
         if (watched[0].revents && request > 0) answer(request);
+        if (watched[0].revents && request == AWAKE) send(watcher_line, "", 1, MSG_NOSIGNAL);
         if (request == AWAIT_CONTINUE && !program_is_stopped()) kill(owner, SIGCONT);
     }
 }
@@ -89,7 +90,7 @@ static bool ask(char request) {
 }
 
 /* If the watcher is stopped, the whole group was, and cpuwhy alone has been continued. */
-bool group_watcher_also_got(int number) {
+static bool await_answer(int number) {
     siginfo_t stop = {0};
     char seen = false;
     if (watcher <= 0) return false;
@@ -98,9 +99,15 @@ bool group_watcher_also_got(int number) {
     return ask((char)number) && read(line, &seen, 1) == 1 && seen && !stop.si_pid;
 }
 
+bool group_watcher_also_got(int number) {
+    return await_answer(number);
+}
+
+/* A late SIGCONT would discard a stop signal that is pending, so the watcher must have heard before cpuwhy goes on. */
 void group_watcher_wake_with(pid_t program) {
+    if (!program) return (void)await_answer(AWAKE);
     g_snprintf(status_path, sizeof status_path, "/proc/%d/stat", program);
-    ask(program ? AWAIT_CONTINUE : -1);
+    ask(AWAIT_CONTINUE);
 }
 
 double group_watcher_ended_s(void) {

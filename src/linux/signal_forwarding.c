@@ -114,14 +114,16 @@ void signals_stop_forwarding(void) {
 void signals_stop_like_program(int number) {
     struct sigaction forwarding = {0};
     const sigset_t stop = only(number);
-    sigset_t before;
+    sigset_t all, before;
+    sigfillset(&all);
     group_watcher_wake_with(target);
     sigaction(number, &(struct sigaction){.sa_handler = SIG_DFL}, &forwarding);
     sigprocmask(SIG_UNBLOCK, &stop, &before);
     raise(number);
-    sigprocmask(SIG_SETMASK, &before, NULL);
-    sigaction(number, &forwarding, NULL);
+    sigprocmask(SIG_SETMASK, &all, NULL);
     group_watcher_wake_with(0);
+    sigaction(number, &forwarding, NULL);
+    sigprocmask(SIG_SETMASK, &before, NULL);
 }
 
 bool signals_interrupted(void) {

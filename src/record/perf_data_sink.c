@@ -200,7 +200,7 @@ static void take_brief(PerfDataSink *sink, const Sample *sample, const StackWalk
 static void take_sample(void *context, const Sample *sample, const StackWalk *walk) {
     PerfDataSink *sink = context;
     if (sample->kind == SAMPLE_BRIEF) return take_brief(sink, sample, walk);
-    if (!sample->record && !(sample->seconds > 0)) return;
+    if (!sample->record && !(sample->thread && sample->seconds > 0)) return;
     if (sink->with_waits && sample->thread) process_tally_sampled(sink->processes, sample->thread->process);
     const struct perf_event_attr *attr = &((const Event *)sink->events->pdata[sample->event])->attr;
     PerfRecord record = sample->record ? *sample->record : record_of(sink, sample);

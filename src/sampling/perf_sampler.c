@@ -81,7 +81,7 @@ static int64_t descriptors_a_thread(const PerfSampler *sampler) {
     g_autoptr(Cpus) online = cpus_online();
     int64_t events = 0;
     for (guint i = 0; i < sampler->events->len; i++) events += is_wanted(sampler, (int)i);
-    return events * MAX(cpus_count(online), 1);
+    return MAX(events * cpus_count(online), 1);
 }
 
 static int busier_first(const void *a, const void *b, void *times) {
@@ -111,7 +111,7 @@ static void fit_descriptors(PerfSampler *sampler) {
                   wanted = sampler->threads->len;
     sampler->frugal = wanted * descriptors_a_thread(sampler) > room;
     if (sampler->frugal) sampler->pace = PACE_MEDIUM;
-    const int64_t most = MAX(room / descriptors_a_thread(sampler), 1);
+    const int64_t each = descriptors_a_thread(sampler), most = each > 0 ? MAX(room / each, 1) : wanted;
     if (wanted <= most) return;
     keep_busiest(sampler->threads, most);
     g_autofree char *text =

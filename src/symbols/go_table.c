@@ -108,7 +108,7 @@ static const char *without_type_arguments(const char *name) {
 static Function *read_function(const GoTable *table, uint64_t index) {
     const FileBytes record = record_of(table, index);
     const char *name = text_at(table->names, number_at(record, AT_NAME));
-    if (!name) return g_new0(Function, 1);
+    if (!name || !record.bytes) return g_new0(Function, 1);
     const uint64_t start = entry_of(table, index), room = entry_of(table, index + 1) - start;
     Values sizes = values_at(table, number_at(record, AT_FRAME_SIZES));
     while (sizes.end < room && values_next(table, &sizes)) continue;

@@ -29,10 +29,10 @@ void go_image_set(GoImage *image, uint64_t address, uint64_t value, size_t bytes
 uint64_t go_image_code(const char *function);
 
 /* From the names of functions, innermost first, with spaces between. Returns the registers in the first. */
-Registers go_image_stack(GoImage *image, const char *functions);
+Registers go_image_stack(GoImage *image, const char *names);
 
 /* Adds one that has left such a stack, and returns its g. Unless it is parked, it is the thread's. */
-uint64_t go_image_goroutine(GoImage *image, int status, const char *functions);
+uint64_t go_image_goroutine(GoImage *image, int status, const char *names);
 
 /* Writes the file, maps it and attaches to it. Fails if the runtime does not take it. */
 bool go_image_attach(GoImage *image);
