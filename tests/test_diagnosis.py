@@ -52,6 +52,39 @@ def set_pace(run, cycles):
     hot_loop(run).update(cycles=cycles, fewest_cycles=cycles)
 
 
+class HandWritten(unittest.TestCase):
+    """The hot loop of a stored Run, with other source."""
+
+    def causes(self, header, body, growth=None, **fields):
+        run = stored("quadratic")
+        path = run["hot_paths"][0]
+        path["loop"] |= {"header": header, "body": body, "growth": growth or {}}
+        path["where"]["text"] = path["loop"]["where"]["text"] = header
+        path |= {"growth": {}} | fields
+        if "same_call" in fields:
+            path["same_call_at"] = path["caller"]
+        return {cause for cause, share in shares(run).items() if share > 0.5}
+
+    def test_the_same_call_is_repeated_work_only_if_it_changes_nothing(self):
+        self.assertIn("repeated-work", self.causes("for (e of all) {", "total += e.size;", same_call="sum(all)"))
+        for body in "e.size += 1;", "total += next(e);", "all[i] = total;":
+            self.assertNotIn("repeated-work", self.causes("for (e of all) {", body, same_call="sum(all)"), body)
+
+    def test_a_shell_search_compares_with_a_variable(self):
+        header = 'for other in "${kept[@]}"; do'
+        self.assertIn("quadratic", self.causes(header, '[[ $other == "$1" ]] && return'))
+        self.assertNotIn("quadratic", self.causes(header, '[[ $other == "end" ]] && return'))
+
+    def test_a_table_of_distances_that_warms_up_is_no_search(self):
+        body = "row[j] = Math.min(row[j] + 1, a[i] === b[j] ? 0 : 1);"
+        self.assertNotIn("quadratic", self.causes("for (let j = 1; j < n; j++) {", body, {"beside": 3.5}))
+
+    def test_a_copy_by_recursion(self):
+        line = "for (const key in value) result[key] = count_by_searching(value[key]);"
+        self.assertIn("copying", self.causes(line, ""))
+        self.assertNotIn("copying", self.causes(line.replace("count_by_searching", "scale"), ""))
+
+
 class Examples(unittest.TestCase):
     def test_each_gets_its_cause_and_line(self):
         self.assertGreater(len(SOURCES), 40)
