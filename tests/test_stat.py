@@ -231,5 +231,15 @@ class RefusedEvents(Case):
         self.assertEqual((count["value"], "only in the kernel" in count["reason"]), (None, True))
 
 
+class Estimate(unittest.TestCase):
+    def stat(self, *words):
+        return subprocess.run([os.environ["CPUWHY"], "stat", "--estimate", *words], capture_output=True, text=True)
+
+    def test_it_covers_one_run(self):
+        done = self.stat("-r", "2", "true")
+        self.assertNotEqual(done.returncode, 0)
+        self.assertIn("--estimate covers one whole run", done.stderr)
+
+
 if __name__ == "__main__":
     unittest.main()

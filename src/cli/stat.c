@@ -34,6 +34,8 @@ static const Option options[] = {
     {"topdown", 0, NULL, option_flag, OWN(topdown), "where the core's issue slots went: top-down levels 1 and 2"},
     {"td-level", 0, "N", option_positive, REQUEST(topdown_level), "top-down to this level; past 2 it needs --tables"},
     {"tables", 0, "DIR", option_text, REQUEST(tables), "add the events and metrics of a vendor's JSON tables"},
+    {"estimate", 0, NULL, option_flag, REQUEST(estimate),
+     "with no counters: estimate instructions and IPC from replays, in the same run"},
     {"simulate", 0, NULL, option_flag, REQUEST(simulate),
      "with no counters: run the command again under Cachegrind, for IPC and misses"},
     {"null", 'n', NULL, option_flag, REQUEST(no_events), "count nothing by default, and only time the command"},
@@ -90,6 +92,10 @@ static const char *conflict_in(const Settings *settings) {
     if (request->simulate &&
         (cpus || tasks || request->no_inherit || request->interval_ms || request->delay_ms || request->timeout_ms))
         return "--simulate covers one whole command, so it cannot go with -p, -t, -a, -C, -G, -i, -I, -D or --timeout";
+    if (request->estimate && (cpus || tasks || reruns || request->simulate || request->no_inherit ||
+                              request->interval_ms || request->delay_ms || request->timeout_ms))
+        return "--estimate covers one whole run of a command, so it cannot go with -p, -t, -a, -C, -G, -i, -I, -D, -r, "
+               "--timeout, --no-multiplex or --simulate";
     if (settings->each_run && (request->repeats < 2 || settings->separator || settings->json_rows))
         return "--table needs -r, and cannot go with -x or -j";
     if (settings->all_user && settings->all_kernel) return "give --all-user or --all-kernel, not both";

@@ -1,8 +1,10 @@
 #include "jobs/profiler.h"
 
 #include "arch/probes.h"
+#include "count/basic.h"
 #include "linux/clock.h"
 #include "linux/signal_forwarding.h"
+#include "process/thread_scan.h"
 #include "profile/aggregate_sample.h"
 #include "profile/aggregate_wait.h"
 #include "profile/call_tree.h"
@@ -12,6 +14,7 @@
 #include "profile/service.h"
 #include "replay/ipc_estimator.h"
 #include "replay/replay_scheduler.h"
+#include "replay/window_sampler.h"
 #include "symbols/kernel_locks.h"
 
 #include <sys/resource.h>
@@ -29,7 +32,9 @@ struct Profiler {
     Costs *costs;
     Replayer *replayer;
     ReplayScheduler *scheduler;
-    bool started, knows_kernel_locks;
+    WindowSampler *windows; /* while they are being taken */
+    WindowTally window_tally;
+    bool estimates, started, knows_kernel_locks;
     double observer_start_s;
 };
 
@@ -45,6 +50,8 @@ static void take_sample(void *context, const Sample *sample, const StackWalk *wa
     Process *process = sample->thread->process;
     Aggregator *aggregator = &profiler->aggregator;
     aggregator->serial = collector_status(profiler->collector).concurrency.running == 1;
+    if (profiler->windows && sample->extras)
+        window_sampler_allow_stops(profiler->windows, sample->thread->tid, thread_poll(sample->thread)->status.layout);
     aggregator->whole_stacks += walk->whole && sample->kind <= SAMPLE_KERNEL;
     const InstructionStats *stats =
         aggregate_sample(aggregator, sample, aggregator_stack_in(aggregator, process, walk->frames, walk->depth));
@@ -122,6 +129,12 @@ Profiler *profiler_create(const ProfilerOptions *options, const Machine *machine
 
 void profiler_start(Profiler *profiler) {
     profiler->observer_start_s = clock_seconds(CLOCK_PROCESS_CPUTIME_ID);
+    profiler->estimates = !profiler->options.focus && counters_probe(NULL) != COUNTERS_WORK;
+    if (collector_status(profiler->collector).method == METHOD_NONE)
+        profiler->window_tally.obstacle =
+            "an estimate needs perf events or ptrace; stat --simulate counts them without";
+    else if (profiler->estimates)
+        profiler->windows = window_sampler_start(profiler->options.pid, collector_tracer(profiler->collector));
     collector_start(profiler->collector);
     profiler->aggregator.start_s = collector_pacer(profiler->collector)->start_s;
     process_tally_start(profiler->processes, profiler->aggregator.start_s);
@@ -158,6 +171,7 @@ void profiler_work(Profiler *profiler, double most_s) {
 
 void profiler_stop(Profiler *profiler) {
     collector_finish(profiler->collector);
+    if (profiler->windows) window_sampler_finish(g_steal_pointer(&profiler->windows), &profiler->window_tally);
 }
 
 static void describe_method(Profiler *profiler, const CollectorStatus *status, Profile *profile) {
@@ -174,7 +188,8 @@ static void describe_method(Profiler *profiler, const CollectorStatus *status, P
     profile->focus = g_strdup(profiler->options.focus);
     profile->costs = schema_copy(&costs_schema, profiler->costs);
     profile->observer_s = clock_seconds(CLOCK_PROCESS_CPUTIME_ID) - profiler->observer_start_s +
-                          replayer_sandbox_s(profiler->replayer) + collector_helper_s(profiler->collector);
+                          replayer_sandbox_s(profiler->replayer) + collector_helper_s(profiler->collector) +
+                          profiler->window_tally.spent_s;
     profile->clock_hz = replay_scheduler_clock_hz(profiler->scheduler);
     FOR_EACH (const char, problem, status->runtime_problems)
         g_ptr_array_add(profile->runtime_problems, g_strdup(problem));
@@ -216,5 +231,6 @@ void profiler_finish(Profiler *profiler, const CpuTimes *times, Run *run) {
     summarise_activities(aggregator, &scales, profile);
     summarise_hot_paths(aggregator, &scales, run);
     if (!profiler->options.no_call_tree) run->call_tree = summarise_calls(aggregator, &scales);
+    if (profiler->estimates) window_estimate(&profiler->window_tally, times->user_s, times->kernel_s, run);
     profiler_destroy(profiler);
 }

@@ -1,6 +1,7 @@
 #include "jobs/stat.h"
 
 #include "base/reals.h"
+#include "count/basic.h"
 #include "count/regions.h"
 #include "count/timeline.h"
 #include "jobs/simulate.h"
@@ -10,6 +11,7 @@
 #include "linux/descriptors.h"
 #include "linux/perf.h"
 #include "linux/signal_forwarding.h"
+#include "replay/window_sampler.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -29,6 +31,7 @@ typedef struct {
     Timeline *timeline;       /* or NULL */
     struct rlimit open_files; /* as inherited, for the program */
     int status;
+    WindowTally windows;
 } Job;
 
 /* One run of the command, or one period of watching. */
@@ -50,6 +53,9 @@ static int restore_limit(void *limit) {
 /* Waits until this long after the start, and says whether it has all ended first. */
 static bool ends_before(const Watch *watch, double at_s) {
     const double deadline = watch->started_s + at_s;
+    /* While windows are taken, no signal tells that the command has been stopped. */
+    while (watch->child && watch->job->request->estimate && deadline - now_s() > LOOK_FOR_EXIT_S)
+        if (child_wait(watch->child, LOOK_FOR_EXIT_S)) return true;
     if (watch->child) return child_wait(watch->child, deadline - now_s());
     while (!signals_interrupted() && stat_target_lives(watch->job->request)) {
         const double left = deadline - now_s();
@@ -161,6 +167,10 @@ static bool begin(Watch *watch, GError **error) {
     return true;
 }
 
+static bool estimates(const Job *job) {
+    return job->request->estimate && counters_probe(NULL) != COUNTERS_WORK;
+}
+
 static bool run_pass(Job *job, int pass, bool last, GError **error) {
     const StatRequest *request = job->request;
     Child child;
@@ -179,7 +189,9 @@ static bool run_pass(Job *job, int pass, bool last, GError **error) {
     if (wants_timeline(job, counters)) job->timeline = timeline_create(job->plan, job->target);
     if (!begin(&watch, error)) return false;
     if (watch.child && last && !request->simulate && !request->after) descriptors_hand_over();
+    WindowSampler *windows = watch.child && estimates(job) ? window_sampler_start(child.pid, (Tracer){0}) : NULL;
     follow(&watch);
+    if (windows) window_sampler_finish(windows, &job->windows);
     settle(&watch);
     if (watch.child) collect_child(&watch);
     return true;
@@ -237,6 +249,10 @@ static bool run_all(Job *job, GError **error) {
     count_aggregator_report(job->aggregator, job->run);
     if (job->timeline) timeline_report(job->timeline, job->run->counting);
     warn_of_limits(job);
+    if (estimates(job)) window_estimate(&job->windows, job->run->user_s, job->run->kernel_s, job->run);
+    if (job->windows.replayed)
+        texts_add(job->run->warnings, "The estimate took %d windows, and each added a few context switches.",
+                  job->windows.replayed);
     return true;
 }
 

@@ -23,7 +23,7 @@ typedef struct {
     int repeats;
     const char *before, *after; /* for the shell, around each run and not counted */
     bool sync;                  /* before each run */
-    bool no_multiplex, no_phases, simulate;
+    bool no_multiplex, no_phases, simulate, estimate;
     int delay_ms, timeout_ms;
     int interval_ms, interval_count;
     /* Gets the counts of each interval, and the time from the start to its end. */

@@ -259,6 +259,10 @@ const Pacer *collector_pacer(const Collector *collector) {
     return &collector->pacer;
 }
 
+Tracer collector_tracer(const Collector *collector) {
+    return collector->sampler->options.method == METHOD_PTRACE ? collector->sampler->options.tracer : (Tracer){0};
+}
+
 double collector_helper_s(const Collector *collector) {
     return collector->sampler->helper ? fmax(process_cpu_s(collector->sampler->helper), 0) : 0;
 }

@@ -56,6 +56,9 @@ typedef struct {
 CollectorStatus collector_status(const Collector *collector);
 const Pacer *collector_pacer(const Collector *collector);
 
+/* Its pid is 0 unless samples are taken with ptrace. */
+Tracer collector_tracer(const Collector *collector);
+
 /* The CPU time of the processes that work for it. */
 double collector_helper_s(const Collector *collector);
 

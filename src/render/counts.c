@@ -56,7 +56,10 @@ static void add_count(Table *table, const Terminal *terminal, const Count *count
     table_cell(table, STYLE_PLAIN, "%s", count->unit ?: "");
     table_cell(table, STYLE_PLAIN, "%s", count->name);
     g_autoptr(GString) note = g_string_new(NULL);
-    if (!isnan(count->variation)) g_string_append_printf(note, "+- %.2f%%  ", 100 * count->variation);
+    if (count->source == SOURCE_ESTIMATED && !isnan(count->variation + count->coverage))
+        g_string_append_printf(note, "give or take %.0f%%  ", 100 * 1.96 * count->variation);
+    else if (!isnan(count->variation))
+        g_string_append_printf(note, "+- %.2f%%  ", 100 * count->variation);
     if (count->coverage < 1) g_string_append_printf(note, "scaled from %.1f%% of the time", 100 * count->coverage);
     append_source(note, terminal, count->source);
     table_cell(table, STYLE_PLAIN, "%s", note->str);

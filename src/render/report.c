@@ -75,7 +75,11 @@ static void render_rates(const Terminal *terminal, const Run *run) {
         (ipc->source == SOURCE_ESTIMATED && ipc->coverage < WORTH_QUOTING && !terminal->verbose))
         return;
     g_autoptr(GString) text = g_string_new(NULL);
-    g_string_printf(text, "IPC %.*f (%s", ipc->value < 0.01 ? 3 : 2, ipc->value, source_names[ipc->source]);
+    const Count *instructions = count_find(run->counts, "instructions");
+    if (instructions && instructions->source == SOURCE_ESTIMATED && instructions->value > 0)
+        g_string_printf(text, "About %.3g billion instructions in user space, give or take %.0f%%; ",
+                        instructions->value / 1e9, 100 * 1.96 * instructions->variation);
+    g_string_append_printf(text, "IPC %.*f (%s", ipc->value < 0.01 ? 3 : 2, ipc->value, source_names[ipc->source]);
     if (ipc->source == SOURCE_ESTIMATED)
         g_string_append_printf(text, ", for %.0f%% of the CPU time", 100 * ipc->coverage);
     g_string_append_c(text, ')');

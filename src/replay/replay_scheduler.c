@@ -81,7 +81,7 @@ static ReplayLength length_for(const ReplayConditions *conditions) {
 }
 
 static double spent_seconds(const ReplayScheduler *scheduler) {
-    return clock_seconds(CLOCK_PROCESS_CPUTIME_ID) + replayer_sandbox_s(scheduler->replayer);
+    return clock_seconds(CLOCK_THREAD_CPUTIME_ID) + replayer_sandbox_s(scheduler->replayer);
 }
 
 static void replay(ReplayScheduler *scheduler, const ReplayConditions *conditions) {

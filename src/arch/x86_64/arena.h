@@ -22,3 +22,11 @@
 #define CELL_SPILL 32
 #define CELL_FLOAT_STATUS 40
 #define CELL_FLOAT_CLEAN 48
+
+/* Code that counts has a 32-bit counter for each instruction in place of the log, and these cells. */
+#define CELL_TRAP 56 /* why it trapped */
+#define CELL_FUEL 64 /* transfers of control until it next does */
+#define CELL_SECOND_SPILL 72
+#define CELL_GOAL_REGISTERS 128
+#define CELL_GOAL_WORDS 256 /* pairs of an address and a value */
+#define GOAL_WORDS 8

@@ -15,7 +15,12 @@ typedef struct {
     uint8_t *arena;
     size_t end;      /* of the code so far, in the arena */
     GArray *entries; /* Translated, by the number that its steps are logged with */
+    bool counts;     /* executions, and logs nothing */
+    GArray *links;   /* the jumps in such code that go through the table, for want of a translation at the time */
+    size_t goal;     /* where it has been patched to look for the goal, or 0 */
 } Translator;
+
+typedef enum { TRAP_UNTRANSLATED, TRAP_NO_FUEL, TRAP_AT_GOAL, TRAP_SYSTEM_CALL } Trap;
 
 void translator_init(Translator *translator, uint8_t *arena);
 void translator_deinit(Translator *translator);
@@ -32,3 +37,10 @@ uint64_t translator_dispatch_address(void);
 
 /* Whether the float status is logged, with the next step, after this instruction. */
 bool logs_float_status(const Instruction *instruction);
+
+/* Makes code that counts trap before the instruction at `pc`, whenever the registers and words are as in the goal's
+ * cells. The last goal is dropped. */
+bool translator_set_goal(Translator *translator, uint64_t pc, const MemorySource *memory);
+
+/* Makes jumps direct where that has become possible. The copy must not be stopped within one. */
+void translator_link(Translator *translator);

@@ -91,7 +91,8 @@ Totals totals_of(const Run *run) {
                      .variation = run->counting ? run->counting->elapsed_variation : NAN,
                      .cycles = positive(value_of(run, MEANS_CYCLES)),
                      .instructions = positive(value_of(run, MEANS_INSTRUCTIONS)),
-                     .user_only = work && *spelling_of(work->name).privilege == 'u',
+                     .user_only =
+                         work && (*spelling_of(work->name).privilege == 'u' || work->source == SOURCE_ESTIMATED),
                      .system_wide = run->counting && run->counting->whole_cpus};
     totals.cpu_s = totals.system_wide ? NAN : cpu_seconds(run);
     fill_from_metrics(&totals);

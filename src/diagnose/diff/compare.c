@@ -44,7 +44,16 @@ static Gap gap_between(Run *result, const Totals *a, const Totals *b, double tim
                  .shown = result->slower != NULL};
 }
 
-static void explain(Run *result, const Totals *a, const Totals *b, double time_a, bool same_machine) {
+/* Estimates can split only a gap that is well beyond their own error. */
+static void drop_rough_estimates(Totals *a, Totals *b) {
+    const double margin = gap_estimate_margin(a, b);
+    if (margin > 0 && (isnan(a->instructions + b->instructions) || !(fabs(log(b->user_s / a->user_s)) > 1.5 * margin)))
+        a->instructions = b->instructions = a->cycles = b->cycles = a->ipc = b->ipc = NAN;
+}
+
+static void explain(Run *result, const Totals *whole_a, const Totals *whole_b, double time_a, bool same_machine) {
+    Totals sides[2] = {*whole_a, *whole_b}, *a = &sides[0], *b = &sides[1];
+    drop_rough_estimates(a, b);
     Gap gap = gap_between(result, a, b, time_a);
     gap.same_machine = same_machine;
     if (!isnan(time_a * result->comparison->ratio)) gap_split(&gap);

@@ -112,6 +112,15 @@ void gap_split(Gap *gap) {
     take_factor(&rest, rest.aspects, (Factor){(char *)name, "s", rest.a, rest.b}, 1, 1);
 }
 
+static double estimate_error(const Totals *totals) {
+    const Count *count = totals_count(totals->run, MEANS_INSTRUCTIONS);
+    return count && count->source == SOURCE_ESTIMATED && count->variation > 0 ? count->variation : 0;
+}
+
+double gap_estimate_margin(const Totals *a, const Totals *b) {
+    return 1.96 * hypot(estimate_error(a), estimate_error(b));
+}
+
 double gap_left(const Gap *gap) {
     double left = 1;
     FOR_EACH (const Finding, finding, gap->result->findings) left -= fmax(finding->share, 0);

@@ -42,6 +42,9 @@ void gap_split(Gap *gap);
 /* The share of the gap that the findings so far leave unexplained. */
 double gap_left(const Gap *gap);
 
+/* Half the 95% interval of the ratio of instructions, as a share; 0 unless one of them was estimated from replays. */
+double gap_estimate_margin(const Totals *a, const Totals *b);
+
 /* Whether a side's findings come from watching it run, and not from its totals. */
 bool gap_was_examined(const Totals *side);
 

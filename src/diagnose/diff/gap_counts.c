@@ -234,7 +234,8 @@ static void blame_kernel(const Gap *gap) {
 static void blame_factors(const Gap *gap) {
     const char *slow = gap_side(gap, gap->slow);
     Finding *finding;
-    const bool clock_moved = totals_hz(gap->fast) > 1.03 * totals_hz(gap->slow);
+    const double margin = gap_estimate_margin(gap->a, gap->b);
+    const bool clock_moved = totals_hz(gap->fast) > fmax(1.03, 1 + margin) * totals_hz(gap->slow);
     /* Cycles in user space over all of the CPU time only look like a clock. */
     const bool true_clock = !gap->slow->user_only || gap->isolated[ASPECT_KERNEL];
     if (gap->isolated[ASPECT_CLOCK] && clock_moved &&
@@ -242,10 +243,11 @@ static void blame_factors(const Gap *gap) {
              blame(gap, "frequency", gap->shares[ASPECT_CLOCK], true_clock ? CONFIDENCE_SHOWN : CONFIDENCE_POSSIBLE)))
         texts_add(finding->evidence, "%s ran at %.2f GHz against %.2f GHz.", slow, totals_hz(gap->slow) / 1e9,
                   totals_hz(gap->fast) / 1e9);
-    if (gap->isolated[ASPECT_WORK] &&
+    if (gap->isolated[ASPECT_WORK] && gap->slow->instructions > (1 + margin) * gap->fast->instructions &&
         (finding = blame(gap, "more-instructions", gap->shares[ASPECT_WORK], CONFIDENCE_SHOWN)))
-        texts_add(finding->evidence, "%s retires %s instructions against %s.", slow,
-                  format_rounded(gap->slow->instructions).text, format_rounded(gap->fast->instructions).text);
+        texts_add(finding->evidence, "%s retires %s instructions against %s%s.", slow,
+                  format_rounded(gap->slow->instructions).text, format_rounded(gap->fast->instructions).text,
+                  margin > 0 ? ", as estimated from replays" : "");
 }
 
 void explain_by_counts(const Gap *gap) {

@@ -70,7 +70,8 @@ static Totals open_questions(const Gap *gap) {
 
 static void list_stalls(const Gap *gap, double share) {
     const Totals *slow = gap->slow, *fast = gap->fast, open = open_questions(gap);
-    const bool same_work = fabs(log(slow->instructions / fast->instructions)) < SAME_WORK;
+    const double margin = gap_estimate_margin(slow, fast);
+    const bool same_work = fabs(log(slow->instructions / fast->instructions)) < fmax(SAME_WORK, margin);
     const char *causes[6] = {0};
     candidates_for_stall(&open, causes, same_work ? 4 : 6);
     if (may_be_sibling(gap) && same_work) {
@@ -80,8 +81,11 @@ static void list_stalls(const Gap *gap, double share) {
         causes[place] = "smt-contention";
     }
     g_autoptr(GString) seen = g_string_new(NULL);
-    g_string_printf(seen, "%s runs %s at an IPC of %.2f against %.2f", gap_side(gap, slow),
-                    same_work ? "the same number of instructions" : "its instructions", ipc_of(slow), ipc_of(fast));
+    g_string_printf(seen, "%s runs %s at %s of %.2f against %.2f", gap_side(gap, slow),
+                    !same_work   ? "its instructions"
+                    : margin > 0 ? "about as many instructions"
+                                 : "the same number of instructions",
+                    margin > 0 ? "a lower IPC, an estimate" : "an IPC", ipc_of(slow), ipc_of(fast));
     if (totals_backend_share(slow) > totals_backend_share(fast) + WORTH_NAMING)
         g_string_append_printf(seen, ", with %.0f%% back-end stalls against %.0f%%", 100 * totals_backend_share(slow),
                                100 * totals_backend_share(fast));
@@ -97,5 +101,6 @@ void explain_by_elimination(const Gap *gap) {
     else
         list_missing_cycles(gap);
     const double share = fmin(gap->shares[ASPECT_CPI], gap_left(gap));
-    if (gap->isolated[ASPECT_CPI] && share >= UNEXPLAINED) list_stalls(gap, share);
+    const bool is_noise = ipc_of(gap->fast) < (1 + gap_estimate_margin(gap->a, gap->b)) * ipc_of(gap->slow);
+    if (gap->isolated[ASPECT_CPI] && share >= UNEXPLAINED && !is_noise) list_stalls(gap, share);
 }

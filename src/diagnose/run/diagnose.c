@@ -212,11 +212,14 @@ static void find_causes(Run *run) {
     find_phases(&diagnosis, profile);
 }
 
-/* From the loops whose pace was measured. A counted figure takes its place. */
+/* From the loops whose pace was measured. A figure from a count of instructions takes its place. */
 static void estimate_ipc(Run *run) {
     const Profile *profile = run->profile;
     Metric *known = metric_find(run->metrics, "ipc");
-    if (known && known->source != SOURCE_ESTIMATED && !isnan(known->value)) return;
+    const Count *instructions = count_find(run->counts, "instructions");
+    if (known && !isnan(known->value) &&
+        (known->source != SOURCE_ESTIMATED || (instructions && instructions->value > 0)))
+        return;
     g_ptr_array_remove(run->metrics, known);
     double seconds = 0, weighted = 0;
     FOR_EACH (const Loop, loop, profile->loops) {

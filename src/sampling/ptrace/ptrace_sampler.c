@@ -127,7 +127,7 @@ static void take_reports(PtraceSampler *sampler) {
         if (report->outcome != STOP_TAKEN) continue;
         if (thread && report->status.layout == thread_poll(thread)->status.layout)
             take_sample(sampler, thread, stopped);
-        if (report->held) send_request(sampler, &(StopRequest){.tid = report->tid, .release = true});
+        if (report->held) tracer_release(&sampler->tracer, report->tid);
     }
     if (bytes != 0 || !sampler->base.alarms->len) return;
     sampler->base.obstacle = "the tracer was killed";
@@ -235,6 +235,7 @@ Sampler *ptrace_sampler_open(const Sampler *base, GError **error) {
     sampler->base.alarms = g_array_new(false, false, sizeof(struct pollfd));
     g_array_append_val(sampler->base.alarms, ((struct pollfd){tracer.line, POLLIN}));
     sampler->base.must_be_prompt = sampler->base.sees_kernel = true;
+    sampler->base.options.tracer = tracer;
     sampler->base.helper = tracer.pid;
     return &sampler->base;
 }

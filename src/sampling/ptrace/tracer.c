@@ -26,6 +26,7 @@ typedef struct {
     TaskStatus status;
     TaskSchedule schedule; /* before the seize */
     int pagemap;
+    int reply; /* the socket for its first report, or -1 for the line */
     bool reported;
     double seized_s, held_until_s;
 } Stop;
@@ -38,14 +39,21 @@ static int news = -1;
 static void stop_destroy(void *item) {
     Stop *stop = item;
     if (stop->pagemap >= 0) close(stop->pagemap);
+    if (stop->reply >= 0) close(stop->reply);
     g_free(stop);
 }
 
-static void report_failure(pid_t tid, StopOutcome outcome) {
+static void send_report(int *reply, const StopReport *report, size_t bytes) {
+    send(*reply < 0 ? line : *reply, report, bytes, MSG_DONTWAIT | MSG_NOSIGNAL);
+    if (*reply >= 0) close(*reply);
+    *reply = -1;
+}
+
+static void report_failure(int *reply, pid_t tid, StopOutcome outcome) {
     static StopReport report;
     report.tid = tid;
     report.outcome = outcome;
-    send(line, &report, offsetof(StopReport, held), MSG_DONTWAIT | MSG_NOSIGNAL);
+    send_report(reply, &report, offsetof(StopReport, held));
 }
 
 /* Only the stack is read while the thread is stopped. One that is completing a transfer is where it was. */
@@ -68,7 +76,7 @@ static void report_sample(Stop *stop) {
     report.queued_s = stopped ? report.schedule.ready_s - stop->schedule.ready_s : 0;
     stop->reported = true;
     stop->held_until_s = report.time_s + LONGEST_HOLD_S;
-    send(line, &report, offsetof(StopReport, stack) + report.stack_bytes, MSG_DONTWAIT | MSG_NOSIGNAL);
+    send_report(&stop->reply, &report, offsetof(StopReport, stack) + report.stack_bytes);
 }
 
 static Stop *stop_of(pid_t tid) {
@@ -80,7 +88,7 @@ static Stop *stop_of(pid_t tid) {
 static Stop *stop_add(const StopRequest *request) {
     Stop *stop = g_new0(Stop, 1);
     stop->request = *request;
-    stop->pagemap = -1;
+    stop->pagemap = stop->reply = -1;
     stop->tracee.tid = request->tid;
     g_ptr_array_add(stops, stop);
     return stop;
@@ -113,15 +121,16 @@ static bool follow_event(void) {
 }
 
 /* The thread may have blocked since cpuwhy looked, and a stop disturbs some waits. */
-static void seize(const StopRequest *request) {
+static void seize(const StopRequest *request, int reply) {
     Stop *stop = stop_add(request);
+    stop->reply = reply;
     stop->pagemap = pagemap_open(request->tid);
     task_schedule(request->pid, request->tid, &stop->schedule);
     const bool runs = task_status(request->pid, request->tid, &stop->status) && stop->status.state == 'R' &&
                       stop->status.layout == request->layout;
     if (!runs || !tracee_seize(&stop->tracee, request->tid)) {
         const bool refused = runs && errno == EPERM && task_is_alive(request->tid, false);
-        report_failure(request->tid, refused ? STOP_REFUSED : STOP_MISSED);
+        report_failure(&stop->reply, request->tid, refused ? STOP_REFUSED : STOP_MISSED);
         g_ptr_array_remove_fast(stops, stop);
         return;
     }
@@ -130,23 +139,35 @@ static void seize(const StopRequest *request) {
     while (stop->tracee.state == TRACEE_AWAITED && now_s() < end_s) follow_event();
 }
 
-static void serve(const StopRequest *request) {
+static void serve(const StopRequest *request, int reply) {
     Stop *stop = stop_of(request->tid);
     if (request->release) {
         if (stop) stop->held_until_s = 0;
     } else if (!stop) {
-        seize(request);
-    } else if (stop->tracee.state == TRACEE_CONTINUING) {
+        seize(request, reply);
+    } else if (stop->tracee.state == TRACEE_CONTINUING && reply < 0) {
         report_sample(stop);
     } else {
-        report_failure(request->tid, STOP_MISSED);
+        report_failure(&reply, request->tid, STOP_MISSED);
     }
 }
 
+typedef union {
+    struct cmsghdr header;
+    char room[CMSG_SPACE(sizeof(int))];
+} PassedSocket;
+
 static void take_request(void) {
     StopRequest request;
-    const ssize_t bytes = line >= 0 ? recv(line, &request, sizeof request, MSG_DONTWAIT) : -1;
-    if (bytes == sizeof request) serve(&request);
+    PassedSocket passed = {0};
+    struct msghdr message = {.msg_iov = &(struct iovec){&request, sizeof request},
+                             .msg_iovlen = 1,
+                             .msg_control = &passed,
+                             .msg_controllen = sizeof passed};
+    const ssize_t bytes = line >= 0 ? recvmsg(line, &message, MSG_DONTWAIT) : -1;
+    int reply = -1;
+    if (passed.header.cmsg_type == SCM_RIGHTS) memcpy(&reply, CMSG_DATA(&passed.header), sizeof reply);
+    if (bytes == sizeof request) serve(&request, reply);
     if (line < 0 || bytes > 0 || (bytes < 0 && errno == EAGAIN)) return;
     close(line);
     line = -1;
@@ -167,7 +188,7 @@ static double tidy(void) {
             tracee_resume(&stop->tracee);
         if (stop->tracee.state == TRACEE_STOPPED) next_s = fmin(next_s, stop->held_until_s);
         if (stop->tracee.state != TRACEE_GONE && !has_vanished(stop)) continue;
-        if (!stop->reported) report_failure(stop->tracee.tid, STOP_MISSED);
+        if (!stop->reported) report_failure(&stop->reply, stop->tracee.tid, STOP_MISSED);
         g_ptr_array_remove_index_fast(stops, i);
     }
     return next_s;
@@ -243,6 +264,28 @@ bool tracer_start_as_parent(Tracer *tracer, Child *child, char *const *words, Ch
     if (!started) close(ends[0]);
     if (started) *tracer = (Tracer){child->keeper, ends[0]};
     return started;
+}
+
+bool tracer_ask(const Tracer *tracer, const StopRequest *request, StopReport *report, int patience_ms) {
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0) return false;
+    PassedSocket passed = {
+        .header = {.cmsg_len = CMSG_LEN(sizeof(int)), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS}};
+    memcpy(CMSG_DATA(&passed.header), &ends[1], sizeof(int));
+    const struct msghdr message = {.msg_iov = &(struct iovec){(void *)request, sizeof *request},
+                                   .msg_iovlen = 1,
+                                   .msg_control = &passed,
+                                   .msg_controllen = sizeof passed};
+    const bool sent = sendmsg(tracer->line, &message, MSG_DONTWAIT | MSG_NOSIGNAL) > 0;
+    close(ends[1]);
+    const bool taken = sent && poll(&(struct pollfd){ends[0], POLLIN}, 1, patience_ms) == 1 &&
+                       recv(ends[0], report, sizeof *report, MSG_DONTWAIT) > 0 && report->outcome == STOP_TAKEN;
+    close(ends[0]);
+    return taken;
+}
+
+void tracer_release(const Tracer *tracer, pid_t tid) {
+    send(tracer->line, &(StopRequest){.tid = tid, .release = true}, sizeof(StopRequest), MSG_DONTWAIT | MSG_NOSIGNAL);
 }
 
 /* A transfer may take any time to complete, and the tracer then outlives cpuwhy. */

@@ -41,4 +41,9 @@ bool tracer_start(Tracer *tracer, GError **error);
 bool tracer_start_as_parent(Tracer *tracer, Child *child, char *const *words, ChildSetup setup, void *context,
                             GError **error);
 
+/* Waits for one stop, and returns whether it was taken. The report comes by a socket of its own, so any thread may ask.
+ */
+bool tracer_ask(const Tracer *tracer, const StopRequest *request, StopReport *report, int patience_ms);
+void tracer_release(const Tracer *tracer, pid_t tid);
+
 void tracer_stop(Tracer *tracer);
