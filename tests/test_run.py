@@ -242,7 +242,7 @@ class OnEachRung:
         self.assert_at(finding(run, "waiting")["where"], "doze", "DOZE")
 
     def test_a_short_run_blames_nothing(self):
-        run, report = self.examine("--duration", "1ms", "--fail-on", "waiting", "--", "true")
+        run, report = self.examine("--duration", "1ms", "--fail-on", "waiting", "--", "true", status=125)
         if run["profile"]["window_s"] >= 0.1:
             self.skipTest("this machine is too busy for a short run")
         self.assertEqual(run["findings"], [])
