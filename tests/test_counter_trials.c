@@ -56,7 +56,7 @@ PREPARE(2)
 PREPARE(3)
 PREPARE(4)
 
-    static void start(void) {
+static void start(void) {
     fake_pmu_start("AuthenticAMD-25-61-2", false);
     fake_pmu.rate = rate;
     now = steps[0];

@@ -1,9 +1,9 @@
 #include "linux/spool.h"
 
 #include <errno.h>
-#include <sys/statvfs.h>
 #include <fcntl.h>
 #include <sys/mman.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 int spool_open(GError **error) {

@@ -3,8 +3,9 @@
 #include "base/reals.h"
 
 #define SIGNIFICANT_Z 3.8 /* some tens of registers are tried */
-#define LEAST_CHANGE 1.6  /* from the first quarter to the last; when time goes as the square, a length changes by 2.6 \
-                           */
+#define LEAST_CHANGE                                                                                 \
+    1.6 /* from the first quarter to the last; when time goes as the square, a length changes by 2.6 \
+         */
 
 enum { FEWEST_SAMPLES = 48, MOST_COMPARED = 600, NEARBY_CODE_BYTES = 384, FEWEST_BESIDE = 16, SHORTEST_SCAN = 24 };
 

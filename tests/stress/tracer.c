@@ -14,7 +14,8 @@
 int main(void) {
     int refused = 0;
     pid_t child = fork();
-    while (child == 0) continue;
+    if (child == 0)
+        for (;;) continue;
     for (int i = 0; i < 400; i++) {
         usleep(300);
         if (ptrace(PTRACE_SEIZE, child, 0L, 0L) != 0) {
