@@ -26,12 +26,9 @@ static void append_frames(json_t *frames, CodeAddress code) {
 }
 
 void __wrap_stack_walk(StackWalker *walker, Thread *thread, StackWalk *walk) {
-    static const char *const roles[] = {[THREAD_OF_PROGRAM] = "program",
-                                        [THREAD_COLLECTING] = "collecting",
-                                        [THREAD_COMPILING] = "compiling",
-                                        [THREAD_OF_RUNTIME] = "runtime",
-                                        [THREAD_IDLE] = "idle",
-                                        [THREAD_UNREAD] = "unread"};
+    static const char *const roles[] = {[THREAD_OF_PROGRAM] = "program",  [THREAD_COLLECTING] = "collecting",
+                                        [THREAD_COMPILING] = "compiling", [THREAD_OF_RUNTIME] = "runtime",
+                                        [THREAD_IDLE] = "idle",           [THREAD_UNREAD] = "unread"};
     static const char *const locks[] = {
         [LOCK_UNKNOWN] = "unknown", [LOCK_HELD] = "held", [LOCK_RELEASED] = "released", [LOCK_AWAITED] = "awaited"};
     static FILE *file;
