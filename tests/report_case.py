@@ -6,6 +6,7 @@ import tempfile
 import unittest
 from pathlib import Path
 
+import host
 from perf_data import CALLCHAIN, CPU, IN_USER, Event, Recording, build_id
 
 CPUWHY = os.path.abspath(os.environ["CPUWHY"])
@@ -57,6 +58,14 @@ class Case(unittest.TestCase):
                               env=self.environment)
         done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode()
         return done
+
+    def preload(self, source, *flags):
+        """Makes this C code stand in for parts of libc in the commands that follow."""
+        host.require("unsanitized_build")
+        shim = self.folder / "shim.so"
+        subprocess.run(["gcc", "-shared", "-fPIC", "-D_GNU_SOURCE", *flags, "-xc", "-", "-o", shim], input=source,
+                       text=True, check=True)
+        self.environment["LD_PRELOAD"] = str(shim)
 
     def text(self, *words, piped=b""):
         done = self.cpuwhy(*words, piped=piped)

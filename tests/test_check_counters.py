@@ -1,14 +1,11 @@
 """cpuwhy check --counters, with a preloaded library in place of a hypervisor that hides or fakes the counters."""
 import json
-import os
-import subprocess
 import unittest
 
 import host
-from report_case import CPUWHY, Case
+from report_case import Case
 
 SHIM = r"""
-#define _GNU_SOURCE
 #include <dlfcn.h>
 #include <errno.h>
 #include <linux/perf_event.h>
@@ -29,12 +26,8 @@ long syscall(long number, long a, long b, long c, long d, long e, long f) {
 
 class Counters(Case):
     def check(self, stand_in, *words):
-        host.require("unsanitized_build")
-        shim = self.folder / "shim.so"
-        subprocess.run(["gcc", "-shared", "-fPIC", f"-DSTAND_IN={stand_in}", "-xc", "-", "-o", shim], input=SHIM,
-                       text=True, check=True)
-        return subprocess.run([CPUWHY, "check", "--counters", *words], cwd=self.folder, capture_output=True, text=True,
-                              env={**os.environ, "LD_PRELOAD": str(shim)})
+        self.preload(SHIM, f"-DSTAND_IN={stand_in}")
+        return self.cpuwhy("check", "--counters", *words)
 
     def saved(self, name="cpuwhy-counters.json"):
         return json.loads((self.folder / name).read_text())["counter_check"]

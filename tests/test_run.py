@@ -5,7 +5,6 @@ Nothing here depends on a quiet machine: the tests look at statuses, messages an
 import functools
 import json
 import os
-import platform
 import pty
 import resource
 import shutil
@@ -15,6 +14,8 @@ import sys
 import tempfile
 import unittest
 from pathlib import Path
+
+import host
 
 CPUWHY = os.path.abspath(os.environ["CPUWHY"])
 PATIENT = os.path.abspath(os.path.join(os.environ["G_TEST_BUILDDIR"], "patient"))
@@ -44,13 +45,6 @@ def build(source, *flags):
 
 def without_perf():
     return build(TESTS / "stress/without-perf.c")
-
-
-@functools.cache
-def probe(*prefix):
-    """What this machine lets cpuwhy see of a busy program."""
-    done = subprocess.run([*prefix, CPUWHY, "--json", "--", PATIENT, "stride", "0.15"], capture_output=True)
-    return json.loads(done.stderr)["profile"]
 
 
 def marked(mark):
@@ -187,10 +181,6 @@ class Documents(Case):
 
 
 class OnEachRung:
-    def need_replay(self):
-        if platform.machine() != "x86_64" or probe(*self.prefix)["no_replay"]:
-            self.skipTest("instructions cannot be traced here")
-
     def test_streams_and_status_are_the_programs(self):
         done = self.cpuwhy("--", "sh", "-c", "tr a-z A-Z; echo complaint >&2; exit 42", input="quiet\n")
         self.assertEqual((done.returncode, done.stdout), (42, "QUIET\n"))
@@ -242,14 +232,15 @@ class OnEachRung:
         self.assert_at(finding(run, "waiting")["where"], "doze", "DOZE")
 
     def test_a_short_run_blames_nothing(self):
-        run, report = self.examine("--duration", "1ms", "--fail-on", "waiting", "--", "true", status=125)
-        if run["profile"]["window_s"] >= 0.1:
-            self.skipTest("this machine is too busy for a short run")
-        self.assertEqual(run["findings"], [])
-        self.assertIn("too short to judge", report)
+        done = self.cpuwhy("--save", "run.json", "--duration", "1ms", "--fail-on", "waiting", "--", "true")
+        run = json.loads((self.folder / "run.json").read_text())
+        short = run["profile"]["window_s"] < 0.1  # a busy machine can stretch it
+        if short:
+            self.assertEqual((done.returncode, run["findings"]), (125, []))
+        self.assertEqual("too short to judge" in " ".join(done.stderr.split()), short)
 
     def test_a_stride_is_traced_through_a_shell(self):
-        self.need_replay()
+        host.require("x86_64", "ptrace")
         run, report = self.examine("--", "sh", "-c", '"$0" stride 0.3 | cat', PATIENT)
         self.assertIn(4096, strides(run))
         self.assert_at(run["profile"]["lines"][0]["where"], "mark_column", "STRIDE")
@@ -271,9 +262,8 @@ class OnEachRung:
         self.assertEqual({line["where"]["function"] for line in run["profile"]["lines"]}, {"mark_column"})
 
     def test_a_sanitized_program_runs_properly(self):
+        host.require("address_sanitizer")
         program = build(SOURCE, "-fsanitize=address")
-        if subprocess.run([program], capture_output=True).returncode != 0:
-            self.skipTest("sanitized programs do not run here")
         done = self.cpuwhy("--", program, "stride", "0.1")
         self.assertEqual((done.returncode, done.stdout), (0, "done\n"), done.stderr)
 
@@ -281,12 +271,8 @@ class OnEachRung:
         source = self.folder / "narrow.s"  # counts down, sleeps for 0.3 s and exits
         source.write_text(".globl _start; _start: mov $1000000000, %ecx; 1: dec %ecx; jnz 1b; push $300000000; push $0;"
                           "mov $162, %eax; mov %esp, %ebx; int $0x80; mov $1, %eax; xor %ebx, %ebx; int $0x80\n")
-        try:
-            program = build(source, "-m32", "-nostdlib", "-static")
-            subprocess.run([program], check=True)
-        except (subprocess.CalledProcessError, OSError):
-            self.skipTest("32-bit x86 programs do not run here")
-        run, report = self.examine("--", program)
+        host.require("programs_of_32_bits")
+        run, report = self.examine("--", build(source, "-m32", "-nostdlib", "-static"))
         self.assertNotIn("storage", report)
         self.assertEqual(run["profile"]["no_replay"] or run["profile"]["no_stop"], "it is a 32-bit program")
 
@@ -316,23 +302,18 @@ class OnEachRung:
         self.assertEqual(status_of(process.pid)["State"][0], "T")
 
 
+@host.needs("perf_events")
 class WithPerfEvents(OnEachRung, Case):
     samples = "timer samples"
 
-    def setUp(self):
-        super().setUp()
-        if probe()["no_perf"]:
-            self.skipTest(probe()["no_perf"])
 
-
+@host.needs("ptrace")
 class WithPtraceAlone(OnEachRung, Case):
     samples = "ptrace samples"
 
     def setUp(self):
         super().setUp()
         self.prefix = (without_perf(),)
-        if probe(*self.prefix)["no_stop"]:
-            self.skipTest(probe(*self.prefix)["no_stop"])
 
     def test_no_stop_says_what_it_cannot_see(self):
         self.assertIn("own code is not diagnosed", self.examine("--no-stop", "--", PATIENT, "stride", "0.2")[1])
@@ -387,20 +368,17 @@ class Builds(Case):
         self.assertIn(Path(program).name + "+0x", report)
 
     def test_an_unoptimised_build_is_noticed(self):
-        if probe()["no_perf"] and probe()["no_stop"]:
-            self.skipTest("nothing can be sampled here")
+        host.require("sampling")
         for program, expected in (build(SOURCE, "-g"), True), (PATIENT, False):
             modules = self.examine("--", program, "stride", "0.15")[0]["profile"]["modules"]
             self.assertEqual([use["unoptimised_s"] > 0 for use in modules if use["path"] == program], [expected])
 
 
-@unittest.skipUnless(os.geteuid() == 0 and shutil.which("setpriv"), "only root can become another user")
+@host.needs("another_user")
 class AnotherUser(Case):
     def as_nobody(self, *words):
         done = subprocess.run(["setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups",
                                shutil.copy(CPUWHY, BUILT), "--json", *words], capture_output=True, text=True, cwd="/")
-        if done.stderr.startswith("setpriv:"):
-            self.skipTest(done.stderr)
         self.assertEqual(done.returncode, 0, done.stderr)
         return json.loads(done.stderr)
 
