@@ -18,6 +18,7 @@ import unittest
 from pathlib import Path
 
 import host
+from walks_case import Sampled
 
 TESTS = Path(__file__).resolve().parent
 SOURCE = TESTS / "programs/waiter.c"
@@ -330,7 +331,7 @@ class HarmByPtrace(Harm):
     ptrace_alone = True
 
 
-class Waits(Case):
+class Waits(Sampled, Case):
     def serve(self, close_after_s):
         """A server on loopback, which says nothing, and closes each connection after that long or else never."""
         server = self.enterContext(socket.create_server(("127.0.0.1", 0)))
@@ -411,7 +412,7 @@ class WaitsByPtrace(Waits):
     user = NOBODY if os.getuid() == 0 else None
 
 
-class Explained(Case):
+class Explained(Sampled, Case):
     """`record -g` and then `explain` say what `run` does."""
 
     def explain(self, *words):

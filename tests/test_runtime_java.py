@@ -3,6 +3,7 @@
 The tests read each stack as it was walked. A scene spends nearly all of its time on one line, and the margins are wide.
 """
 import collections
+import functools
 import json
 import os
 import shutil
@@ -12,18 +13,13 @@ import unittest
 from pathlib import Path
 
 import host
+import walks_case
+from walks_case import CPUWHY, PATIENCE_S, TESTS, Walks, built_folder
 
-CPUWHY = os.path.abspath(os.path.join(os.environ["G_TEST_BUILDDIR"], "cpuwhy-walks"))
 JAVA, JAVAC = (str(Path(os.environ["JDK"], "bin", name)) if "JDK" in os.environ else name for name in ("java", "javac"))
-TESTS = Path(__file__).resolve().parent
 SCENES = TESTS / "runtimes/java/scenes/Scenes.java"
-PATIENCE_S = 120
 NOT_INLINED = ["-XX:CompileCommand=quiet", "-XX:CompileCommand=dontinline,scenes.Scenes::link*"]
-Frame = collections.namedtuple("Frame", "function file line users_own")
-
-
-def marked(mark):
-    return next(number for number, line in enumerate(SCENES.read_text().splitlines(), 1) if line.endswith(f"// {mark}"))
+marked = functools.partial(walks_case.marked, SCENES)
 
 
 def names(walk):
@@ -44,30 +40,18 @@ def has_in_order(walk, *wanted):
     return all(name in rest for name in wanted)
 
 
-class Scenes:
-    prefix = ()
-
+class Scenes(Walks):
     @classmethod
     def setUpClass(cls):
         """A project as Maven lays it out, which is run from somewhere else."""
-        folder = tempfile.TemporaryDirectory()
-        cls.addClassCleanup(folder.cleanup)
-        cls.folder = Path(folder.name).resolve()
-        cls.source = cls.folder / "shop/src/main/java/scenes/Scenes.java"
-        cls.classes = cls.folder / "shop/target/classes"
-        cls.source.parent.mkdir(parents=True)
+        cls.source = built_folder() / "shop/src/main/java/scenes/Scenes.java"
+        cls.classes = built_folder() / "shop/target/classes"
+        cls.source.parent.mkdir(parents=True, exist_ok=True)
         shutil.copy(SCENES, cls.source)
         subprocess.run([JAVAC, "-d", cls.classes, cls.source], check=True)
 
     def profile(self, *words):
-        log = self.folder / "walks"
-        log.unlink(missing_ok=True)
-        done = subprocess.run([*self.prefix, CPUWHY, *words], env={**os.environ, "WALK_LOG": log}, cwd=self.folder,
-                              capture_output=True, text=True, timeout=PATIENCE_S)
-        self.assertEqual(done.returncode, 0, done.stderr)
-        self.report = done.stderr
-        return [{**walk, "frames": [Frame(*frame) for frame in walk["frames"]]}
-                for walk in map(json.loads, log.read_text().splitlines())]
+        return self.finish(self.start(*words))
 
     def play(self, scene, *flags):
         return self.profile("--", JAVA, *flags, "-cp", self.classes, "scenes.Scenes", scene)
@@ -159,11 +143,7 @@ class WithPerfEvents(Scenes, unittest.TestCase):
 @host.needs_program(JAVAC)
 @host.needs("x86_64", "ptrace")
 class WithPtrace(Scenes, unittest.TestCase):
-    @classmethod
-    def setUpClass(cls):
-        super().setUpClass()
-        cls.prefix = [cls.folder / "without-perf"]
-        subprocess.run(["cc", TESTS / "stress/without-perf.c", "-o", *cls.prefix], check=True)
+    perf = False
 
 
 @host.needs("sampling")
@@ -176,8 +156,7 @@ class UnknownVersion(unittest.TestCase):
             subprocess.run(["cc", "-shared", "-fPIC", "-x", "c", "-", "-o", f"{folder}/libjvm.so"], input=library,
                            text=True, check=True)
             subprocess.run(["cc", f"{folder}/libjvm.so", "-o", f"{folder}/java"], check=True)
-            done = subprocess.run([os.environ["CPUWHY"], "--json", "--", f"{folder}/java"], capture_output=True,
-                                  timeout=PATIENCE_S)
+            done = subprocess.run([CPUWHY, "--json", "--", f"{folder}/java"], capture_output=True, timeout=PATIENCE_S)
         return " ".join(json.loads(done.stderr)["profile"]["runtime_problems"])
 
     @host.needs("x86_64")

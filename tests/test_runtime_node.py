@@ -2,27 +2,20 @@
 
 Each scene spends nearly all of its time on one line, so the tests ask only which line leads, and what calls what.
 """
+import functools
 import http.client
-import json
 import os
-import shutil
 import subprocess
-import tempfile
 import time
 import unittest
-from pathlib import Path
 
 import host
+import walks_case
+from walks_case import CPUWHY, PATIENCE_S, TESTS, Walks
 
-CPUWHY = os.path.abspath(os.environ["CPUWHY"])
 NODE = os.environ.get("NODE", "node")
-TESTS = Path(__file__).resolve().parent
 SCENES = TESTS / "runtimes/node/scenes.js"
-PATIENCE_S = 120
-
-
-def marked(mark):
-    return next(number for number, line in enumerate(SCENES.read_text().splitlines(), 1) if line.endswith(f"// {mark}"))
+marked = functools.partial(walks_case.marked, SCENES)
 
 
 def if_known(flag):
@@ -42,24 +35,13 @@ def has_in_order(stack, names):
     return all(name in rest for name in names)
 
 
-class Scenes:
-    prefix = ()
-
-    def setUp(self):
-        folder = tempfile.TemporaryDirectory()
-        self.addCleanup(folder.cleanup)
-        self.folder = Path(folder.name)
-
+class Scenes(Walks):
     def start(self, *words, **options):
-        process = subprocess.Popen([*self.prefix, CPUWHY, "--save", self.folder / "run.json", *words], text=True,
-                                   stderr=subprocess.PIPE, **options)
-        self.addCleanup(process.kill)
-        return process
+        return super().start(*words, program=CPUWHY, **options)
 
     def finish(self, process, **options):
-        report = process.communicate(timeout=PATIENCE_S, **options)[1]
-        self.assertEqual(process.returncode, 0, report)
-        return json.loads((self.folder / "run.json").read_text())
+        super().finish(process, **options)
+        return self.saved()
 
     def play(self, scene, *flags):
         return self.finish(self.start("--", NODE, *flags, SCENES, scene))
@@ -126,7 +108,7 @@ class Scenes:
 
     def test_blocked(self):
         process = self.start("--", NODE, "-e", f"console.log('ready'); process.argv[2] = 'block'; require('{SCENES}')",
-                             stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+                             stdin=subprocess.PIPE)
         process.stdout.readline()
         time.sleep(1.5)
         places = [activity["where"] or {} for activity in self.finish(process, input="x")["profile"]["activities"]]
@@ -164,12 +146,7 @@ class WithPerf(Scenes, unittest.TestCase):
 @host.needs_program(NODE)
 @host.needs("ptrace")
 class WithPtrace(Scenes, unittest.TestCase):
-    @classmethod
-    def setUpClass(cls):
-        folder = tempfile.mkdtemp()
-        cls.addClassCleanup(shutil.rmtree, folder)
-        cls.prefix = (f"{folder}/without-perf",)
-        subprocess.run(["cc", "-D_GNU_SOURCE", TESTS / "stress/without-perf.c", "-o", cls.prefix[0]], check=True)
+    perf = False
 
 
 if __name__ == "__main__":

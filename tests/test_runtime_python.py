@@ -4,31 +4,19 @@ Each scene spends nearly all of its time on one line, so the tests ask only whic
 """
 import collections
 import functools
-import json
 import os
 import shutil
 import subprocess
 import sys
-import tempfile
 import unittest
-from pathlib import Path
 
 import host
+import walks_case
+from walks_case import CPUWHY, PATIENCE_S, TESTS, Frame, Walks, functions
 
-CPUWHY = os.path.abspath(os.environ["CPUWHY"])
-LOGGING_CPUWHY = os.path.abspath(os.path.join(os.environ["G_TEST_BUILDDIR"], "cpuwhy-walks"))
 PYTHON = os.environ.get("PYTHON", sys.executable)
-TESTS = Path(__file__).resolve().parent
 SCENES = TESTS / "runtimes/python/scenes.py"
-PATIENCE_S = 120
-NOBODY = 65534
-
-Frame = collections.namedtuple("Frame", "function file line users_own")
-
-
-def marked(mark):
-    lines = SCENES.read_text(encoding="utf-8").splitlines()
-    return next(number for number, line in enumerate(lines, 1) if line.endswith(f"# {mark}"))
+marked = functools.partial(walks_case.marked, SCENES)
 
 
 def users_frames(walk):
@@ -37,37 +25,12 @@ def users_frames(walk):
     return tuple(frames[:next((i + 1 for i, frame in enumerate(frames) if frame.function == "<module>"), None)])
 
 
-def functions(walk):
-    return [frame.function for frame in walk["frames"]]
-
-
 @functools.cache
 def has_gil():
     return subprocess.run([PYTHON, "-c", "import sys; sys.exit('t' in sys.abiflags)"]).returncode == 0
 
 
-class Scenes:
-    prefix = ()
-
-    def setUp(self):
-        folder = tempfile.TemporaryDirectory()
-        self.addCleanup(folder.cleanup)
-        self.folder = Path(folder.name).resolve()
-
-    def start(self, *words, program=LOGGING_CPUWHY, **options):
-        process = subprocess.Popen([*self.prefix, program, "--save", "run.json", *words], cwd=self.folder,
-                                   env={**os.environ, "WALK_LOG": "walks"}, stdout=subprocess.DEVNULL,
-                                   stderr=subprocess.PIPE, text=True, **options)
-        self.addCleanup(process.kill)
-        return process
-
-    def finish(self, process):
-        self.report = process.communicate(timeout=PATIENCE_S)[1]
-        self.assertEqual(process.returncode, 0, self.report)
-        log = self.folder / "walks"
-        walks = [json.loads(line) for line in log.read_bytes().splitlines()] if log.exists() else []
-        return [{**walk, "frames": [Frame(*frame) for frame in walk["frames"]]} for walk in walks]
-
+class Scenes(Walks):
     def play(self, scene):
         return self.finish(self.start("--", PYTHON, SCENES, scene, "0.8"))
 
@@ -164,10 +127,7 @@ class Scenes:
     @host.needs("another_user")
     @host.needs_program("/usr/bin/python3")
     def test_plain_user(self):
-        self.folder.chmod(0o777)
-        program, script = shutil.copy(CPUWHY, self.folder), shutil.copy(SCENES, self.folder)
-        self.prefix = [shutil.copy(wrapper, self.folder) for wrapper in self.prefix]
-        self.finish(self.start("--", "/usr/bin/python3", script, "search", "0.8", program=program, user=NOBODY))
+        self.walks_as_plain_user("/usr/bin/python3", shutil.copy(SCENES, self.folder), "search", "0.8")
         self.assertIn(f'scenes.py:{marked("search")}', self.report)
 
     def test_unknown_version(self):
@@ -176,8 +136,7 @@ class Scenes:
             "void _PyEval_EvalFrameDefault(void) {}\nint main(void) { while (clock() < CLOCKS_PER_SEC / 3); }\n")
         subprocess.run(["cc", "-rdynamic", "future.c", "-o", "future"], cwd=self.folder, check=True)
         self.finish(self.start("--", "./future", program=CPUWHY))
-        problems = json.loads((self.folder / "run.json").read_text())["profile"]["runtime_problems"]
-        self.assertIn("is Python 3.99.2, whose frames cpuwhy cannot read", " ".join(problems))
+        self.assertIn("is Python 3.99.2, whose frames cpuwhy cannot read", self.problems())
 
 
 @host.needs("perf_events", "ptrace")
@@ -187,12 +146,7 @@ class WithPerf(Scenes, unittest.TestCase):
 
 @host.needs("ptrace")
 class WithPtrace(Scenes, unittest.TestCase):
-    @classmethod
-    def setUpClass(cls):
-        folder = tempfile.mkdtemp()
-        cls.addClassCleanup(shutil.rmtree, folder)
-        cls.prefix = (f"{folder}/without-perf",)
-        subprocess.run(["cc", "-D_GNU_SOURCE", TESTS / "stress/without-perf.c", "-o", cls.prefix[0]], check=True)
+    perf = False
 
 
 if __name__ == "__main__":

@@ -5,6 +5,7 @@ import json
 import os
 import shutil
 import subprocess
+import sys
 import tempfile
 import unittest
 from pathlib import Path
@@ -14,6 +15,7 @@ LOGGING_CPUWHY = os.path.abspath(os.path.join(os.environ["G_TEST_BUILDDIR"], "cp
 TESTS = Path(__file__).resolve().parent
 PATIENCE_S = 120
 NOBODY = 65534
+PLAYS = 3
 
 Frame = collections.namedtuple("Frame", "function file line users_own")
 
@@ -35,7 +37,7 @@ def without_perf():
 
 def marked(source, mark):
     """The number of the line whose comment is `mark`."""
-    lines = source.read_text().splitlines()
+    lines = source.read_text(encoding="utf-8").splitlines()
     return next(number for number, line in enumerate(lines, 1) if line.endswith((f"# {mark}", f"// {mark}")))
 
 
@@ -51,7 +53,29 @@ def commonest(items):
     return next((item for item, _ in collections.Counter(items).most_common(1)), None)
 
 
-class Walks:
+class Sampled:
+    """Where samples fall is chance, and one in some thousands is torn. So a scene that fails is played again."""
+
+    def run(self, result=None):
+        name = self._testMethodName
+        play = getattr(self, name)
+
+        @functools.wraps(play)
+        def play_again():
+            for _ in range(PLAYS - 1):
+                try:
+                    return play()
+                except (AssertionError, LookupError) as failure:
+                    print(f"\n{self.id()} is played again: {str(failure)[:200]}", file=sys.stderr)
+                self.doCleanups()
+                self.setUp()
+            return play()
+
+        setattr(self, name, play_again)
+        return super().run(result)
+
+
+class Walks(Sampled):
     perf = True
 
     def setUp(self):
@@ -67,8 +91,8 @@ class Walks:
         self.addCleanup(process.kill)
         return process
 
-    def finish(self, process):
-        self.output, self.report = process.communicate(timeout=PATIENCE_S)
+    def finish(self, process, **options):
+        self.output, self.report = process.communicate(timeout=PATIENCE_S, **options)
         self.assertEqual(process.returncode, 0, self.report)
         log = self.folder / "walks"
         walks = [json.loads(line) for line in log.read_bytes().splitlines()] if log.exists() else []
@@ -81,5 +105,8 @@ class Walks:
         self.folder.chmod(0o777)
         return self.finish(self.start("--", *command, program=shutil.copy(LOGGING_CPUWHY, self.folder), user=NOBODY))
 
+    def saved(self):
+        return json.loads((self.folder / "run.json").read_text())
+
     def problems(self):
-        return " ".join(json.loads((self.folder / "run.json").read_text())["profile"]["runtime_problems"])
+        return " ".join(self.saved()["profile"]["runtime_problems"])

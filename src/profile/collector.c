@@ -6,6 +6,7 @@
 #include "sampling/observer_affinity.h"
 
 #define BRIEF_S 0.05 /* of CPU time: a process that has had more and few samples was not too brief for them */
+#define STALE_MAPPINGS_S 0.1
 #define LONGEST_LOOK_S 0.01
 #define LONGEST_CROWDED_LOOK_S 0.0002
 #define PAUSE_BEFORE_START_S 0.02
@@ -65,6 +66,8 @@ static void take_sample(void *context, const Sample *sample) {
         walk.unwinder = unwinder_begin(thread->process->space, &sample->registers, sample->stack, sample->stack_bytes);
         if (sample->record) set_links(&walk, sample->record->sample.chain);
         stack_walk(collector->walker, thread, &walk);
+        /* With no records of mappings, a caller may be in a library that no sample has yet been in. */
+        if (!sample->record && !walk.unwinder.at_root) process_refresh(thread->process, thread->tid, STALE_MAPPINGS_S);
     }
     if (thread && sample->kind != SAMPLE_FAULT) {
         thread->cpu = sample->cpu;
