@@ -30,6 +30,9 @@ endif
 list = find_program('tools/list-files')
 data = run_command(list, 'data', check: true).stdout().split()
 sources = run_command(list, 'sources', arch, check: true).stdout().split()
+if get_option('b_sanitize') != 'none'
+  sources += 'tests/sanitizer/interning.c'
+endif
 generated = [
   custom_target('data', input: data, output: 'embedded.c',
                 command: [find_program('tools/embed.py'), '@OUTPUT@', meson.project_source_root() / 'data', '@INPUT@']),

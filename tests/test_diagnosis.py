@@ -10,6 +10,7 @@ from pathlib import Path
 
 import host
 from example_programs import SOURCES, WITH_HEALTHY_FORM, marked_lines, prepare
+from walks_case import Sampled
 
 CPUWHY = os.path.abspath(os.environ["CPUWHY"])
 RUNS = Path(__file__).resolve().parent / "runs"
@@ -389,7 +390,7 @@ class Patterns(unittest.TestCase):
 
 
 @host.needs("sampling")
-class Live(unittest.TestCase):
+class Live(Sampled, unittest.TestCase):
     """Only causes that do not need free CPUs, or any one model of CPU."""
 
     def run_example(self, name, form, *options):

@@ -206,7 +206,7 @@ static void assert_source(JavaSources *sources, const char *class, const char *f
 }
 
 static void test_sources(void) {
-    const char *root = g_get_user_cache_dir();
+    g_autofree char *root = g_dir_make_tmp(NULL, NULL);
     WRITE(root, "proc/1/cmdline", "java\0--add-modules\0a.b\0-cp\0shop/target/classes:lib/*\0com.shop.Main\0x.java\0");
     WRITE(root, "proc/1/fd/0", "");
     WRITE(root, "work/shop/src/main/java/com/shop/Main.java", "");
@@ -227,10 +227,12 @@ static void test_sources(void) {
     assert_source(sources, "javax/swing/JList", "JList.java", "javax/swing/JList.java", false);
     java_sources_destroy(sources);
     sysroot_set(NULL);
+    g_spawn_sync(NULL, (char *[]){"rm", "-r", root, NULL}, NULL, G_SPAWN_SEARCH_PATH, NULL, NULL, NULL, NULL, NULL,
+                 NULL);
 }
 
 int main(int argc, char **argv) {
-    g_test_init(&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
+    g_test_init(&argc, &argv, NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autofree char *name = g_strconcat("/hotspot/", cases[i].name, NULL);
         g_test_add_data_func(name, GSIZE_TO_POINTER(i), run_case);

@@ -1,4 +1,4 @@
-"""Built from a git URL, as a .deb and as the static file, cpuwhy diagnoses an example with no checkout in sight."""
+"""Built from a git URL, as a .deb and as the static file, cpuwhy runs the README's example outside the checkout."""
 import json
 import os
 import shutil
@@ -24,15 +24,13 @@ class OutsideTheCheckout(unittest.TestCase):
         cls.package = shutil.move(next((clone / "build").glob("*.deb")), cls.folder)
         shutil.rmtree(clone)
         subprocess.run(["dpkg", "-x", cls.package, cls.folder / "unpacked"], check=True)
-        example = cls.folder / "unpacked/usr/share/doc/cpuwhy/examples/cache-conflict.c"
-        subprocess.run(["cc", "-D_GNU_SOURCE", "-O2", "-g", "-pthread", example, "-o", cls.folder / "example", "-lm"],
-                       check=True)
+        shutil.copy(cls.folder / "unpacked/usr/share/doc/cpuwhy/examples/copying.py", cls.folder)
 
     def assert_diagnoses(self, cpuwhy):
-        subprocess.run([cpuwhy, "--save", "run.json", "--", "./example"], cwd=self.folder, check=True,
-                       capture_output=True, timeout=300)
+        subprocess.run([cpuwhy, "--save", "run.json", "--", "/usr/bin/python3", "copying.py"], cwd=self.folder,
+                       check=True, capture_output=True, timeout=300)
         findings = json.loads((self.folder / "run.json").read_text())["findings"]
-        self.assertTrue(any("HERE" in str(finding["where"]) for finding in findings), findings)
+        self.assertIn("copying", [finding["cause"] for finding in findings if "HERE" in str(finding["where"])])
 
     def test_from_a_clone(self):
         self.assert_diagnoses(self.folder / "installed/usr/local/bin/cpuwhy")

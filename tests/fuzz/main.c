@@ -15,14 +15,6 @@ int LLVMFuzzerTestOneInput(const char *bytes, size_t length);
 size_t LLVMFuzzerCustomMutator(char *bytes, size_t length, size_t room, unsigned seed);
 size_t LLVMFuzzerMutate(char *bytes, size_t length, size_t room);
 
-/* GLib's own abandons its table on purpose whenever that grows, which would pass for a leak. */
-const char *g_intern_string(const char *text) {
-    __lsan_disable();
-    const char *interned = g_quark_to_string(g_quark_from_string(text));
-    __lsan_enable();
-    return interned;
-}
-
 /* libFuzzer soon gives up looking for leaks where there are caches, and this way out skips the look at exit. */
 static void finish(void) {
     __lsan_do_leak_check();
