@@ -45,7 +45,7 @@ __attribute__((no_sanitize_address)) static void answer(int number) {
 __attribute__((no_sanitize_address)) static int watch(void *unused G_GNUC_UNUSED) {
     descriptors_close_others(watcher_line, program_handle);
     struct pollfd watched[] = {{watcher_line, POLLIN}, {program_handle, POLLIN}};
-    for (char request = AWAKE;;) {
+    for (int8_t request = AWAKE;;) {
         poll(watched, G_N_ELEMENTS(watched), request == AWAIT_CONTINUE ? STOPPED_POLL_MS : -1);
         if (watched[1].revents) ended_s = now_s(), watched[1].fd = -1;
         if (watched[0].revents && read(watcher_line, &request, 1) != 1) return 0;
@@ -85,7 +85,7 @@ pid_t group_watcher_pid(void) {
     return MAX(watcher, 0);
 }
 
-static bool ask(char request) {
+static bool ask(int8_t request) {
     return send(line, &request, 1, MSG_NOSIGNAL) == 1;
 }
 
@@ -96,7 +96,7 @@ static bool await_answer(int number) {
     if (watcher <= 0) return false;
     waitid(P_PID, watcher, &stop, WSTOPPED | WNOHANG | WNOWAIT);
     if (stop.si_pid) kill(watcher, SIGCONT);
-    return ask((char)number) && read(line, &seen, 1) == 1 && seen && !stop.si_pid;
+    return ask((int8_t)number) && read(line, &seen, 1) == 1 && seen && !stop.si_pid;
 }
 
 bool group_watcher_also_got(int number) {

@@ -77,7 +77,7 @@ class EmptyRoot(unittest.TestCase):
                  "export pprof -o out.pb.gz": "", "explain paste.txt": "0.11",
                  "diff -N --runs 3 --time-only /app /app": "/app", "machine --capture machine.tar.gz": "Linux",
                  "machine --sysroot snapshot": "Skylake", "check": "", "tune /app 1000": "goal", "lab": "branch",
-                 "mem --idle_latency -b1m -t0.1": "ns"}
+                 "mem --idle_latency -b1m -t0.1": "ns", "top -n 1 -d 200ms": "cpuwhy top"}
         commands = re.findall(r"^  (\w+)  ", self.cpuwhy("--help").split("Commands")[1], re.M)
         self.assertEqual(set(commands) - {line.split()[0] for line in lines}, set())
         for line, expected in lines.items():
