@@ -189,7 +189,7 @@ static bool run_pass(Job *job, int pass, bool last, GError **error) {
     if (wants_timeline(job, counters)) job->timeline = timeline_create(job->plan, job->target);
     if (!begin(&watch, error)) return false;
     if (watch.child && last && !request->simulate && !request->after) descriptors_hand_over();
-    WindowSampler *windows = watch.child && estimates(job) ? window_sampler_start(child.pid, (Tracer){0}) : NULL;
+    WindowSampler *windows = watch.child && estimates(job) ? window_sampler_start(watch.child->pid, (Tracer){0}) : NULL;
     follow(&watch);
     if (windows) window_sampler_finish(windows, &job->windows);
     settle(&watch);

@@ -146,8 +146,10 @@ Collector *collector_open(Program *program, const CollectorOptions *options, GEr
 }
 
 void collector_close(Collector *collector) {
-    if (collector->waits) collector_finish(collector);
-    if (collector->sampler) collector->sampler->kind->destroy(collector->sampler);
+    if (collector->sampler) {
+        collector_finish(collector);
+        collector->sampler->kind->destroy(collector->sampler);
+    }
     collector->program->listener = NULL;
     g_hash_table_remove_all(collector->program->threads);
     g_hash_table_remove_all(collector->program->processes);
