@@ -190,6 +190,8 @@ static void describe_method(Profiler *profiler, const CollectorStatus *status, P
     profile->observer_s = clock_seconds(CLOCK_PROCESS_CPUTIME_ID) - profiler->observer_start_s +
                           replayer_sandbox_s(profiler->replayer) + collector_helper_s(profiler->collector) +
                           profiler->window_tally.spent_s;
+    if (status->method == METHOD_PERF)
+        profile->held_s = collector_pacer(profiler->collector)->held_s + profiler->window_tally.held_s;
     profile->clock_hz = replay_scheduler_clock_hz(profiler->scheduler);
     FOR_EACH (const char, problem, status->runtime_problems)
         g_ptr_array_add(profile->runtime_problems, g_strdup(problem));

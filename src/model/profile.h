@@ -128,6 +128,7 @@ typedef struct {
     double unseen_s;   /* CPU time that no sample stands for */
     double brief_s;    /* and besides, that of processes which were too brief to sample */
     double observer_s; /* cpuwhy's own CPU time */
+    double held_s;     /* the part of `ready_s` for which cpuwhy took a thread's CPU on purpose */
     double page_faults, reads, read_bytes, writes, written_bytes;
     double sampled_code_bytes; /* estimated from how often two samples fall in one line */
     double clock_hz;

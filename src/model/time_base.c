@@ -10,8 +10,8 @@ Starvation starvation_of(const Run *run) {
     const int64_t cpus = machine ? machine->threads : profile->cpus;
     const double idle_s = cpus > 0 ? cpus * profile->window_s - cpu_s - profile->observer_s : INFINITY;
     const double throttled_s = machine && !profile->focus ? fmax(machine->during.throttled_s, 0) : 0;
-    const double displaced_s =
-        profile->observer_s * fmin(ratio(profile->parallel_s, profile->window_s), 1); /* by cpuwhy itself */
+    const double displaced_s = /* by cpuwhy itself */
+        fmax(profile->held_s, profile->observer_s * fmin(ratio(profile->parallel_s, profile->window_s), 1));
     const double queued_s = fmax(fmin(fmax(profile->ready_s - displaced_s, throttled_s), idle_s), 0),
                  stolen_s = cpu_s * steal / (1 - steal);
     return (Starvation){

@@ -182,6 +182,7 @@ static void follow_switch(WaitTracker *tracker, Tracked *tracked, const PerfReco
     wait_timeline_switch(tracked->timeline, state, record->time);
     set_running(tracked, state != THREAD_BLOCKED);
     tracker->concurrency.switches += record->context_switch.out;
+    if (state == THREAD_BLOCKED) tracker->concurrency.blocked_at_s = record->time * 1e-9;
     if (!record->context_switch.out) tracked->waiter.thread->cpu = record->cpu;
 }
 

@@ -33,6 +33,7 @@ typedef struct {
     int running;
     double serial_s, parallel_s; /* elapsed with one, and with several */
     int64_t switches;            /* off a CPU */
+    double blocked_at_s;         /* when the scheduler last told of a thread that blocked */
 } Concurrency;
 
 typedef struct WaitTracker WaitTracker;

@@ -25,6 +25,7 @@ struct Collector {
     Pacer pacer;
     CollectorStatus status;
     double next_look_s, next_work_s;
+    double spent_s; /* of this thread's CPU time, at the last work */
     int still_cpu;
 };
 
@@ -219,12 +220,15 @@ void collector_work(Collector *collector) {
     if (look_is_due && !sampler->sends_records) look(collector);
     const double began_s = now_s();
     collector->next_work_s = fmin(sampler->kind->work(sampler), began_s + PAUSE_BEFORE_START_S);
-    pacer_charge(&collector->pacer, now_s() - began_s);
+    const double spent_s = clock_seconds(CLOCK_THREAD_CPUTIME_ID);
+    pacer_charge(&collector->pacer, sampler->wants_still ? spent_s - collector->spent_s : now_s() - began_s);
+    collector->spent_s = spent_s;
     if (!needs_looks) return;
     pacer_update(&collector->pacer, wait_tracker_concurrency(collector->waits), sampler);
     if (look_is_due && sampler->sends_records) look(collector);
     if (look_is_due || sampler->wants_still) choose_cpu(collector);
-    collector->next_work_s = fmin(collector->next_work_s, collector->next_look_s);
+    if (!pacer_looks_in_passing(&collector->pacer, sampler))
+        collector->next_work_s = fmin(collector->next_work_s, collector->next_look_s);
 }
 
 void collector_await(Collector *collector, double most_s) {

@@ -1,12 +1,15 @@
 #include "profile/pace.h"
 
 #include "linux/clock.h"
+#include "linux/interrupt_cost.h"
 
 #define SHORT_RUN_S 1.5 /* by then there are samples enough for a short run */
 #define COST_SHARE 0.02 /* of the program's time; half that for one that was running already */
 #define MOST_CREDIT_S 0.004
 #define LONGEST_CHARGE_S 0.001 /* more is for loading a file's symbols, which is done once */
-#define HAND_OVER_S 0.00003    /* from a thread to cpuwhy and back */
+#define SWITCHES_S 0.00001     /* from a thread to cpuwhy and back, beside the interrupt that wakes it */
+#define CALM_AFTER_S 0.05
+#define CALM_LOOK_INTERVAL_S 0.02
 #define SMOOTHING_S 0.02
 #define LONGEST_LOOK_INTERVAL_S 0.1
 
@@ -19,17 +22,22 @@ enum {
     MOST_SWITCHES_FOLLOWED = 40000, /* a second */
 };
 
+static double hand_over_s(void) {
+    return SWITCHES_S + interrupt_cost_s();
+}
+
 void pacer_note_sample(Pacer *pacer, const Sample *sample, const StackWalk *walk) {
     const Runtime *runtime = process_runtime(sample->thread->process);
     const bool filled_copy = sample->record && sample->stack_bytes >= SHALLOW_STACK_BYTES;
     pacer->needs_deep_stacks |=
         runtime || (filled_copy && !walk->whole && sample->time_s > pacer->start_s + SHORT_RUN_S / 8);
     if (sample->still || (!sample->record && !pacer_has_spare_cpu(pacer)))
-        pacer->credit_s -= HAND_OVER_S * (sample->record ? 1 : 2);
+        pacer->credit_s -= hand_over_s() * (sample->record ? 1 : 2);
     pacer->still_share += ((runtime && runtime->needs_still) - pacer->still_share) / 4;
 }
 
 void pacer_charge(Pacer *pacer, double seconds) {
+    if (pacer->holding) pacer->held_s += seconds;
     if (!pacer_has_spare_cpu(pacer))
         pacer->credit_s -= fmin(seconds, LONGEST_CHARGE_S) / (pacer->holding ? 1 : pacer->cpus);
 }
@@ -52,6 +60,7 @@ static void follow_load(Pacer *pacer, const Concurrency *concurrency) {
     pacer->credit_s = CLAMP(pacer->credit_s + (now - pacer->updated_s) * COST_SHARE / (1 + pacer->attached),
                             -MOST_CREDIT_S, MOST_CREDIT_S);
     pacer->updated_s = now;
+    pacer->calm = concurrency->running && now - concurrency->blocked_at_s > CALM_AFTER_S;
     if (now - pacer->rated_s < 2 * SMOOTHING_S) return;
     pacer->switches_per_s = (concurrency->switches - pacer->switches) / (now - pacer->rated_s);
     pacer->switches = concurrency->switches;
@@ -90,9 +99,15 @@ void pacer_update(Pacer *pacer, const Concurrency *concurrency, Sampler *sampler
         sampler->wants_switches = false;
 }
 
+bool pacer_looks_in_passing(const Pacer *pacer, const Sampler *sampler) {
+    return pacer->calm && sampler->sends_switches && !pacer_has_spare_cpu(pacer) && !pacer->every_wait;
+}
+
 /* Whoever asks for every wait, or for a rate of stops, has chosen their own cost. The interval varies so as not to keep
  * step with the program's own timers. */
 double pacer_look_interval_s(const Pacer *pacer, const Sampler *sampler, double cost_s) {
+    if (pacer_looks_in_passing(pacer, sampler)) return CALM_LOOK_INTERVAL_S;
+    if (!pacer_has_spare_cpu(pacer) && sampler->sends_records) cost_s += hand_over_s();
     const bool early = !pacer->attached && now_s() - pacer->start_s < SHORT_RUN_S;
     const bool chosen = pacer->every_wait || (sampler->options.events && !sampler->sends_records);
     const double share = chosen ? 0.2 : (pacer_has_spare_cpu(pacer) ? 0.08 : 0.008) * (early ? 2 : 1);

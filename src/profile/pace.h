@@ -13,6 +13,8 @@ typedef struct {
     bool needs_deep_stacks;
     double still_share; /* of recent samples, that were of a runtime which has to be read while it stands still */
     bool holding;       /* such a thread waits while cpuwhy reads it */
+    double held_s;      /* for so long in all */
+    bool calm;          /* threads run, and none has blocked lately */
     double running;     /* threads, lately */
     double switches_per_s;
     double rated_s;   /* when that was worked out, */
@@ -24,7 +26,7 @@ typedef struct {
 
 void pacer_note_sample(Pacer *pacer, const Sample *sample, const StackWalk *walk);
 
-/* For CPU time that cpuwhy has spent on samples. */
+/* For CPU time that cpuwhy has spent. */
 void pacer_charge(Pacer *pacer, double seconds);
 
 /* Sets the sampler's pace and wishes. */
@@ -35,6 +37,9 @@ bool pacer_has_spare_cpu(const Pacer *pacer);
 
 /* So many threads want a CPU that cpuwhy gets only a sliver of one. */
 bool pacer_is_crowded(const Pacer *pacer);
+
+/* Waking only to look would take the program's CPU, with no wait to see. */
+bool pacer_looks_in_passing(const Pacer *pacer, const Sampler *sampler);
 
 /* How long to leave before the next look at the threads, after one that took this much CPU time. */
 double pacer_look_interval_s(const Pacer *pacer, const Sampler *sampler, double cost_s);

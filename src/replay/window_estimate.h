@@ -20,6 +20,7 @@ typedef struct {
     double calling_weight;                                         /* of the windows with system calls in them */
     double rates[ESTIMATED_KINDS], squared_rates[ESTIMATED_KINDS]; /* a second; weighted sums */
     double spent_s;                                                /* by the sandbox */
+    double held_s;                                                 /* for which the program was kept from its CPU */
     const char *obstacle;                                          /* why no more were taken, or NULL; interned */
 } WindowTally;
 

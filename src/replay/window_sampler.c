@@ -256,6 +256,7 @@ static void *take_windows(void *context) {
         const double began_s = now_s(), before_s = spent_s(sampler);
         const Choice choice = choose_thread(sampler);
         const double held_s = choice.tid ? take_window(sampler, &choice, began_s - last_s) : 0;
+        sampler->tally.held_s += held_s;
         last_s = began_s;
         const double share = cpus_is_empty(&choice.spare) ? COST_SHARE : SPARE_SHARE;
         affordable_s += (fmax(held_s / COST_SHARE, (spent_s(sampler) - before_s) / share) - affordable_s) / 4;

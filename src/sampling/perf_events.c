@@ -1,12 +1,20 @@
 #include "sampling/perf_events.h"
 
+#include "linux/interrupt_cost.h"
 #include "linux/perf_rings.h"
 
-enum { FAULTS_PER_SAMPLE = 199, CROWD_STACK_BYTES = 768 };
+#define INTERRUPTS_SHARE 0.01 /* of the time, at the fastest pace; taking the samples costs as much again */
+
+enum { FAULTS_PER_SAMPLE = 199, CROWD_STACK_BYTES = 768, LEAST_FAST_HZ = 797 };
 
 /* Not round numbers, so as not to keep step with the program's own timers. The slowest is slower than the kernel's
  * tick, so a context switch seldom has to reprogram the CPU's timer, which in a guest takes microseconds. */
 static const int timer_hz[PACES] = {1999, 401, 97, 1499};
+
+static int hz_at(Pace pace) {
+    if (pace != PACE_FAST) return timer_hz[pace];
+    return (int)CLAMP(INTERRUPTS_SHARE / interrupt_cost_s(), LEAST_FAST_HZ, timer_hz[pace]) | 1;
+}
 
 static Event *software_event(const char *name, uint64_t config) {
     Event *event = event_create(name);
@@ -47,7 +55,7 @@ static Event *tracker_create(const SamplerOptions *options) {
 /* A period cannot be changed in the events that children have inherited, but they can be turned on and off. */
 static Event *paced_timer(const SamplerOptions *options, Pace pace) {
     const bool shallow = pace == PACE_FAST && !options->deep_stacks;
-    Event *timer = with_stacks(software_event("cpu-clock", PERF_COUNT_SW_CPU_CLOCK), 1000000000 / timer_hz[pace],
+    Event *timer = with_stacks(software_event("cpu-clock", PERF_COUNT_SW_CPU_CLOCK), 1000000000 / hz_at(pace),
                                pace == PACE_CROWD ? CROWD_STACK_BYTES
                                : shallow          ? SHALLOW_STACK_BYTES
                                                   : MOST_STACK_BYTES);

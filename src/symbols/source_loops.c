@@ -1,5 +1,7 @@
 #include "symbols/source_loops.h"
 
+#include "base/patterns.h"
+
 #include <string.h>
 
 enum {
@@ -48,14 +50,13 @@ static int indentation(const char *line) {
 
 static bool starts_loop(const char *line) {
     g_autofree char *code = without_comment(line);
-    return g_regex_match_simple("^[^\"']*\\b(for|while|until)\\b|^(\\S+: *)?(do|loop)\\b|\\bfor \\w[\\w, ()]* in \\S|"
-                                "\\.(forEach|map|flatMap|filter|reduce|find|findIndex|some|every|for_each|any|position)"
-                                "\\(.*(=>|->|\\||function)",
-                                code, 0, 0);
+    return text_matches(code, "^[^\"']*\\b(for|while|until)\\b|^(\\S+: *)?(do|loop)\\b|\\bfor \\w[\\w, ()]* in \\S|"
+                              "\\.(forEach|map|flatMap|filter|reduce|find|findIndex|some|every|for_each|any|position)"
+                              "\\(.*(=>|->|\\||function)");
 }
 
 static bool starts_function(const char *line) {
-    return g_regex_match_simple("^\\s*((async|pub|export) )*(def|function|func|fn|class)\\b", line, G_REGEX_RAW, 0);
+    return text_matches(line, "^\\s*((async|pub|export) )*(def|function|func|fn|class)\\b");
 }
 
 int outer_loop(char *const *lines, int header) {

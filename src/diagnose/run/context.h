@@ -2,6 +2,7 @@
  * the largest then explains. */
 #pragma once
 
+#include "base/patterns.h"
 #include "base/units.h"
 #include "model/run.h"
 

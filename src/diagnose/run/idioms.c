@@ -2,27 +2,41 @@
 
 #include "base/ini.h"
 
+#include <string.h>
+
 #define USUAL_LEAST_PART 0.35 /* of a path's time */
 
 const char *idiom_text(const char *idiom, const char *key) {
     return ini_value("idioms.ini", idiom, key);
 }
 
-static const Callee *largest_match(const GPtrArray *functions, const char *patterns) {
+/* `patterns` must last as long as the process. */
+static const GPtrArray *compiled(const char *patterns) {
+    static GHashTable *known;
+    if (!known) known = g_hash_table_new(NULL, NULL);
+    GPtrArray *specs = g_hash_table_lookup(known, patterns);
+    if (specs) return specs;
+    g_hash_table_insert(known, (void *)patterns, specs = g_ptr_array_new());
     g_auto(GStrv) words = g_strsplit(patterns ?: "", ";", -1);
-    FOR_EACH (const Callee, function, functions)
-        for (char **word = words; *word; word++)
-            if (g_utf8_validate(function->name, -1, NULL) && g_pattern_match_simple(g_strstrip(*word), function->name))
-                return function;
+    for (char **word = words; *word; word++) g_ptr_array_add(specs, g_pattern_spec_new(g_strstrip(*word)));
+    return specs;
+}
+
+static const Callee *largest_match(const GPtrArray *functions, const char *patterns) {
+    const GPtrArray *specs = compiled(patterns);
+    FOR_EACH (const Callee, function, functions) {
+        if (!specs->len || !g_utf8_validate(function->name, -1, NULL)) continue;
+        const size_t length = strlen(function->name);
+        FOR_EACH (GPatternSpec, spec, specs)
+            if (g_pattern_spec_match(spec, length, function->name, NULL)) return function;
+    }
     return NULL;
 }
 
 /* The user's own function may be the one that such a call runs for each element. */
 static const Callee *call_of(const HotPath *path, const char *idiom) {
     const char *line = idiom_text(idiom, "line"), *text = path->where && path->where->text ? path->where->text : "";
-    if (largest_match(path->callees, idiom_text(idiom, "unless")) ||
-        (line && !g_regex_match_simple(line, text, G_REGEX_RAW, 0)))
-        return NULL;
+    if (largest_match(path->callees, idiom_text(idiom, "unless")) || (line && !text_matches(text, line))) return NULL;
     const Callee *below = largest_match(path->callees, idiom_text(idiom, "calls")),
                  *above = largest_match(path->through, idiom_text(idiom, "through"));
     return above && (!below || above->seconds > below->seconds) ? above : below;

@@ -3,7 +3,7 @@
 #define MOST_SHARES 1.02 /* samples and the kernel's accounts differ a little */
 
 static bool has_part_above_whole(const char *sentence) {
-    return g_regex_match_simple("(?<![\\d.])(?!100%)\\d{3,}% of (the|its|these)\\b", sentence, G_REGEX_RAW, 0);
+    return text_matches(sentence, "(?<![\\d.])(?!100%)\\d{3,}% of (the|its|these)\\b");
 }
 
 static bool data_fits(const Machine *machine, const Access *access) {

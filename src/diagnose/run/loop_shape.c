@@ -1,5 +1,7 @@
 #include "diagnose/run/loop_shape.h"
 
+#include "base/patterns.h"
+
 #include <string.h>
 
 enum { MOST_SMALL_LINES = 8 };
@@ -15,10 +17,6 @@ enum { MOST_SMALL_LINES = 8 };
 
 /* Each comparison then gives a result of its own, as in a table of edit distances. */
 #define STORES_COMPARISON "^[\\w.]+(\\[[^]]+\\])+ [-+]?= .*[=!]="
-
-bool text_has(const char *text, const char *pattern) {
-    return text && g_regex_match_simple(pattern, text, G_REGEX_RAW | G_REGEX_MULTILINE, 0);
-}
 
 /* A shell's variable stands in quotes. */
 static char *without_strings(const char *text) {
@@ -37,7 +35,7 @@ static bool uses_outer_variable(const SourceLoop *loop) {
     g_autofree char *use = g_strdup_printf(
         "\\bfor\\b.*((=|<|<=|-|range\\(|, |\\[:?|\\.\\.=?) ?%s\\b(?![\\]\\[.])|\\[:%s\\]|\\(?%s( \\+ 1\\)?)?\\.\\.)",
         name, name, name);
-    return text_has(loop->header, use);
+    return text_matches(loop->header, use);
 }
 
 static size_t count_lines(const char *text) {
@@ -51,16 +49,16 @@ LoopShape loop_shape(const HotPath *path) {
     const char *own = path->where && !place_equal(path->where, loop->where) ? path->where->text : NULL;
     g_autofree char *all = g_strjoin("\n", loop->header, loop->body, own, NULL), *text = without_strings(all);
     g_autofree char *header = without_strings(loop->header);
-    const bool hashed = text_has(header, "(?i)bucket|hash|slot|\\[[^]]*[%&][^]]*\\]");
-    const bool probes = text_has(text, "^(\\w+) = \\(\\1 \\+ \\w+\\) [%&] ");
+    const bool hashed = text_matches(header, "(?i)bucket|hash|slot|\\[[^]]*[%&][^]]*\\]");
+    const bool probes = text_matches(text, "^(\\w+) = \\(\\1 \\+ \\w+\\) [%&] ");
     return (LoopShape){.small = count_lines(loop->body) <= MOST_SMALL_LINES &&
-                                (probes || !text_has(hashed ? text + strlen(header) : text, ARITHMETIC)),
-                       .seeks = text_has(text, EQUALITY) && !text_has(text, STORES_COMPARISON),
-                       .orders = text_has(text, "\\b(if|while)\\b.*\\S [<>]=? \\S|\\b(min|max)\\("),
-                       .shifts = text_has(text, "(\\w+)\\[[^]]+\\] = \\1\\[[^]]+\\]"),
-                       .walks = text_has(text, "(\\w+) = &?\\(?\\*?\\1\\)?(->|\\.)(?i:next|link|succ)"),
-                       .whole = text_has(header, "\\bfor\\b[^;]*(;[^;]*[<>][^;]*;| in | of |: |range "
-                                                 ")|\\.(find|findIndex|filter|some|every|any|position)\\("),
+                                (probes || !text_matches(hashed ? text + strlen(header) : text, ARITHMETIC)),
+                       .seeks = text_matches(text, EQUALITY) && !text_matches(text, STORES_COMPARISON),
+                       .orders = text_matches(text, "\\b(if|while)\\b.*\\S [<>]=? \\S|\\b(min|max)\\("),
+                       .shifts = text_matches(text, "(\\w+)\\[[^]]+\\] = \\1\\[[^]]+\\]"),
+                       .walks = text_matches(text, "(\\w+) = &?\\(?\\*?\\1\\)?(->|\\.)(?i:next|link|succ)"),
+                       .whole = text_matches(header, "\\bfor\\b[^;]*(;[^;]*[<>][^;]*;| in | of |: |range "
+                                                     ")|\\.(find|findIndex|filter|some|every|any|position)\\("),
                        .triangular = uses_outer_variable(loop),
                        .hashed = hashed || probes};
 }

@@ -16,6 +16,3 @@ typedef struct {
 
 /* For a path that has a loop. */
 LoopShape loop_shape(const HotPath *path);
-
-/* Whether the text matches. It may be NULL. */
-bool text_has(const char *text, const char *pattern);

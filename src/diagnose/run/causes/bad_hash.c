@@ -23,22 +23,22 @@ static bool judge(const Diagnosis *diagnosis, const HotPath *path, const char *i
 static double seconds_in(const Run *run, const char *function) {
     double seconds = 0;
     FOR_EACH (const HotPath, path, run->hot_paths)
-        seconds += path->where && text_has(path->where->function, function) ? path->seconds : 0;
+        seconds += path->where && text_matches(path->where->function, function) ? path->seconds : 0;
     return seconds;
 }
 
 /* A look-up hashes once, and with a fair hash compares about once. */
 static bool compares_too_often(const Run *run, const HotPath *path) {
-    if (!path->where || !path->caller || !text_has(path->where->function, "\\b(__eq__|equals)$")) return false;
+    if (!path->where || !path->caller || !text_matches(path->where->function, "\\b(__eq__|equals)$")) return false;
     static const char table[] = "(?i)^(set|dict|frozenset)\\.|Py(Set|Dict)_|Hash(Map|Set)|lookdict|dict_lookup";
     const bool outweighs_hashing =
         seconds_in(run, "\\b(__eq__|equals)$") > COMPARING_OVER_HASHING * seconds_in(run, "\\b(__hash__|hashCode)$");
     FOR_EACH (const Callee, function, path->through)
-        if (text_has(function->name, table)) return outweighs_hashing;
+        if (text_matches(function->name, table)) return outweighs_hashing;
     /* A stripped interpreter may show no frame between the two, but only the calling line's own time in the table. */
     FOR_EACH (const HotPath, other, run->hot_paths)
         FOR_EACH (const Callee, function, other->callees)
-            if (place_equal(other->where, path->caller) && text_has(function->name, table) &&
+            if (place_equal(other->where, path->caller) && text_matches(function->name, table) &&
                 function->seconds > other->seconds / 4)
                 return outweighs_hashing;
     return false;

@@ -1,7 +1,6 @@
 /* Calling a tiny function costs more than its body: two jumps, a frame, and the values that cannot stay in registers.
  */
 #include "diagnose/run/invariants.h"
-#include "diagnose/run/loop_shape.h"
 
 extern const Rule call_overhead_rule;
 
@@ -22,7 +21,8 @@ static const char *stream_call_of(const Diagnosis *diagnosis, const Loop *loop) 
     if (!loop->call || loop->calls < 0.5 || loop->bulk_s > loop->seconds / 4) return NULL;
     FOR_EACH (const HotPath, path, diagnosis->run->hot_paths)
         if (place_equal(path->where, loop->call) &&
-            path->seconds - path->kernel_s - path->waiting_s > loop->seconds / 2 && text_has(path->under, STREAM_CALLS))
+            path->seconds - path->kernel_s - path->waiting_s > loop->seconds / 2 &&
+            text_matches(path->under, STREAM_CALLS))
             return path->under;
     return NULL;
 }

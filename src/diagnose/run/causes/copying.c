@@ -1,6 +1,5 @@
 /* Containers or objects are copied whole, again and again. One large copy may well be needed. */
 #include "diagnose/run/idioms.h"
-#include "diagnose/run/loop_shape.h"
 
 extern const Rule copying_rule;
 
@@ -24,7 +23,7 @@ static bool copies_by_recursion(const HotPath *path) {
     g_autofree char *name = g_regex_escape_string(path->where->function, -1);
     g_autofree char *pattern = g_strdup_printf(
         "\\w\\[(\\w+)\\] = %s\\(\\w+\\[\\1\\]\\)|\\{(\\w+): %s\\((\\w+)\\) for \\2, \\3 in", name, name);
-    return text_has(path->where->text, pattern);
+    return text_matches(path->where->text, pattern);
 }
 
 /* A copy's destructor runs at the end of its scope, on another line. */
@@ -34,7 +33,7 @@ static void attribute_run(Diagnosis *diagnosis) {
         if (copies_by_recursion(path))
             attribute_path(diagnosis, &copying_rule, path, path->seconds, CONFIDENCE_POSSIBLE);
     FOR_EACH (const HotPath, path, diagnosis->run->hot_paths)
-        if (!is_owned(diagnosis, path->where) && path->seconds > 0 && text_has(path->under, "::~|drop_in_place") &&
+        if (!is_owned(diagnosis, path->where) && path->seconds > 0 && text_matches(path->under, "::~|drop_in_place") &&
             copies_in_function(diagnosis, path->where))
             attribute_path(diagnosis, &copying_rule, path, path->seconds, CONFIDENCE_LIKELY)->secondary = true;
 }

@@ -6,8 +6,11 @@ extern const Rule cpu_starved_rule;
 
 #define FULL 0.85 /* of the CPUs that it may use */
 
+/* A thread that is woken queues for a moment even on an idle machine. */
 static void attribution(Diagnosis *diagnosis) {
-    attribute_site(diagnosis, &cpu_starved_rule, NULL, NULL, starvation_of(diagnosis->run).total_s, CONFIDENCE_SHOWN);
+    const double seconds = starvation_of(diagnosis->run).total_s;
+    if (seconds >= NOTABLE_SHARE * diagnosis->total_s)
+        attribute_site(diagnosis, &cpu_starved_rule, NULL, NULL, seconds, CONFIDENCE_SHOWN);
 }
 
 static void explain_queue(const Diagnosis *diagnosis, double queued_s, Finding *finding) {

@@ -1,12 +1,11 @@
 /* Throwing captures or unwinds the stack, which costs microseconds: a thousand times a test. */
 #include "diagnose/run/idioms.h"
-#include "diagnose/run/loop_shape.h"
 
 extern const Rule exceptions_rule;
 
 /* A stripped Python has no names for this work, but it falls on these lines. */
 static bool is_handling(const HotPath *path) {
-    return path->where && text_has(path->where->text, "^(raise|except)\\b");
+    return path->where && text_matches(path->where->text, "^(raise|except)\\b");
 }
 
 static void attribute_run(Diagnosis *diagnosis) {

@@ -31,7 +31,7 @@ static bool judge_idiom(const Diagnosis *diagnosis G_GNUC_UNUSED, const HotPath 
     const bool has_source = path->where && path->where->text && !path->where->foreign;
     const bool grows = signs_of(&path->growth) >= (has_source && path->loop ? 1 : 2);
     if (g_strcmp0(needs, "growth") == 0)
-        return has_source && (grows || (path->loop && text_has(path->where->text, REBUILDS_ITSELF)));
+        return has_source && (grows || (path->loop && text_matches(path->where->text, REBUILDS_ITSELF)));
     if (!grows && !path->loop) *confidence = CONFIDENCE_POSSIBLE;
     return has_source || idiom_text(idiom, "advice.");
 }
@@ -59,8 +59,8 @@ static bool judge_loop(const Diagnosis *diagnosis, const HotPath *path, Confiden
 static bool is_hand_written(const HotPath *path) {
     return path->loop && path->kernel_s + path->waiting_s < path->seconds / 2 &&
            (!path->under ||
-            text_has(path->under, "(?i)cmp|compar|equal|__eq__|operator "
-                                  "?[=!<]|IC|\\.get$|getitem|next|iter|__[lg]t__|GetItem|GetAttr|cond_|expand"));
+            text_matches(path->under, "(?i)cmp|compar|equal|__eq__|operator "
+                                      "?[=!<]|IC|\\.get$|getitem|next|iter|__[lg]t__|GetItem|GetAttr|cond_|expand"));
 }
 
 static void attribute_run(Diagnosis *diagnosis) {

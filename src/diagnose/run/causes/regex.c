@@ -1,7 +1,6 @@
 /* A backtracking engine tries every way in which a pattern could match. Matching as such may be the program's job, so
  * this needs a pattern that has many ways. */
 #include "diagnose/run/idioms.h"
-#include "diagnose/run/loop_shape.h"
 
 extern const Rule regex_rule;
 
@@ -31,9 +30,9 @@ static const struct {
 
 static const char *flaw_in(const HotPath *path, const char **text) {
     for (size_t i = 0; path->where && i < G_N_ELEMENTS(flaws); i++) {
-        if (text_has(*text = path->where->text, flaws[i].pattern)) return flaws[i].flaw;
+        if (text_matches(*text = path->where->text, flaws[i].pattern)) return flaws[i].flaw;
         FOR_EACH (const char, definition, path->definitions)
-            if (text_has(*text = definition, flaws[i].pattern)) return flaws[i].flaw;
+            if (text_matches(*text = definition, flaws[i].pattern)) return flaws[i].flaw;
     }
     return NULL;
 }

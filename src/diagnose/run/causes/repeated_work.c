@@ -1,6 +1,5 @@
 /* The same result is made again for each item: a pattern compiled, a formatter built, a file read. */
 #include "diagnose/run/idioms.h"
-#include "diagnose/run/loop_shape.h"
 
 extern const Rule repeated_work_rule;
 
@@ -33,12 +32,12 @@ static bool is_the_reader(const HotPath *path, const ActivityUse *use) {
  * or a loop that stores only to its own variables, collects results and calls only arithmetic. */
 static bool only_computes(const HotPath *path) {
     if (place_equal(path->where, path->same_call_at))
-        return text_has(path->under, "(^|\\.)(sum|min|max|sorted|set|frozenset|mean|median|keys|values|entries)$");
+        return text_matches(path->under, "(^|\\.)(sum|min|max|sorted|set|frozenset|mean|median|keys|values|entries)$");
     return path->loop && path->kernel_s + path->waiting_s < path->seconds / 4 &&
            !place_equal(path->loop->where, path->same_call_at) && path->loop->outer->len == 1 &&
-           !text_has(path->loop->body,
-                     "(\\]|(\\.|->)\\w+|^\\*\\w+) *([-+*/^|&]?=[^=]|\\+\\+|--)|"
-                     "(?<!\\w)(?!(if|while|for|min|max|len|f?abs|sqrt|log|exp|pow|push|append)\\()\\w+\\(");
+           !text_matches(path->loop->body,
+                         "(\\]|(\\.|->)\\w+|^\\*\\w+) *([-+*/^|&]?=[^=]|\\+\\+|--)|"
+                         "(?<!\\w)(?!(if|while|for|min|max|len|f?abs|sqrt|log|exp|pow|push|append)\\()\\w+\\(");
 }
 
 static void attribute_run(Diagnosis *diagnosis) {

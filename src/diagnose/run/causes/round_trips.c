@@ -2,8 +2,6 @@
  * network's delay. */
 #include "diagnose/run/context.h"
 
-#include "diagnose/run/loop_shape.h"
-
 extern const Rule round_trips_rule;
 
 #define NOTABLE_PART 0.15
@@ -49,7 +47,7 @@ static const Place *line_for_each_item(const HotPath *client) {
     const SourceLoop *loop = client->loop;
     if (!loop || !loop->where) return client->where;
     const bool over_parts = place_equal(loop->where, client->where) &&
-                            (loop->line == client->where->line || text_has(loop->header, "^(while|do)\\b"));
+                            (loop->line == client->where->line || text_matches(loop->header, "^(while|do)\\b"));
     return over_parts && loop->outer_where ? loop->outer_where : loop->where;
 }
 

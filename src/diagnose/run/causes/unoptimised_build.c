@@ -1,7 +1,6 @@
 /* Without optimisation every variable lives in memory and nothing is inlined, and a sanitizer checks every access. What
  * the CPU makes of such code says nothing of the real build. */
 #include "diagnose/run/context.h"
-#include "diagnose/run/loop_shape.h"
 
 extern const Rule unoptimised_build_rule;
 
@@ -17,9 +16,9 @@ static const ModuleUse *sanitizer_of(const Profile *profile) {
 static double rust_debug_s(const Profile *profile) {
     double seconds = 0;
     FOR_EACH (const HotPlace, hot, profile->functions)
-        if (hot->where && text_has(hot->where->function,
-                                   "core::(iter::range|cmp::impls|ptr::(const_ptr|mut_ptr|non_null|read|metadata)|"
-                                   "slice::index|mem::replace|num::)|as core::(ops::(deref|index)|slice::index)"))
+        if (hot->where && text_matches(hot->where->function,
+                                       "core::(iter::range|cmp::impls|ptr::(const_ptr|mut_ptr|non_null|read|metadata)|"
+                                       "slice::index|mem::replace|num::)|as core::(ops::(deref|index)|slice::index)"))
             seconds += hot->seconds;
     return seconds;
 }

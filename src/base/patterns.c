@@ -1,0 +1,13 @@
+#include "base/patterns.h"
+
+#include <glib.h>
+
+bool text_matches(const char *text, const char *pattern) {
+    static GHashTable *compiled;
+    if (!text) return false;
+    if (!compiled) compiled = g_hash_table_new(g_str_hash, g_str_equal);
+    GRegex *regex = g_hash_table_lookup(compiled, pattern);
+    if (!regex && (regex = g_regex_new(pattern, G_REGEX_RAW | G_REGEX_MULTILINE, 0, NULL)))
+        g_hash_table_insert(compiled, g_strdup(pattern), regex);
+    return regex && g_regex_match(regex, text, 0, NULL);
+}
