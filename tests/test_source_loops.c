@@ -1,5 +1,6 @@
 /* Finding the loops around a line of source, and telling what they do. In each source, @ marks the line. */
 #include "diagnose/run/loop_shape.h"
+#include "symbols/source_constants.h"
 #include "symbols/source_loops.h"
 
 #include <string.h>
@@ -130,6 +131,8 @@ static void test_shapes(void) {
         {"for (int i = 0; i < n; i++)\n  for (int j = i + 1; j < n; j++)\n    @f(j);", "small whole triangular"},
         {"for i in 0..n {\n  for j in 0..i {\n    @f(j);", "small whole triangular"},
         {"for (int j = 0; j < n; j++)\n  for (int k = 0; k < n; k++)\n    @c[j] += a[k] * b[k][j];", "whole"},
+        {"while f'{stem}{n}' in self.names:\n  @n += 1", "small seeks"},
+        {"for (j = 1; j < n; j++)\n  @best = above[j] + (a[i] == b[j] ? 2 : -1);", "small whole"},
         {"for (e = table[h % size]; e; e = e->next)\n  @if (e->key == key) return e;", "small seeks walks hashed"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
@@ -159,6 +162,45 @@ static void test_calls_that_may_differ(void) {
     assert_invariant("for row in rows:\n  x = row.total(table)", 2, "total", NULL);
 }
 
+static void assert_constant(const char *source, const char *callee, const char *expected) {
+    int line;
+    g_auto(GStrv) lines = split_marked(source, "\n", &line);
+    g_autofree char *work = constant_work(lines, line, callee);
+    g_test_message("%s", source);
+    g_assert_cmpstr(work, ==, expected);
+}
+
+#define SHOP(more)                                                                                     \
+    "class Shop:\n  def __init__(self, rows):\n    self.rows = rows\n  def total(self):\n"             \
+    "    return sum(row.price for row in self.rows)\n  def share(self, row):\n    return row.price / " \
+    "@self.total()\n" more
+#define TABLE(statement)                                                                                          \
+    "static int table[256], calls;\nstatic void fill(int key) {\n  for (int i = 0; i < 256; i++)\n    " statement \
+    "\n}\nint encode(int byte) {\n  @fill(0x5a);\n  return table[byte];\n}\n"
+
+static void test_constant_work(void) {
+    assert_constant(SHOP(""), "total", "self.total()");
+    assert_constant(TABLE("table[i] = i * key;"), "fill", "fill(0x5a)");
+    assert_constant("WORDS = load()\ndef known(word):\n  @lower = {w.lower() for w in WORDS}\n  return word in lower",
+                    NULL, "{w.lower() for w in WORDS}");
+}
+
+static void test_work_that_may_change(void) {
+    assert_constant(SHOP("  def add(self, row):\n    self.rows.append(row)\n"), "total", NULL);
+    assert_constant(SHOP("def mark_up(row):\n  row.price *= 2\n"), "total", NULL);
+    assert_constant(SHOP("  def clear(self):\n    for row in self.rows:\n      row[0] = 0\n"), "total", NULL);
+    assert_constant(TABLE("table[i] += key;"), "fill", NULL);
+    assert_constant(TABLE("table[i] = rand();"), "fill", NULL);
+    assert_constant(TABLE("table[i] = calls++;"), "fill", NULL);
+    assert_constant(TABLE("table[i] = i;"), "elsewhere", NULL);
+    assert_constant("def known(words, word):\n  @lower = {w.lower() for w in words}\n  return word in lower", NULL,
+                    NULL);
+    assert_constant("def draw(n):\n  @grid = [[0] * W for _ in range(H)]\n  grid[n][n] = 1", NULL, NULL);
+    assert_constant("def show(n):\n  @text = pad(f'{n}')\n  return text", NULL, NULL);
+    assert_constant("for page in pages:\n  @size = measure(page)", NULL, NULL);
+    assert_constant("seen = []\nfor page in pages:\n  seen.append(page)\n  @best = max(seen)", NULL, NULL);
+}
+
 static void test_definitions_of_definitions(void) {
     g_auto(GStrv) lines = g_strsplit("PART = 'a+'\nother = 1\nWHOLE = compile(PART)\nWHOLE.match(line)", "\n", -1);
     g_autoptr(GPtrArray) definitions = g_ptr_array_new_with_free_func(g_free);
@@ -178,6 +220,8 @@ int main(int argc, char **argv) {
     g_test_add_func("/source-loops/shapes", test_shapes);
     g_test_add_func("/source-loops/the-same-call-for-each-item", test_the_same_call_for_each_item);
     g_test_add_func("/source-loops/calls-that-may-differ", test_calls_that_may_differ);
+    g_test_add_func("/source-loops/constant-work", test_constant_work);
+    g_test_add_func("/source-loops/work-that-may-change", test_work_that_may_change);
     g_test_add_func("/source-loops/definitions-of-definitions", test_definitions_of_definitions);
     return g_test_run();
 }

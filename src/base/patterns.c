@@ -11,3 +11,10 @@ bool text_matches(const char *text, const char *pattern) {
         g_hash_table_insert(compiled, g_strdup(pattern), regex);
     return regex && g_regex_match(regex, text, 0, NULL);
 }
+
+/* A shell's variable stands in quotes. */
+char *without_strings(const char *text) {
+    g_autoptr(GRegex) quoted =
+        g_regex_new("\"\\$[^\"\\n]*\"(*SKIP)(*FAIL)|\"[^\"\\n]*\"|'[^'\\n]*'", G_REGEX_RAW, 0, NULL);
+    return g_regex_replace_literal(quoted, text, -1, 0, "\"\"", 0, NULL);
+}

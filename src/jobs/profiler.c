@@ -53,8 +53,8 @@ static void take_sample(void *context, const Sample *sample, const StackWalk *wa
     if (profiler->windows && sample->extras)
         window_sampler_allow_stops(profiler->windows, sample->thread->tid, thread_poll(sample->thread)->status.layout);
     aggregator->whole_stacks += walk->whole && sample->kind <= SAMPLE_KERNEL;
-    const InstructionStats *stats =
-        aggregate_sample(aggregator, sample, aggregator_stack_in(aggregator, process, walk->frames, walk->depth));
+    const InstructionStats *stats = aggregate_sample(
+        aggregator, sample, &walk->variables, aggregator_stack_in(aggregator, process, walk->frames, walk->depth));
     if (sample->kind <= SAMPLE_KERNEL) process_tally_sampled(profiler->processes, process);
     if (sample->kind > SAMPLE_KERNEL || is_interpreted(process)) return;
     /* A runtime that stops all its threads for each collection waits for whichever a replay has displaced. */

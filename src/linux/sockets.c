@@ -49,10 +49,30 @@ const char *tcp_state_name(int state) {
     return state > 0 && state < (int)G_N_ELEMENTS(names) ? names[state] : NULL;
 }
 
-uint64_t tcp_socket_inode(pid_t tid, int descriptor) {
+static uint64_t socket_inode(pid_t tid, int descriptor) {
     g_autofree char *link = sysroot_read_link("/proc/%d/fd/%d", tid, descriptor);
     uint64_t inode;
-    if (!link || sscanf(link, "socket:[%" SCNu64, &inode) != 1) return 0;
+    return link && sscanf(link, "socket:[%" SCNu64, &inode) == 1 ? inode : 0;
+}
+
+/* A row has the flags, of which only __SO_ACCEPTCON is shown, and then the type, the state and the inode. */
+bool unix_socket_listens(pid_t tid, const GArray *descriptors) {
+    g_autoptr(GHashTable) inodes = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < descriptors->len; i++) {
+        const uint64_t inode = socket_inode(tid, g_array_index(descriptors, int, i));
+        if (inode) g_hash_table_add(inodes, (void *)inode);
+    }
+    g_autofree char *table = g_hash_table_size(inodes) ? sysroot_read("/proc/%d/net/unix", tid) : NULL;
+    uint64_t inode = 0;
+    for (const char *at = table; at && (at = strstr(at, " 00010000 ")); at++)
+        if (sscanf(at, "%*x %*x %*x %" SCNu64, &inode) == 1 && g_hash_table_contains(inodes, (void *)inode))
+            return true;
+    return false;
+}
+
+uint64_t tcp_socket_inode(pid_t tid, int descriptor) {
+    const uint64_t inode = socket_inode(tid, descriptor);
+    if (!inode) return 0;
     g_autofree char *path = sysroot_path("/proc/%d/fd/%d", tid, descriptor);
     char protocol[32] = "";
     getxattr(path, "system.sockprotoname", protocol, sizeof protocol - 1);

@@ -1,4 +1,4 @@
-/* A process's TCP sockets, from /proc. */
+/* A process's sockets, from /proc. */
 #pragma once
 
 #include "base/base.h"
@@ -20,3 +20,6 @@ const char *tcp_state_name(int state);
 
 /* The inode of the TCP socket that a descriptor is open on, or 0. */
 uint64_t tcp_socket_inode(pid_t tid, int descriptor);
+
+/* Whether any of these descriptors is open on a Unix socket that listens. */
+bool unix_socket_listens(pid_t tid, const GArray *descriptors);

@@ -15,8 +15,8 @@ SCHEMA(hot_path_schema, HotPath, MAYBE(HotPath, share), FIELD(HotPath, under), O
        FIELD(HotPath, target), FIELD(HotPath, state), LIST(HotPath, callees, callee_schema, FEW),
        LIST(HotPath, through, callee_schema, FEW), OPTIONAL(HotPath, loop, source_loop_schema),
        OPTIONAL(HotPath, root, place_schema), FIELD(HotPath, definitions, FEW), RECORD(HotPath, growth, trends_schema),
-       FIELD(HotPath, same_call), OPTIONAL(HotPath, same_call_at, place_schema), FIELD(HotPath, alone_s),
-       FIELD(HotPath, twin_s), FIELD(HotPath, on_worker));
+       FIELD(HotPath, same_call), OPTIONAL(HotPath, same_call_at, place_schema), FIELD(HotPath, same_result),
+       FIELD(HotPath, alone_s), FIELD(HotPath, twin_s), FIELD(HotPath, on_worker));
 
 SCHEMA(process_use_schema, ProcessUse, REQUIRED(ProcessUse, command), FIELD(ProcessUse, count),
        FIELD(ProcessUse, cpu_s), MAYBE(ProcessUse, elapsed_s), FIELD(ProcessUse, pipe_s), FIELD(ProcessUse, executed));

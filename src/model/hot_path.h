@@ -49,6 +49,7 @@ typedef struct {
     Trends growth;
     char *same_call; /* a call that leads here, which a loop over items makes with the same arguments each time */
     Place *same_call_at;
+    bool same_result; /* and all that it reads is set up once, so it may also be in a function that such a loop calls */
 
     double alone_s; /* while no other thread worked */
     double twin_s;  /* while another ran the same code */

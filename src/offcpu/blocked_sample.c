@@ -15,7 +15,19 @@
 #include <sys/stat.h>
 #include <sys/syscall.h>
 
-enum { MOST_DESCRIPTORS = 32, FRAMES_WITH_ROLES = 8, STACK_BYTES = 32768 };
+#define POLL_TRUSTED_S 0.25
+
+enum { MOST_DESCRIPTORS = 32, FEW_DESCRIPTORS = 4, FRAMES_WITH_ROLES = 8, STACK_BYTES = 32768 };
+
+/* Each descriptor takes several system calls to describe, and an event loop waits on much the same ones again and
+ * again. */
+typedef struct {
+    uint64_t pc, first_argument;
+    double time_s;
+    Wait wait;
+} KnownPoll;
+
+static const StateKind known_poll_kind = {sizeof(KnownPoll)};
 
 /* A path may also be a named pipe's or a device's. An open that waits for the other end of one can be interrupted,
  * which an open that waits for a disk cannot. */
@@ -121,6 +133,7 @@ static const char *name_of_child(const Process *process) {
 /* A loop that waits on Unix sockets is taken to be a server's too. */
 static bool waits_for_work(const Wait *wait, Connections *connections, const Thread *thread,
                            const GArray *descriptors) {
+    if (wait->kind == WAIT_EVENTS) return unix_socket_listens(thread->tid, descriptors);
     if (!wait->call || wait->kind != WAIT_SOCKET || strstr(wait->call, "send") || strstr(wait->call, "write"))
         return false;
     bool has_tcp = false;
@@ -132,15 +145,27 @@ static bool waits_for_work(const Wait *wait, Connections *connections, const Thr
     return g_str_has_prefix(wait->call, "accept") || (!has_tcp && g_str_has_prefix(wait->call, "epoll"));
 }
 
+static void describe_descriptors(Wait *wait, Connections *connections, Thread *thread, const Call *call,
+                                 const TaskCall *blocked) {
+    KnownPoll *known = thread_state(thread, &known_poll_kind);
+    if (known->pc == blocked->pc && known->first_argument == blocked->arguments[0] &&
+        now_s() - known->time_s < POLL_TRUSTED_S) {
+        *wait = known->wait;
+        return;
+    }
+    g_autoptr(GArray) descriptors = descriptors_of(call, thread->tid, blocked->arguments);
+    if (!name_peer(wait, connections, thread, descriptors) && wait->kind == WAIT_EVENTS)
+        name_polled(wait, call, thread->tid, descriptors);
+    wait->for_work = waits_for_work(wait, connections, thread, descriptors);
+    if (descriptors->len > FEW_DESCRIPTORS) *known = (KnownPoll){blocked->pc, blocked->arguments[0], now_s(), *wait};
+}
+
 static void describe(Wait *wait, const BlockedSampler *sampler, Thread *thread, const TaskCall *blocked, char state,
                      const StackWalk *walk) {
     const Call call =
         call_describe(thread, blocked->number, blocked->arguments, roles_of(sampler, thread, blocked, walk));
     *wait = (Wait){call.name, call.target, .kind = kind_of(&call, thread->tid, state)};
-    g_autoptr(GArray) descriptors = descriptors_of(&call, thread->tid, blocked->arguments);
-    if (!name_peer(wait, sampler->connections, thread, descriptors) && wait->kind == WAIT_EVENTS)
-        name_polled(wait, &call, thread->tid, descriptors);
-    wait->for_work = waits_for_work(wait, sampler->connections, thread, descriptors);
+    describe_descriptors(wait, sampler->connections, thread, &call, blocked);
     if (wait->kind == WAIT_CHILD && blocked->number != SYS_futex) wait->target = name_of_child(thread->process);
     if (walk->lock == LOCK_AWAITED)
         *wait = (Wait){call.name, g_intern_static_string(INTERPRETER_LOCK), .kind = WAIT_LOCK};

@@ -60,18 +60,19 @@ static void note_file_size(Activity *activity) {
         activity->file_bytes = (double)file.stx_size;
 }
 
-static void note_sample(Aggregator *aggregator, const Sample *sample, Stack *stack) {
+static void note_sample(Aggregator *aggregator, const Sample *sample, const Registers *variables, Stack *stack) {
     const Thread *thread = sample->thread;
     stack->on_worker |= thread->tid != thread->process->pid || stack->roles & ROLE_OPENMP;
     company_note(&aggregator->company, &(Worker){thread->tid, sample->cpu, sample->time_s, stack}, stack,
                  sample->seconds);
     if (stack->roles & ROLE_RUNTIME) return;
     LoggedSample logged = {aggregator->logged_s += sample->seconds, stack};
-    if (sample->kind == SAMPLE_USER) logged.registers = sample->registers;
+    if (sample->kind == SAMPLE_USER) logged.registers = variables->known ? *variables : sample->registers;
     sample_log_add(&aggregator->log, &logged);
 }
 
-InstructionStats *aggregate_sample(Aggregator *aggregator, const Sample *sample, Stack *stack) {
+InstructionStats *aggregate_sample(Aggregator *aggregator, const Sample *sample, const Registers *variables,
+                                   Stack *stack) {
     if (!stack) {
         aggregator->unfocused_s += sample->seconds;
         aggregator->unfocused_sightings += sample->kind == SAMPLE_FAULT;
@@ -81,9 +82,9 @@ InstructionStats *aggregate_sample(Aggregator *aggregator, const Sample *sample,
         add_entry(aggregator, &(KernelEntry){ACTIVITY_FAULTING, .bytes = NAN, .is_sighting = true}, stack, 1);
     if (sample->kind == SAMPLE_BRIEF) aggregate_brief(aggregator, stack, sample->seconds);
     if (sample->kind > SAMPLE_KERNEL) return NULL;
-    note_sample(aggregator, sample, stack);
+    note_sample(aggregator, sample, variables, stack);
     KernelEntry entry;
-    const bool entered = kernel_entry_find(sample, stack->roles, aggregator->call_numbers, &entry);
+    const bool entered = kernel_entry_find(sample, stack->roles, stack->call_number, &entry);
     const SampleGroup group = {1,
                                sample->seconds,
                                sample->kind == SAMPLE_KERNEL,
@@ -99,10 +100,8 @@ InstructionStats *aggregate_sample(Aggregator *aggregator, const Sample *sample,
 
 void aggregate_replayed_call(Aggregator *aggregator, Thread *thread, const Registers *registers, Stack *stack) {
     const int64_t number = registers_call_number(registers->general);
-    const CodeAddress code = space_code(thread->process->space, registers->pc);
-    if (number >= 0)
-        g_hash_table_insert(aggregator->call_numbers, g_memdup2(&code, sizeof code), GINT_TO_POINTER(number + 1));
     if (!stack) return;
-    const KernelEntry entry = kernel_entry_of_call(thread, number, registers, stack->roles);
+    if (stack->call_number < 0) stack->call_number = number;
+    const KernelEntry entry = kernel_entry_of_call(thread, stack->call_number, registers, stack->roles);
     add_entry(aggregator, &entry, stack, 1);
 }

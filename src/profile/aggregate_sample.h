@@ -20,9 +20,10 @@ bool aggregate_time(Aggregator *aggregator, Stack *stack, const SampleGroup *gro
 /* For the time of a process that was too brief to sample. */
 void aggregate_brief(Aggregator *aggregator, Stack *stack, double seconds);
 
-/* `stack` is NULL for one that is outside the focus. Returns the sample's instruction if it is of the program's own
- * code. */
-InstructionStats *aggregate_sample(Aggregator *aggregator, const Sample *sample, Stack *stack);
+/* `variables` are as in a StackWalk. `stack` is NULL for one that is outside the focus. Returns the sample's
+ * instruction if it is of the program's own code. */
+InstructionStats *aggregate_sample(Aggregator *aggregator, const Sample *sample, const Registers *variables,
+                                   Stack *stack);
 
 /* Notes a system call at which a replay ended. The registers are as just after its instruction. */
 void aggregate_replayed_call(Aggregator *aggregator, Thread *thread, const Registers *registers, Stack *stack);

@@ -1,10 +1,12 @@
 #include "profile/aggregator.h"
 
+#include "linux/syscalls.h"
+
 #include <string.h>
 
 #define MAX_STACK_BYTES (32 * MIB)
 
-enum { MAX_ACTIVITIES = 40000, DEEPEST = 1024, DEPTH_WHEN_FULL = 8 };
+enum { MAX_ACTIVITIES = 40000, DEEPEST = 1024, DEPTH_WHEN_FULL = 8, MOST_WRAPPERS = 5 };
 
 static guint stack_hash(const void *item) {
     const Stack *stack = item;
@@ -37,13 +39,12 @@ void aggregator_init(Aggregator *aggregator, const char *focus) {
                                .stacks = g_hash_table_new_full(stack_hash, stack_equal, g_free, NULL),
                                .activities = g_hash_table_new_full(activity_hash, activity_equal, g_free, NULL),
                                .roles = role_cache_create(focus),
-                               .call_numbers = g_hash_table_new_full(code_hash, code_equal, g_free, NULL),
                                .threads = g_hash_table_new_full(NULL, NULL, NULL, thread_use_schema.destroy)};
 }
 
 void aggregator_deinit(Aggregator *aggregator) {
     GHashTable *const tables[] = {aggregator->instructions, aggregator->stacks, aggregator->activities,
-                                  aggregator->call_numbers, aggregator->threads};
+                                  aggregator->threads};
     for (size_t i = 0; i < G_N_ELEMENTS(tables); i++) g_hash_table_unref(tables[i]);
     sample_log_clear(&aggregator->log);
     role_cache_destroy(aggregator->roles);
@@ -71,6 +72,20 @@ static void read_roles(Aggregator *aggregator, Stack *stack) {
     stack->frames[0].offset = function.start;
 }
 
+/* Go makes all its calls from one instruction, through functions that are named after them. */
+static int64_t call_number_of(const Stack *stack) {
+    static const char prefix[] = "syscall.";
+    for (size_t i = 1; i < MIN(stack->depth, MOST_WRAPPERS); i++) {
+        Symbol function;
+        if (!stack->frames[i].module || !module_function(stack->frames[i].module, stack->frames[i].offset, &function) ||
+            !function.name || !g_str_has_prefix(function.name, prefix))
+            continue;
+        const int64_t number = syscall_number(function.name + strlen(prefix));
+        if (number >= 0) return number;
+    }
+    return UNKNOWN;
+}
+
 Stack *aggregator_stack(Aggregator *aggregator, const char *command, const CodeAddress *frames, size_t depth) {
     depth = MIN(depth, DEEPEST);
     Stack *stack = g_alloca0(sizeof *stack + depth * sizeof *frames);
@@ -85,6 +100,7 @@ Stack *aggregator_stack(Aggregator *aggregator, const char *command, const CodeA
         known = g_hash_table_lookup(aggregator->stacks, stack);
     }
     if (known) return known;
+    stack->call_number = call_number_of(stack);
     const size_t size = sizeof *stack + stack->depth * sizeof(CodeAddress);
     aggregator->stack_bytes += size;
     g_hash_table_add(aggregator->stacks, known = g_memdup2(stack, size));

@@ -21,6 +21,7 @@ struct Stack {
     bool by_main, from_server; /* that is the main thread; it was over TCP */
     bool on_worker;
     unsigned roles;
+    int64_t call_number; /* of the system call that it ends in, where its code does not say; or UNKNOWN */
     const char *entry;   /* the outermost of the allocator's or the lock's functions */
     const char *command; /* the name of its process; interned */
     size_t depth;        /* 0 for a brief process that no script started */
@@ -51,8 +52,7 @@ typedef struct {
     bool serial;                                    /* one thread is running */
     GHashTable *instructions, *stacks, *activities; /* sets */
     RoleCache *roles;
-    GHashTable *call_numbers; /* by the CodeAddress after a system call whose code does not show it */
-    GHashTable *threads;      /* ThreadUse, by id */
+    GHashTable *threads; /* ThreadUse, by id */
     size_t stack_bytes;
     int64_t samples, whole_stacks;
     double user_s, kernel_s; /* that samples stand for */

@@ -203,11 +203,14 @@ static void look(Collector *collector) {
 }
 
 /* A runtime whose frames are on the heap can be read only while its thread stands still. Without ptrace, that is while
- * cpuwhy has its CPU. */
+ * cpuwhy has its CPU. With ptrace, a thread that takes turns with another program would be found asleep whenever cpuwhy
+ * had taken that one's CPU. */
 static void choose_cpu(Collector *collector) {
     if (pacer_is_crowded(&collector->pacer)) observer_hurry(&collector->observer);
     if (collector->sampler->wants_still)
         observer_join(&collector->observer, collector->still_cpu);
+    else if (!collector->sampler->sends_records && pacer_is_switching(&collector->pacer))
+        observer_join_any(&collector->observer, collector->program);
     else
         observer_avoid(&collector->observer, collector->program);
 }

@@ -6,6 +6,7 @@
 
 #define MOSTLY 0.4           /* of a path's time, for one call to be named for all of it */
 #define LEAST_CALLEE 0.01    /* of a path's time */
+#define NOTABLE_PATH 0.05    /* of the largest */
 #define NOTABLE_COMMAND 0.02 /* of the CPU time */
 
 enum { MOST_PATHS = 40, PATHS_WITH_LOOPS = 16, MOST_CALLEES = 48, MANY_PROCESSES = 4 };
@@ -177,7 +178,9 @@ static void describe_all(GHashTable *paths, Run *run) {
         describe(path,
                  path->described = schema_append(path->is_role ? run->runtime_work : run->hot_paths, &hot_path_schema));
         if (path->heaviest && !path->label && run->hot_paths->len <= PATHS_WITH_LOOPS)
-            describe_loops(path->described, path->heaviest->stack);
+            describe_loops(path->described, path->heaviest->stack,
+                           path->totals.seconds > NOTABLE_PATH * ((const Path *)sorted->pdata[0])->totals.seconds &&
+                               run->hot_paths->len <= PATHS_WITH_GROWTH);
     }
 }
 

@@ -6,14 +6,13 @@
 
 enum { LOOK_BACK_BYTES = 48 };
 
-static bool follows_system_call(CodeAddress code, GHashTable *call_numbers, int64_t *number) {
+static bool follows_system_call(CodeAddress code, int64_t known_number, int64_t *number) {
     uint8_t before[LOOK_BACK_BYTES];
     if (!code.module || code.offset < sizeof before ||
         module_read(code.module, code.offset - sizeof before, before, sizeof before) != sizeof before ||
         !code_ends_in_system_call(before, sizeof before, number))
         return false;
-    const void *replayed = call_numbers ? g_hash_table_lookup(call_numbers, &code) : NULL;
-    if (replayed) *number = GPOINTER_TO_INT(replayed) - 1;
+    if (*number < 0) *number = known_number;
     return true;
 }
 
@@ -41,11 +40,11 @@ static bool accesses_memory(CodeAddress code) {
     return instruction_decode(bytes, count, &instruction) && instruction.access_count;
 }
 
-static bool find_in_kernel(const Sample *sample, CodeAddress code, unsigned roles, GHashTable *call_numbers,
+static bool find_in_kernel(const Sample *sample, CodeAddress code, unsigned roles, int64_t known_number,
                            KernelEntry *entry) {
     SystemCall call = sample->extras ? sample->extras->call : call_in(-1, &sample->registers);
     const bool faulted = call.number < 0 && registers_show_fault(&sample->registers);
-    if (!faulted && (call.number >= 0 || follows_system_call(code, call_numbers, &call.number)))
+    if (!faulted && (call.number >= 0 || follows_system_call(code, known_number, &call.number)))
         *entry = entry_of(sample->thread, &call, roles);
     else if (faulted || (!faults_mark_registers && accesses_memory(code))) /* or, rarely, an interrupt */
         *entry = (KernelEntry){ACTIVITY_FAULTING, .bytes = NAN};
@@ -58,11 +57,11 @@ static bool find_in_kernel(const Sample *sample, CodeAddress code, unsigned role
 }
 
 /* The kernel enters and leaves with interrupts off, so a timer that falls due then fires on the next instruction. */
-bool kernel_entry_find(const Sample *sample, unsigned roles, GHashTable *call_numbers, KernelEntry *entry) {
+bool kernel_entry_find(const Sample *sample, unsigned roles, int64_t known_number, KernelEntry *entry) {
     const CodeAddress code = space_code(sample->thread->process->space, sample->registers.pc);
-    if (sample->kind == SAMPLE_KERNEL) return find_in_kernel(sample, code, roles, call_numbers, entry);
+    if (sample->kind == SAMPLE_KERNEL) return find_in_kernel(sample, code, roles, known_number, entry);
     int64_t number = -1;
-    if (!follows_system_call(code, call_numbers, &number)) return false;
+    if (!follows_system_call(code, known_number, &number)) return false;
     *entry = kernel_entry_of_call(sample->thread, number, &sample->registers, roles);
     return true;
 }

@@ -12,8 +12,8 @@ typedef struct {
 } KernelEntry;
 
 /* For a live thread. False for the program's own code, and for an interrupt, which is not its doing. `roles` are those
- * of the stack. `call_numbers` is as in an Aggregator, or NULL. */
-bool kernel_entry_find(const Sample *sample, unsigned roles, GHashTable *call_numbers, KernelEntry *entry);
+ * of the stack. `known_number` is the call that it is known to make, or UNKNOWN. */
+bool kernel_entry_find(const Sample *sample, unsigned roles, int64_t known_number, KernelEntry *entry);
 
 /* The registers are as just after the call's instruction. */
 KernelEntry kernel_entry_of_call(Thread *thread, int64_t number, const Registers *registers, unsigned roles);

@@ -42,6 +42,10 @@ void pacer_charge(Pacer *pacer, double seconds) {
         pacer->credit_s -= fmin(seconds, LONGEST_CHARGE_S) / (pacer->holding ? 1 : pacer->cpus);
 }
 
+bool pacer_is_switching(const Pacer *pacer) {
+    return pacer->switches_per_s > SWITCHES_A_CPU_WHEN_SLOW && !pacer_has_spare_cpu(pacer) && !pacer_is_crowded(pacer);
+}
+
 bool pacer_has_spare_cpu(const Pacer *pacer) {
     const double needed =
         pacer->running + (pacer->switches_per_s > FREQUENT_SWITCHES ? 1 : 0); /* others are about to wake */

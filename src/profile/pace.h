@@ -35,6 +35,9 @@ void pacer_update(Pacer *pacer, const Concurrency *concurrency, Sampler *sampler
 /* Whether cpuwhy's own work takes nothing from the program. */
 bool pacer_has_spare_cpu(const Pacer *pacer);
 
+/* Its threads block thousands of times a second, and leave no CPU spare. */
+bool pacer_is_switching(const Pacer *pacer);
+
 /* So many threads want a CPU that cpuwhy gets only a sliver of one. */
 bool pacer_is_crowded(const Pacer *pacer);
 

@@ -4,8 +4,10 @@
 #include "model/hot_path.h"
 #include "profile/aggregator.h"
 
-/* `stack` is the path's heaviest. */
-void describe_loops(HotPath *path, const Stack *stack);
+enum { PATHS_WITH_GROWTH = 6 };
+
+/* `stack` is the path's heaviest. Only a notable path is searched for constant work. */
+void describe_loops(HotPath *path, const Stack *stack, bool is_notable);
 
 /* After that, for all the paths. `owners` gives the HotPath of each Stack that has one. */
 void describe_growth(const GPtrArray *paths, const SampleLog *log, GHashTable *owners);

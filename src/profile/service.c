@@ -19,11 +19,22 @@ static bool is_idleness(const Activity *activity, StackReader *reader, const Pro
            activity->kind == ACTIVITY_ON_CHILD;
 }
 
+/* The waits between one request and the next can be too brief to see. */
+static bool is_unseen(const Activity *activity) {
+    return activity->kind == ACTIVITY_ON_OTHER && !activity->name;
+}
+
 void set_idleness_apart(Aggregator *aggregator, const Scales *scales, Profile *profile) {
     g_autoptr(StackReader) reader = stack_reader_create();
     profile->idle_s = 0;
+    double balance_s = 0;
     FOR_EACH_VALUE (Activity, activity, aggregator->activities) {
         activity->idle = is_idleness(activity, reader, profile);
+        if (activity->kind >= ACTIVITY_LOCKED_OUT && !is_unseen(activity))
+            balance_s += activity->idle ? activity->seconds : -activity->seconds;
+    }
+    FOR_EACH_VALUE (Activity, activity, aggregator->activities) {
+        activity->idle |= is_unseen(activity) && balance_s > 0;
         if (activity->idle) profile->idle_s += activity->seconds * activity_scale(activity, scales);
     }
     profile->blocked_s = fmax(profile->blocked_s - profile->idle_s, 0);

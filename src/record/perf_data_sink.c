@@ -169,7 +169,7 @@ static PerfBytes derive(const PerfDataSink *sink, const struct perf_event_attr *
     GByteArray *raw = g_byte_array_set_size(sink->scratch, 0);
     KernelEntry entry;
     if (!sample->thread || !sample->registers.known) return (PerfBytes){0};
-    if (sink->with_waits && kernel_entry_find(sample, roles_of(sink, sample, walk), NULL, &entry))
+    if (sink->with_waits && kernel_entry_find(sample, roles_of(sink, sample, walk), UNKNOWN, &entry))
         derived_put_entry(raw, &entry, sample->kind == SAMPLE_KERNEL);
     else if (wants_accesses(sink, attr) && !(sample->record && sample->record->misc & PERF_RECORD_MISC_EXACT_IP))
         derive_accesses(sink, sample, raw);

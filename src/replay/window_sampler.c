@@ -19,6 +19,8 @@
 #define SPARE_SHARE 0.5    /* of a CPU that it does not use */
 #define ALLOWED_FOR_S 0.03
 #define USUAL_QUEUED_SHARE 0.05 /* as when the profiler holds a thread to read its frames */
+#define MOST_IN_KERNEL 0.5      /* of a thread's time: with more, nearly every window meets a system call */
+#define SETTLED_S 0.05          /* of CPU time, by when that share means something */
 #define HAND_OVERS_S 0.0001
 #define LONGEST_REPLAY_S 1.0 /* generous, or on a busy machine only the windows with few instructions would count */
 #define MOST_INSTRUCTIONS_PER_S 40e9
@@ -144,6 +146,7 @@ static Choice choose_thread(WindowSampler *sampler) {
         if (!task_status(tid, tid, &status) || status.state != 'R') continue;
         cpus_remove(&choice.spare, status.cpu);
         choice.running++;
+        if (status.kernel_s > fmax(MOST_IN_KERNEL * (status.user_s + status.kernel_s), SETTLED_S)) continue;
         if (sampler->stops.tracer.pid ? !is_allowed(sampler, tid, &status) : g_random_int_range(0, choice.running))
             continue;
         choice.tid = tid;

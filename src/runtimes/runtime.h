@@ -51,6 +51,8 @@ typedef struct {
     bool whole; /* it reaches the thread's first function */
     ThreadRole role;
     InterpreterLock lock;
+    Registers
+        variables; /* an interpreter's, if any are known: its innermost function's numbers, in place of registers */
 } StackWalk;
 
 /* Passes over an address of 0, and whatever does not fit. */

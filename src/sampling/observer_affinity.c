@@ -1,5 +1,7 @@
 #include "sampling/observer_affinity.h"
 
+#include "process/thread_scan.h"
+
 #include <sched.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
@@ -56,6 +58,13 @@ void observer_join(ObserverAffinity *observer, int cpu) {
     Cpus only = {0};
     cpus_add(&only, cpu);
     if (cpus_has(&observer->allowed, cpu)) move_to(observer, &only);
+}
+
+void observer_join_any(ObserverAffinity *observer, const Program *program) {
+    int cpu = -1, count = 0;
+    FOR_EACH_VALUE (Thread, thread, program->threads)
+        if (thread_poll(thread)->moved && !g_random_int_range(0, ++count)) cpu = thread->cpu;
+    if (count) observer_join(observer, cpu);
 }
 
 void observer_hurry(ObserverAffinity *observer) {

@@ -23,6 +23,9 @@ void observer_avoid(ObserverAffinity *observer, const Program *program);
 /* Moves to just this one, if it is allowed. */
 void observer_join(ObserverAffinity *observer, int cpu);
 
+/* Moves to the CPU of a thread that the last scan found to have run, chosen at random. */
+void observer_join_any(ObserverAffinity *observer, const Program *program);
+
 /* Among hundreds of busy threads cpuwhy's fair share of a CPU is too little to keep up. This asks for more, which only
  * a privileged user is given. */
 void observer_hurry(ObserverAffinity *observer);

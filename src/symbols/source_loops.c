@@ -40,8 +40,7 @@ char *code_on_line(char *const *lines, int line) {
     return without_comment(exists(lines, line) ? lines[line - 1] : "");
 }
 
-/* -1 for a line with no code, or only a brace, which may stand anywhere. */
-static int indentation(const char *line) {
+int line_indentation(const char *line) {
     g_autofree char *code = without_comment(line);
     int width = 0;
     for (; *line == ' ' || *line == '\t'; line++) width += *line == '\t' ? 4 : 1;
@@ -52,7 +51,7 @@ static bool starts_loop(const char *line) {
     g_autofree char *code = without_comment(line);
     return text_matches(code, "^[^\"']*\\b(for|while|until)\\b|^(\\S+: *)?(do|loop)\\b|\\bfor \\w[\\w, ()]* in \\S|"
                               "\\.(forEach|map|flatMap|filter|reduce|find|findIndex|some|every|for_each|any|position)"
-                              "\\(.*(=>|->|\\||function)");
+                              "\\(.*(=>|->|\\||function)|\\b(forEach|flatMap|reduce)\\(\\w");
 }
 
 static bool starts_function(const char *line) {
@@ -60,9 +59,9 @@ static bool starts_function(const char *line) {
 }
 
 int outer_loop(char *const *lines, int header) {
-    int indent = exists(lines, header) ? indentation(lines[header - 1]) : 0;
+    int indent = exists(lines, header) ? line_indentation(lines[header - 1]) : 0;
     for (int line = header - 1; indent > 0 && line > MAX(header - FARTHEST_HEADER, 0); line--) {
-        const int own = indentation(lines[line - 1]);
+        const int own = line_indentation(lines[line - 1]);
         if (own < 0 || own >= indent) continue;
         if (starts_function(lines[line - 1])) return 0;
         if (starts_loop(lines[line - 1])) return line;
@@ -77,9 +76,9 @@ int enclosing_loop(char *const *lines, int line) {
 
 char *loop_body(char *const *lines, int header) {
     GString *body = g_string_new(NULL);
-    const int indent = exists(lines, header) ? indentation(lines[header - 1]) : G_MAXINT;
+    const int indent = exists(lines, header) ? line_indentation(lines[header - 1]) : G_MAXINT;
     for (int i = header, count = 0; indent < G_MAXINT && lines[i] && count < MOST_BODY_LINES; i++) {
-        const int own = indentation(lines[i]);
+        const int own = line_indentation(lines[i]);
         if (own >= 0 && own <= indent) break;
         g_autofree char *code = without_comment(lines[i]);
         if (own >= 0 && strspn(code, "{}();") < strlen(code))
@@ -94,8 +93,7 @@ static int mentions(const char *text, const char *name) {
     return MAX((int)g_strv_length(parts) - 1, 0);
 }
 
-/* A loop that only repeats its body, as a benchmark's does, uses none of the names that its header declares. */
-static bool uses_its_item(const char *header, const char *text) {
+bool uses_its_item(const char *header, const char *text) {
     g_autoptr(GRegex) declaration = g_regex_new("\\bfor\\b(.*?)(?: in | of |:=| : | = )", G_REGEX_RAW, 0, NULL);
     g_autoptr(GMatchInfo) match = NULL;
     if (!g_regex_match(declaration, header, 0, &match)) return false;

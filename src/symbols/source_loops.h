@@ -12,6 +12,13 @@ int enclosing_loop(char *const *lines, int line);
 /* The same for the next loop out from one that starts at this line. */
 int outer_loop(char *const *lines, int header);
 
+/* -1 for a line with no code, or only a brace, which may stand anywhere. */
+int line_indentation(const char *line);
+
+/* A loop that only repeats its body, as a benchmark's does, uses none of the names that its header declares. `text` is
+ * the header and the body. */
+bool uses_its_item(const char *header, const char *text);
+
 /* The caller frees each. A body is its first few lines, one after another. */
 char *code_on_line(char *const *lines, int line);
 char *loop_body(char *const *lines, int header);

@@ -16,14 +16,11 @@ enum { MOST_SMALL_LINES = 8 };
     "strcase|mem)cmp\\(|\\b(Equal|EqualFold)\\("
 
 /* Each comparison then gives a result of its own, as in a table of edit distances. */
-#define STORES_COMPARISON "^[\\w.]+(\\[[^]]+\\])+ [-+]?= .*[=!]="
+#define STORES_COMPARISON \
+    "^[\\w.]+(\\[[^]]+\\])+ [-+]?= .*[=!]=|[=!]= [^?]+\\? -?\\d+ : -?\\d|\\d if [^=]+[=!]= .* else -?\\d"
 
-/* A shell's variable stands in quotes. */
-static char *without_strings(const char *text) {
-    g_autoptr(GRegex) quoted =
-        g_regex_new("\"\\$[^\"\\n]*\"(*SKIP)(*FAIL)|\"[^\"\\n]*\"|'[^'\\n]*'", G_REGEX_RAW, 0, NULL);
-    return g_regex_replace_literal(quoted, text, -1, 0, "\"\"", 0, NULL);
-}
+/* It tries one name or number after another, until one is free. */
+#define UNTIL_FREE "^(while|for)\\b(?! \\w[\\w, ()]* in ).*( in |\\.(has|contains\\w*|count|exists)\\()"
 
 static bool uses_outer_variable(const SourceLoop *loop) {
     g_autoptr(GRegex) declared = g_regex_new("\\bfor\\b[ (]*(?:[\\w:]+ )?"
@@ -53,7 +50,8 @@ LoopShape loop_shape(const HotPath *path) {
     const bool probes = text_matches(text, "^(\\w+) = \\(\\1 \\+ \\w+\\) [%&] ");
     return (LoopShape){.small = count_lines(loop->body) <= MOST_SMALL_LINES &&
                                 (probes || !text_matches(hashed ? text + strlen(header) : text, ARITHMETIC)),
-                       .seeks = text_matches(text, EQUALITY) && !text_matches(text, STORES_COMPARISON),
+                       .seeks = (text_matches(text, EQUALITY) && !text_matches(text, STORES_COMPARISON)) ||
+                                text_matches(header, UNTIL_FREE),
                        .orders = text_matches(text, "\\b(if|while)\\b.*\\S [<>]=? \\S|\\b(min|max)\\("),
                        .shifts = text_matches(text, "(\\w+)\\[[^]]+\\] = \\1\\[[^]]+\\]"),
                        .walks = text_matches(text, "(\\w+) = &?\\(?\\*?\\1\\)?(->|\\.)(?i:next|link|succ)"),

@@ -3,6 +3,7 @@
 
 #include "runtimes/cpython/code.h"
 #include "runtimes/cpython/threads.h"
+#include "runtimes/cpython/variables.h"
 #include "runtimes/cpython/weave.h"
 
 typedef struct {
@@ -151,6 +152,7 @@ static bool add_python_frames(Attached *attached, StackWalk *walk) {
     if (!awaits) walk->lock = thread.lock;
     if (thread.collecting && !awaits && (thread.lock == LOCK_HELD || !walk->blocked)) walk->role = THREAD_COLLECTING;
     weave(native, &attached->interpreter->stack, walk);
+    if (!walk->blocked) walk->variables = python_variables(&attached->python, attached->interpreter->stack.frames);
     return true;
 }
 

@@ -40,10 +40,11 @@ static size_t frame_bytes(const PythonLayout *layout) {
     return last / 8 * 8 + 8;
 }
 
-static PythonFrame decode(const PythonLayout *layout, const uint8_t *bytes) {
+static PythonFrame decode(const PythonLayout *layout, uint64_t address, const uint8_t *bytes) {
     enum { REFERENCE_TAGS = 3 };
     const int64_t index = int_in(bytes, layout->frame.instruction);
     return (PythonFrame){
+        .address = address,
         .code = word_in(bytes, layout->frame.code) & ~(uint64_t)REFERENCE_TAGS,
         .instruction = layout->frame.index_bytes ? (uint64_t)MAX(index, 0) * layout->frame.index_bytes
                                                  : word_in(bytes, layout->frame.instruction),
@@ -66,7 +67,7 @@ static void anchor_at_cframes(const PythonLayout *layout, uint64_t cframe, const
 static void add_frame(const PythonLayout *layout, uint64_t address, const uint8_t *bytes, PythonStack *stack) {
     PythonFrame *callee = stack->count ? &stack->frames[stack->count - 1] : NULL;
     if (layout->frame_style != FRAMES_ENTRY_FRAME || bytes[layout->frame.entry] < FIRST_ENTRY_OWNER) {
-        stack->frames[stack->count++] = decode(layout, bytes);
+        stack->frames[stack->count++] = decode(layout, address, bytes);
     } else if (callee && !callee->is_entry) {
         callee->is_entry = true;
         callee->anchor = address;

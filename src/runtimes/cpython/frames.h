@@ -6,7 +6,7 @@
 enum { MOST_PYTHON_FRAMES = 512 };
 
 typedef struct {
-    uint64_t code;
+    uint64_t address, code;
     uint64_t instruction;   /* a pointer into the bytecode, or before 3.11 an offset in it */
     uint32_t bytecode_copy; /* which one a free-threaded build runs */
     bool is_entry;          /* the outermost of those that one call of the evaluation loop runs */

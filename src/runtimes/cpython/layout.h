@@ -43,6 +43,7 @@ typedef struct {
     struct {
         uint32_t previous, code, instruction, entry, bytecode_copy;
         uint32_t index_bytes; /* `instruction` is an index in units of so many bytes; 0 for a pointer */
+        uint32_t locals;
     } frame;
     struct {
         uint32_t first_line, file, name, qualified_name, lines, bytecode, bytecode_copies;

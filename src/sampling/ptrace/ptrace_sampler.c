@@ -17,6 +17,7 @@
 #define YOUNG_S 0.004      /* of CPU time: a new program is still loading the libraries that it is judged by */
 #define YOUNG_FORK_S 0.025 /* and a new fork may be about to exec, or to ask to be traced */
 #define MAX_WEIGHT_S 1.0   /* more than this says that the thread was being left alone */
+#define OVERDUE_S 0.01
 #define REPORT_PATIENCE_S 2.0
 #define FAULT_S 2e-6 /* at most, for a small page */
 
@@ -148,6 +149,11 @@ static bool may_stop(PtraceSampler *sampler, Thread *thread) {
     return !reason;
 }
 
+/* One that blocks very often may seldom be found running by a scan. The tracer looks again before any stop. */
+static bool is_overdue(Thread *thread) {
+    return thread_poll(thread)->moved && uncounted_s(thread) > OVERDUE_S;
+}
+
 static int more_due_first(const void *a, const void *b) {
     return larger_first(uncounted_s(*(Thread *const *)a), uncounted_s(*(Thread *const *)b));
 }
@@ -164,7 +170,7 @@ static void ask_for_stops(PtraceSampler *sampler) {
         const Stopped *stopped = thread_state(thread, &stopped_kind);
         const bool is_awaited = stopped->asked_s && now_s() - stopped->asked_s < REPORT_PATIENCE_S;
         awaited += is_awaited;
-        if (thread->running && !is_awaited && !stopped->refused) g_ptr_array_add(due, thread);
+        if ((thread->running || is_overdue(thread)) && !is_awaited && !stopped->refused) g_ptr_array_add(due, thread);
     }
     sampler->crowded = due->len + awaited > RUNNING_A_CPU_WHEN_CROWDED * g_get_num_processors();
     g_ptr_array_sort(due, more_due_first);

@@ -12,6 +12,17 @@ extern const Rule quadratic_rule;
     ".*(?:\\.\\.\\.|\\*\\*?|(?:append|concat\\w*|stack|copyOf)\\([\\[(]?)\\1\\b)|"           \
     "\\((\\w+),[^()]*\\) *=>.*(?:\\.\\.\\.\\2\\b|\\2\\.concat)"
 
+/* A function returns its argument with one more item, and its caller's loop passes that back to it. */
+#define RETURNS_MORE "^return (?:[\\[{(] ?(?:\\.\\.\\.|\\*\\*?)\\w+,|\\w+ \\+ [\\[(]|\\w+\\.concat\\()"
+#define FEEDS_BACK "\\breduce\\(|\\b(\\w+) = [\\w.]+\\(\\1\\b"
+
+static bool rebuilds_itself(const HotPath *path) {
+    const SourceLoop *loop = path->loop;
+    return loop && (text_matches(path->where->text, REBUILDS_ITSELF) ||
+                    (loop->where && text_matches(path->where->text, RETURNS_MORE) &&
+                     text_matches(loop->where->text, FEEDS_BACK)));
+}
+
 static int signs_of(const Trends *growth) {
     const int scan = isnan(growth->scan) ? 0
                      : growth->scan > 1  ? 1
@@ -30,8 +41,7 @@ static bool judge_idiom(const Diagnosis *diagnosis G_GNUC_UNUSED, const HotPath 
     const char *needs = idiom_text(idiom, "needs");
     const bool has_source = path->where && path->where->text && !path->where->foreign;
     const bool grows = signs_of(&path->growth) >= (has_source && path->loop ? 1 : 2);
-    if (g_strcmp0(needs, "growth") == 0)
-        return has_source && (grows || (path->loop && text_matches(path->where->text, REBUILDS_ITSELF)));
+    if (g_strcmp0(needs, "growth") == 0) return has_source && (grows || rebuilds_itself(path));
     if (!grows && !path->loop) *confidence = CONFIDENCE_POSSIBLE;
     return has_source || idiom_text(idiom, "advice.");
 }
@@ -56,10 +66,17 @@ static bool judge_loop(const Diagnosis *diagnosis, const HotPath *path, Confiden
     return (shape.whole && shape.seeks) || (shape.triangular && (shape.orders || shape.shifts));
 }
 
+/* A mere suspicion gives way to what the compiler's own record shows. */
+static bool is_unoptimised(const Profile *profile) {
+    FOR_EACH (const ModuleUse, module, profile->modules)
+        if (module->unoptimised_s > profile->own_s / 2) return true;
+    return false;
+}
+
 static bool is_hand_written(const HotPath *path) {
     return path->loop && path->kernel_s + path->waiting_s < path->seconds / 2 &&
            (!path->under ||
-            text_matches(path->under, "(?i)cmp|compar|equal|__eq__|operator "
+            text_matches(path->under, "(?i)(dict|set)\\.__contains__|cmp|compar|equal|__eq__|operator "
                                       "?[=!<]|IC|\\.get$|getitem|next|iter|__[lg]t__|GetItem|GetAttr|cond_|expand"));
 }
 
@@ -72,6 +89,7 @@ static void attribute_run(Diagnosis *diagnosis) {
         if (!is_hand_written(path) && signs_of(&path->growth) >= 2 && !isnan(path->growth.beside))
             attribute_path(diagnosis, &quadratic_rule, path, path->seconds, confidence);
         if (!is_hand_written(path) || !judge_loop(diagnosis, path, &confidence)) continue;
+        if (confidence == CONFIDENCE_POSSIBLE && is_unoptimised(diagnosis->profile)) continue;
         FOR_EACH (const HotPath, other, paths)
             if (hot_paths_share_loop(other, path))
                 attribute_path(diagnosis, &quadratic_rule, other, other->seconds, confidence);

@@ -43,10 +43,15 @@ static bool only_computes(const HotPath *path) {
 static void attribute_run(Diagnosis *diagnosis) {
     attribute_idioms(diagnosis, &repeated_work_rule, NULL);
     FOR_EACH (const HotPath, path, diagnosis->run->hot_paths) {
-        Attribution *attribution =
-            path->same_call && path->same_call_at && only_computes(path)
-                ? attribute_path(diagnosis, &repeated_work_rule, path, path->seconds, CONFIDENCE_LIKELY)
-                : NULL;
+        double copying_s;
+        if (!path->same_call || !path->same_call_at) continue;
+        const bool computes = only_computes(path), is_constant = path->same_result &&
+                                                                 path->kernel_s + path->waiting_s < path->seconds / 2 &&
+                                                                 !idiom_of(path, "copying", &copying_s);
+        Attribution *attribution = computes || is_constant
+                                       ? attribute_path(diagnosis, &repeated_work_rule, path, path->seconds,
+                                                        computes ? CONFIDENCE_LIKELY : CONFIDENCE_POSSIBLE)
+                                       : NULL;
         if (attribution) attribution->where = path->same_call_at;
     }
     const ActivityUse *use = file_read_again(diagnosis);
@@ -63,8 +68,12 @@ static void explain(const Diagnosis *diagnosis, const Attribution *largest, Find
     if (largest->idiom) return explain_idiom(diagnosis, largest, finding);
     const ActivityUse *use = largest->activity;
     if (!use) {
-        texts_add(finding->evidence, "For each item it calls %s, and the loop changes none of the arguments.",
+        texts_add(finding->evidence,
+                  largest->path->same_result
+                      ? "For each item it works out %s, from values that this file sets only once."
+                      : "For each item it calls %s, and the loop changes none of the arguments.",
                   largest->path->same_call);
+        name_settling_test(largest, finding, "check that no other file changes them.");
         return advise_in_language(finding, "advice");
     }
     texts_add(finding->evidence, "It read %s, mostly from %s, which holds only %s.",

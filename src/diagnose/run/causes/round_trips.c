@@ -33,13 +33,44 @@ static bool streams(const Profile *profile) {
     return false;
 }
 
-/* The client is the one whose waits are for replies. */
-static const HotPath *client_of(const Run *run) {
-    const Profile *profile = run->profile;
-    const Place *waits_at = profile->reply_wait;
+static const HotPath *path_at(const Run *run, const Place *place) {
     FOR_EACH (const HotPath, path, run->hot_paths)
-        if (waits_at && place_equal(path->where, waits_at)) return path;
+        if (place && place_equal(path->where, place)) return path;
     return NULL;
+}
+
+static bool has_waited_for_replies(const Profile *profile) {
+    return profile->replies >= MANY_TRIPS && profile->reply_wait_s <= SLOWEST_TRIP_S * profile->replies;
+}
+
+static bool reads_after(const Run *run, const ActivityUse *send, const HotPath *sender) {
+    FOR_EACH (const ActivityUse, use, run->profile->activities) {
+        const HotPath *reader = activity_is_call(use, receives) ? path_at(run, use->where) : NULL;
+        if (reader && g_strcmp0(use->target, send->target) == 0 && hot_paths_share_loop(reader, sender) &&
+            reader->loop->where->line > sender->loop->where->line)
+            return true;
+    }
+    return false;
+}
+
+/* An event loop finds other work, or the reply is there already, so no thread blocks. The client is then known by its
+ * loop, which writes a little and reads the same socket, or awaits. */
+static const HotPath *unblocked_client_of(const Run *run) {
+    FOR_EACH (const ActivityUse, use, run->profile->activities) {
+        const HotPath *path = is_on_channel(use) && activity_is_call(use, sends) ? path_at(run, use->where) : NULL;
+        if (!path || !path->loop || !(run->profile->writes >= MANY_TRIPS && run->profile->reads >= MANY_TRIPS))
+            continue;
+        const bool awaits = text_matches(path->loop->body, "\\bawait\\b") &&
+                            !text_matches(path->loop->header, "\\bawait\\b|\\basync for\\b|^while [Tt(]*rue") &&
+                            run->profile->reads > run->profile->writes / 2;
+        if (awaits || reads_after(run, use, path)) return path;
+    }
+    return NULL;
+}
+
+static const HotPath *client_of(const Run *run) {
+    const HotPath *waiter = has_waited_for_replies(run->profile) ? path_at(run, run->profile->reply_wait) : NULL;
+    return waiter ?: unblocked_client_of(run);
 }
 
 /* A loop on the very line that waits, or one until enough has come, is over the parts of one reply. */
@@ -54,8 +85,7 @@ static const Place *line_for_each_item(const HotPath *client) {
 static void attribute_run(Diagnosis *diagnosis) {
     const Profile *profile = diagnosis->profile;
     const HotPath *client = client_of(diagnosis->run);
-    if (!client || profile->replies < MANY_TRIPS || profile->reply_wait_s > SLOWEST_TRIP_S * profile->replies ||
-        streams(profile) || channel_s_at(profile, NULL) < NOTABLE_PART * diagnosis->total_s ||
+    if (!client || streams(profile) || channel_s_at(profile, NULL) < NOTABLE_PART * diagnosis->total_s ||
         place_is_installed(client->where))
         return;
     FOR_EACH (const HotPath, path, diagnosis->run->hot_paths) {
@@ -73,9 +103,15 @@ static bool absorbs(const Attribution *other) {
 
 static void explain(const Diagnosis *diagnosis, const Attribution *largest G_GNUC_UNUSED, Finding *finding) {
     const Profile *profile = diagnosis->profile;
-    g_autofree char *label = place_label(profile->reply_wait);
-    texts_add(finding->evidence, "It waited for a reply at least %s times, for %s in all, at %s.",
-              format_rounded(profile->replies).text, format_seconds(profile->reply_wait_s).text, label);
+    g_autofree char *label = has_waited_for_replies(profile) ? place_label(profile->reply_wait) : NULL;
+    if (label)
+        texts_add(finding->evidence, "It waited for a reply at least %s times, for %s in all, at %s.",
+                  format_rounded(profile->replies).text, format_seconds(profile->reply_wait_s).text, label);
+    else
+        texts_add(finding->evidence,
+                  "Each time round the loop it sends a request and takes the reply. In all it made %s writes, of %s on "
+                  "average.",
+                  format_rounded(profile->writes).text, format_bytes(profile->written_bytes / profile->writes).text);
     advise_in_language(finding, "fix");
 }
 

@@ -9,16 +9,12 @@ static void attribution(Diagnosis *diagnosis) {
     attribute_activities(diagnosis, &syscalls_rule, ACTIVITY_CALLING);
 }
 
-static bool is_one_of(const ActivityUse *call, const char *const *names) {
-    return call->name && g_strv_contains(names, call->name);
-}
-
 static void advise_on(const ActivityUse *call, double bytes, Finding *finding) {
-    if (is_one_of(call, (const char *[]){"mmap", "munmap", "madvise", "brk", "mremap", "mprotect", NULL}))
+    if (activity_is_call(call, "mmap munmap madvise brk mremap mprotect"))
         advise(finding, "keep memory for reuse instead of mapping and unmapping it.");
-    else if (is_one_of(call, (const char *[]){"futex", "sched_yield", NULL}))
+    else if (activity_is_call(call, "futex sched_yield"))
         advise(finding, "hand work between threads in larger batches, so that they wake each other less often.");
-    else if (is_one_of(call, (const char *[]){"clone", "clone3", "fork", "vfork", "execve", NULL}))
+    else if (activity_is_call(call, "clone clone3 fork vfork execve"))
         advise(finding, "start fewer processes and threads: keep a pool, or do more in each.");
     else if (bytes < SMALL_BYTES)
         advise(finding, "buffer the data and move 64 KiB or more in each call; do not flush after each item.");
@@ -36,7 +32,11 @@ static void explain(const Diagnosis *diagnosis, const Attribution *largest, Find
     g_string_printf(text, "%s go to %s", format_seconds(call->seconds).text,
                     call->name ?: "calls that could not be named");
     if (call->target) g_string_append_printf(text, " on %s", call->target);
-    if (!isnan(call->bytes)) g_string_append_printf(text, ", for %s at a time", format_bytes(call->bytes).text);
+    /* A read's argument is the room that it has, and it may bring far less. */
+    const bool brings_less = activity_is_call(call, "read pread64 recvfrom") && profile->reads >= 100 &&
+                             profile->read_bytes / profile->reads < call->bytes / 2;
+    if (!isnan(call->bytes) && !brings_less)
+        g_string_append_printf(text, ", for %s at a time", format_bytes(call->bytes).text);
     texts_add(finding->evidence, "%s.", text->str);
     const double transfers = profile->reads + profile->writes,
                  average = (profile->read_bytes + profile->written_bytes) / transfers;
@@ -44,7 +44,7 @@ static void explain(const Diagnosis *diagnosis, const Attribution *largest, Find
         texts_add(finding->evidence, "In all it made %s calls to read and %s to write, moving %s in each on average.",
                   format_rounded(profile->reads).text, format_rounded(profile->writes).text,
                   format_bytes(average).text);
-    advise_on(call, call->name || transfers < 100 ? call->bytes : average, finding);
+    advise_on(call, !brings_less && (call->name || transfers < 100) ? call->bytes : average, finding);
 }
 
 const Rule syscalls_rule = {.cause = "syscalls", .attribute_run = attribution, .explain = explain};
