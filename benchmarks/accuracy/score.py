@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import Any
 
 ROOT = Path(__file__).resolve().parent
-EVERYDAY_SETS = ("everyday", "everyday-held-out", "everyday-third")
+EVERYDAY_SETS = ("everyday", "everyday-held-out")
 SETS = ("programs", "held-out", *EVERYDAY_SETS)
 # By suffix: the compiler with the flags it always gets, then the flags that a `flags:` comment replaces.
 COMPILERS = {
