@@ -80,7 +80,7 @@ def main() -> int:
     parser.add_argument("programs", nargs="*", default=list(PROGRAMS), help=f"some of: {' '.join(PROGRAMS)}")
     parser.add_argument("--runs", type=int, default=1, help="of each program")
     parser.add_argument("--keep", type=Path, help="a directory in which the inputs and Cachegrind's counts are kept")
-    options = parser.parse_args()
+    options = parser.parse_intermixed_args()
     if unknown := set(options.programs) - set(PROGRAMS):
         parser.error(f"no such program: {' '.join(sorted(unknown))}")
     PROGRAMS["cc1"][0] = subprocess.check_output(["gcc", "-print-prog-name=cc1"], text=True).strip()
