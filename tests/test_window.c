@@ -71,7 +71,11 @@ static void note_change(void *fixture, uint64_t page) {
 static WindowVerdict replay(Fixture *fixture, bool same_code, Executed *executed) {
     const WindowReplay replay = {
         {read_target, fixture}, same_code, 100 * STEPS, INFINITY, &(int){0}, INFINITY, note_change};
-    return window_replay(fixture->window, fixture->runner, &replay, executed);
+    g_autoptr(VerifiedWindow) verified = g_new0(VerifiedWindow, 1);
+    const WindowVerdict verdict = window_replay(fixture->window, fixture->runner, &replay, verified);
+    g_assert_cmpint(verified->pages != NULL, ==, verdict == WINDOW_VERIFIED);
+    *executed = verified->executed;
+    return verdict;
 }
 
 static void test_counts_are_exact(Fixture *fixture, const void *data G_GNUC_UNUSED) {

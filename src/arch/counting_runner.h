@@ -2,6 +2,7 @@
  * is some fifty times as fast as a Stepper. */
 #pragma once
 
+#include "arch/instruction.h"
 #include "arch/sandbox.h"
 
 typedef struct CountingRunner CountingRunner;
@@ -9,6 +10,16 @@ typedef struct CountingRunner CountingRunner;
 typedef struct {
     double instructions, branches, loads, stores, system_calls;
 } Executed;
+
+static inline void executed_add(Executed *executed, const Instruction *instruction, double times) {
+    executed->instructions += times;
+    if (instruction->operation >= OP_BRANCH && instruction->operation <= OP_RETURN) executed->branches += times;
+    if (instruction->operation == OP_SYSTEM_CALL) executed->system_calls += times;
+    for (int i = 0; i < instruction->access_count; i++) {
+        if (instruction->accesses[i].loads) executed->loads += times;
+        if (instruction->accesses[i].stores) executed->stores += times;
+    }
+}
 
 typedef enum {
     RUNNER_AT_GOAL, /* the pc, the general registers and the required words are the goal's */
@@ -30,7 +41,10 @@ void counting_runner_destroy(CountingRunner *runner);
 Sandbox *counting_runner_sandbox(CountingRunner *runner);
 
 bool counting_runner_start(CountingRunner *runner, const RunnerJob *job);
-RunnerStop counting_runner_resume(CountingRunner *runner, const MemorySource *memory);
+
+/* What a `read` brings is taken from `memory_at_goal`. */
+RunnerStop counting_runner_resume(CountingRunner *runner, const MemorySource *memory,
+                                  const MemorySource *memory_at_goal);
 
 /* Makes a word of memory part of the goal. Only the last few are remembered. */
 void counting_runner_require(CountingRunner *runner, uint64_t address, uint64_t value);

@@ -35,7 +35,7 @@ static const Option options[] = {
     {"td-level", 0, "N", option_positive, REQUEST(topdown_level), "top-down to this level; past 2 it needs --tables"},
     {"tables", 0, "DIR", option_text, REQUEST(tables), "add the events and metrics of a vendor's JSON tables"},
     {"estimate", 0, NULL, option_flag, REQUEST(estimate),
-     "with no counters: estimate instructions and IPC from replays, in the same run"},
+     "with no counters: estimate instructions and IPC from replays, with -e, -x and -j too"},
     {"simulate", 0, NULL, option_flag, REQUEST(simulate),
      "with no counters: run the command again under Cachegrind, for IPC and misses"},
     {"null", 'n', NULL, option_flag, REQUEST(no_events), "count nothing by default, and only time the command"},
@@ -92,8 +92,7 @@ static const char *conflict_in(const Settings *settings) {
     if (request->simulate &&
         (cpus || tasks || request->no_inherit || request->interval_ms || request->delay_ms || request->timeout_ms))
         return "--simulate covers one whole command, so it cannot go with -p, -t, -a, -C, -G, -i, -I, -D or --timeout";
-    if (request->estimate && (cpus || tasks || reruns || request->simulate || request->no_inherit ||
-                              request->interval_ms || request->delay_ms || request->timeout_ms))
+    if (request->estimate && !stat_can_estimate(request))
         return "--estimate covers one whole run of a command, so it cannot go with -p, -t, -a, -C, -G, -i, -I, -D, -r, "
                "--timeout, --no-multiplex or --simulate";
     if (settings->each_run && (request->repeats < 2 || settings->separator || settings->json_rows))
@@ -120,6 +119,8 @@ static void complete(Settings *settings) {
                          : settings->by_thread ? BY_THREAD
                                                : BY_NOTHING;
     request->privilege = settings->all_user ? "u" : settings->all_kernel ? "k" : NULL;
+    request->estimate |= !for_scripts(settings) && !request->events && !request->metrics && !request->no_events &&
+                         !settings->all_kernel && stat_can_estimate(request);
     if (settings->plain_numbers) units_stop_grouping();
     if (settings->topdown && !request->topdown_level) request->topdown_level = 2;
     if (g_strcmp0(settings->separator, "\\t") == 0) settings->separator = "\t";

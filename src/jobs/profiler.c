@@ -150,6 +150,13 @@ static void load_kernel_locks_if_due(Profiler *profiler, const CollectorStatus *
     profiler->knows_kernel_locks = true;
 }
 
+static void pass_on_window(Profiler *profiler) {
+    g_autoptr(VerifiedWindow) window = profiler->windows ? window_sampler_take(profiler->windows) : NULL;
+    const Thread *thread = window ? program_find_thread(&profiler->program, window->tid) : NULL;
+    if (thread)
+        replay_scheduler_offer_window(profiler->scheduler, g_steal_pointer(&window), is_interpreted(thread->process));
+}
+
 void profiler_work(Profiler *profiler, double most_s) {
     collector_work(profiler->collector);
     if (profiler->started) {
@@ -163,6 +170,7 @@ void profiler_work(Profiler *profiler, double most_s) {
                                              pacer->attached,
                                              pacer_is_crowded(pacer) && getpriority(PRIO_PROCESS, 0) > PRIO_MIN &&
                                                  now_s() - pacer->start_s < STARVED_PATIENCE_S};
+        pass_on_window(profiler);
         most_s = fmin(most_s, replay_scheduler_work(profiler->scheduler, &conditions));
         load_kernel_locks_if_due(profiler, &status);
     }
@@ -184,6 +192,7 @@ static void describe_method(Profiler *profiler, const CollectorStatus *status, P
     profile->lost_samples = status->lost;
     profile->whole_stacks = aggregator->whole_stacks;
     profile->replays = replays->replays;
+    profile->verified_replays = replays->verified;
     profile->steps = replays->steps;
     profile->focus = g_strdup(profiler->options.focus);
     profile->costs = schema_copy(&costs_schema, profiler->costs);
@@ -233,6 +242,9 @@ void profiler_finish(Profiler *profiler, const CpuTimes *times, Run *run) {
     summarise_activities(aggregator, &scales, profile);
     summarise_hot_paths(aggregator, &scales, run);
     if (!profiler->options.no_call_tree) run->call_tree = summarise_calls(aggregator, &scales);
-    if (profiler->estimates) window_estimate(&profiler->window_tally, times->user_s, times->kernel_s, run);
+    if (profiler->estimates) {
+        window_estimate(&profiler->window_tally, times->user_s, times->kernel_s, run);
+        miss_tally_report(&replayer_results(profiler->replayer)->misses, run);
+    }
     profiler_destroy(profiler);
 }

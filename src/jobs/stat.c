@@ -113,11 +113,23 @@ static Times times_of(const Watch *watch) {
                    whole ? account.kernel_s : NAN, whole && !request->no_inherit ? &child->usage : NULL};
 }
 
+/* Each window takes the thread's CPU a few times, which is no doing of the program's. */
+static void discount_switches(const Job *job, GArray *totals, Child *child) {
+    child->usage.ru_nivcsw = MAX(child->usage.ru_nivcsw - job->windows.switches, 0);
+    FOR_EACH (const EventGroup, group, job->plan->groups)
+        FOR_EACH (const Event, event, group->events) {
+            Reading *reading = &g_array_index(totals, Reading, group->first_slot + event_index);
+            if (event->attr.type == PERF_TYPE_SOFTWARE && event->attr.config == PERF_COUNT_SW_CONTEXT_SWITCHES)
+                reading->value = fmax(reading->value - job->windows.switches, 0);
+        }
+}
+
 static void settle(Watch *watch) {
     Job *job = watch->job;
     const Times times = times_of(watch);
     if (!stat_counts_command(job->request) || watch->cut_short) counters_stop(watch->counters);
     g_autoptr(GArray) totals = counters_read(watch->counters);
+    if (job->windows.switches && watch->child) discount_switches(job, totals, watch->child);
     count_aggregator_add(job->aggregator, totals, times);
     if (job->request->repeats > 1) reals_add(job->run->counting->runs_s, times.elapsed_s);
     if (job->timeline) timeline_add(job->timeline, totals, times.elapsed_s);
@@ -250,9 +262,6 @@ static bool run_all(Job *job, GError **error) {
     if (job->timeline) timeline_report(job->timeline, job->run->counting);
     warn_of_limits(job);
     if (estimates(job)) window_estimate(&job->windows, job->run->user_s, job->run->kernel_s, job->run);
-    if (job->windows.replayed)
-        texts_add(job->run->warnings, "The estimate took %d windows, and each added a few context switches.",
-                  job->windows.replayed);
     return true;
 }
 

@@ -38,3 +38,9 @@ static inline bool stat_counts_cpus(const StatRequest *request) {
 static inline bool stat_counts_command(const StatRequest *request) {
     return !stat_counts_cpus(request) && !request->processes && !request->threads;
 }
+
+/* An estimate covers one whole run of a command. */
+static inline bool stat_can_estimate(const StatRequest *request) {
+    return stat_counts_command(request) && request->repeats <= 1 && !request->no_multiplex && !request->simulate &&
+           !request->no_inherit && !request->interval_ms && !request->delay_ms && !request->timeout_ms;
+}

@@ -23,12 +23,17 @@ static double time_one(int timer) {
     return longest_s;
 }
 
-double interrupt_cost_s(void) {
-    static double cost_s = -1;
-    if (cost_s >= 0) return cost_s;
+static void *measure(void *cost_s) {
     const int timer = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC);
     double trials[TRIALS];
     for (int i = 0; i < TRIALS; i++) trials[i] = timer < 0 ? MOST_COST_S : time_one(timer);
     if (timer >= 0) close(timer);
-    return cost_s = fmin(median(trials, TRIALS), MOST_COST_S);
+    *(double *)cost_s = fmin(median(trials, TRIALS), MOST_COST_S);
+    return cost_s;
+}
+
+double interrupt_cost_s(void) {
+    static GOnce once = G_ONCE_INIT;
+    static double cost_s;
+    return *(const double *)g_once(&once, measure, &cost_s);
 }

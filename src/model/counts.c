@@ -9,7 +9,7 @@ SCHEMA(count_schema, Count, REQUIRED(Count, name), EXACT(Count, value), CHOICE(C
 
 SCHEMA(metric_schema, Metric, REQUIRED(Metric, name), MAYBE(Metric, value), CHOICE(Metric, source, source_names),
        FIELD(Metric, reason), MAYBE(Metric, coverage), FIELD(Metric, unit), CHOICE(Metric, standing, standing_names),
-       MAYBE(Metric, level));
+       MAYBE(Metric, level), MAYBE(Metric, variation));
 
 SCHEMA(counted_part_schema, CountedPart, FIELD(CountedPart, name), FIELD(CountedPart, cgroup), FIELD(CountedPart, cpus),
        MAP(CountedPart, counts, count_schema), MAP(CountedPart, metrics, metric_schema));

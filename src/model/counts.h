@@ -35,6 +35,7 @@ typedef struct {
     char *unit;        /* "share" is a fraction of 1; NULL for a plain number */
     Standing standing; /* against its normal range */
     int64_t level;     /* in the top-down tree, from 1; or UNKNOWN */
+    double variation;  /* of one that was simulated: its standard error as a share; else NAN */
 } Metric;
 
 /* One CPU, core, socket, thread or cgroup of a breakdown. */

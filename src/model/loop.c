@@ -32,12 +32,12 @@ SCHEMA(model_cycles_schema, ModelCycles, MAYBE(ModelCycles, issue), MAYBE(ModelC
        MAYBE(ModelCycles, divider), MAYBE(ModelCycles, hazards), MAYBE(ModelCycles, mispredicts));
 
 SCHEMA(loop_schema, Loop, OPTIONAL(Loop, where, place_schema), FIELD(Loop, seconds), FIELD(Loop, traced_s),
-       FIELD(Loop, timeline), MAYBE(Loop, trips), FIELD(Loop, entries), FIELD(Loop, spinning_s), FIELD(Loop, locking_s),
-       FIELD(Loop, bulk_s), FIELD(Loop, bulk_bytes), FIELD(Loop, searches), FIELD(Loop, instructions),
-       FIELD(Loop, loads), FIELD(Loop, stores), FIELD(Loop, stored_bytes), FIELD(Loop, branches),
-       FIELD(Loop, taken_jumps), FIELD(Loop, packed), FIELD(Loop, packed_accesses), FIELD(Loop, serial),
-       FIELD(Loop, sequential), FIELD(Loop, scattered), FIELD(Loop, calls), FIELD(Loop, indirect_calls),
-       FIELD(Loop, call_instructions), FIELD(Loop, code_misses), RECORD(Loop, model, model_cycles_schema),
-       MAYBE(Loop, cycles), MAYBE(Loop, fewest_cycles), FIELD(Loop, code_bytes), FIELD(Loop, jump_sites),
-       OPTIONAL(Loop, call, place_schema), FIELD(Loop, callee), LIST(Loop, sites, site_schema, FEW),
-       LIST(Loop, times, module_times_schema));
+       MAYBE(Loop, verified), FIELD(Loop, timeline), MAYBE(Loop, trips), FIELD(Loop, entries), FIELD(Loop, spinning_s),
+       FIELD(Loop, locking_s), FIELD(Loop, bulk_s), FIELD(Loop, bulk_bytes), FIELD(Loop, searches),
+       FIELD(Loop, instructions), FIELD(Loop, loads), FIELD(Loop, stores), FIELD(Loop, stored_bytes),
+       FIELD(Loop, branches), FIELD(Loop, taken_jumps), FIELD(Loop, packed), FIELD(Loop, packed_accesses),
+       FIELD(Loop, serial), FIELD(Loop, sequential), FIELD(Loop, scattered), FIELD(Loop, calls),
+       FIELD(Loop, indirect_calls), FIELD(Loop, call_instructions), FIELD(Loop, code_misses),
+       RECORD(Loop, model, model_cycles_schema), MAYBE(Loop, cycles), MAYBE(Loop, fewest_cycles),
+       FIELD(Loop, code_bytes), FIELD(Loop, jump_sites), OPTIONAL(Loop, call, place_schema), FIELD(Loop, callee),
+       LIST(Loop, sites, site_schema, FEW), LIST(Loop, times, module_times_schema));

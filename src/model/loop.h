@@ -99,6 +99,7 @@ typedef struct {
     Place *where;
     double seconds;
     double traced_s;           /* the part of that on instructions that a replay reached */
+    double verified;           /* the share of its traced steps that the program provably took; NAN in an older Run */
     GArray *timeline;          /* seconds in each bucket */
     double trips;              /* iterations each time that it is entered; NAN for code outside any loop */
     double entries;            /* that replays saw; with none, `trips` is only a lower bound */

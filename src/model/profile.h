@@ -111,7 +111,7 @@ typedef struct {
     char *no_stop; /* why some threads were left alone */
     char *no_replay;
     GPtrArray *events; /* SampledEvent */
-    int64_t lost_samples, replays, steps;
+    int64_t lost_samples, replays, verified_replays, steps;
     int64_t whole_stacks;        /* of the samples: those that reach their thread's first function; or UNKNOWN */
     GPtrArray *runtime_problems; /* sentences on the runtimes whose frames could not be read */
     int64_t attached;            /* the id of a process that was already running, or UNKNOWN */

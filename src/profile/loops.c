@@ -100,15 +100,17 @@ static bool is_search(const LoopBody *body) {
 }
 
 static void count_iteration(const LoopBody *body, double iterations, const Costs *costs, Loop *loop) {
-    double cycles[LIMIT_COUNT] = {0};
+    double cycles[LIMIT_COUNT] = {0}, verified = 0;
     FOR_EACH (const InstructionStats, stats, body->instructions) {
         if (!stats->executions) continue;
         count_instruction(stats, stats->executions / iterations, loop);
         for (Limit limit = 0; limit < LIMIT_COUNT; limit++) cycles[limit] += stats->cycles[limit] / iterations;
+        verified += stats->verified_executions / iterations;
         loop->code_misses += stats->code_misses / iterations;
         loop->code_bytes = fmax(loop->code_bytes, (double)stats->code_lines * LINE_BYTES);
         loop->jump_sites = fmax(loop->jump_sites, stats->jump_sites);
     }
+    loop->verified = ratio(verified, loop->instructions);
     /* A cycle is charged to the instruction that holds up retirement, which may be in a neighbouring loop. */
     cycles[LIMIT_ISSUE] = fmax(cycles[LIMIT_ISSUE], fmax(loop->instructions - loop->branches, 1) / costs->width);
     for (Limit limit = 1; limit < LIMIT_COUNT; limit++) cycles[limit] = fmax(cycles[limit], cycles[limit - 1]);

@@ -86,8 +86,11 @@ static void render_rates(const Terminal *terminal, const Run *run) {
     for (size_t i = 0, shown = 0; i < G_N_ELEMENTS(rates); i++) {
         const Metric *rate = metric_find(run->metrics, rates[i][0]);
         if (rate && !isnan(rate->value))
-            g_string_append_printf(text, "%s %.1f %s", shown++ ? "," : "; in 1,000 instructions (MPKI):", rate->value,
-                                   rates[i][1]);
+            g_string_append_printf(text, "%s %.1f %s",
+                                   shown++                            ? ","
+                                   : rate->source == SOURCE_SIMULATED ? ". Simulated, in 1,000 instructions:"
+                                                                      : "; in 1,000 instructions (MPKI):",
+                                   rate->value, rates[i][1]);
     }
     terminal_paragraph(terminal, STYLE_PLAIN, 0, "%s.", text->str);
 }

@@ -15,6 +15,7 @@
 #include <string.h>
 
 #define MAPPINGS_TRUSTED_S 0.2
+#define SAME_MIX 0.03 /* in the shares of branches, loads and stores */
 
 enum {
     STEPS_HELD = MOST_REPLAY_STEPS + 10000, /* the stepper runs on to its next stop */
@@ -41,6 +42,7 @@ struct Replayer {
     CacheModel *caches;
     DataPlacement placement;
     TraceStep *steps;
+    GHashTable *scratch;       /* a table of instructions, for traces that are only to give rates of misses */
     uint64_t translated_image; /* whose code the stepper holds; 0 if that may have changed */
     ReplayResults results;
 };
@@ -49,6 +51,8 @@ struct Replayer {
 typedef struct {
     Replayer *replayer;
     const Sample *sample;
+    const VerifiedWindow *window; /* or NULL */
+    GHashTable *table;
     Thread *thread;
     Trace trace;
     size_t last_sampled;
@@ -71,6 +75,7 @@ Replayer *replayer_create(const ReplaySetup *setup) {
     Replayer *replayer = g_new(Replayer, 1);
     *replayer = (Replayer){.setup = *setup,
                            .geometry = geometry_of(machine),
+                           .scratch = instruction_table_create(),
                            .placement = {.several_nodes = machine && machine->numa_nodes > 1},
                            .results.rates = g_ptr_array_new_with_free_func(rate_destroy)};
     return replayer;
@@ -82,6 +87,7 @@ void replayer_destroy(Replayer *replayer) {
     placement_deinit(&replayer->placement);
     g_ptr_array_unref(replayer->results.rates);
     g_free(replayer->results.failure);
+    g_hash_table_unref(replayer->scratch);
     g_free(replayer->predictor);
     g_free(replayer->steps);
     g_free(replayer);
@@ -151,16 +157,28 @@ static size_t read_program(void *context, uint64_t address, void *bytes, size_t 
     if (!count && errno == EPERM && !replay->replayer->results.failure)
         replay->replayer->results.failure = g_strdup("its memory may not be read");
     const uint64_t stack = sample->registers.general[register_roles.stack_pointer];
+    if (replay->window) return count;
     overlay(bytes, address, count, sample->stack, stack, sample->stack_bytes);
     overlay(bytes, address, count, replay->red_zone, stack - RED_ZONE_BYTES, RED_ZONE_BYTES);
+    return count;
+}
+
+/* The window lacks only pages that its path does not touch, and code that was translated before. */
+static size_t read_window(void *context, uint64_t address, void *bytes, size_t count) {
+    const Replay *replay = context;
+    count = read_program(context, address, bytes, count);
+    for (uint64_t page = address & -WINDOW_PAGE_BYTES; page < address + count; page += WINDOW_PAGE_BYTES) {
+        const uint8_t *kept = g_hash_table_lookup(replay->window->pages, (void *)page);
+        if (kept) overlay(bytes, address, count, kept, page, WINDOW_PAGE_BYTES);
+    }
     return count;
 }
 
 static InstructionStats *stats_of(Replay *replay, const Step *step) {
     CachedStats *cached = &replay->instructions[step->pc % INSTRUCTION_CACHE];
     if (cached->pc == step->pc) return cached->stats;
-    InstructionStats *stats = instruction_add(replay->replayer->setup.instructions,
-                                              space_code(replay->thread->process->space, step->pc), false);
+    InstructionStats *stats =
+        instruction_add(replay->table, space_code(replay->thread->process->space, step->pc), false);
     if (!stats) return NULL;
     replay->met_generated |= module_is_generated(stats->code.module);
     stats->instruction = *step->instruction;
@@ -201,9 +219,9 @@ static bool visit(void *context, const Step *step) {
         traced->addresses[i] =
             access_address(&step->instruction->accesses[i], step->general, step->pc, replay->thread_pointer);
     replay->next_pc = step->pc + step->instruction->length;
-    if (stats->time) replay->last_sampled = trace->count;
-    ipc_estimator_step(replay->rate, step, traced->addresses);
-    return !ends_at(replay, step);
+    if (stats->time || replay->window) replay->last_sampled = trace->count;
+    if (replay->rate) ipc_estimator_step(replay->rate, step, traced->addresses);
+    return !ends_at(replay, step) && !(replay->window && trace->count >= replay->window->executed.instructions);
 }
 
 static void keep_rate(Replayer *replayer, const Trace *trace, double instructions_per_s) {
@@ -239,11 +257,26 @@ static AddressRange range_of_mapping(void *space, uint64_t address) {
     return mapping ? (AddressRange){mapping->start, mapping->end} : (AddressRange){0};
 }
 
+/* A trace is only the start of its window, whose pace is the trace's if the rest is more of the same; else NAN. */
+static double pace_of_window(const VerifiedWindow *window, const Trace *trace) {
+    Executed traced = {0};
+    for (size_t i = 0; i < trace->count; i++) executed_add(&traced, &trace->steps[i].stats->instruction, 1);
+    const Executed *whole = &window->executed;
+    const double scale = whole->instructions / traced.instructions;
+    const double unlike = fabs(traced.branches * scale - whole->branches) + fabs(traced.loads * scale - whole->loads) +
+                          fabs(traced.stores * scale - whole->stores);
+    return unlike < SAME_MIX * whole->instructions && !whole->system_calls ? whole->instructions / window->seconds
+                                                                           : NAN;
+}
+
 static void learn(Replayer *replayer, Replay *replay) {
     Trace *trace = &replay->trace;
     const pid_t sandbox = sandbox_pid(stepper_sandbox(replayer->stepper));
-    if (replay->at_call) note_system_call(replay, sandbox);
-    const double rate = ipc_estimator_finish(replay->rate, replay->thread, sandbox);
+    const VerifiedWindow *window = replay->window;
+    const bool misses_only = replay->table == replayer->scratch;
+    if (replay->at_call && !misses_only) note_system_call(replay, sandbox);
+    const double rate =
+        window ? pace_of_window(window, trace) : ipc_estimator_finish(replay->rate, replay->thread, sandbox);
     if (trace->count - replay->last_sampled > MOST_STEPS_ASTRAY) trace->count = replay->last_sampled;
     if (trace->count < (replay->posthumous ? FEWEST_POSTHUMOUS_STEPS : FEWEST_STEPS)) return;
     for (size_t i = 0; replay->spinning && i < replay->spin.lap_steps; i++)
@@ -252,12 +285,15 @@ static void learn(Replayer *replayer, Replay *replay) {
     trace->mapping_at = range_of_mapping;
     trace->space = replay->thread->process->space;
     trace->number = ++replayer->results.replays;
+    replayer->results.verified += trace->verified = window;
     replayer->results.steps += trace->count;
-    follow_flow(trace, &replayer->geometry);
     predict_branches(trace, replayer->predictor);
     simulate_caches(trace, replayer->caches);
+    if (window) miss_tally_add(&replayer->results.misses, trace, window->executed.instructions / window->seconds);
+    if (misses_only) return;
+    follow_flow(trace, &replayer->geometry);
     simulate_pipeline(trace, replayer->setup.costs);
-    find_sharing(trace, replay->thread, replayer->setup.program);
+    if (!window) find_sharing(trace, replay->thread, replayer->setup.program);
     find_placement(trace, replay->thread, &replayer->placement);
     if (!isnan(rate)) keep_rate(replayer, trace, rate);
 }
@@ -289,12 +325,39 @@ static uint64_t thread_pointer_of(Thread *thread) {
     return found->pointer;
 }
 
-void replayer_run(Replayer *replayer, pid_t tid, const Sample *sample, ReplayLength length) {
-    if (sample->narrow && !replayer->results.failure) replayer->results.failure = g_strdup("it is a 32-bit program");
+static void run(Replayer *replayer, Replay *replay, ReplayLength length) {
+    const Sample *sample = replay->sample;
+    const Process *process = replay->thread->process;
+    replay->trace = (Trace){.steps = replayer->steps, .time_s = sample->time_s};
+    const StepperJob job = {.registers = &sample->registers,
+                            .extras = sample->extras,
+                            .thread_pointer = replay->thread_pointer,
+                            .same_code = replayer->translated_image == process->image,
+                            .enough_steps = step_limit(replayer, sample, process, length),
+                            .deadline_s = now_s() + length.seconds,
+                            .memory = {replay->window ? read_window : read_program, replay},
+                            .visit = visit,
+                            .context = replay};
+    const bool alive = stepper_run(replayer->stepper, &job);
+    replayer->translated_image = replay->met_generated ? 0 : process->image;
+    if (alive) learn(replayer, replay);
+    if (!alive || !sandbox_drop_pages(stepper_sandbox(replayer->stepper)))
+        g_clear_pointer(&replayer->stepper, stepper_destroy);
+}
+
+/* NULL if it cannot be replayed. */
+static Thread *ready_thread(Replayer *replayer, pid_t tid) {
     Thread *thread = program_find_thread(replayer->setup.program, tid);
-    if (sample->narrow || !thread || !replayer_ready(replayer)) return;
+    if (!thread || !replayer_ready(replayer)) return NULL;
     process_refresh(thread->process, tid, MAPPINGS_TRUSTED_S);
     share_cpu_with_sandbox(replayer);
+    return thread;
+}
+
+void replayer_run(Replayer *replayer, pid_t tid, const Sample *sample, ReplayLength length) {
+    if (sample->narrow && !replayer->results.failure) replayer->results.failure = g_strdup("it is a 32-bit program");
+    Thread *thread = sample->narrow ? NULL : ready_thread(replayer, tid);
+    if (!thread) return;
     uint8_t red_zone[RED_ZONE_BYTES] = {0};
     process_read(thread->process, tid, sample->registers.general[register_roles.stack_pointer] - sizeof red_zone,
                  red_zone, sizeof red_zone);
@@ -302,25 +365,27 @@ void replayer_run(Replayer *replayer, pid_t tid, const Sample *sample, ReplayLen
     g_autofree Replay *replay = g_new(Replay, 1);
     *replay = (Replay){.replayer = replayer,
                        .sample = sample,
+                       .table = replayer->setup.instructions,
                        .thread = thread,
-                       .trace = {.steps = replayer->steps, .time_s = sample->time_s},
                        .thread_pointer = sample->extras ? sample->extras->thread_pointer : thread_pointer_of(thread),
                        .unknown = sample->extras ? 0 : VECTOR_SLOTS,
                        .rate = rate,
                        .posthumous = !task_is_alive(tid, false),
                        .red_zone = red_zone};
-    const StepperJob job = {.registers = &sample->registers,
-                            .extras = sample->extras,
-                            .thread_pointer = replay->thread_pointer,
-                            .same_code = replayer->translated_image == thread->process->image,
-                            .enough_steps = step_limit(replayer, sample, thread->process, length),
-                            .deadline_s = now_s() + length.seconds,
-                            .memory = {read_program, replay},
-                            .visit = visit,
-                            .context = replay};
-    const bool alive = stepper_run(replayer->stepper, &job);
-    replayer->translated_image = replay->met_generated ? 0 : thread->process->image;
-    if (alive) learn(replayer, replay);
-    if (!alive || !sandbox_drop_pages(stepper_sandbox(replayer->stepper)))
-        g_clear_pointer(&replayer->stepper, stepper_destroy);
+    run(replayer, replay, length);
+}
+
+void replayer_run_verified(Replayer *replayer, const VerifiedWindow *window, ReplayLength length, bool misses_only) {
+    Thread *thread = ready_thread(replayer, window->tid);
+    if (!thread) return;
+    const Sample start = {
+        .thread = thread, .time_s = window->time_s, .registers = window->registers, .extras = window->extras};
+    g_autofree Replay *replay = g_new(Replay, 1);
+    *replay = (Replay){.replayer = replayer,
+                       .sample = &start,
+                       .window = window,
+                       .table = misses_only ? replayer->scratch : replayer->setup.instructions,
+                       .thread = thread,
+                       .thread_pointer = window->thread_pointer};
+    run(replayer, replay, length);
 }

@@ -2,6 +2,8 @@
 #pragma once
 
 #include "model/costs.h"
+#include "replay/simulated_misses.h"
+#include "replay/window.h"
 #include "sampling/sample.h"
 #include "sim/instruction_stats.h"
 
@@ -19,7 +21,8 @@ typedef struct {
 typedef struct Replayer Replayer;
 
 typedef struct {
-    int64_t replays, steps;
+    int64_t replays, verified, steps;
+    MissTally misses;
     GPtrArray *rates;
     char *failure; /* why replays are not possible, or NULL */
 } ReplayResults;
@@ -57,3 +60,6 @@ typedef struct {
 
 /* The sample must be its thread's latest, and the fresher the better: the program moves on meanwhile. */
 void replayer_run(Replayer *replayer, pid_t tid, const Sample *sample, ReplayLength length);
+
+/* Traces the start of a window. With `misses_only` the table of instructions is left as it is. */
+void replayer_run_verified(Replayer *replayer, const VerifiedWindow *window, ReplayLength length, bool misses_only);

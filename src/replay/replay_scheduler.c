@@ -13,6 +13,7 @@
 #define FIRST_REPLAY_S 0.012 /* of the program's CPU time; before that it is usually still starting */
 #define FRESH_S 0.0004       /* a sample older than this is worth waiting for the next */
 #define STALE_S 0.02
+#define WINDOWS_CEASED_S 0.15
 #define CLOCK_PROBE_INTERVAL_S 0.05
 
 enum { ENOUGH_REPLAYS = 4, FEWEST_USEFUL_STEPS = 2000 };
@@ -23,12 +24,15 @@ struct ReplayScheduler {
     double novelty;                   /* the share of recent samples in code that few replays have reached */
     double topped_up_s, next_clock_s; /* the first is an age */
     double offered_s;                 /* when a sample was last worth replaying */
+    double window_s;                  /* and when a window was */
     GArray *clocks;
     bool due, several_running, starved;
     size_t kept_samples;
     uint64_t kept_image;                /* of the process that the candidate is kept for until it ends, or 0 */
     pid_t last_replayed, candidate_tid; /* the second is 0 while there is none */
-    Sample candidate;                   /* it points to the two below */
+    VerifiedWindow *window;             /* or NULL */
+    bool misses_only;
+    Sample candidate; /* it points to the two below */
     ThreadExtras extras;
     uint8_t stack[MOST_STACK_BYTES];
 };
@@ -43,6 +47,7 @@ ReplayScheduler *replay_scheduler_create(Replayer *replayer) {
 }
 
 void replay_scheduler_destroy(ReplayScheduler *scheduler) {
+    g_clear_pointer(&scheduler->window, verified_window_destroy);
     g_array_unref(scheduler->clocks);
     g_free(scheduler);
 }
@@ -71,7 +76,17 @@ void replay_scheduler_offer(ReplayScheduler *scheduler, const Sample *sample, co
         scheduler->kept_image = sample->thread->process->image;
         scheduler->kept_samples = stats->time->samples;
     }
-    if (scheduler->due && !had_its_turn && now_s() - sample->time_s < STALE_S) keep_candidate(scheduler, sample);
+    const bool awaits_window = stats->verified_executions && !scheduler->several_running &&
+                               scheduler->offered_s - scheduler->window_s < WINDOWS_CEASED_S;
+    if (scheduler->due && !had_its_turn && !awaits_window && now_s() - sample->time_s < STALE_S)
+        keep_candidate(scheduler, sample);
+}
+
+void replay_scheduler_offer_window(ReplayScheduler *scheduler, VerifiedWindow *window, bool misses_only) {
+    g_clear_pointer(&scheduler->window, verified_window_destroy);
+    scheduler->window = window;
+    scheduler->misses_only = misses_only;
+    scheduler->window_s = window->time_s;
 }
 
 static ReplayLength length_for(const ReplayConditions *conditions) {
@@ -86,8 +101,13 @@ static double spent_seconds(const ReplayScheduler *scheduler) {
 
 static void replay(ReplayScheduler *scheduler, const ReplayConditions *conditions) {
     const double start_s = now_s(), spent_s = spent_seconds(scheduler);
-    replayer_run(scheduler->replayer, scheduler->candidate_tid, &scheduler->candidate, length_for(conditions));
-    scheduler->last_replayed = scheduler->candidate_tid;
+    if (scheduler->candidate_tid) {
+        replayer_run(scheduler->replayer, scheduler->candidate_tid, &scheduler->candidate, length_for(conditions));
+        scheduler->last_replayed = scheduler->candidate_tid;
+    } else {
+        g_autoptr(VerifiedWindow) window = g_steal_pointer(&scheduler->window);
+        replayer_run_verified(scheduler->replayer, window, length_for(conditions), scheduler->misses_only);
+    }
     if (start_s >= scheduler->next_clock_s) { /* the core is awake and at speed now, as the program's is */
         const double clock_hz = fmax(probe_clock_hz(), probe_clock_hz());
         g_array_append_val(scheduler->clocks, clock_hz);
@@ -113,8 +133,10 @@ double replay_scheduler_work(ReplayScheduler *scheduler, const ReplayConditions 
         return INFINITY;
     }
     const bool can_be_fresher = !conditions->by_ptrace && conditions->spare_cpu;
-    if (scheduler->candidate_tid && (!can_be_fresher || now_s() - scheduler->candidate.time_s < FRESH_S))
-        replay(scheduler, conditions);
+    const bool takes_window = scheduler->window && scheduler->credit_s > 0 && conditions->spare_cpu;
+    if (takes_window || (can_be_fresher && now_s() - scheduler->candidate.time_s >= FRESH_S))
+        scheduler->candidate_tid = 0;
+    if (takes_window || scheduler->candidate_tid) replay(scheduler, conditions);
     scheduler->candidate_tid = 0;
     scheduler->several_running = conditions->running > 1;
     top_up(scheduler, conditions);

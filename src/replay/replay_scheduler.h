@@ -31,3 +31,6 @@ void replay_scheduler_part(ReplayScheduler *scheduler, const Thread *last);
 
 /* The core's clock, as measured after replays; NAN if there were none. */
 double replay_scheduler_clock_hz(ReplayScheduler *scheduler);
+
+/* It takes the window, which is traced before any sample. `misses_only` is as for replayer_run_verified. */
+void replay_scheduler_offer_window(ReplayScheduler *scheduler, VerifiedWindow *window, bool misses_only);

@@ -15,13 +15,13 @@ typedef struct {
     const WindowReplay *replay;
     CountingRunner *runner;
     GHashTable *late_pages; /* as the copy was given them, by address */
-    MemorySource memory;
+    MemorySource memory, memory_at_goal;
 } Attempt;
 
-static const void *page_at(Attempt *attempt, uint64_t page) {
+static const void *page_at(Attempt *attempt, const WindowEnd *end, uint64_t page) {
     const Window *window = attempt->window;
     for (size_t i = 0; i < window->page_count; i++)
-        if (window->pages[i] == page) return window->first.words[i];
+        if (window->pages[i] == page) return end->words[i];
     const void *known = g_hash_table_lookup(attempt->late_pages, (void *)page);
     if (known) return known;
     const MemorySource *late = &attempt->replay->late;
@@ -31,17 +31,25 @@ static const void *page_at(Attempt *attempt, uint64_t page) {
     return g_steal_pointer(&bytes);
 }
 
-static size_t read_first(void *attempt, uint64_t address, void *bytes, size_t count) {
+static size_t read_end(Attempt *attempt, const WindowEnd *end, uint64_t address, void *bytes, size_t count) {
     size_t done = 0;
     while (done < count) {
         const size_t offset = (address + done) % WINDOW_PAGE_BYTES,
                      part = MIN(count - done, WINDOW_PAGE_BYTES - offset);
-        const char *page = page_at(attempt, address + done - offset);
+        const char *page = page_at(attempt, end, address + done - offset);
         if (!page) break;
         memcpy((char *)bytes + done, page + offset, part);
         done += part;
     }
     return done;
+}
+
+static size_t read_first(void *attempt, uint64_t address, void *bytes, size_t count) {
+    return read_end(attempt, &((Attempt *)attempt)->window->first, address, bytes, count);
+}
+
+static size_t read_last(void *attempt, uint64_t address, void *bytes, size_t count) {
+    return read_end(attempt, &((Attempt *)attempt)->window->last, address, bytes, count);
 }
 
 static bool read_copy(const Attempt *attempt, uint64_t page, uint64_t *words) {
@@ -73,7 +81,7 @@ static bool memory_has_arrived(const Attempt *attempt) {
 
 static RunnerStop run_to_goal(const Attempt *attempt, double most_instructions) {
     for (;;) {
-        const RunnerStop stop = counting_runner_resume(attempt->runner, &attempt->memory);
+        const RunnerStop stop = counting_runner_resume(attempt->runner, &attempt->memory, &attempt->memory_at_goal);
         if (stop >= RUNNER_STUCK || (stop == RUNNER_AT_GOAL && memory_has_arrived(attempt))) return stop;
         if (now_s() > attempt->replay->deadline_s || g_atomic_int_get(attempt->replay->abandon) ||
             counting_runner_executed(attempt->runner).instructions > most_instructions)
@@ -112,14 +120,33 @@ static void tell_changes(const Attempt *attempt, bool missed) {
         if (has_changed(attempt->window, i)) replay->on_change(replay->late.context, attempt->window->pages[i]);
 }
 
+static void keep_start(const Attempt *attempt, VerifiedWindow *verified) {
+    const Window *window = attempt->window;
+    for (size_t i = 0; i < window->page_count; i++)
+        g_hash_table_insert(attempt->late_pages, (void *)window->pages[i],
+                            g_memdup2(window->first.words[i], WINDOW_PAGE_BYTES));
+    verified->pages = g_hash_table_ref(attempt->late_pages);
+    verified->registers = window->first.registers;
+    verified->extras = window->extras ? g_memdup2(window->extras, sizeof *window->extras) : NULL;
+    verified->thread_pointer = window->thread_pointer;
+    verified->seconds = window->seconds;
+}
+
+void verified_window_destroy(VerifiedWindow *verified) {
+    if (verified->pages) g_hash_table_unref(verified->pages);
+    g_free(verified->extras);
+    g_free(verified);
+}
+
 WindowVerdict window_replay(const Window *window, CountingRunner *runner, const WindowReplay *replay,
-                            Executed *executed) {
+                            VerifiedWindow *verified) {
     g_autoptr(GHashTable) late_pages = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    Attempt attempt = {window, replay, runner, late_pages, {read_first, &attempt}};
+    Attempt attempt = {window, replay, runner, late_pages, {read_first, &attempt}, {read_last, &attempt}};
     const RunnerJob job = {&window->first.registers, &window->last.registers, window->extras,
                            window->thread_pointer,   replay->same_code,       attempt.memory};
     if (!counting_runner_start(runner, &job)) return WINDOW_LOST;
-    const WindowVerdict verdict = judge(&attempt, executed);
+    const WindowVerdict verdict = judge(&attempt, &verified->executed);
     tell_changes(&attempt, verdict != WINDOW_VERIFIED);
+    if (verdict == WINDOW_VERIFIED) keep_start(&attempt, verified);
     return verdict;
 }

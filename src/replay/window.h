@@ -37,6 +37,20 @@ typedef enum {
     WINDOW_LOST, /* the runner must be made afresh */
 } WindowVerdict;
 
-/* `executed` is set only for a window that is verified. */
+/* All that is needed to take the same path again. */
+typedef struct {
+    pid_t tid;
+    Registers registers;
+    ThreadExtras *extras; /* or NULL */
+    uint64_t thread_pointer;
+    GHashTable *pages; /* their bytes at the start, by address */
+    Executed executed;
+    double seconds, time_s;
+} VerifiedWindow;
+
+void verified_window_destroy(VerifiedWindow *verified);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(VerifiedWindow, verified_window_destroy)
+
+/* For a window that is verified, it sets all of `verified` but the thread and the time. */
 WindowVerdict window_replay(const Window *window, CountingRunner *runner, const WindowReplay *replay,
-                            Executed *executed);
+                            VerifiedWindow *verified);

@@ -16,6 +16,7 @@ enum {
 /* A window's weight is the CPU time that it stands for. */
 typedef struct {
     int replayed, verified;
+    int64_t switches; /* of the program's, that taking windows caused */
     double weight, squared_weight, missed_weight;
     double calling_weight;                                         /* of the windows with system calls in them */
     double rates[ESTIMATED_KINDS], squared_rates[ESTIMATED_KINDS]; /* a second; weighted sums */

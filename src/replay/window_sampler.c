@@ -2,6 +2,7 @@
 
 #include "arch/probes.h"
 #include "linux/clock.h"
+#include "linux/interrupt_cost.h"
 #include "linux/memory.h"
 #include "process/process_memory.h"
 #include "process/thread_scan.h"
@@ -11,11 +12,11 @@
 #include <sched.h>
 #include <sys/mman.h>
 
-#define WINDOW_S 0.0007
-#define FIRST_WINDOW_S 0.05 /* before that the program is usually still starting */
-#define USUAL_INTERVAL_S 0.035
+#define WINDOW_S 0.0004
+#define FIRST_WINDOW_S 0.03 /* before that the program is usually still starting */
+#define USUAL_INTERVAL_S 0.025
 #define STEADY_AFTER_S 2.0 /* from then on the interval grows with the run */
-#define COST_SHARE 0.01    /* of the program's time */
+#define COST_SHARE 0.012   /* of the program's time */
 #define SPARE_SHARE 0.5    /* of a CPU that it does not use */
 #define ALLOWED_FOR_S 0.03
 #define USUAL_QUEUED_SHARE 0.05 /* as when the profiler holds a thread to read its frames */
@@ -29,6 +30,7 @@ enum {
     LEARNING_WINDOWS = 4, /* of a process: until then a miss is put down to pages that are not yet known to change */
     PAGE_KEPT_WINDOWS = 12,
     MOST_THREADS = 512,
+    MISSES_IN_PATIENCE = 8, /* in a row: each so many more double the interval */
 };
 
 /* The process that windows were last taken of. */
@@ -50,8 +52,9 @@ typedef struct {
 struct WindowSampler {
     pid_t root;
     WindowStops stops;
-    GMutex lock; /* for the next */
+    GMutex lock; /* for the next two */
     Allowance allowance;
+    VerifiedWindow *latest;
     GThread *thread;
     GAsyncQueue *stop;
     int stopping;
@@ -61,6 +64,7 @@ struct WindowSampler {
     CountingRunner *runner;
     Window *window;
     WindowTally tally;
+    int misses_in_a_row;
     double fastest; /* instructions a second, in any window */
 };
 
@@ -171,6 +175,28 @@ static bool ready_runner(WindowSampler *sampler) {
     return true;
 }
 
+static VerifiedWindow *exchange_latest(WindowSampler *sampler, VerifiedWindow *window) {
+    g_mutex_lock(&sampler->lock);
+    VerifiedWindow *before = sampler->latest;
+    sampler->latest = window;
+    g_mutex_unlock(&sampler->lock);
+    return before;
+}
+
+VerifiedWindow *window_sampler_take(WindowSampler *sampler) {
+    return exchange_latest(sampler, NULL);
+}
+
+static void note_verified(WindowSampler *sampler, VerifiedWindow *verified, double weight) {
+    verified->tid = sampler->subject.tid;
+    verified->time_s = now_s();
+    sampler->fastest = fmax(sampler->fastest, verified->executed.instructions / verified->seconds);
+    window_tally_add(&sampler->tally, &verified->executed, verified->seconds, fmax(probe_clock_hz(), probe_clock_hz()),
+                     weight);
+    VerifiedWindow *untaken = exchange_latest(sampler, verified);
+    if (untaken) verified_window_destroy(untaken);
+}
+
 static void replay_window(WindowSampler *sampler, double weight) {
     Subject *subject = &sampler->subject;
     const Window *window = sampler->window;
@@ -186,17 +212,15 @@ static void replay_window(WindowSampler *sampler, double weight) {
                                  .on_change = note_change};
     subject->translated = true;
     subject->windows++;
-    Executed executed = {0};
-    const WindowVerdict verdict = window_replay(window, sampler->runner, &replay, &executed);
+    g_autoptr(VerifiedWindow) verified = g_new0(VerifiedWindow, 1);
+    const WindowVerdict verdict = window_replay(window, sampler->runner, &replay, verified);
     if (verdict == WINDOW_LOST) g_clear_pointer(&sampler->runner, counting_runner_destroy);
     if (g_atomic_int_get(&sampler->stopping)) return;
-    if (verdict != WINDOW_VERIFIED) {
-        if (subject->windows > LEARNING_WINDOWS || sampler->tally.replayed >= 2 * LEARNING_WINDOWS)
-            sampler->tally.missed_weight += weight;
-    } else {
-        sampler->fastest = fmax(sampler->fastest, executed.instructions / window->seconds);
-        window_tally_add(&sampler->tally, &executed, window->seconds, fmax(probe_clock_hz(), probe_clock_hz()), weight);
-    }
+    if (verdict == WINDOW_VERIFIED)
+        note_verified(sampler, g_steal_pointer(&verified), weight);
+    else if (subject->windows > LEARNING_WINDOWS || sampler->tally.replayed >= 2 * LEARNING_WINDOWS)
+        sampler->tally.missed_weight += weight;
+    sampler->misses_in_a_row = verdict == WINDOW_VERIFIED ? 0 : sampler->misses_in_a_row + 1;
     sampler->tally.replayed++;
 }
 
@@ -222,16 +246,16 @@ static CaptureOutcome capture(WindowSampler *sampler, const Choice *choice, doub
     return outcome;
 }
 
-static double queued_s(const Subject *subject) {
+static TaskSchedule schedule_of(const Subject *subject) {
     TaskSchedule schedule;
-    return task_schedule(subject->pid, subject->tid, &schedule) ? schedule.ready_s : NAN;
+    return task_schedule(subject->pid, subject->tid, &schedule) ? schedule : (TaskSchedule){0};
 }
 
 /* Returns how long the thread waited for a CPU meanwhile: one that the program leaves may be busy with other work. */
 static double replay_beside(WindowSampler *sampler, double weight) {
-    const double start_s = now_s(), before_s = queued_s(&sampler->subject);
+    const double start_s = now_s(), before_s = schedule_of(&sampler->subject).ready_s;
     replay_window(sampler, weight);
-    return fmax(queued_s(&sampler->subject) - before_s - USUAL_QUEUED_SHARE * (now_s() - start_s), 0);
+    return fmax(schedule_of(&sampler->subject).ready_s - before_s - USUAL_QUEUED_SHARE * (now_s() - start_s), 0);
 }
 
 /* Returns for how long it kept the thread from its CPU. The window stands for `interval_s` of each running thread. */
@@ -241,7 +265,10 @@ static double take_window(WindowSampler *sampler, const Choice *choice, double i
     subject_follow(subject, choice);
     choose_pages(subject, sampler->window);
     double held_s;
+    const int64_t slices = schedule_of(subject).slices;
     const CaptureOutcome outcome = capture(sampler, choice, &held_s);
+    sampler->tally.switches += MAX(schedule_of(subject).slices - slices, 0);
+    sampler->window->seconds -= interrupt_cost_s(); /* it starts and ends within one */
     if (outcome == CAPTURE_REFUSED) sampler->tally.obstacle = "perf events are refused, and windows need them";
     if (outcome == CAPTURE_TAKEN && ready_runner(sampler))
         held_s += replay_beside(sampler, interval_s * MIN(choice->running, cpus_count(&sampler->affinity.allowed)));
@@ -263,7 +290,8 @@ static void *take_windows(void *context) {
         last_s = began_s;
         const double share = cpus_is_empty(&choice.spare) ? COST_SHARE : SPARE_SHARE;
         affordable_s += (fmax(held_s / COST_SHARE, (spent_s(sampler) - before_s) / share) - affordable_s) / 4;
-        const double interval_s = fmax(affordable_s, USUAL_INTERVAL_S * fmax(1, (now_s() - start_s) / STEADY_AFTER_S));
+        const double interval_s = fmax(affordable_s, USUAL_INTERVAL_S * fmax(1, (now_s() - start_s) / STEADY_AFTER_S)) *
+                                  (1 << MIN(sampler->misses_in_a_row / MISSES_IN_PATIENCE, 3));
         pause_s = fmax(interval_s * g_random_double_range(0.6, 1.4) - (now_s() - began_s), 0.002);
     }
     sampler->tally.spent_s = spent_s(sampler) - clock_seconds(CLOCK_THREAD_CPUTIME_ID);
@@ -296,6 +324,7 @@ void window_sampler_finish(WindowSampler *sampler, WindowTally *tally) {
     sigaction(SIGCHLD, &sampler->on_child, NULL);
     *tally = sampler->tally;
     g_async_queue_unref(sampler->stop);
+    g_clear_pointer(&sampler->latest, verified_window_destroy);
     g_free(sampler->window);
     g_free(sampler);
 }

@@ -2,6 +2,7 @@
  * replay takes as long as several of the profiler's samples. */
 #pragma once
 
+#include "replay/window.h"
 #include "replay/window_estimate.h"
 #include "sampling/ptrace/tracer_handle.h"
 
@@ -13,6 +14,9 @@ WindowSampler *window_sampler_start(pid_t pid, Tracer tracer);
 
 /* With a tracer, it stops only the thread that was last found safe to stop, and only just after that. */
 void window_sampler_allow_stops(WindowSampler *sampler, pid_t tid, uint64_t layout);
+
+/* The latest that has not been taken yet, or NULL. */
+VerifiedWindow *window_sampler_take(WindowSampler *sampler);
 
 /* Sets the tally, and frees the sampler. */
 void window_sampler_finish(WindowSampler *sampler, WindowTally *tally);

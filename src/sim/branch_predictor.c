@@ -109,7 +109,7 @@ void predict_branches(const Trace *trace, Predictor *predictor) {
         if (step->stats->instruction.operation == OP_BRANCH || step->stats->instruction.indirect) {
             if (is_mispredicted(predictor, step->stats, outcome) && !(step->flags & STEP_GUESSED))
                 step->flags |= STEP_MISPREDICTED;
-            if (i >= trace->warm) tally_branch(step, on_changing_data);
+            if (i >= trace->warm) tally_branch(step, on_changing_data && !trace->verified);
         }
         if (step->flags & STEP_TAKEN) extend_history(predictor, (uintptr_t)step->stats * 31 + outcome);
     }

@@ -187,7 +187,7 @@ static uint32_t deepest(const Recent *recent, uint64_t slots) {
     return depth;
 }
 
-static void simulate_step(CacheModel *model, const TraceStep *step) {
+static void simulate_step(CacheModel *model, TraceStep *step) {
     InstructionStats *stats = step->stats;
     const Instruction *instruction = &stats->instruction;
     Recent *recent = &model->recent;
@@ -197,8 +197,10 @@ static void simulate_step(CacheModel *model, const TraceStep *step) {
         const uint64_t address = step->addresses[0];
         Spill *spill = &recent->spills[address / sizeof(uint64_t) % SPILLS];
         if (!stats->access) stats->access = g_new0(AccessTally, 1);
+        const uint32_t fetches = recent->fetches;
         const uint32_t loaded =
             simulate_access(model, stats->access, address, access->bytes, deepest(recent, instruction->address_reads));
+        if (recent->fetches != fetches) step->flags |= STEP_MISSED_L1;
         if (access->loads) depth = MAX(depth, MAX(loaded, spill->address == address ? spill->depth : 0));
         if (access->stores) *spill = (Spill){address, depth};
     }

@@ -50,6 +50,7 @@ void follow_flow(const Trace *trace, const Geometry *geometry) {
         if (i > 0) top_k_add(&stats->before, step[-1].stats);
         if (i < trace->warm) continue;
         stats->executions++;
+        stats->verified_executions += trace->verified;
         stats->code_misses += missed;
         stats->denormals += (step->flags & STEP_DENORMAL) != 0;
         stats->code_lines = MAX(stats->code_lines, g_hash_table_size(seen));

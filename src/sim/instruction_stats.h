@@ -85,7 +85,8 @@ typedef struct {
 struct InstructionStats {
     CodeAddress code;
     Instruction instruction; /* of length 0 until a replay reaches it */
-    uint32_t executions, replays, last_replay, denormals, code_misses, spins, code_lines, jump_sites, last_jump_replay;
+    uint32_t executions, verified_executions, replays, last_replay, denormals, code_misses, spins, code_lines,
+        jump_sites, last_jump_replay;
     float cycles[LIMIT_COUNT];
     float charged_s; /* its own samples moved away, and those that follow it moved here */
     float held_s, rival_mispredicts;

@@ -10,6 +10,7 @@ enum {
     STEP_GUESSED = 2, /* depends on vector registers that the sample lacked */
     STEP_DENORMAL = 4,
     STEP_MISPREDICTED = 8, /* set by the pass over branches */
+    STEP_MISSED_L1 = 16,   /* and by that over caches */
 };
 
 typedef struct {
@@ -22,6 +23,7 @@ typedef struct {
     TraceStep *steps;
     size_t count, warm;
     uint32_t number; /* of the replay, from 1 */
+    bool verified;   /* the program provably took this path */
     double time_s;
     AddressRange (*mapping_at)(void *space, uint64_t address); /* empty if there is none */
     void *space;

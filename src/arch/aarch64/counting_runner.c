@@ -18,7 +18,8 @@ bool counting_runner_start(CountingRunner *runner G_GNUC_UNUSED, const RunnerJob
     g_assert_not_reached();
 }
 
-RunnerStop counting_runner_resume(CountingRunner *runner G_GNUC_UNUSED, const MemorySource *memory G_GNUC_UNUSED) {
+RunnerStop counting_runner_resume(CountingRunner *runner G_GNUC_UNUSED, const MemorySource *memory G_GNUC_UNUSED,
+                                  const MemorySource *memory_at_goal G_GNUC_UNUSED) {
     g_assert_not_reached();
 }
 

@@ -9,7 +9,7 @@
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
 
-enum { FUEL = 30000, MOST_TRAPS_UNPAUSED = 100 };
+enum { FUEL = 30000, MOST_TRAPS_UNPAUSED = 100, MOST_READ_BYTES = 256 * KIB };
 
 struct CountingRunner {
     Sandbox *sandbox;
@@ -63,30 +63,41 @@ bool counting_runner_start(CountingRunner *runner, const RunnerJob *job) {
            sandbox_reset(runner->sandbox, &start, job->extras, job->thread_pointer);
 }
 
-/* Takes the usual outcome: no signal was blocked, or all was written. If that is wrong, the goal is not reached. */
-static bool step_over_call(CountingRunner *runner) {
+static bool fill_buffer(CountingRunner *runner, uint64_t address, size_t count, const MemorySource *memory,
+                        const MemorySource *memory_at_goal) {
+    g_autofree uint8_t *bytes = count <= MOST_READ_BYTES ? g_malloc(count + 1) : NULL;
+    if (!bytes || memory_at_goal->read(memory_at_goal->context, address, bytes, count) != count) return false;
+    for (uint64_t page = address & -PAGE_BYTES; page < address + count; page += PAGE_BYTES)
+        sandbox_page_in(runner->sandbox, page, memory);
+    return memory_write(sandbox_pid(runner->sandbox), address, bytes, count) == count;
+}
+
+/* Takes the usual outcome: no signal was blocked, or all was moved. If that is wrong, the goal is not reached. */
+static bool step_over_call(CountingRunner *runner, const MemorySource *memory, const MemorySource *memory_at_goal) {
     const pid_t pid = sandbox_pid(runner->sandbox);
     Registers registers;
     if (!thread_read(pid, &registers, NULL)) return false;
     uint64_t *general = registers.general;
     const int64_t number = registers_call_number(general);
-    if (number != SYS_rt_sigprocmask && number != SYS_write) return false;
+    if (number != SYS_rt_sigprocmask && number != SYS_write &&
+        (number != SYS_read || !fill_buffer(runner, general[RSI], general[RDX], memory, memory_at_goal)))
+        return false;
     if (number == SYS_rt_sigprocmask && general[RDX]) memory_write(pid, general[RDX], &(uint64_t){0}, sizeof(uint64_t));
-    general[RAX] = number == SYS_write ? general[RDX] : 0;
+    general[RAX] = number == SYS_rt_sigprocmask ? 0 : general[RDX];
     general[RCX] = *cell(runner, CELL_NEXT_PC);
     general[R11] = registers.flags;
     return thread_write(pid, &registers, NULL);
 }
 
-static bool clear_obstacle(CountingRunner *runner, Trap trap, const siginfo_t *stop, const MemorySource *memory) {
+static bool clear_obstacle(CountingRunner *runner, const siginfo_t *stop, const MemorySource *memory) {
     if (stop->si_signo == SIGSEGV)
         return stop->si_code == SEGV_MAPERR && sandbox_page_in(runner->sandbox, (uint64_t)stop->si_addr, memory);
     if (stop->si_signo != SIGTRAP) return false;
-    if (trap == TRAP_SYSTEM_CALL) return step_over_call(runner);
     return translate(&runner->translator, *cell(runner, CELL_NEXT_PC), memory);
 }
 
-RunnerStop counting_runner_resume(CountingRunner *runner, const MemorySource *memory) {
+RunnerStop counting_runner_resume(CountingRunner *runner, const MemorySource *memory,
+                                  const MemorySource *memory_at_goal) {
     for (int traps = 0; traps < MOST_TRAPS_UNPAUSED; traps++) {
         siginfo_t stop;
         *cell(runner, CELL_TRAP) = TRAP_UNTRANSLATED;
@@ -98,7 +109,9 @@ RunnerStop counting_runner_resume(CountingRunner *runner, const MemorySource *me
             translator_link(&runner->translator);
             break;
         }
-        if (!clear_obstacle(runner, trap, &stop, memory)) return RUNNER_STUCK;
+        if (!(trap == TRAP_SYSTEM_CALL ? step_over_call(runner, memory, memory_at_goal)
+                                       : clear_obstacle(runner, &stop, memory)))
+            return RUNNER_STUCK;
     }
     return RUNNER_PAUSED;
 }
@@ -106,16 +119,8 @@ RunnerStop counting_runner_resume(CountingRunner *runner, const MemorySource *me
 Executed counting_runner_executed(const CountingRunner *runner) {
     const uint32_t *counts = (const uint32_t *)(runner->translator.arena + LOG_OFFSET);
     Executed executed = {0};
-    for (guint i = 0; i < runner->translator.entries->len; i++) {
-        if (!counts[i]) continue;
-        const Instruction *instruction = &g_array_index(runner->translator.entries, Translated, i).instruction;
-        executed.instructions += counts[i];
-        if (instruction->operation >= OP_BRANCH && instruction->operation <= OP_RETURN) executed.branches += counts[i];
-        if (instruction->operation == OP_SYSTEM_CALL) executed.system_calls += counts[i];
-        for (int j = 0; j < instruction->access_count; j++) {
-            if (instruction->accesses[j].loads) executed.loads += counts[i];
-            if (instruction->accesses[j].stores) executed.stores += counts[i];
-        }
-    }
+    for (guint i = 0; i < runner->translator.entries->len; i++)
+        if (counts[i])
+            executed_add(&executed, &g_array_index(runner->translator.entries, Translated, i).instruction, counts[i]);
     return executed;
 }

@@ -44,12 +44,26 @@ static void weigh_model(const Diagnosis *diagnosis, const Attribution *largest, 
     doubt(finding, try_the_fix);
 }
 
+/* A replay that reads memory late may go where the program never did. Then the program's own samples must bear it out:
+ * by a counter that moves as the replay's does, by the addresses in their registers, or by landing after the branch. */
+static bool is_borne_out(const Attribution *largest) {
+    const Site *site = largest->site;
+    return !(largest->loop->verified <= 0) || largest->loop->cycles > 0 ||
+           largest->loop->bulk_s > largest->loop->seconds / 2 ||
+           (site && largest->rule->stage == STAGE_WAITS &&
+            (site->branch || (site->access && (site->access->reach_bytes > 0 || site->access->sharing))));
+}
+
 static void weigh_simulation(const Diagnosis *diagnosis, const Attribution *largest, Finding *finding) {
     const int64_t replays = diagnosis->profile->replays;
     if (replays < FEWEST_REPLAYS) {
         texts_add(finding->evidence, "This rests on only %" PRId64 " instruction trace%s.", MAX(replays, 1),
                   replays > 1 ? "s" : "");
         doubt(finding, run_longer);
+    }
+    if (!is_borne_out(largest)) {
+        texts_add(finding->evidence, "No trace of this code could be checked against the program.");
+        doubt(finding, try_the_fix);
     }
     if (diagnosis->costs->generic) {
         texts_add(finding->evidence, "cpuwhy has no costs for this CPU, and used those of a generic core.");

@@ -8,6 +8,7 @@
 #include "diagnose/run/context.h"
 #include "diagnose/run/invariants.h"
 #include "diagnose/run/phases.h"
+#include "diagnose/run/rates.h"
 #include "diagnose/run/remarks.h"
 
 #define LEAST_SHARE 0.02  /* below this a finding is within the noise of the samples */
@@ -210,28 +211,7 @@ static void find_causes(Run *run) {
     candidates_rank(run->findings);
     drop_excess_shares(run->findings);
     find_phases(&diagnosis, profile);
-}
-
-/* From the loops whose pace was measured. A figure from a count of instructions takes its place. */
-static void estimate_ipc(Run *run) {
-    const Profile *profile = run->profile;
-    Metric *known = metric_find(run->metrics, "ipc");
-    const Count *instructions = count_find(run->counts, "instructions");
-    if (known && !isnan(known->value) &&
-        (known->source != SOURCE_ESTIMATED || (instructions && instructions->value > 0)))
-        return;
-    g_ptr_array_remove(run->metrics, known);
-    double seconds = 0, weighted = 0;
-    FOR_EACH (const Loop, loop, profile->loops) {
-        /* A string instruction counts once, however many bytes it moves. */
-        if (!(loop->cycles > 0) || loop->bulk_s > loop->seconds / 4) continue;
-        seconds += loop->seconds;
-        weighted += loop->seconds * loop->instructions / loop->cycles;
-    }
-    Metric *ipc = metric_add(run->metrics, "ipc", seconds > 0 ? weighted / seconds : NAN, SOURCE_ESTIMATED);
-    if (seconds > 0) ipc->coverage = fmin(ratio(seconds, profile->own_s + profile->kernel_s), 1);
-    if (seconds <= 0)
-        ipc->reason = g_strdup("there are no hardware counters, and no hot loop was seen to count its own work");
+    simulate_last_level(&diagnosis, run);
 }
 
 void diagnose(Run *run) {

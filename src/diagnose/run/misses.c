@@ -137,6 +137,7 @@ static void cost_data(const Diagnosis *diagnosis, const Access *access, Misses *
                            at_level);
         spread_over_levels(diagnosis, access->reuse_bytes, true, access->repeats, at_level);
     }
+    misses->from_dram = at_level[LEVEL_DRAM];
     for (Level level = LEVEL_L2; level <= LEVEL_DRAM; level++) {
         const double cycles = at_level[level] * cycles_for_a_miss(diagnosis, access, misses, level);
         misses->cycles += cycles;

@@ -27,6 +27,7 @@ typedef struct {
     double crowded_bytes; /* the cache that would be needed, given the sets that it uses */
     double overlap;       /* how many misses are in flight at once */
     double cycles;        /* of an execution, for the data */
+    double from_dram;     /* share of its executions */
     double walk_cycles;   /* and for page walks */
     double walks;         /* share of its executions */
     double pages;

@@ -22,20 +22,23 @@ static void explain(const Diagnosis *diagnosis, const Attribution *largest, Find
     const Misses misses = misses_of(diagnosis, largest->loop, largest->site);
     const bool chained = access->chained > 0.5;
     const bool saturated = overlaps_fully(diagnosis, largest->loop, &misses);
+    const double own_bytes = fmax(access->footprint_bytes, access->reuse_bytes);
+    /* What it waits for can be due to the rest of the loop's data, which drives its own out. */
+    const bool crowded_out = misses.level > LEVEL_L2 && own_bytes < diagnosis->geometry.l2_bytes;
     g_autofree char *data = data_phrase(access);
-    if (misses.from_samples)
+    if (misses.from_samples || crowded_out)
         texts_add(finding->evidence, "Its slow %s jump about %s or more of data%s, and wait for %s.",
                   access_noun(access), format_bytes(misses.working_bytes).text, data,
                   misses.level == LEVEL_L3 ? "L3 or DRAM" : "DRAM");
     else
         texts_add(finding->evidence, "Its %s jump about %s of data%s, so %.0f%% miss L1 and wait mostly for %s. %s",
-                  access_noun(access), format_bytes(fmax(access->footprint_bytes, access->reuse_bytes)).text, data,
+                  access_noun(access), format_bytes(own_bytes).text, data,
                   100 * (access->first_touches + access->repeats), level_names[misses.level],
                   chained              ? "Each address comes from the miss before, so they cannot overlap."
                   : misses.overlap < 3 ? "They are independent, but too far apart for the core to overlap."
                   : saturated          ? "They are independent, and overlap as far as the core allows."
                                        : "They are independent of each other.");
-    if (!misses.from_samples && misses.working_bytes > 2 * fmax(access->footprint_bytes, access->reuse_bytes))
+    if (!misses.from_samples && !crowded_out && misses.working_bytes > 2 * own_bytes)
         texts_add(finding->evidence, "The loop's data comes to %s in all.", format_bytes(misses.working_bytes).text);
     cite_calibrated_latency(diagnosis, misses.level, finding);
     describe_pace(largest->loop, finding);
