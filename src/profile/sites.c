@@ -45,6 +45,9 @@ static void size_up(const AccessTally *tally, Access *access) {
     access->common_bytes = LINE_BYTES * estimate.seen;
     access->rare_share = sweeps ? 1 : estimate.rare_share;
     access->pages = sweeps ? fmax(pages, tally->pages.most_in_replay) : working_set_estimate(&tally->pages, pages).size;
+    if (!scattered || access->chained < 0.5 || tally->repeats) return;
+    access->pages = sqrt(access->pages * fmax(pages, access->pages));
+    access->footprint_bytes = fmax(access->footprint_bytes, LINE_BYTES * access->pages);
 }
 
 static Access *summarise_access(const InstructionStats *stats) {

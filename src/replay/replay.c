@@ -2,6 +2,7 @@
 
 #include "linux/clock.h"
 #include "linux/cpu_set.h"
+#include "linux/group_watcher.h"
 #include "linux/memory.h"
 #include "linux/tasks.h"
 #include "process/process_memory.h"
@@ -26,6 +27,7 @@ enum {
     MAX_RATES = 256,
     MAX_TIMED_INSTRUCTIONS = 1000,
     MAX_SANDBOXES = 4,
+    ENOUGH_TO_STOP = 4,
 };
 
 typedef struct {
@@ -192,6 +194,12 @@ static bool is_guessed(Replay *replay, const Instruction *instruction) {
     return guessed;
 }
 
+/* The user is waiting for the report by then. */
+static bool is_too_late(const Replay *replay) {
+    return !isnan(group_watcher_ended_s()) && !replay->posthumous &&
+           replay->replayer->results.replays >= ENOUGH_TO_STOP;
+}
+
 static bool ends_at(Replay *replay, const Step *step) {
     const Operation operation = step->instruction->operation;
     if (operation == OP_SYSTEM_CALL) {
@@ -202,7 +210,7 @@ static bool ends_at(Replay *replay, const Step *step) {
     }
     replay->spinning = spin_watch_step(&replay->spin, step);
     return operation >= OP_SYSTEM_CALL || replay->spinning || replay->trace.count == STEPS_HELD ||
-           replay->trace.count - replay->last_sampled > MOST_STEPS_ASTRAY;
+           is_too_late(replay) || replay->trace.count - replay->last_sampled > MOST_STEPS_ASTRAY;
 }
 
 static bool visit(void *context, const Step *step) {
@@ -340,7 +348,7 @@ static void run(Replayer *replayer, Replay *replay, ReplayLength length) {
                             .context = replay};
     const bool alive = stepper_run(replayer->stepper, &job);
     replayer->translated_image = replay->met_generated ? 0 : process->image;
-    if (alive) learn(replayer, replay);
+    if (alive && !is_too_late(replay)) learn(replayer, replay);
     if (!alive || !sandbox_drop_pages(stepper_sandbox(replayer->stepper)))
         g_clear_pointer(&replayer->stepper, stepper_destroy);
 }

@@ -4,13 +4,27 @@
 
 extern const Rule cpu_starved_rule;
 
-#define FULL 0.85 /* of the CPUs that it may use */
+#define FULL 0.85          /* of the CPUs that it may use */
+#define BEYOND_WAKING 0.33 /* of the time; two busy threads on one CPU make a half */
 
-/* A thread that is woken queues for a moment even on an idle machine. */
+static bool fills_its_cpus(const Diagnosis *diagnosis) {
+    const Machine *machine = diagnosis->run->machine;
+    const double used = ratio(diagnosis->profile->own_s + diagnosis->profile->kernel_s, diagnosis->profile->window_s);
+    return machine && machine->allowed_threads > 0 && machine->allowed_threads < machine->threads &&
+           used > FULL * machine->allowed_threads;
+}
+
+static bool has_rivals(const Machine *machine) {
+    return machine && machine->during.other_cpus > 0.5;
+}
+
+/* Even on an idle machine, a runtime's helpers are woken on the CPU of the thread that wakes them, and queue there. */
 static void attribution(Diagnosis *diagnosis) {
-    const double seconds = starvation_of(diagnosis->run).total_s;
-    if (seconds >= NOTABLE_SHARE * diagnosis->total_s)
-        attribute_site(diagnosis, &cpu_starved_rule, NULL, NULL, seconds, CONFIDENCE_SHOWN);
+    const Starvation starved = starvation_of(diagnosis->run);
+    const bool has_reason = starved.stolen_s + starved.throttled_s > starved.total_s / 4 || fills_its_cpus(diagnosis) ||
+                            has_rivals(diagnosis->run->machine);
+    if (starved.total_s >= (has_reason ? NOTABLE_SHARE : BEYOND_WAKING) * diagnosis->total_s)
+        attribute_site(diagnosis, &cpu_starved_rule, NULL, NULL, starved.total_s, CONFIDENCE_SHOWN);
 }
 
 static void explain_queue(const Diagnosis *diagnosis, double queued_s, Finding *finding) {
@@ -19,12 +33,11 @@ static void explain_queue(const Diagnosis *diagnosis, double queued_s, Finding *
     const double used = ratio(profile->own_s + profile->kernel_s, profile->window_s);
     texts_add(finding->evidence, "Its threads were ready to run but had no CPU for %s, and used %.1f CPUs on average.",
               format_seconds(queued_s).text, used);
-    if (machine && machine->allowed_threads > 0 && machine->allowed_threads < machine->threads &&
-        used > FULL * machine->allowed_threads) {
+    if (fills_its_cpus(diagnosis)) {
         texts_add(finding->evidence, "It filled the %d of the machine's %d CPUs that it was allowed.",
                   (int)machine->allowed_threads, (int)machine->threads);
         advise(finding, "widen its affinity mask or cpuset, or run fewer threads.");
-    } else if (machine && machine->during.other_cpus > 0.5) {
+    } else if (has_rivals(machine)) {
         texts_add(finding->evidence, "Other work kept %.1f of its CPUs busy.", machine->during.other_cpus);
         advise(finding, "stop or move the other work, or give this program CPUs of its own.");
     } else if (!machine) {

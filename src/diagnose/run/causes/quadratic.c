@@ -63,7 +63,7 @@ static bool judge_loop(const Diagnosis *diagnosis, const HotPath *path, Confiden
     if (signs >= 2 || (signs && (shape.shifts || shape.triangular || (!only_quickens && (shape.seeks || shape.walks)))))
         return true;
     *confidence = CONFIDENCE_POSSIBLE;
-    return (shape.whole && shape.seeks) || (shape.triangular && (shape.orders || shape.shifts));
+    return (shape.whole && shape.seeks) || (shape.triangular + shape.orders + shape.shifts >= 2);
 }
 
 /* A mere suspicion gives way to what the compiler's own record shows. */

@@ -12,6 +12,7 @@ extern const Rule regex_rule;
 /* One inside a string starts no pattern. */
 #define OPENING_SLASH "^(?:[^\"'`]|\"[^\"]*\"|'[^']*')*/"
 
+/* A leading repetition is tried again only if something after it can fail. */
 static const struct {
     const char *pattern, *flaw;
 } flaws[] = {
@@ -24,7 +25,7 @@ static const struct {
     {"(\\.[*+].*){2}", "has several .* that can share out the text in many ways"},
     {"(?:[\"'`|]|" OPENING_SLASH ")\\(?(\\\\{1,2}[swdSWD]|\\[[^]]*\\]|\\.| )[+*]\\)?(\\$|[^\"'/`]*\\$[/\"'`])",
      "starts with a repetition and has no anchor, so it starts again at each character"},
-    {"(?:[\"'`]|" OPENING_SLASH ")\\(?(\\.[+*]|\\\\{1,2}[sS]\\*|\\[\\^[^]]*\\][+*])",
+    {"(?:[\"'`]|" OPENING_SLASH ")\\(?(\\.[+*]|\\\\{1,2}[sS]\\*|\\[\\^[^]]*\\][+*])\\)?+(?![\"'`/])",
      "starts with a repetition and has no anchor, so it starts again at each character"},
 };
 

@@ -5,8 +5,15 @@ extern const Rule syscalls_rule;
 
 #define SMALL_BYTES 2048.0 /* below this, entering the kernel costs more than the copy */
 
+/* Go's scheduler makes calls of its own, which are listed as the runtime's housekeeping. */
+static bool is_the_runtimes(const ActivityUse *call) {
+    return call->where && call->where->function && g_str_has_prefix(call->where->function, "runtime.");
+}
+
 static void attribution(Diagnosis *diagnosis) {
-    attribute_activities(diagnosis, &syscalls_rule, ACTIVITY_CALLING);
+    FOR_EACH (const ActivityUse, call, diagnosis->profile->activities)
+        if (call->kind == ACTIVITY_CALLING && call->seconds > 0 && !is_the_runtimes(call))
+            attribute_activity(diagnosis, &syscalls_rule, call);
 }
 
 static void advise_on(const ActivityUse *call, double bytes, Finding *finding) {

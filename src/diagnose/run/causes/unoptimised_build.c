@@ -18,7 +18,8 @@ static double rust_debug_s(const Profile *profile) {
     FOR_EACH (const HotPlace, hot, profile->functions)
         if (hot->where && text_matches(hot->where->function,
                                        "core::(iter::range|cmp::impls|ptr::(const_ptr|mut_ptr|non_null|read|metadata)|"
-                                       "slice::index|mem::replace|num::)|as core::(ops::(deref|index)|slice::index)"))
+                                       "slice::index|mem::replace|num::)|as core::(ops::(deref|index)|slice::index)|"
+                                       "precondition_check$| as Step>::|RangeIteratorImpl>::|core::intrinsics::"))
             seconds += hot->seconds;
     return seconds;
 }
