@@ -133,6 +133,7 @@ static void test_shapes(void) {
         {"for (int j = 0; j < n; j++)\n  for (int k = 0; k < n; k++)\n    @c[j] += a[k] * b[k][j];", "whole"},
         {"while f'{stem}{n}' in self.names:\n  @n += 1", "small seeks"},
         {"for (j = 1; j < n; j++)\n  @best = above[j] + (a[i] == b[j] ? 2 : -1);", "small whole"},
+        {"for j, y in enumerate(b):\n  @row.append(above[j] + (x != y))", "small whole"},
         {"for (e = table[h % size]; e; e = e->next)\n  @if (e->key == key) return e;", "small seeks walks hashed"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {

@@ -63,8 +63,8 @@ static void note_file_size(Activity *activity) {
 static void note_sample(Aggregator *aggregator, const Sample *sample, const Registers *variables, Stack *stack) {
     const Thread *thread = sample->thread;
     stack->on_worker |= thread->tid != thread->process->pid || stack->roles & ROLE_OPENMP;
-    company_note(&aggregator->company, &(Worker){thread->tid, sample->cpu, sample->time_s, stack}, stack,
-                 sample->seconds);
+    company_note(&aggregator->company, &(Worker){thread->tid, sample->cpu, sample->time_s, stack, sample->unbroken},
+                 stack, sample->seconds);
     if (stack->roles & ROLE_RUNTIME) return;
     LoggedSample logged = {aggregator->logged_s += sample->seconds, stack};
     if (sample->kind == SAMPLE_USER) logged.registers = variables->known ? *variables : sample->registers;

@@ -24,6 +24,7 @@ static bool run_the_same_code(const Stack *a, const Stack *b) {
     return false;
 }
 
+/* A goroutine that moves to another thread is no twin of itself: the other must have run while this one did. */
 void company_note(Company *company, const Worker *worker, Stack *stack, double seconds) {
     if (stack->roles & (ROLE_RUNTIME | ROLE_BARRIER)) return;
     if (company->latest.tid != worker->tid) company->other = company->latest;
@@ -31,6 +32,7 @@ void company_note(Company *company, const Worker *worker, Stack *stack, double s
     const Worker *other = &company->other;
     if (!other->stack || worker->time_s - other->time_s > PERIODS_APART * seconds)
         stack->alone_s += seconds;
-    else if (other->cpu != worker->cpu && run_the_same_code(stack, other->stack))
+    else if (worker->unbroken && worker->time_s - other->time_s <= seconds && other->cpu != worker->cpu &&
+             run_the_same_code(stack, other->stack))
         stack->twin_s += seconds;
 }

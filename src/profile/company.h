@@ -13,6 +13,7 @@ typedef struct {
     int cpu;
     double time_s;
     const Stack *stack;
+    bool unbroken; /* as in a Sample */
 } Worker;
 
 /* The last two threads that were sampled. It starts as zeroes. */

@@ -43,10 +43,19 @@ void take_over(Diagnosis *diagnosis, const Attribution *attribution) {
     g_hash_table_insert(diagnosis->owners, place_key(attribution->path->where), GSIZE_TO_POINTER(index + 1));
 }
 
+/* Waiting for its turn to run a line is no part of that line's work. */
+static double working_part(const Profile *profile, const HotPath *path) {
+    double waiting_s = 0;
+    FOR_EACH (const ActivityUse, use, profile->activities)
+        if (use->kind == ACTIVITY_LOCKED_OUT && place_equal(use->where, path->where)) waiting_s += use->seconds;
+    return fmax(1 - ratio(waiting_s, path->seconds), 0);
+}
+
 Attribution *attribute_path(Diagnosis *diagnosis, const Rule *rule, const HotPath *path, double seconds,
                             Confidence confidence) {
     if (!(seconds > 0) || !path->where || is_owned(diagnosis, path->where)) return NULL;
-    Attribution *attribution = append(diagnosis, (Attribution){rule, seconds, confidence, path->where, .path = path});
+    const double own_s = seconds * (rule->level == IS_NEEDED ? working_part(diagnosis->profile, path) : 1);
+    Attribution *attribution = append(diagnosis, (Attribution){rule, own_s, confidence, path->where, .path = path});
     if (seconds >= path->seconds / 2) take_over(diagnosis, attribution);
     return attribution;
 }

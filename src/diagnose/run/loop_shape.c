@@ -16,8 +16,9 @@ enum { MOST_SMALL_LINES = 8 };
     "strcase|mem)cmp\\(|\\b(Equal|EqualFold)\\("
 
 /* Each comparison then gives a result of its own, as in a table of edit distances. */
-#define STORES_COMPARISON \
-    "^[\\w.]+(\\[[^]]+\\])+ [-+]?= .*[=!]=|[=!]= [^?]+\\? -?\\d+ : -?\\d|\\d if [^=]+[=!]= .* else -?\\d"
+#define STORES_COMPARISON                                                                                        \
+    "^[\\w.]+(\\[[^]]+\\])+ [-+]?= .*[=!]=|[=!]= [^?]+\\? -?\\d+ : -?\\d|[-+*] \\([^()]+[=!]= [^()]+\\)|\\d if " \
+    "[^=]+[=!]= .* else -?\\d"
 
 /* It tries one name or number after another, until one is free. */
 #define UNTIL_FREE "^(while|for)\\b(?! \\w[\\w, ()]* in ).*( in |\\.(has|contains\\w*|count|exists)\\()"

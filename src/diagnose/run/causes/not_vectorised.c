@@ -43,10 +43,11 @@ static void attribution(Diagnosis *diagnosis, const Remainder *left) {
 
 static void explain(const Diagnosis *diagnosis G_GNUC_UNUSED, const Attribution *largest, Finding *finding) {
     const Loop *loop = largest->loop;
-    texts_add(finding->evidence,
-              "It takes consecutive elements one at a time, about %s in a row, and no iteration waits for the last. "
-              "A 256-bit vector holds %.0f of them.",
-              format_rounded(loop->trips).text, lanes_of(loop));
+    texts_add(
+        finding->evidence,
+        "It takes consecutive elements one at a time, about %s in a row, and no iteration waits long for the last. "
+        "A 256-bit vector holds %.0f of them.",
+        format_rounded(loop->trips).text, lanes_of(loop));
     advise(
         finding,
         "build with -O3 and a -march for your machines. If it stays scalar, ask why (gcc -fopt-info-vec-missed, clang "

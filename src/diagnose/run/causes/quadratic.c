@@ -36,11 +36,16 @@ static int signs_of(const Trends *growth) {
     return abs(scan + pace + beside);
 }
 
+/* Items also get quicker as caches and compiled code warm up, so alone that needs a range that can shrink. */
+static bool only_quickens(const Trends *growth) {
+    return isnan(growth->scan) && (growth->pace > 1 || growth->beside > 1);
+}
+
 static bool judge_idiom(const Diagnosis *diagnosis G_GNUC_UNUSED, const HotPath *path, const char *idiom,
                         Confidence *confidence) {
     const char *needs = idiom_text(idiom, "needs");
     const bool has_source = path->where && path->where->text && !path->where->foreign;
-    const bool grows = signs_of(&path->growth) >= (has_source && path->loop ? 1 : 2);
+    const bool grows = signs_of(&path->growth) >= (has_source && path->loop && !only_quickens(&path->growth) ? 1 : 2);
     if (g_strcmp0(needs, "growth") == 0) return has_source && (grows || rebuilds_itself(path));
     if (!grows && !path->loop) *confidence = CONFIDENCE_POSSIBLE;
     return has_source || idiom_text(idiom, "advice.");
@@ -54,13 +59,14 @@ static double trips_at(const Diagnosis *diagnosis, const HotPath *path) {
 static bool judge_loop(const Diagnosis *diagnosis, const HotPath *path, Confidence *confidence) {
     const LoopShape shape = loop_shape(path);
     const int signs = signs_of(&path->loop->growth);
-    if (!shape.small || !(path->loop->outer->len || signs) || trips_at(diagnosis, path) < LONG_SCAN_TRIPS) return false;
+    const bool within_scan = signs >= 2 && !isnan(path->loop->growth.scan) && path->loop->outer->len >= 2;
+    if (!shape.small || !(path->loop->outer->len || signs) ||
+        (trips_at(diagnosis, path) < LONG_SCAN_TRIPS && !within_scan))
+        return false;
     if (shape.hashed && (shape.seeks || shape.walks)) return false; /* a bucket's chain is the hash's doing */
     *confidence = CONFIDENCE_LIKELY;
-    /* Items also get quicker as caches and compiled code warm up, so alone that needs a range that can shrink. */
-    const Trends *growth = &path->loop->growth;
-    const bool only_quickens = isnan(growth->scan) && (growth->pace > 1 || growth->beside > 1);
-    if (signs >= 2 || (signs && (shape.shifts || shape.triangular || (!only_quickens && (shape.seeks || shape.walks)))))
+    if (signs >= 2 || (signs && (shape.shifts || shape.triangular ||
+                                 (!only_quickens(&path->loop->growth) && (shape.seeks || shape.walks)))))
         return true;
     *confidence = CONFIDENCE_POSSIBLE;
     return (shape.whole && shape.seeks) || (shape.triangular + shape.orders + shape.shifts >= 2);
@@ -124,7 +130,7 @@ static void explain_loop(const Diagnosis *diagnosis, const HotPath *path, Findin
                                 : "");
     else
         texts_add(finding->evidence, "For each item, %s goes over the data again.", path->under ?: "the line");
-    if (is_hand_written(path) && trips > 0)
+    if (is_hand_written(path) && trips >= LONG_SCAN_TRIPS)
         texts_add(finding->evidence, "It takes some %s steps each time.", format_rounded(trips).text);
     advise_in_language(finding, key);
 }

@@ -7,7 +7,7 @@ extern const Rule serial_phase_rule, load_imbalance_rule;
 
 #define NOTABLY_ALONE 0.35 /* of the elapsed time */
 #define LEAST_TWIN 0.004   /* of it, to show that some code is run by several threads at once */
-#define PARALLEL_PHASE 0.03
+#define PARALLEL_PHASE 0.02
 
 typedef struct {
     double alone_s, twin_s, spinning_s;

@@ -16,10 +16,12 @@ static const ModuleUse *sanitizer_of(const Profile *profile) {
 static double rust_debug_s(const Profile *profile) {
     double seconds = 0;
     FOR_EACH (const HotPlace, hot, profile->functions)
-        if (hot->where && text_matches(hot->where->function,
-                                       "core::(iter::range|cmp::impls|ptr::(const_ptr|mut_ptr|non_null|read|metadata)|"
-                                       "slice::index|mem::replace|num::)|as core::(ops::(deref|index)|slice::index)|"
-                                       "precondition_check$| as Step>::|RangeIteratorImpl>::|core::intrinsics::"))
+        if (hot->where &&
+            text_matches(hot->where->function,
+                         "core::(iter::range|cmp::impls|ptr::(const_ptr|mut_ptr|non_null|read|metadata)|"
+                         "slice::index|mem::replace|num::)|as core::(ops::(deref|index)|slice::index)|"
+                         "precondition_check$| as "
+                         "Step>::|RangeIteratorImpl>::|core::intrinsics::|^<core::slice::iter::Iter(Mut)?<.*>::next$"))
             seconds += hot->seconds;
     return seconds;
 }
