@@ -40,8 +40,17 @@ static bool only_computes(const HotPath *path) {
                          "(?<!\\w)(?!(if|while|for|min|max|len|f?abs|sqrt|log|exp|pow|push|append)\\()\\w+\\(");
 }
 
+/* Outside any loop, the program's first function and those that it calls directly run once. */
+static bool may_be_repeated(const Diagnosis *diagnosis G_GNUC_UNUSED, const HotPath *path,
+                            const char *idiom G_GNUC_UNUSED, Confidence *confidence G_GNUC_UNUSED) {
+    const Place *root = path->root;
+    return path->loop || !root || !root->text ||
+           !text_matches(root->function, "^(\\(top level\\)|<module>)$|\\bmain$") ||
+           !(place_equal(root, path->where) || (place_equal(root, path->caller) && !path->through->len));
+}
+
 static void attribute_run(Diagnosis *diagnosis) {
-    attribute_idioms(diagnosis, &repeated_work_rule, NULL);
+    attribute_idioms(diagnosis, &repeated_work_rule, may_be_repeated);
     FOR_EACH (const HotPath, path, diagnosis->run->hot_paths) {
         double copying_s;
         if (!path->same_call || !path->same_call_at) continue;

@@ -23,6 +23,10 @@ static Balance balance_of(const Run *run) {
         balance.twin_s += path->twin_s;
         if (!balance.loneliest || path->alone_s > balance.loneliest->alone_s) balance.loneliest = path;
     }
+    /* ptrace samples one thread at a time, so the scheduler's word is needed too. */
+    double others_s = profile->barrier_s;
+    FOR_EACH (const HotPath, work, run->runtime_work) others_s += work->seconds;
+    if (profile->method == METHOD_PTRACE) balance.alone_s = fmin(balance.alone_s, profile->serial_s + others_s);
     balance.width = fmin(profile->cpus, fmax(profile->thread_count - 1, 2));
     return balance;
 }
@@ -59,11 +63,13 @@ static void attribute_for(Diagnosis *diagnosis, const Rule *rule) {
     const double alone =
         fmin(fmax(balance.alone_s, balance.spinning_s / (balance.width - 1)) / diagnosis->profile->window_s, 1);
     const double seconds = diagnosis->total_s * alone * (1 - 1 / balance.width);
+    double sampled_s = 0;
+    FOR_EACH (const HotPath, path, diagnosis->run->hot_paths) sampled_s += path->alone_s;
     FOR_EACH (const HotPath, path, diagnosis->run->hot_paths) {
-        Attribution *attribution = attribute_path(
-            diagnosis, rule, path,
-            seconds * ratio(path->alone_s + 1e-6 * path->seconds, balance.alone_s + 1e-6 * diagnosis->total_s),
-            CONFIDENCE_LIKELY);
+        Attribution *attribution =
+            attribute_path(diagnosis, rule, path,
+                           seconds * ratio(path->alone_s + 1e-6 * path->seconds, sampled_s + 1e-6 * diagnosis->total_s),
+                           CONFIDENCE_LIKELY);
         if (attribution && rule == &load_imbalance_rule && path->on_worker && path->root)
             attribution->where = path->root;
         if (attribution && (rule == &load_imbalance_rule || path->alone_s > path->seconds / 2))
