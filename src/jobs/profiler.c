@@ -22,6 +22,8 @@
 #define STARVED_PATIENCE_S 3.0    /* after which a replay is worth its many turns in the queue */
 #define KERNEL_LOCKS_AFTER_S 0.15 /* in the kernel, with several threads running; reading its symbols takes as long */
 
+enum { MANY_PROCESSES = 12 };
+
 struct Profiler {
     ProfilerOptions options;
     Program program;
@@ -167,7 +169,7 @@ void profiler_work(Profiler *profiler, double most_s) {
                                              status.concurrency.running,
                                              pacer_has_spare_cpu(pacer),
                                              status.method == METHOD_PTRACE,
-                                             pacer->attached,
+                                             pacer->attached || profiler->program.process_count > MANY_PROCESSES,
                                              pacer_is_crowded(pacer) && getpriority(PRIO_PROCESS, 0) > PRIO_MIN &&
                                                  now_s() - pacer->start_s < STARVED_PATIENCE_S};
         pass_on_window(profiler);

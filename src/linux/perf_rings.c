@@ -78,10 +78,7 @@ static bool open_on_cpu(PerfRings *rings, const GArray *threads, int cpu, size_t
 static void close_events(PerfRings *rings) {
     g_ptr_array_set_size(rings->rings, 0);
     g_array_set_size(rings->alarms, 0);
-    FOR_EACH (GArray, descriptors, rings->descriptors) {
-        for (guint i = 0; i < descriptors->len; i++) perf_kernel->close(g_array_index(descriptors, int, i));
-        g_array_set_size(descriptors, 0);
-    }
+    for (guint event = 0; event < rings->descriptors->len; event++) perf_rings_drop(rings, (int)event);
 }
 
 /* The rings share one allowance of locked memory, so if the last do not fit, all are made smaller. When even the
@@ -134,6 +131,12 @@ const GArray *perf_rings_descriptors(const PerfRings *rings, int event) {
 void perf_rings_control(const PerfRings *rings, int event, unsigned long request) {
     const GArray *descriptors = perf_rings_descriptors(rings, event);
     for (guint i = 0; i < descriptors->len; i++) perf_kernel->control(g_array_index(descriptors, int, i), request, 0);
+}
+
+void perf_rings_drop(PerfRings *rings, int event) {
+    GArray *descriptors = rings->descriptors->pdata[event];
+    for (guint i = 0; i < descriptors->len; i++) perf_kernel->close(g_array_index(descriptors, int, i));
+    g_array_set_size(descriptors, 0);
 }
 
 GArray *perf_rings_alarms(const PerfRings *rings) {

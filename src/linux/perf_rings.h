@@ -44,3 +44,6 @@ void perf_rings_drain(PerfRings *rings, PerfRingHandler handle, void *context);
 
 /* From the handler: as perf_ring_copy_rest, for its record's ring. */
 size_t perf_rings_copy_rest(const PerfRings *rings, void *bytes, size_t capacity);
+
+/* Closes an event, other than the first, which owns the rings. */
+void perf_rings_drop(PerfRings *rings, int event);

@@ -117,7 +117,7 @@ static void replay(ReplayScheduler *scheduler, const ReplayConditions *condition
 }
 
 static void top_up(ReplayScheduler *scheduler, const ReplayConditions *conditions) {
-    const double crowded_share = (0.025 + 0.04 * scheduler->novelty) / (conditions->attached ? 8 : 1);
+    const double crowded_share = (0.025 + 0.04 * scheduler->novelty) / (conditions->sparing ? 8 : 1);
     const double early_share = conditions->spare_cpu ? 0.12 + 0.5 * scheduler->novelty : crowded_share;
     const double share = early_share * fmax(fmin(1, EARLY_S / conditions->age_s), 0.1);
     scheduler->credit_s =

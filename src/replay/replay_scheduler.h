@@ -18,8 +18,8 @@ typedef struct {
     int running;   /* threads */
     bool spare_cpu;
     bool by_ptrace; /* then no samples are taken during a replay */
-    bool attached;
-    bool starved; /* cpuwhy gets too little of a CPU to finish a replay */
+    bool sparing;   /* the program is a service that was running, or a build of many processes */
+    bool starved;   /* cpuwhy gets too little of a CPU to finish a replay */
 } ReplayConditions;
 
 /* Replays if that is due. Returns how soon it would like the next samples. */

@@ -43,6 +43,8 @@ static bool is_twin(const PerfSampler *sampler, int index) {
 static bool is_wanted(const PerfSampler *sampler, int index) {
     if (is_twin(sampler, index)) return !sampler->frugal;
     if (index == EVENT_SWITCHES) return sampler->base.options.switches && !sampler->frugal;
+    const bool is_for_a_start = index == EVENT_FIRST_SAMPLED + PACE_FAST || index == EVENT_FIRST_SAMPLED + PACE_CROWD;
+    if (is_for_a_start && !sampler->base.options.events && !sampler->base.options.launched) return false;
     return index == EVENT_TRACKER || sampler->base.options.events || !sampler->frugal ||
            index == EVENT_FIRST_SAMPLED + PACE_MEDIUM;
 }
@@ -237,10 +239,11 @@ static void choose_twin(PerfSampler *sampler) {
         sampler->base.slowed_hz = (int)rate;
 }
 
+/* Each fork copies every event, even one that is off, so those that will not be needed again are closed. */
 static void heed_caller(PerfSampler *sampler) {
     Sampler *base = &sampler->base;
     if (base->sends_switches && !base->wants_switches) {
-        perf_rings_control(sampler->rings, EVENT_SWITCHES, PERF_EVENT_IOC_DISABLE);
+        perf_rings_drop(sampler->rings, EVENT_SWITCHES);
         base->sends_switches = false;
     }
     if (base->options.with_twin && !sampler->frugal) choose_twin(sampler);
@@ -248,6 +251,7 @@ static void heed_caller(PerfSampler *sampler) {
     perf_rings_control(sampler->rings, EVENT_FIRST_SAMPLED + (int)sampler->pace, PERF_EVENT_IOC_DISABLE);
     sampler->pace = base->pace;
     perf_rings_control(sampler->rings, EVENT_FIRST_SAMPLED + (int)sampler->pace, PERF_EVENT_IOC_ENABLE);
+    perf_rings_drop(sampler->rings, EVENT_FIRST_SAMPLED + PACE_FAST);
 }
 
 /* A ring's alarm is one thread's event, and rings without end once that thread has gone. */

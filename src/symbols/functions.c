@@ -31,6 +31,9 @@ static const char *stub_name(Module *module, const Stub *stub) {
 static void read_functions(Module *module) {
     if (!module->debug_file) module->embedded_symbols = compressed_symbols_open(module->file);
     module->functions = symbol_table_read(module->file, module->debug_file ?: module->embedded_symbols, true);
+    GElf_Shdr text;
+    if (elf_file_section(module->file, ".text", &text))
+        module->text = (Range){text.sh_addr, text.sh_addr + text.sh_size};
 }
 
 bool module_function(Module *module, uint64_t offset, Symbol *function) {
@@ -52,7 +55,8 @@ bool module_function(Module *module, uint64_t offset, Symbol *function) {
     if (entry && entry->is_sized) return found_entry(function, entry);
 
     Stub stub;
-    if (plt_find(module->file, offset, &stub)) return found(function, stub_name(module, &stub), stub.range);
+    const bool in_text = module->text.start <= offset && offset < module->text.end;
+    if (!in_text && plt_find(module->file, offset, &stub)) return found(function, stub_name(module, &stub), stub.range);
 
     if (!module->function_bounds) module->function_bounds = function_bounds_read(module->file);
     const Range *bounds = ranges_find(module->function_bounds, offset);

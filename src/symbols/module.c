@@ -12,6 +12,7 @@
 static void module_destroy(void *pointer) {
     Module *module = pointer;
     g_clear_pointer(&module->source_frames, g_hash_table_unref);
+    g_clear_pointer(&module->tail_calls, g_hash_table_unref);
     g_clear_pointer(&module->frame_table, frame_table_destroy);
     g_clear_pointer(&module->function_bounds, g_array_unref);
     g_clear_pointer(&module->functions, g_array_unref);

@@ -30,8 +30,10 @@ struct Module {
     GoTable *go_table;
     GArray *functions, *variables; /* symbol tables */
     GArray *function_bounds;
+    Range text; /* read with `functions` */
     FrameTable *frame_table;
     GHashTable *source_frames; /* offset -> GArray of SourceFrame */
+    GHashTable *tail_calls;    /* see tail_calls.c */
     bool knows_traits;
     unsigned tracing_traits;
 };

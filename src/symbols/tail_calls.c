@@ -3,6 +3,7 @@
 #include "symbols/tail_calls.h"
 
 #include "arch/instruction.h"
+#include "symbols/module.h"
 
 enum { LONGEST_FUNCTION = 4096, SHORTEST_CALL = 4, LONGEST_CALL = 5 };
 
@@ -45,8 +46,7 @@ static uint64_t find_tail_jump(Module *module, const Symbol *function, const cha
 
 static uint64_t missing_frame(CodeAddress below, CodeAddress caller) {
     Symbol called, callee = {0};
-    if (!below.module || !caller.module || module_is_runtime(caller.module) || !called_function(caller, &called))
-        return 0;
+    if (!called_function(caller, &called)) return 0;
     if (called.name && g_str_has_suffix(called.name, "@plt")) return 0; /* a stub is nobody's function */
     module_function(below.module, below.offset, &callee);
     if ((below.module == caller.module && callee.start == called.start) || g_strcmp0(callee.name, called.name) == 0)
@@ -54,10 +54,38 @@ static uint64_t missing_frame(CodeAddress below, CodeAddress caller) {
     return find_tail_jump(caller.module, &called, callee.name);
 }
 
+typedef struct {
+    CodeAddress below;
+    uint64_t caller, missing;
+} Call;
+
+static guint call_hash(const void *call) {
+    return (guint)(((const Call *)call)->below.offset * 31 + ((const Call *)call)->caller);
+}
+
+static gboolean call_equal(const void *a, const void *b) {
+    const Call *one = a, *other = b;
+    return one->caller == other->caller && one->below.offset == other->below.offset &&
+           one->below.module == other->below.module;
+}
+
+/* A compiler's thousands of deep stacks are made of far fewer calls. */
+static uint64_t known_missing_frame(CodeAddress below, CodeAddress caller) {
+    Module *module = caller.module;
+    if (!below.module || !module || module_is_runtime(module)) return 0;
+    if (!module->tail_calls) module->tail_calls = g_hash_table_new_full(call_hash, call_equal, g_free, NULL);
+    Call call = {below, caller.offset};
+    const Call *known = g_hash_table_lookup(module->tail_calls, &call);
+    if (known) return known->missing;
+    call.missing = missing_frame(below, caller);
+    g_hash_table_add(module->tail_calls, g_memdup2(&call, sizeof call));
+    return call.missing;
+}
+
 GArray *frames_with_tail_calls(const CodeAddress *frames, size_t depth) {
     GArray *whole = g_array_new(false, false, sizeof(CodeAddress));
     for (size_t i = 0; i < depth; i++) {
-        const CodeAddress jump = {frames[i].module, i ? missing_frame(frames[i - 1], frames[i]) : 0};
+        const CodeAddress jump = {frames[i].module, i ? known_missing_frame(frames[i - 1], frames[i]) : 0};
         if (jump.offset) g_array_append_val(whole, jump);
         g_array_append_val(whole, frames[i]);
     }
