@@ -172,6 +172,8 @@ void profiler_work(Profiler *profiler, double most_s) {
                                              pacer->attached || profiler->program.process_count > MANY_PROCESSES,
                                              pacer_is_crowded(pacer) && getpriority(PRIO_PROCESS, 0) > PRIO_MIN &&
                                                  now_s() - pacer->start_s < STARVED_PATIENCE_S};
+        if (profiler->windows)
+            window_sampler_pause(profiler->windows, pacer->machine_is_full || pacer_is_switching(pacer));
         pass_on_window(profiler);
         most_s = fmin(most_s, replay_scheduler_work(profiler->scheduler, &conditions));
         load_kernel_locks_if_due(profiler, &status);

@@ -133,7 +133,6 @@ static const char *name_of_child(const Process *process) {
 /* A loop that waits on Unix sockets is taken to be a server's too. */
 static bool waits_for_work(const Wait *wait, Connections *connections, const Thread *thread,
                            const GArray *descriptors) {
-    if (wait->kind == WAIT_EVENTS) return unix_socket_listens(thread->tid, descriptors);
     if (!wait->call || wait->kind != WAIT_SOCKET || strstr(wait->call, "send") || strstr(wait->call, "write"))
         return false;
     bool has_tcp = false;
@@ -156,8 +155,11 @@ static void describe_descriptors(Wait *wait, Connections *connections, Thread *t
     g_autoptr(GArray) descriptors = descriptors_of(call, thread->tid, blocked->arguments);
     if (!name_peer(wait, connections, thread, descriptors) && wait->kind == WAIT_EVENTS)
         name_polled(wait, call, thread->tid, descriptors);
-    wait->for_work = waits_for_work(wait, connections, thread, descriptors);
-    if (descriptors->len > FEW_DESCRIPTORS) *known = (KnownPoll){blocked->pc, blocked->arguments[0], now_s(), *wait};
+    const bool polls = call->wait == WAIT_EVENTS;
+    wait->for_work = waits_for_work(wait, connections, thread, descriptors) ||
+                     (polls && !wait->state && unix_socket_listens(thread->tid, descriptors));
+    if (descriptors->len > FEW_DESCRIPTORS || (polls && wait->for_work))
+        *known = (KnownPoll){blocked->pc, blocked->arguments[0], now_s(), *wait};
 }
 
 static void describe(Wait *wait, const BlockedSampler *sampler, Thread *thread, const TaskCall *blocked, char state,

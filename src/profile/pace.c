@@ -2,6 +2,9 @@
 
 #include "linux/clock.h"
 #include "linux/interrupt_cost.h"
+#include "linux/sysroot.h"
+
+#include <string.h>
 
 #define SHORT_RUN_S 1.5 /* by then there are samples enough for a short run */
 #define COST_SHARE 0.02 /* of the program's time; half that for one that was running already */
@@ -10,6 +13,8 @@
 #define SWITCHES_S 0.00001     /* from a thread to cpuwhy and back, beside the interrupt that wakes it */
 #define CALM_AFTER_S 0.05
 #define CALM_LOOK_INTERVAL_S 0.02
+#define WITH_SANDBOXES 1.3 /* times cpuwhy's own CPU time */
+#define SPARE_CPUS 0.7
 #define SMOOTHING_S 0.02
 #define LONGEST_LOOK_INTERVAL_S 0.1
 
@@ -47,13 +52,25 @@ bool pacer_is_switching(const Pacer *pacer) {
 }
 
 bool pacer_has_spare_cpu(const Pacer *pacer) {
-    const double needed =
-        pacer->running + (pacer->switches_per_s > FREQUENT_SWITCHES ? 1 : 0); /* others are about to wake */
-    return needed < pacer->cpus - 0.6 && !pacer->holding;
+    /* Other threads are about to wake; and a service's clients may be on this machine. */
+    const double needed = pacer->running + (pacer->switches_per_s > FREQUENT_SWITCHES ? 1 + pacer->attached : 0);
+    return needed < pacer->cpus - 0.6 && !pacer->holding && !pacer->machine_is_full;
 }
 
 bool pacer_is_crowded(const Pacer *pacer) {
     return pacer->running > RUNNING_A_CPU_WHEN_CROWDED * pacer->cpus;
+}
+
+/* The second figure of /proc/uptime is the idle time of all CPUs, and far cheaper than /proc/stat. */
+static void follow_machine(Pacer *pacer, double now) {
+    if (!pacer->attached || now - pacer->unused_at_s < LONGEST_LOOK_INTERVAL_S) return;
+    g_autofree char *uptime = sysroot_read("/proc/uptime");
+    const char *idle = uptime ? strchr(uptime, ' ') : NULL;
+    const double unused_s = g_ascii_strtod(idle ?: "", NULL) + WITH_SANDBOXES * clock_seconds(CLOCK_PROCESS_CPUTIME_ID);
+    pacer->machine_is_full =
+        idle && pacer->unused_at_s && unused_s - pacer->unused_s < SPARE_CPUS * (now - pacer->unused_at_s);
+    pacer->unused_s = unused_s;
+    pacer->unused_at_s = now;
 }
 
 static void follow_load(Pacer *pacer, const Concurrency *concurrency) {
@@ -65,7 +82,10 @@ static void follow_load(Pacer *pacer, const Concurrency *concurrency) {
                             -MOST_CREDIT_S, MOST_CREDIT_S);
     pacer->updated_s = now;
     pacer->calm = concurrency->running && now - concurrency->blocked_at_s > CALM_AFTER_S;
-    if (now - pacer->rated_s < 2 * SMOOTHING_S) return;
+    follow_machine(pacer, now);
+    /* Without the scheduler's records, the total moves only at a look. */
+    if (now - pacer->rated_s < 2 * (concurrency->switches == pacer->switches ? LONGEST_LOOK_INTERVAL_S : SMOOTHING_S))
+        return;
     pacer->switches_per_s = (concurrency->switches - pacer->switches) / (now - pacer->rated_s);
     pacer->switches = concurrency->switches;
     pacer->rated_s = now;
@@ -97,8 +117,8 @@ void pacer_update(Pacer *pacer, const Concurrency *concurrency, Sampler *sampler
                            pacer->switches_per_s < FREQUENT_SWITCHES &&
                            (!sampler->options.events || sampler->options.with_twin);
     pacer->holding = sampler->sends_records ? sampler->wants_still : sampler->wants_prompt;
-    const bool is_dear = pacer->switches_per_s > MOST_SWITCHES_FOLLOWED / 8.0 && pacer->running > pacer->cpus - 0.8 &&
-                         pacer->credit_s < 0;
+    const bool is_dear = pacer->switches_per_s > MOST_SWITCHES_FOLLOWED / 8.0 &&
+                         (pacer->attached || (pacer->running > pacer->cpus - 0.8 && pacer->credit_s < 0));
     if (!pacer->every_wait && (is_dear || pacer->switches_per_s > MOST_SWITCHES_FOLLOWED))
         sampler->wants_switches = false;
 }

@@ -17,8 +17,10 @@ typedef struct {
     bool calm;          /* threads run, and none has blocked lately */
     double running;     /* threads, lately */
     double switches_per_s;
-    double rated_s;   /* when that was worked out, */
-    int64_t switches; /* and from what total */
+    double rated_s;               /* when that was worked out, */
+    int64_t switches;             /* and from what total */
+    bool machine_is_full;         /* with a service's clients or other work; judged only if attached */
+    double unused_s, unused_at_s; /* CPU time that was idle or cpuwhy's own, so far; and when that was read */
     double updated_s;
     double credit_s; /* of the time that sampling may take from the program */
     Pace pace;

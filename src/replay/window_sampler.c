@@ -57,7 +57,7 @@ struct WindowSampler {
     VerifiedWindow *latest;
     GThread *thread;
     GAsyncQueue *stop;
-    int stopping;
+    int stopping, paused;
     struct sigaction on_child;
     ObserverAffinity affinity;
     Subject subject;
@@ -183,6 +183,10 @@ static VerifiedWindow *exchange_latest(WindowSampler *sampler, VerifiedWindow *w
     return before;
 }
 
+void window_sampler_pause(WindowSampler *sampler, bool paused) {
+    g_atomic_int_set(&sampler->paused, paused);
+}
+
 VerifiedWindow *window_sampler_take(WindowSampler *sampler) {
     return exchange_latest(sampler, NULL);
 }
@@ -283,6 +287,11 @@ static void *take_windows(void *context) {
     const double start_s = now_s();
     double last_s = start_s, pause_s = FIRST_WINDOW_S, affordable_s = USUAL_INTERVAL_S;
     while (!sampler->tally.obstacle && !g_async_queue_timeout_pop(sampler->stop, pause_s * 1e6)) {
+        if (g_atomic_int_get(&sampler->paused)) {
+            last_s = now_s();
+            pause_s = 4 * USUAL_INTERVAL_S;
+            continue;
+        }
         const double began_s = now_s(), before_s = spent_s(sampler);
         const Choice choice = choose_thread(sampler);
         const double held_s = choice.tid ? take_window(sampler, &choice, began_s - last_s) : 0;

@@ -15,6 +15,9 @@ WindowSampler *window_sampler_start(pid_t pid, Tracer tracer);
 /* With a tracer, it stops only the thread that was last found safe to stop, and only just after that. */
 void window_sampler_allow_stops(WindowSampler *sampler, pid_t tid, uint64_t layout);
 
+/* While it is paused, no window is taken. */
+void window_sampler_pause(WindowSampler *sampler, bool paused);
+
 /* The latest that has not been taken yet, or NULL. */
 VerifiedWindow *window_sampler_take(WindowSampler *sampler);
 
