@@ -104,6 +104,12 @@ class Scenes(Walks):
         self.finish(self.start("--", PYTHON, "./my app/é.py", "search", "0.8", program=CPUWHY))
         self.assertRegex(self.report, f'é.py:{marked("search")} +assert "none" not in')
 
+    def test_variables_show_what_grows(self):
+        self.finish(self.start("--", PYTHON, SCENES, "probe", "2", program=CPUWHY))
+        growth = self.saved()["hot_paths"][0]["loop"]["growth"]
+        self.assertTrue((growth["scan"] or 0) > 1 or (growth["pace"] or 1) < 1, growth)
+        self.assertIn("quadratic", [finding["cause"] for finding in self.saved()["findings"]])
+
     def test_command_line(self):
         walks = self.finish(self.start("--", PYTHON, "-c", "import time\nwhile time.process_time() < 0.5: 7 ** 9999"))
         self.assertIn((Frame("<module>", "<string>", 2, True),), map(users_frames, walks))

@@ -128,6 +128,19 @@ def in_b():
     assert 7 ** 30000
 
 
+def free_number(taken):
+    number = 0
+    while number in taken:
+        number += 1
+    return number
+
+
+def probe():
+    taken = set()
+    while time.process_time() < SECONDS:
+        taken.add(free_number(taken))
+
+
 def serve_lines():
     for _ in sys.stdin:
         print(Catalogue.count(), flush=True)
