@@ -109,7 +109,7 @@ static void test_few_reads(const void *layout) {
     for (int i = 0; i < 20; i++) codes[i] = python_image_code(image, "/app/a.py", "f", i + 1);
     for (int i = 0; i < 20; i++) python_image_call(image, codes[i], 0);
     for (int i = 0; i < 6; i++) python_image_walk(image, PYTHON_TID);
-    g_assert_cmpuint(image->reads, <=, image->binary.layout.frame_style == FRAMES_OBJECTS ? 22 + 3 : 8);
+    g_assert_cmpuint(image->reads, <=, image->binary.layout.frame_style == FRAMES_OBJECTS ? 22 + 4 : 9);
 }
 
 static void test_line_from_registers(const void *layout) {
@@ -127,6 +127,12 @@ static void test_line_from_registers(const void *layout) {
     g_assert_true(code_cache_locate(cache, &registers, stack->frames));
     const CodeAddress code = space_code(image->space, stack->frames[0].source);
     g_assert_cmpint(module_line(code.module, code.offset)->line, ==, 11);
+    const PythonFrame *named = stack->frames, *found = stack->frames + 1;
+    g_assert_true(code_cache_believes(cache, named, found));
+    g_assert_false(code_cache_believes(cache, named, found));
+    g_assert_false(code_cache_believes(cache, named, NULL));
+    g_assert_true(code_cache_believes(cache, found, named));
+    g_assert_true(code_cache_believes(cache, named, NULL));
     code_cache_destroy(cache);
 }
 

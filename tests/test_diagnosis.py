@@ -80,6 +80,11 @@ class HandWritten(unittest.TestCase):
         body = "row[j] = Math.min(row[j] + 1, a[i] === b[j] ? 0 : 1);"
         self.assertNotIn("quadratic", self.causes("for (let j = 1; j < n; j++) {", body, {"beside": 3.5}))
 
+    def test_going_through_a_container_is_no_test_of_membership(self):
+        self.assertIn("quadratic", self.causes("for (n = 0; n < most && seen.has(name); n++) {", "name = next(n);"))
+        for header in "for (const key in all) {", "for (key, value) in all:", "for [a, b] in all {":
+            self.assertNotIn("quadratic", self.causes(header, "use(key);"), header)
+
     def test_a_copy_by_recursion(self):
         line = "for (const key in value) result[key] = count_by_searching(value[key]);"
         self.assertIn("copying", self.causes(line, ""))

@@ -108,8 +108,9 @@ class BesidePerf(Case):
                               stdin=subprocess.DEVNULL, text=True).stdout
 
     def test_every_sample_and_every_frame_in_the_program(self):
-        """Which of a library's aliases perf shows depends on its version."""
+        """Which of a library's aliases perf shows, and what it makes of the loader, depends on its version."""
         def own(text):
+            text = re.sub(r"(?m)^\S.*\n(\t.*\n)*\t.*( _dl_|/ld-linux).*\n(\t.*\n)*\n", "", text)
             return re.sub(r"(?m)(^\t.*| +\w+ \S+ )\((?!\S*/work\)|inlined).*\n|^\t.* _.*\(inlined\)\n", "", text)
         for recorder, fields in [("perf record", ""), ("perf record -g --sample-cpu", "-F +pid"),
                                  ("perf record --call-graph dwarf", ""), ("cpuwhy record -g", "--ns")]:

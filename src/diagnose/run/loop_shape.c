@@ -21,7 +21,7 @@ enum { MOST_SMALL_LINES = 8 };
     "[^=]+[=!]= .* else -?\\d"
 
 /* It tries one name or number after another, until one is free. */
-#define UNTIL_FREE "^(while|for)\\b(?! \\w[\\w, ()]* in ).*( in |\\.(has|contains\\w*|count|exists)\\()"
+#define UNTIL_FREE "^(while|for)\\b(?!(?<=for)[][\\w, ()&*]+ in ).*( in |\\.(has|contains\\w*|count|exists)\\()"
 
 static bool uses_outer_variable(const SourceLoop *loop) {
     g_autoptr(GRegex) declared = g_regex_new("\\bfor\\b[ (]*(?:[\\w:]+ )?"

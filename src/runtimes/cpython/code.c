@@ -27,6 +27,7 @@ struct CodeCache {
     const PythonProcess *python;
     PythonNames *names;
     GHashTable *by_address;
+    GHashTable *credits; /* by source line: see code_cache_believes */
     size_t identity_bytes, ranges;
     uint64_t walk;
 };
@@ -41,7 +42,7 @@ static void code_destroy(void *item) {
 
 CodeCache *code_cache_create(const PythonProcess *python) {
     const CodeCache cache = {python, python_names_create(python->process->pid),
-                             g_hash_table_new_full(NULL, NULL, NULL, code_destroy),
+                             g_hash_table_new_full(NULL, NULL, NULL, code_destroy), g_hash_table_new(NULL, NULL),
                              python->layout->code.lines + 8 - python->layout->code.first_line};
     return g_memdup2(&cache, sizeof cache);
 }
@@ -49,6 +50,7 @@ CodeCache *code_cache_create(const PythonProcess *python) {
 void code_cache_destroy(CodeCache *cache) {
     python_names_destroy(cache->names);
     g_hash_table_unref(cache->by_address);
+    g_hash_table_unref(cache->credits);
     g_free(cache);
 }
 
@@ -194,4 +196,16 @@ bool code_cache_locate(CodeCache *cache, const Registers *registers, PythonFrame
     if (!running || running - lowest > MOST_INSTRUCTION_BYTES) return false;
     frame->instruction += running - frame->running;
     return resolve(cache, code, frame);
+}
+
+static int add_credit(CodeCache *cache, const PythonFrame *frame, int change) {
+    void *line = GSIZE_TO_POINTER(frame->source);
+    const int credit = GPOINTER_TO_INT(g_hash_table_lookup(cache->credits, line)) + change;
+    g_hash_table_insert(cache->credits, line, GINT_TO_POINTER(credit));
+    return credit;
+}
+
+bool code_cache_believes(CodeCache *cache, const PythonFrame *located, const PythonFrame *running) {
+    if (running) add_credit(cache, running, 2);
+    return add_credit(cache, located, running ? -1 : 0) >= -1;
 }

@@ -15,3 +15,8 @@ bool code_cache_resolve(CodeCache *cache, PythonStack *stack);
 /* Moves a resolved frame to the instruction before the one at which a register points. Fails, and leaves it as it was,
  * if none points into its bytecode, or they differ. */
 bool code_cache_locate(CodeCache *cache, const Registers *registers, PythonFrame *frame);
+
+/* Some builds keep the instruction in memory, and leave an old one in a register. Registers and late reads sample the
+ * same lines, so a line that registers name over twice as often as reads find it is not believed. `running` is the
+ * frame as the late read found it, or NULL if the thread has stopped or left it since. */
+bool code_cache_believes(CodeCache *cache, const PythonFrame *located, const PythonFrame *running);

@@ -107,7 +107,7 @@ static bool read_stack(Attached *attached, PythonThread *thread, const StackWalk
 }
 
 /* If the function that was sampled is still on the stack, the sample's registers say which line it was at. */
-static bool rewind_to_sample(Attached *attached, const StackWalk *walk) {
+static bool rewind_to_sample(Attached *attached, bool runs_on, const StackWalk *walk) {
     const NativeStack *native = &attached->interpreter->native;
     PythonStack *stack = &attached->interpreter->stack;
     for (size_t i = 0; i < stack->count; i++) {
@@ -115,6 +115,7 @@ static bool rewind_to_sample(Attached *attached, const StackWalk *walk) {
         if (!code_cache_locate(attached->code, &native->loop_registers, &frame) ||
             !innermost_loop_runs(native, stack, i, walk))
             continue;
+        if (!code_cache_believes(attached->code, &frame, runs_on && !i ? stack->frames : NULL)) return false;
         stack->frames[i] = frame;
         memmove(stack->frames, stack->frames + i, (stack->count -= i) * sizeof frame);
         return true;
@@ -130,7 +131,8 @@ static bool reconcile(Attached *attached, PythonThread *thread, bool awaits, con
     const bool is_interpreting = !foreign_leaves(native) && thread->lock != LOCK_UNKNOWN;
     const bool interrupted = awaits || thread->collecting;
     const bool agrees = stacks_agree(native, &attached->interpreter->stack, walk, interrupted);
-    const bool rewound = !(agrees && interrupted) && rewind_to_sample(attached, walk);
+    const bool rewound =
+        !(agrees && interrupted) && rewind_to_sample(attached, agrees && thread->lock != LOCK_RELEASED, walk);
     if (agrees || rewound) {
         if (!agrees) *thread = (PythonThread){0};
         if (is_interpreting) thread->lock = LOCK_HELD;
