@@ -40,6 +40,7 @@ void __wrap_stack_walk(StackWalker *walker, Thread *thread, StackWalk *walk) {
                               locks[walk->lock], "still", walk->still, "blocked", walk->blocked, "whole", walk->whole,
                               "frames", frames);
     json_object_set_new(entry, "copied_bytes", json_integer((json_int_t)walk->unwinder.stack.size));
+    json_object_set_new(entry, "at_us", json_integer(g_get_monotonic_time()));
     json_dumpf(entry, file, JSON_COMPACT);
     fputc('\n', file);
     fflush(file);

@@ -28,6 +28,7 @@ WORKLOADS = {
     "acorn": "acorn/bin/acorn --ecma2022 --silent" + " typescript/lib/typescript.js" * 4,
 }
 FAULT_STACK_BYTES = 8192  # tells the samples of page faults from the timer's
+TICK_US = 100  # The rate falls as a run goes on, so a stack counts once for each tick since the one before.
 MOST_POINTS, LEAST_WHOLE, MOST_SLOWDOWN = 5, 0.95, 1.05
 
 Function = tuple[str, str]  # its name and its file's
@@ -82,9 +83,10 @@ def our_stacks(path: Path) -> tuple[list[Stack], float]:
     """Also gives the share of whole stacks among those of the program's own work on a CPU."""
     walks = [walk for walk in map(json.loads, path.read_text().splitlines())
              if not walk["blocked"] and walk["copied_bytes"] != FAULT_STACK_BYTES]
+    own = [walk for walk in walks if walk["role"] == "program"]
     stacks = [[function_of(name, file) for name, file, _, _ in walk["frames"] if file]
-              for walk in walks if walk["role"] != "collecting"]
-    whole = statistics.mean(walk["whole"] for walk in walks if walk["role"] == "program")
+              for before, walk in zip(own, own[1:]) for _ in range((walk["at_us"] - before["at_us"]) // TICK_US)]
+    whole = statistics.mean(walk["whole"] for walk in own)
     return [stack for stack in stacks if stack], whole
 
 
@@ -117,7 +119,7 @@ def compare_shares(node: str, words: list[str], folder: Path, scratch: Path) -> 
     run([str(BUILD / "tests/cpuwhy-walks"), "--", node, *words], folder, WALK_LOG=str(log))
     alone, whole = our_stacks(log)
     gap = max(gap, print_rows("own time, with cpuwhy in a run of its own", list(own)[:5], own, shares(alone, True)))
-    print(f"  largest gap in own time {gap:.1f} points; {whole:.1%} whole stacks; {len(alone)} samples in JavaScript")
+    print(f"  largest gap in own time {gap:.1f} points; {whole:.1%} whole stacks")
     return gap <= MOST_POINTS and whole >= LEAST_WHOLE
 
 
