@@ -1,8 +1,11 @@
 measure cpuwhy record --save run.json -N -e cycles:u -c 100000 loop
 expect "one sample for each 100,000 cycles" '.capture.events[0] | .name == "cycles:u" and (.samples | within(0.01; 2000))'
 
-measure cpuwhy record --save run.json -N -g -b strides plain
+measure cpuwhy record --save run.json -N loop
 expect "samples cycles, and claims no precision" '.capture | .no_counters == null and (.events[0] | .name == "cycles:P" and .precise == null)'
+
+measure cpuwhy record --save run.json -N -g -b strides plain
+expect "asks for none with DWARF stacks" '.capture.events[0].name == "cycles"'
 expect "says that it has no branches" '.capture.branches == false and (.warnings | length) == 1'
 cpuwhy report --folded >stacks
 check "and its stacks name the loop" grep -q 'main;plain ' stacks
