@@ -45,7 +45,7 @@ Constants plan_constants(const Plan *plan) {
 static bool add_metric_on(Plan *plan, const Pmu *core, const MetricDefinition *metric, const char **obstacle) {
     g_autoptr(GPtrArray) candidates = events_create();
     g_autoptr(GPtrArray) sets = sets_create();
-    Needs needs = {plan->pmus, core, g_intern_static_string(""), plan_constants(plan), plan->events, candidates};
+    Needs needs = {plan->pmus, core, g_intern_string(""), plan_constants(plan), plan->events, candidates};
     const bool possible = needs_of_metric(&needs, metric, sets);
     *obstacle = needs.obstacle ?: *obstacle;
     FOR_EACH (const GPtrArray, set, sets)
@@ -94,7 +94,7 @@ static const Pmu *core_of(const GPtrArray *events) {
 }
 
 static Event *slots_for(Plan *plan, const GPtrArray *events, const Event *share) {
-    const char *key = g_intern_static_string("slots");
+    const char *key = g_intern_string("slots");
     FOR_EACH (Event, event, events)
         if (event->key == key) return event;
     FOR_EACH (Event, event, plan->events)

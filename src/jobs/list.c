@@ -101,7 +101,7 @@ static void list_metrics(Pmus *pmus, char *const *words, GPtrArray *items) {
                 g_ptr_array_remove_index(items, items->len - 1);
                 continue;
             }
-            Needs needs = {pmus, core, g_intern_static_string(""), plan_constants(plan), plan->events, candidates};
+            Needs needs = {pmus, core, g_intern_string(""), plan_constants(plan), plan->events, candidates};
             g_autoptr(GPtrArray) sets = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
             item->works = needs_of_metric(&needs, metric, sets);
             if (!item->works) item->reason = g_strdup(needs.obstacle ?: NO_EVENTS_KNOWN);

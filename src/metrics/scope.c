@@ -63,7 +63,7 @@ static bool is_blind(const Spelling *spelling) {
 
 /* Where an event names no core PMU and others name just one, they were all counted by that one. */
 static const char *only_core_type(const GPtrArray *counts) {
-    const char *none = g_intern_static_string(""), *only = none;
+    const char *none = g_intern_string(""), *only = none;
     FOR_EACH (const Count, count, counts) {
         const char *type = spelling_of(count->name).core_type;
         if (type == none || type == only || isnan(count->value)) continue;
@@ -84,7 +84,7 @@ GPtrArray *scopes_of(const GPtrArray *counts) {
         scope_add(scope, spelling.key, count);
         scope->weight = fmax(scope->weight, isnan(count->running_s) ? coverage_of(count) : count->running_s);
     }
-    if (!scopes->len) scope_for(scopes, &(Spelling){.core_type = usual_type, .privilege = g_intern_static_string("")});
+    if (!scopes->len) scope_for(scopes, &(Spelling){.core_type = usual_type, .privilege = g_intern_string("")});
     FOR_EACH (const Count, count, counts) {
         const Spelling spelling = spelling_of(count->name);
         if (isnan(count->value) || is_blind(&spelling)) continue;

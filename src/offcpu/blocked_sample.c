@@ -169,8 +169,7 @@ static void describe(Wait *wait, const BlockedSampler *sampler, Thread *thread, 
     *wait = (Wait){call.name, call.target, .kind = kind_of(&call, thread->tid, state)};
     describe_descriptors(wait, sampler->connections, thread, &call, blocked);
     if (wait->kind == WAIT_CHILD && blocked->number != SYS_futex) wait->target = name_of_child(thread->process);
-    if (walk->lock == LOCK_AWAITED)
-        *wait = (Wait){call.name, g_intern_static_string(INTERPRETER_LOCK), .kind = WAIT_LOCK};
+    if (walk->lock == LOCK_AWAITED) *wait = (Wait){call.name, g_intern_string(INTERPRETER_LOCK), .kind = WAIT_LOCK};
     if (walk->role == THREAD_IDLE) *wait = (Wait){call.name, .kind = WAIT_IDLE};
 }
 

@@ -36,6 +36,6 @@ void kernel_locks_load(void) {
 
 const char *kernel_lock_at(uint64_t pc) {
     for (size_t i = 0; i < G_N_ELEMENTS(slow_paths); i++)
-        if (pc >= slow_paths[i].start && pc < slow_paths[i].end) return g_intern_static_string(slow_paths[i].lock);
+        if (pc >= slow_paths[i].start && pc < slow_paths[i].end) return g_intern_string(slow_paths[i].lock);
     return NULL;
 }

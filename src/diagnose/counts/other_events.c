@@ -59,9 +59,8 @@ static GHashTable *keys_in_totals(const Totals *totals) {
         const Count *count = totals_count(totals->run, penalties[kind].meaning);
         if (count) g_hash_table_add(keys, (void *)spelling_of(count->name).key);
     }
-    g_hash_table_add(keys, (void *)g_intern_static_string("instructions"));
-    if (!isnan(totals->events[PENALTY_PAGE_FAULT]))
-        g_hash_table_add(keys, (void *)g_intern_static_string("minor-faults"));
+    g_hash_table_add(keys, (void *)g_intern_string("instructions"));
+    if (!isnan(totals->events[PENALTY_PAGE_FAULT])) g_hash_table_add(keys, (void *)g_intern_string("minor-faults"));
     return keys;
 }
 
