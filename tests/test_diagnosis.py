@@ -92,6 +92,15 @@ class HandWritten(unittest.TestCase):
 
 
 class Examples(unittest.TestCase):
+    def test_threads_that_share_a_cpu_are_starved_however_busy_cpuwhy_was(self):
+        run = stored("cpu-starved")
+        profile = run["profile"]
+        window_s = profile["window_s"]
+        run["machine"]["threads"] = run["machine"]["allowed_threads"] = 2
+        profile |= dict.fromkeys(["own_s", "ready_s", "parallel_s"], window_s)
+        profile |= {"kernel_s": 0, "blocked_s": 0, "held_s": 0, "observer_s": 0.6 * window_s}
+        self.assertAlmostEqual(shares(run)["cpu-starved"], 0.5, delta=0.03)
+
     def test_each_gets_its_cause_and_line(self):
         self.assertGreater(len(SOURCES), 40)
         for name in sorted(SOURCES.keys() - NOT_FIRST_HERE):

@@ -19,11 +19,12 @@ typedef struct {
 static _Alignas(WINDOW_PAGE_BYTES) volatile uint64_t counters[2][WINDOW_PAGE_BYTES / sizeof(uint64_t)];
 
 /* Its registers are the same in every round, as an interpreter's are. The step lies in a page of its own. */
-G_GNUC_NORETURN static void count_for_ever(void) {
+G_GNUC_NORETURN static void count_for_ever(bool compares_floats G_GNUC_UNUSED) {
     counters[1][0] = 3;
     ptrace(PTRACE_TRACEME, 0, 0, 0);
     raise(SIGSTOP);
 #ifdef __x86_64__
+    if (compares_floats) __asm__ volatile("1: comiss %%xmm1, %%xmm0; incq %0; jmp 1b" : "+m"(counters[0][0]));
     __asm__ volatile("1: mov %1, %%rax; add %%rax, %0; xor %%eax, %%eax; jmp 1b"
                      : "+m"(counters[0][0])
                      : "m"(counters[1][0])
@@ -41,9 +42,9 @@ static void step_and_snapshot(Fixture *fixture, int steps, WindowEnd *end) {
     g_assert_true(memory_read(fixture->pid, fixture->window->pages[0], end->words[0], WINDOW_PAGE_BYTES));
 }
 
-static void set_up(Fixture *fixture, const void *data G_GNUC_UNUSED) {
+static void set_up(Fixture *fixture, const void *compares_floats) {
     fixture->pid = fork();
-    if (!fixture->pid) count_for_ever();
+    if (!fixture->pid) count_for_ever(compares_floats);
     waitpid(fixture->pid, NULL, 0);
     Window *window = fixture->window = g_new0(Window, 1);
     window->pages[window->page_count++] = (uint64_t)counters[0];
@@ -107,6 +108,12 @@ static void test_registers_alone_prove_nothing(Fixture *fixture, const void *dat
     g_assert_cmpint(fixture->changes, ==, 1);
 }
 
+static void test_floats_need_their_registers(Fixture *fixture, const void *data G_GNUC_UNUSED) {
+    g_assert_cmpint(replay(fixture, false, &(Executed){0}), ==, WINDOW_MISSED);
+    fixture->window->extras = &fixture->extras;
+    g_assert_cmpint(replay(fixture, false, &(Executed){0}), ==, WINDOW_VERIFIED);
+}
+
 int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
 #ifdef __x86_64__
@@ -119,6 +126,8 @@ int main(int argc, char **argv) {
     g_test_add("/window/memory-changed-under-it", Fixture, NULL, set_up, test_memory_changed_under_it, tear_down);
     g_test_add("/window/another-thread-wrote", Fixture, NULL, set_up, test_another_thread_wrote, tear_down);
     g_test_add("/window/registers-alone-prove-nothing", Fixture, NULL, set_up, test_registers_alone_prove_nothing,
+               tear_down);
+    g_test_add("/window/floats-need-their-registers", Fixture, "floats", set_up, test_floats_need_their_registers,
                tear_down);
     return g_test_run();
 }

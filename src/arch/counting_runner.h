@@ -9,12 +9,14 @@ typedef struct CountingRunner CountingRunner;
 
 typedef struct {
     double instructions, branches, loads, stores, system_calls;
+    double vector_tests; /* take a vector register's value into the flags or a general register */
 } Executed;
 
 static inline void executed_add(Executed *executed, const Instruction *instruction, double times) {
     executed->instructions += times;
     if (instruction->operation >= OP_BRANCH && instruction->operation <= OP_RETURN) executed->branches += times;
     if (instruction->operation == OP_SYSTEM_CALL) executed->system_calls += times;
+    if (instruction->reads & VECTOR_SLOTS && instruction->writes & ~VECTOR_SLOTS) executed->vector_tests += times;
     for (int i = 0; i < instruction->access_count; i++) {
         if (instruction->accesses[i].loads) executed->loads += times;
         if (instruction->accesses[i].stores) executed->stores += times;

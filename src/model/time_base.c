@@ -8,10 +8,12 @@ Starvation starvation_of(const Run *run) {
     const double cpu_s = profile->own_s + profile->kernel_s;
     const double steal = machine && machine->during.steal_share > 0 ? fmin(machine->during.steal_share, 0.99) : 0;
     const int64_t cpus = machine ? machine->threads : profile->cpus;
-    const double idle_s = cpus > 0 ? cpus * profile->window_s - cpu_s - profile->observer_s : INFINITY;
+    /* cpuwhy leaves at least a third of its CPU, so threads that never ran side by side did not queue behind it. */
+    const double in_the_way_s = fmin(profile->observer_s, 2 * fmax(cpu_s - fmax(profile->parallel_s, 0), 0));
+    const double idle_s = cpus > 0 ? cpus * profile->window_s - cpu_s - in_the_way_s : INFINITY;
     const double throttled_s = machine && !profile->focus ? fmax(machine->during.throttled_s, 0) : 0;
     const double displaced_s = /* by cpuwhy itself */
-        fmax(profile->held_s, profile->observer_s * fmin(ratio(profile->parallel_s, profile->window_s), 1));
+        fmax(profile->held_s, in_the_way_s * fmin(ratio(profile->parallel_s, profile->window_s), 1));
     const double queued_s = fmax(fmin(fmax(profile->ready_s - displaced_s, throttled_s), idle_s), 0),
                  stolen_s = cpu_s * steal / (1 - steal);
     return (Starvation){

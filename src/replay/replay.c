@@ -394,6 +394,7 @@ void replayer_run_verified(Replayer *replayer, const VerifiedWindow *window, Rep
                        .window = window,
                        .table = misses_only ? replayer->scratch : replayer->setup.instructions,
                        .thread = thread,
-                       .thread_pointer = window->thread_pointer};
+                       .thread_pointer = window->thread_pointer,
+                       .unknown = window->extras ? 0 : VECTOR_SLOTS};
     run(replayer, replay, length);
 }

@@ -10,6 +10,9 @@ enum {
     FEWEST_INSTRUCTIONS = 1000, /* even if each of them missed the cache, a window would hold more */
 };
 
+/* perf's snapshots have no vector registers, so a copy that branches on them may arrive by another path. */
+#define MOST_UNCHECKED_TESTS 0.02 /* of its instructions */
+
 typedef struct {
     const Window *window;
     const WindowReplay *replay;
@@ -96,6 +99,8 @@ static WindowVerdict judge(const Attempt *attempt, Executed *executed) {
     if (stop != RUNNER_AT_GOAL) return stop == RUNNER_LOST ? WINDOW_LOST : WINDOW_MISSED;
     const Executed arrived = counting_runner_executed(attempt->runner);
     if (arrived.instructions < FEWEST_INSTRUCTIONS) return WINDOW_MISSED;
+    if (!attempt->window->extras && arrived.vector_tests > MOST_UNCHECKED_TESTS * arrived.instructions)
+        return WINDOW_MISSED;
     if (arrived.instructions < attempt->replay->usual_instructions / 4) {
         stop = run_to_goal(attempt, 2.1 * arrived.instructions);
         if (stop == RUNNER_LOST) return WINDOW_LOST;

@@ -47,8 +47,8 @@ static double error_of(const WindowTally *tally, int kind, double user_s, double
 static char *reason_for_none(const WindowTally *tally, double user_s, double kernel_s) {
     if (tally->obstacle) return g_strdup(tally->obstacle);
     if (tally->replayed < 2 * FEWEST_VERIFIED && tally->verified < FEWEST_VERIFIED)
-        return g_strdup(
-            "the run was too short, or left too little of a CPU spare, for an estimate; stat --simulate counts them");
+        return g_strdup("too few windows could be taken for an estimate: the run was short, left no CPU spare, or "
+                        "changed much memory; stat --simulate counts them");
     if (tally->verified < FEWEST_VERIFIED || !(coverage_of(tally, user_s) >= LEAST_COVERAGE))
         return g_strdup_printf(
             "only %d of %d replays arrived where the program did, too few for an estimate; stat --simulate counts them",

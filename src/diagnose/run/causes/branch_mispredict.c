@@ -18,6 +18,8 @@ static double unknown_share(const Diagnosis *diagnosis, const Loop *loop, const 
     const bool slow = branch->guessed > 0.5 &&
                       loop->fewest_cycles > MODEL_ERROR * SLOWER_THAN_SIBLING *
                                                 (loop->model.mispredicts + loop_miss_cycles(diagnosis, loop));
+    const double least_cycles = UNKNOWN_RATE / 2 * (diagnosis->costs->mispredict + RESOLVE_CYCLES);
+    if (branch->guessed > 0.5 && loop->fewest_cycles < loop->model.mispredicts + least_cycles) return 0;
     if (branch->indirect || branch->lesser_side_s < (slow ? SHORT_SIDE : BOTH_SIDES) * branch->landing_s) return 0;
     return fmax(branch->guessed, branch->taken > 0 && branch->taken < 1 && branch->on_changing_data > OFTEN_CHANGING);
 }
@@ -57,13 +59,15 @@ static void attribution(Diagnosis *diagnosis, const Remainder *left) {
     const double calm_s = rest_s * (1 - all_cycles / cycles);
     FOR_EACH (const Site, site, loop->sites) {
         if (!site->branch) continue;
-        const double usual_s = calm_s * ratio(site->branch->landing_instructions, loop->instructions);
+        /* With neither outcomes nor a pace, only samples beyond those that any instruction gets are evidence. */
+        const bool unproven = site->branch->guessed > 0.5 && !left->measured;
+        const double landing_share = ratio(site->branch->landing_instructions, loop->instructions);
+        const double usual_s = unproven ? rest_s * landing_share + site->branch->lesser_side_s : calm_s * landing_share;
         const double timed_s =
             pace_agrees ? rest_s * site->per_iteration * site->branch->mispredicted * penalty / cycles : 0;
         const double sampled_s = (site->branch->landing_s - usual_s) / LANDING_PART;
         const double seconds =
             fmin(rest_s * cycles_of(diagnosis, loop, site, penalty) / cycles, fmax(sampled_s, timed_s));
-        const bool unproven = site->branch->guessed > 0.5 && !left->measured;
         attribute_site(diagnosis, &branch_mispredict_rule, loop, site, seconds,
                        unproven ? CONFIDENCE_POSSIBLE : CONFIDENCE_LIKELY);
     }
