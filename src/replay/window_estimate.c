@@ -3,7 +3,7 @@
 #include "metrics/spelling.h"
 
 #define LEAST_COVERAGE 0.5
-#define TIMING_ERROR 0.03 /* standard errors, as shares: from interrupts and cold caches at a window's ends */
+#define TIMING_ERROR 0.05 /* standard errors, as shares: from interrupts and cold caches at a window's ends */
 #define UNSEEN_ERROR 0.25 /* of the rate in the time that no verified window stands for */
 #define MOST_ERROR 0.2
 
