@@ -195,6 +195,7 @@ class List(Case):
         self.assertIn("1000 * branch-misses / instructions", result.stdout)
         self.assertIn("Normal: up to 5", result.stdout)
         self.assertEqual(cpuwhy("list", "no-such-word").returncode, 2)
+        self.assertRegex(cpuwhy("list", "sched:*").stdout, "sched:sched_switch|tracefs")
 
     def test_whatever_does_not_work_says_why(self):
         items = json.loads(cpuwhy("list", "--json").stdout)["counting"]["countables"]

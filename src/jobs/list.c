@@ -4,6 +4,7 @@
 #include "count/known_events.h"
 #include "count/needs.h"
 #include "count/plan.h"
+#include "count/trace_events.h"
 #include "count/trial.h"
 #include "linux/sysroot.h"
 
@@ -115,6 +116,13 @@ static bool list_given(Pmus *pmus, const char *list, GPtrArray *items, GError **
     return true;
 }
 
+/* Without tracefs there are none to match, and the user should hear why. */
+static void explain_tracepoints(Pmus *pmus, const char *pattern, GPtrArray *items) {
+    g_autoptr(GPtrArray) events = events_create();
+    tracepoints_find(pattern, events);
+    FOR_EACH (Event, event, events) describe_event(pmus, event, countable_add(items, event->name, "event", NULL));
+}
+
 Run *list_job(const ListRequest *request, GError **error) {
     g_autoptr(Run) run = run_create("list");
     run->counting = schema_create(&counting_schema);
@@ -128,6 +136,7 @@ Run *list_job(const ListRequest *request, GError **error) {
     if (request->events) return list_given(pmus, request->events, items, error) ? g_steal_pointer(&run) : NULL;
     list_events(pmus, request->words, items);
     list_metrics(pmus, request->words, items);
+    if (!items->len && strchr(*request->words, ':')) explain_tracepoints(pmus, *request->words, items);
     if (items->len) return g_steal_pointer(&run);
     fail(error, "no event or metric here matches '%s'", *request->words);
     return NULL;
