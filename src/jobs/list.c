@@ -136,7 +136,8 @@ Run *list_job(const ListRequest *request, GError **error) {
     if (request->events) return list_given(pmus, request->events, items, error) ? g_steal_pointer(&run) : NULL;
     list_events(pmus, request->words, items);
     list_metrics(pmus, request->words, items);
-    if (!items->len && strchr(*request->words, ':')) explain_tracepoints(pmus, *request->words, items);
+    if (!items->len && *request->words && strchr(*request->words, ':'))
+        explain_tracepoints(pmus, *request->words, items);
     if (items->len) return g_steal_pointer(&run);
     fail(error, "no event or metric here matches '%s'", *request->words);
     return NULL;
