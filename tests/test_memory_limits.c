@@ -2,7 +2,7 @@
 #include "bench/buffer.h"
 #include "bench/levels.h"
 #include "bench/team.h"
-#include "jobs/mem_cache.h"
+#include "jobs/calibration_cache.h"
 #include "linux/files.h"
 #include "linux/sysroot.h"
 #include "model/costs.h"

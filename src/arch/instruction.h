@@ -22,6 +22,7 @@ typedef struct {
     bool from_pc;     /* the displacement counts from the start of the instruction */
     bool from_thread; /* or from the thread pointer */
     bool loads, stores;
+    bool non_temporal; /* a store that goes around the caches */
 } MemoryAccess;
 
 typedef struct {

@@ -28,9 +28,18 @@ uint64_t loop_forward_byte(uint64_t *word, uint64_t rounds);
 /* value = (value OP operand) | bits */
 uint64_t loop_multiply(uint64_t value, uint64_t operand, uint64_t bits, uint64_t rounds);
 uint64_t loop_divide(uint64_t value, uint64_t operand, uint64_t bits, uint64_t rounds);
+uint32_t loop_divide_words(uint32_t value, uint32_t operand, uint32_t bits, uint64_t rounds);
 
-/* Multiplies by the two factors in turn. */
+/* Multiply, or divide, by the two numbers in turn. */
 double loop_scale(double value, double first, double second, uint64_t rounds);
+double loop_divide_reals(double value, double first, double second, uint64_t rounds);
+
+/* As many divisions, none of which waits for another. They return the quotient. */
+uint64_t loop_divide_apart(uint64_t dividend, uint64_t divisor, uint64_t rounds);
+double loop_divide_reals_apart(double dividend, double divisor, uint64_t rounds);
+
+/* Stores the stride to the first 16 bytes of each packet, around the caches. The count may be any. */
+void loop_store_around(const Packets *packets);
 
 /* `rounds` times CHAIN_UNROLL additions that need not wait for one another, which fill the integer units. */
 void loop_independent(uint64_t rounds);

@@ -44,7 +44,7 @@ void test_note_pages(MemoryTest *test, const Buffer *buffer) {
 /* On x86-64 the timer runs at the base frequency. Arm's is far slower than the core, and says nothing of it. */
 static double base_hz(const Machine *machine) {
     if (g_strcmp0(machine->architecture, "x86_64") == 0) return identify_timer_hz();
-    return machine->nominal_hz > 0 ? machine->nominal_hz : fmax(probe_clock_hz(), probe_clock_hz());
+    return machine->nominal_hz > 0 ? machine->nominal_hz : probe_steady_clock_hz();
 }
 
 typedef struct {

@@ -101,10 +101,9 @@ static bool measure_levels(const Survey *survey, const Cpus *cpus, int turn, int
 }
 
 static double load_port_limit(const Survey *survey) {
-    Costs *costs = costs_for(survey->plan->run->machine);
+    g_autoptr(Costs) costs = costs_for(survey->plan->run->machine);
     const int width = survey->plan->vector_bytes ?: kernel_widest_bytes();
     const double loads = width == 64 ? costs->loads_of_64_bytes : width == 32 ? costs->loads_of_32_bytes : NAN;
-    schema_destroy(&costs_schema, costs);
     return loads * width;
 }
 

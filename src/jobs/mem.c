@@ -3,7 +3,7 @@
 #include "base/units.h"
 #include "bench/modes.h"
 #include "bench/survey.h"
-#include "jobs/mem_cache.h"
+#include "jobs/calibration_cache.h"
 #include "jobs/mem_delays.h"
 #include "machine/describe.h"
 

@@ -13,6 +13,7 @@ typedef struct {
     Tracer tracer;   /* if it has been started */
     bool no_stop, no_call_tree;
     const char *focus;
+    const Costs *costs; /* of the kind of core that it is expected to run on */
 } ProfilerOptions;
 
 typedef struct Profiler Profiler;

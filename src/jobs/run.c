@@ -3,7 +3,7 @@
 #include "count/basic.h"
 #include "count/regions.h"
 #include "diagnose/run/diagnose.h"
-#include "jobs/mem_cache.h"
+#include "jobs/calibration_cache.h"
 #include "jobs/profiler.h"
 #include "jobs/surroundings.h"
 #include "linux/clock.h"
@@ -56,6 +56,8 @@ static CpuTimes cpu_times_of(const RunJob *job) {
 static bool prepare(RunJob *job, GError **error) {
     const RunOptions *options = job->options;
     const bool from_exec = job->child && options->delay_s <= 0;
+    surroundings_describe(job->run, job->pid);
+    g_autoptr(Costs) costs = costs_at_hand(job->run->machine, job->run->machine->allowed_kind, job->child);
     job->surroundings = surroundings_begin(job->run, job->pid);
     g_autoptr(GArray) threads = threads_of(job);
     const ProfilerOptions wanted = {.pid = job->pid,
@@ -65,7 +67,8 @@ static bool prepare(RunJob *job, GError **error) {
                                     .delayed = !from_exec,
                                     .no_stop = options->no_stop,
                                     .no_call_tree = options->no_call_tree,
-                                    .focus = options->focus};
+                                    .focus = options->focus,
+                                    .costs = costs};
     job->profiler = profiler_create(&wanted, job->run->machine, error);
     if (!job->profiler) {
         surroundings_end(job->surroundings, job->run);

@@ -14,9 +14,12 @@ static double read_issue_width(void) {
     return sysroot_is_host() ? trial_read_core().nops_per_cycle : NAN;
 }
 
-Surroundings *surroundings_begin(Run *run, pid_t program) {
+void surroundings_describe(Run *run, pid_t program) {
     schema_destroy(&machine_schema, run->machine);
     run->machine = machine_describe(program, DETAIL_BRIEF, NULL);
+}
+
+Surroundings *surroundings_begin(Run *run, pid_t program) {
     Surroundings *surroundings = g_new(Surroundings, 1);
     g_autoptr(Cpus) allowed = cpus_from_list(run->machine->allowed_cpus);
     surroundings->nops_per_cycle = read_issue_width();

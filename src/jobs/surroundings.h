@@ -7,7 +7,10 @@
 
 typedef struct Surroundings Surroundings;
 
-/* Sets run->machine and takes the first readings, in a few milliseconds. `program` says whose cgroup counts. */
+/* Sets run->machine. `program` says whose cgroup and affinity count. */
+void surroundings_describe(Run *run, pid_t program);
+
+/* Takes the first readings of the machine that was described, in a few milliseconds. */
 Surroundings *surroundings_begin(Run *run, pid_t program);
 
 /* Takes the second readings, puts the changes in run->machine, and frees the surroundings. */

@@ -67,6 +67,7 @@ static void warn_of_the_rest(Run *run, Goal goal) {
 }
 
 static bool run_program(Child *child, Run *run, Goal goal, GError **error) {
+    surroundings_describe(run, child->pid);
     Surroundings *surroundings = surroundings_begin(run, child->pid);
     const bool interrupted = signals_interrupted();
     if (interrupted) child_abandon(child);

@@ -13,8 +13,13 @@ SCHEMA(costs_schema, Costs, COST(name), COST(width), COST(window), COST(integer_
        COST(split_store), COST(page_split_store), COST(page_split_load), COST(alias), COST(denormal_add),
        COST(denormal_multiply), COST(denormal_divide), COST(branch_targets), COST(l2), COST(l3), COST(dram_ns),
        COST(page_walk), COST(miss_buffers), COST(l3_bytes_per_cycle), COST(dram_bytes_per_ns), COST(transfer_ns),
+       MAYBE(Costs, write_buffers), MAYBE(Costs, partial_write), MAYBE(Costs, l3_bytes), MAYBE(Costs, tlb_entries),
        MAYBE(Costs, loads_of_32_bytes), MAYBE(Costs, loads_of_64_bytes), FIELD(Costs, calibrated),
        FIELD(Costs, generic));
+
+void costs_destroy(Costs *costs) {
+    schema_destroy(&costs_schema, costs);
+}
 
 Costs *costs_of_kind(const Machine *machine, const char *kind) {
     const CoreDesign design = machine ? processor_core(machine, kind) : (CoreDesign){0};
@@ -35,14 +40,33 @@ Costs *costs_for(const Machine *machine) {
 
 /* No machine is this far from its family; a damaged file or an emulator can be. */
 #define PLAUSIBLE_FACTOR 16
+#define LONGEST_ASSIST 400 /* cycles, of the slow cases that some cores do not have at all */
 
-static void calibrate(Costs *costs, const char *name, double *cost, double measured) {
-    if (!(measured >= *cost / PLAUSIBLE_FACTOR && measured <= *cost * PLAUSIBLE_FACTOR)) return;
-    *cost = measured;
-    texts_add(costs->calibrated, "%s", name);
+static double *cost_named(const Costs *costs, const char *name) {
+    for (const Field *field = costs_schema.fields; field->name; field++)
+        if (field->kind == FIELD_REAL && g_str_equal(field->name, name))
+            return (double *)(void *)((char *)costs + field->offset);
+    return NULL;
 }
 
-#define CALIBRATE(member, measured) calibrate(costs, #member, &costs->member, measured)
+static bool is_plausible(const char *name, double usual, double measured) {
+    if (isnan(usual)) return measured >= 1;
+    if (g_str_has_prefix(name, "denormal_") || g_str_equal(name, "alias") || g_str_has_prefix(name, "page_split_"))
+        return measured >= 0 && measured <= LONGEST_ASSIST;
+    return measured >= usual / PLAUSIBLE_FACTOR && measured <= usual * PLAUSIBLE_FACTOR;
+}
+
+void costs_set_measured(Costs *costs, const char *name, double measured) {
+    double *cost = cost_named(costs, name);
+    if (!cost || !is_plausible(name, *cost, measured)) return;
+    *cost = measured;
+    if (!cost_is_calibrated(costs, name)) texts_add(costs->calibrated, "%s", name);
+}
+
+void costs_adopt(Costs *costs, const Costs *other) {
+    FOR_EACH (const char, name, other->calibrated)
+        if (cost_named(other, name)) costs_set_measured(costs, name, *cost_named(other, name));
+}
 
 void costs_calibrate(Costs *costs, const Calibration *calibration, bool in_vm) {
     if (!calibration) return;
@@ -50,20 +74,25 @@ void costs_calibrate(Costs *costs, const Calibration *calibration, bool in_vm) {
     const MemoryLevel *dram = calibration_level(calibration, "DRAM");
     const Bandwidth *l3_reads = calibration_bandwidth(calibration, "load", "L3", false);
     const Bandwidth *dram_reads = calibration_bandwidth(calibration, "load", "DRAM", false);
-    if (l2) CALIBRATE(l2, l2->cycles.value);
-    if (l3) CALIBRATE(l3, l3->cycles.value);
-    if (dram) CALIBRATE(dram_ns, dram->ns.value);
-    if (l3_reads) CALIBRATE(l3_bytes_per_cycle, l3_reads->bytes_per_cycle.value);
-    if (dram_reads) CALIBRATE(dram_bytes_per_ns, dram_reads->bytes_per_s.value / 1e9);
-    CALIBRATE(page_walk, calibration->tlb_miss_cycles.value);
-    CALIBRATE(miss_buffers, ceil(calibration->parallelism.value));
+    if (l2) costs_set_measured(costs, "l2", l2->cycles.value);
+    if (l3) costs_set_measured(costs, "l3", l3->cycles.value);
+    if (dram) costs_set_measured(costs, "dram_ns", dram->ns.value);
+    if (l3_reads) costs_set_measured(costs, "l3_bytes_per_cycle", l3_reads->bytes_per_cycle.value);
+    if (dram_reads) costs_set_measured(costs, "dram_bytes_per_ns", dram_reads->bytes_per_s.value / 1e9);
+    if (l3 && l3->bytes != UNKNOWN) costs_set_measured(costs, "l3_bytes", l3->bytes);
+    costs_set_measured(costs, "page_walk", calibration->tlb_miss_cycles.value);
+    costs_set_measured(costs, "miss_buffers", ceil(calibration->parallelism.value));
     /* A host moves virtual CPUs about: two that were near each other then may be far apart now. */
     if (!in_vm || calibration->transfer_ns.value > costs->transfer_ns)
-        CALIBRATE(transfer_ns, calibration->transfer_ns.value);
+        costs_set_measured(costs, "transfer_ns", calibration->transfer_ns.value);
 }
 
 bool cost_is_calibrated(const Costs *costs, const char *name) {
     return g_ptr_array_find_with_equal_func(costs->calibrated, name, g_str_equal, NULL);
+}
+
+bool costs_are_guessed(const Costs *costs) {
+    return costs->generic && !cost_is_calibrated(costs, "mispredict");
 }
 
 double costs_of_denormal(const Costs *costs, Operation operation) {

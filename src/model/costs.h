@@ -1,4 +1,5 @@
-/* What things cost on one family of cores, from data/cores.json. Times are in cycles unless the name says otherwise. */
+/* What things cost on one kind of core: as measured on it, or else from data/cores.json. Times are in cycles unless the
+ * name says otherwise. */
 #pragma once
 
 #include "model/calibration.h"
@@ -22,12 +23,17 @@ typedef struct {
     double l2, l3, dram_ns, page_walk;
     double miss_buffers; /* how many lines one core can wait for at once */
     double l3_bytes_per_cycle, dram_bytes_per_ns;
-    double transfer_ns;                          /* of a modified line to another core */
+    double write_buffers, partial_write; /* lines that non-temporal stores can be filling; sending one unfilled */
+    double l3_bytes, tlb_entries;        /* the reach that one thread really gets; NAN unless measured */
+    double transfer_ns;                  /* of a modified line to another core */
     double loads_of_32_bytes, loads_of_64_bytes; /* in a cycle, from L1; NAN when not published */
     GPtrArray *calibrated;                       /* the names of the costs that were measured on the machine itself */
 } Costs;
 
 extern const Schema costs_schema;
+
+void costs_destroy(Costs *costs);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Costs, costs_destroy)
 
 /* Those of the core that a program's busy threads get, or the generic ones. The machine may be NULL. */
 Costs *costs_for(const Machine *machine);
@@ -35,10 +41,19 @@ Costs *costs_for(const Machine *machine);
 /* The same for the cores of a CoreKind, by its name. */
 Costs *costs_of_kind(const Machine *machine, const char *kind);
 
-/* Replaces the family's costs of memory by those that were measured. The calibration may be NULL. */
+/* Puts a measurement in the place of the cost of that name, unless it cannot be right. */
+void costs_set_measured(Costs *costs, const char *name, double measured);
+
+/* Takes all that were measured from another set. */
+void costs_adopt(Costs *costs, const Costs *other);
+
+/* Takes the costs of memory from a survey, which may be NULL. */
 void costs_calibrate(Costs *costs, const Calibration *calibration, bool in_vm);
 
 bool cost_is_calibrated(const Costs *costs, const char *name);
+
+/* Whether they are neither a table's for this CPU nor measured on it. */
+bool costs_are_guessed(const Costs *costs);
 
 /* What a denormal operand or result adds to an operation. */
 double costs_of_denormal(const Costs *costs, Operation operation);

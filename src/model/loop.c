@@ -11,7 +11,7 @@ SCHEMA(access_schema, Access, FIELD(Access, data), FIELD(Access, bytes), FIELD(A
        FIELD(Access, rare_share), FIELD(Access, common_bytes), MAYBE(Access, reach_bytes), FIELD(Access, page_changes),
        FIELD(Access, pages), MAYBE(Access, huge_share), MAYBE(Access, remote_share), FIELD(Access, line_splits),
        FIELD(Access, page_splits), FIELD(Access, failed_forwards), MAYBE(Access, stored_bytes), FIELD(Access, aliased),
-       OPTIONAL(Access, sharing, sharing_schema));
+       MAYBE(Access, open_lines), OPTIONAL(Access, sharing, sharing_schema));
 
 SCHEMA(branch_schema, Branch, FIELD(Branch, indirect), FIELD(Branch, taken), FIELD(Branch, targets),
        FIELD(Branch, mispredicted), FIELD(Branch, guessed), FIELD(Branch, on_changing_data), FIELD(Branch, landing_s),

@@ -45,6 +45,7 @@ typedef struct {
     double failed_forwards; /* load more than a recent store wrote */
     int64_t stored_bytes;   /* by that store */
     double aliased;         /* follow a store to the same offset in another page */
+    double open_lines;      /* that non-temporal stores are filling along with its own; NAN for any other access */
     Sharing *sharing;       /* or NULL */
 } Access;
 

@@ -79,6 +79,8 @@ static Access *summarise_access(const InstructionStats *stats) {
         .failed_forwards = tally->failed_forwards / runs,
         .stored_bytes = tally->failed_forwards ? tally->stored_bytes : UNKNOWN,
         .aliased = tally->aliased / runs,
+        .open_lines =
+            stats->instruction.accesses[0].non_temporal ? fmax(ratio(tally->open_lines, tally->refills), 1) : NAN,
         .sharing = schema_copy(&sharing_schema, tally->sharing),
     };
     if (access->sharing) access->sharing->share = tally->shared / runs;

@@ -109,7 +109,7 @@ static void replay(ReplayScheduler *scheduler, const ReplayConditions *condition
         replayer_run_verified(scheduler->replayer, window, length_for(conditions), scheduler->misses_only);
     }
     if (start_s >= scheduler->next_clock_s) { /* the core is awake and at speed now, as the program's is */
-        const double clock_hz = fmax(probe_clock_hz(), probe_clock_hz());
+        const double clock_hz = probe_steady_clock_hz();
         g_array_append_val(scheduler->clocks, clock_hz);
         scheduler->next_clock_s = start_s + CLOCK_PROBE_INTERVAL_S * (1 + scheduler->clocks->len / 16.0);
     }

@@ -195,8 +195,7 @@ static void note_verified(WindowSampler *sampler, VerifiedWindow *verified, doub
     verified->tid = sampler->subject.tid;
     verified->time_s = now_s();
     sampler->fastest = fmax(sampler->fastest, verified->executed.instructions / verified->seconds);
-    window_tally_add(&sampler->tally, &verified->executed, verified->seconds, fmax(probe_clock_hz(), probe_clock_hz()),
-                     weight);
+    window_tally_add(&sampler->tally, &verified->executed, verified->seconds, probe_steady_clock_hz(), weight);
     VerifiedWindow *untaken = exchange_latest(sampler, verified);
     if (untaken) verified_window_destroy(untaken);
 }

@@ -11,6 +11,7 @@ enum {
     STREAMS = 16,                                   /* that a prefetcher follows at once */
     SPILLS = 256,
     MOST_IN_FLIGHT = 32,
+    MOST_OPEN_LINES = 256,
 };
 
 typedef struct {
@@ -32,6 +33,7 @@ typedef struct {
     uint32_t depth[SLOT_COUNT]; /* how many unforeseeable misses, one after another, a value has waited for */
     size_t in_flight[MOST_IN_FLIGHT], issued, retired; /* a queue of the steps that missed, within the core's window */
     Spill spills[SPILLS];                              /* the same for values in memory */
+    uint64_t open_lines[MOST_OPEN_LINES];              /* of non-temporal stores, the latest first */
 } Recent;
 
 struct CacheModel {
@@ -161,6 +163,16 @@ static size_t misses_in_flight(CacheModel *model) {
     return recent->issued - recent->retired;
 }
 
+/* A write-combining buffer holds its line only until others are needed. */
+static void note_open_line(CacheModel *model, AccessTally *tally, uint64_t line) {
+    uint64_t *lines = model->recent.open_lines;
+    size_t age = 0;
+    while (age + 1 < MOST_OPEN_LINES && lines[age] != line) age++;
+    if (model->warm && lines[age] == line) tally->refills++, tally->open_lines += age + 1;
+    memmove(lines + 1, lines, age * sizeof *lines);
+    lines[0] = line;
+}
+
 /* Returns how many misses the loaded value has waited for. */
 static uint32_t simulate_access(CacheModel *model, AccessTally *tally, uint64_t address, unsigned bytes,
                                 uint32_t depth) {
@@ -201,6 +213,7 @@ static void simulate_step(CacheModel *model, TraceStep *step) {
         const uint32_t loaded =
             simulate_access(model, stats->access, address, access->bytes, deepest(recent, instruction->address_reads));
         if (recent->fetches != fetches) step->flags |= STEP_MISSED_L1;
+        if (access->non_temporal) note_open_line(model, stats->access, address / LINE_BYTES);
         if (access->loads) depth = MAX(depth, MAX(loaded, spill->address == address ? spill->depth : 0));
         if (access->stores) *spill = (Spill){address, depth};
     }

@@ -59,7 +59,8 @@ typedef struct {
     uint32_t replay, last_depth;
     uint32_t strided, first_touches, repeats, foreseeable, chained, page_changes, line_splits, page_splits;
     uint32_t failed_forwards, stored_bytes, aliased, lines_fetched, used_bytes, shared, pages_placed, pages_remote;
-    float log_reuse, log_crowded, overlap; /* sums */
+    uint32_t refills;                                  /* non-temporal stores to a line that an earlier one had begun */
+    float log_reuse, log_crowded, overlap, open_lines; /* sums */
     float huge_share;
     double described_s; /* when `data` and `huge_share` were last looked up */
     const char *data;

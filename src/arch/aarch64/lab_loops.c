@@ -65,12 +65,56 @@ uint64_t loop_divide(uint64_t value, uint64_t operand, uint64_t bits, uint64_t r
     ARITHMETIC_CHAIN("udiv");
 }
 
-double loop_scale(double value, double first, double second, uint64_t rounds) {
-    __asm__ volatile(CHAIN("fmul %d[value], %d[value], %d[first]\n fmul %d[value], %d[value], %d[second]")
-                     : [value] "+&w"(value), [rounds] "+&r"(rounds)
-                     : [first] "w"(first), [second] "w"(second), [unroll] "i"(CHAIN_UNROLL / 2)
+uint32_t loop_divide_words(uint32_t value, uint32_t operand, uint32_t bits, uint64_t rounds) {
+    __asm__ volatile(CHAIN("udiv %w[value], %w[value], %w[operand]\n orr %w[value], %w[value], %w[bits]")
+                     : [value] "+&r"(value), [rounds] "+&r"(rounds)
+                     : [operand] "r"(operand), [bits] "r"(bits), [unroll] "i"(CHAIN_UNROLL)
                      : "cc");
     return value;
+}
+
+#define REAL_CHAIN(operation)                                                                               \
+    __asm__ volatile(                                                                                       \
+        CHAIN(operation " %d[value], %d[value], %d[first]\n" operation " %d[value], %d[value], %d[second]") \
+        : [value] "+&w"(value), [rounds] "+&r"(rounds)                                                      \
+        : [first] "w"(first), [second] "w"(second), [unroll] "i"(CHAIN_UNROLL / 2)                          \
+        : "cc");                                                                                            \
+    return value
+
+double loop_scale(double value, double first, double second, uint64_t rounds) {
+    REAL_CHAIN("fmul");
+}
+
+double loop_divide_reals(double value, double first, double second, uint64_t rounds) {
+    REAL_CHAIN("fdiv");
+}
+
+uint64_t loop_divide_apart(uint64_t dividend, uint64_t divisor, uint64_t rounds) {
+    uint64_t quotient;
+    __asm__ volatile(CHAIN("udiv %[quotient], %[dividend], %[divisor]")
+                     : [quotient] "=&r"(quotient), [rounds] "+&r"(rounds)
+                     : [dividend] "r"(dividend), [divisor] "r"(divisor), [unroll] "i"(CHAIN_UNROLL)
+                     : "cc");
+    return quotient;
+}
+
+double loop_divide_reals_apart(double dividend, double divisor, uint64_t rounds) {
+    double quotient;
+    __asm__ volatile(CHAIN("fdiv %d[quotient], %d[dividend], %d[divisor]")
+                     : [quotient] "=&w"(quotient), [rounds] "+&r"(rounds)
+                     : [dividend] "w"(dividend), [divisor] "w"(divisor), [unroll] "i"(CHAIN_UNROLL)
+                     : "cc");
+    return quotient;
+}
+
+void loop_store_around(const Packets *packets) {
+    char *out = packets->out;
+    size_t left = packets->count;
+    __asm__ volatile("1: stnp %[stride], %[stride], [%[out]]\n add %[out], %[out], %[stride]\n"
+                     "subs %[left], %[left], #1\n b.ne 1b"
+                     : [out] "+&r"(out), [left] "+&r"(left)
+                     : [stride] "r"(packets->stride)
+                     : "cc", "memory");
 }
 
 void loop_independent(uint64_t rounds) {

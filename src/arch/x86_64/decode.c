@@ -67,6 +67,7 @@ static void add_memory(const Decoded *decoded, const ZydisDecodedOperand *operan
                              .loads = operand->actions & ZYDIS_OPERAND_ACTION_MASK_READ,
                              .stores = operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE};
     const bool pushes = operand->visibility == ZYDIS_OPERAND_VISIBILITY_HIDDEN && access->base == RSP && access->stores;
+    access->non_temporal = access->stores && strstr(ZydisMnemonicGetString(decoded->info.mnemonic), "movnt");
     if (access->from_pc) access->displacement += decoded->info.length;
     if (pushes) access->displacement = -access->bytes;
 }

@@ -65,12 +65,51 @@ uint64_t loop_divide(uint64_t value, uint64_t operand, uint64_t bits, uint64_t r
     ARITHMETIC_CHAIN("xor %%edx, %%edx\n div %[operand]");
 }
 
+uint32_t loop_divide_words(uint32_t value, uint32_t operand, uint32_t bits, uint64_t rounds) {
+    ARITHMETIC_CHAIN("xor %%edx, %%edx\n div %[operand]");
+}
+
+#define REAL_CHAIN(operation)                                                                   \
+    __asm__ volatile(CHAIN(operation " %[first], %[value]\n" operation " %[second], %[value]")  \
+                     : [value] "+&x"(value), [rounds] "+&r"(rounds)                             \
+                     : [first] "x"(first), [second] "x"(second), [unroll] "i"(CHAIN_UNROLL / 2) \
+                     : "cc");                                                                   \
+    return value
+
 double loop_scale(double value, double first, double second, uint64_t rounds) {
-    __asm__ volatile(CHAIN("mulsd %[first], %[value]\n mulsd %[second], %[value]")
-                     : [value] "+&x"(value), [rounds] "+&r"(rounds)
-                     : [first] "x"(first), [second] "x"(second), [unroll] "i"(CHAIN_UNROLL / 2)
+    REAL_CHAIN("mulsd");
+}
+
+double loop_divide_reals(double value, double first, double second, uint64_t rounds) {
+    REAL_CHAIN("divsd");
+}
+
+uint64_t loop_divide_apart(uint64_t dividend, uint64_t divisor, uint64_t rounds) {
+    uint64_t quotient;
+    __asm__ volatile(CHAIN("mov %[dividend], %[quotient]\n xor %%edx, %%edx\n div %[divisor]")
+                     : [quotient] "=&a"(quotient), [rounds] "+&r"(rounds)
+                     : [dividend] "r"(dividend), [divisor] "r"(divisor), [unroll] "i"(CHAIN_UNROLL)
+                     : "rdx", "cc");
+    return quotient;
+}
+
+double loop_divide_reals_apart(double dividend, double divisor, uint64_t rounds) {
+    double quotient;
+    __asm__ volatile(CHAIN("movapd %[dividend], %[quotient]\n divsd %[divisor], %[quotient]")
+                     : [quotient] "=&x"(quotient), [rounds] "+&r"(rounds)
+                     : [dividend] "x"(dividend), [divisor] "x"(divisor), [unroll] "i"(CHAIN_UNROLL)
                      : "cc");
-    return value;
+    return quotient;
+}
+
+void loop_store_around(const Packets *packets) {
+    char *out = packets->out;
+    size_t left = packets->count;
+    __asm__ volatile("1: movnti %[stride], (%[out])\n movnti %[stride], 8(%[out])\n add %[stride], %[out]\n"
+                     "dec %[left]\n jnz 1b"
+                     : [out] "+&r"(out), [left] "+&r"(left)
+                     : [stride] "r"(packets->stride)
+                     : "cc", "memory");
 }
 
 /* They add a register: recent Intel cores fold a small constant in at renaming, with no unit. */

@@ -115,7 +115,7 @@ static void note_figures(const Sitting *sitting) {
 static void measure_pinned(void *context) {
     Lab *lab = context;
     const char *uncounted = NULL;
-    const bool counters = counters_probe(&uncounted) == COUNTERS_WORK;
+    const bool counters = !lab->uncounted && counters_probe(&uncounted) == COUNTERS_WORK;
     g_autoptr(GArray) widths = reals_create();
     Sitting sitting = {lab, now_s(), lab->budget_s * (counters ? 1 - COUNTING_SHARE : 1), .nops_per_cycle = widths};
     /* Starting and stopping the threads takes time too, so a contest gets half of its turn. */

@@ -30,6 +30,7 @@ typedef struct {
     void (*progress)(double share, const char *note); /* may be NULL; called with 1 at the end */
     GPtrArray *warnings;
     uint64_t training;    /* the fewest repeats of a loop before each trial */
+    bool uncounted;       /* by choice */
     pid_t counted_thread; /* 0 to count all threads */
     GPtrArray *entries;   /* LabEntry */
 } Lab;
