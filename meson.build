@@ -52,3 +52,5 @@ subdir('packaging')
 if get_option('tests')
   subdir('tests')
 endif
+
+executable('sensitivity', 'benchmarks/accuracy/sensitivity.c', dependencies: core, build_by_default: false)

@@ -17,7 +17,7 @@ from typing import Any
 
 ROOT = Path(__file__).resolve().parent
 EVERYDAY_SETS = ("everyday", "everyday-held-out")
-SETS = ("programs", "held-out", *EVERYDAY_SETS)
+SETS = ("programs", "held-out", "exercises", *EVERYDAY_SETS)
 # By suffix: the compiler with the flags it always gets, then the flags that a `flags:` comment replaces.
 COMPILERS = {
     ".c": ("gcc -std=gnu17 -D_GNU_SOURCE -pthread", "-O2 -g"),

@@ -14,8 +14,8 @@ SCHEMA(costs_schema, Costs, COST(name), COST(width), COST(window), COST(integer_
        COST(denormal_multiply), COST(denormal_divide), COST(branch_targets), COST(l2), COST(l3), COST(dram_ns),
        COST(page_walk), COST(miss_buffers), COST(l3_bytes_per_cycle), COST(dram_bytes_per_ns), COST(transfer_ns),
        MAYBE(Costs, write_buffers), MAYBE(Costs, partial_write), MAYBE(Costs, l3_bytes), MAYBE(Costs, tlb_entries),
-       MAYBE(Costs, loads_of_32_bytes), MAYBE(Costs, loads_of_64_bytes), FIELD(Costs, calibrated),
-       FIELD(Costs, generic));
+       MAYBE(Costs, huge_page_walk), MAYBE(Costs, loads_of_32_bytes), MAYBE(Costs, loads_of_64_bytes),
+       FIELD(Costs, calibrated), FIELD(Costs, generic));
 
 void costs_destroy(Costs *costs) {
     schema_destroy(&costs_schema, costs);
@@ -50,9 +50,10 @@ static double *cost_named(const Costs *costs, const char *name) {
 }
 
 static bool is_plausible(const char *name, double usual, double measured) {
-    if (isnan(usual)) return measured >= 1;
-    if (g_str_has_prefix(name, "denormal_") || g_str_equal(name, "alias") || g_str_has_prefix(name, "page_split_"))
+    if (g_str_has_prefix(name, "denormal_") || g_str_equal(name, "alias") || g_str_has_prefix(name, "page_split_") ||
+        g_str_equal(name, "huge_page_walk"))
         return measured >= 0 && measured <= LONGEST_ASSIST;
+    if (isnan(usual)) return measured >= 1;
     return measured >= usual / PLAUSIBLE_FACTOR && measured <= usual * PLAUSIBLE_FACTOR;
 }
 

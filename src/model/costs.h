@@ -21,7 +21,8 @@ typedef struct {
     double denormal_add, denormal_multiply, denormal_divide;
     double branch_targets; /* that the predictor can hold */
     double l2, l3, dram_ns, page_walk;
-    double miss_buffers; /* how many lines one core can wait for at once */
+    double huge_page_walk; /* where a host maps its guest's huge pages with small ones; NAN unless measured */
+    double miss_buffers;   /* how many lines one core can wait for at once */
     double l3_bytes_per_cycle, dram_bytes_per_ns;
     double write_buffers, partial_write; /* lines that non-temporal stores can be filling; sending one unfilled */
     double l3_bytes, tlb_entries;        /* the reach that one thread really gets; NAN unless measured */

@@ -11,7 +11,7 @@ SCHEMA(access_schema, Access, FIELD(Access, data), FIELD(Access, bytes), FIELD(A
        FIELD(Access, rare_share), FIELD(Access, common_bytes), MAYBE(Access, reach_bytes), FIELD(Access, page_changes),
        FIELD(Access, pages), MAYBE(Access, huge_share), MAYBE(Access, remote_share), FIELD(Access, line_splits),
        FIELD(Access, page_splits), FIELD(Access, failed_forwards), MAYBE(Access, stored_bytes), FIELD(Access, aliased),
-       MAYBE(Access, open_lines), OPTIONAL(Access, sharing, sharing_schema));
+       MAYBE(Access, open_lines), MAYBE(Access, guessed), OPTIONAL(Access, sharing, sharing_schema));
 
 SCHEMA(branch_schema, Branch, FIELD(Branch, indirect), FIELD(Branch, taken), FIELD(Branch, targets),
        FIELD(Branch, mispredicted), FIELD(Branch, guessed), FIELD(Branch, on_changing_data), FIELD(Branch, landing_s),
@@ -38,6 +38,6 @@ SCHEMA(loop_schema, Loop, OPTIONAL(Loop, where, place_schema), FIELD(Loop, secon
        FIELD(Loop, branches), FIELD(Loop, taken_jumps), FIELD(Loop, packed), FIELD(Loop, packed_accesses),
        FIELD(Loop, serial), FIELD(Loop, sequential), FIELD(Loop, scattered), FIELD(Loop, calls),
        FIELD(Loop, indirect_calls), FIELD(Loop, call_instructions), FIELD(Loop, code_misses),
-       RECORD(Loop, model, model_cycles_schema), MAYBE(Loop, cycles), MAYBE(Loop, fewest_cycles),
-       FIELD(Loop, code_bytes), FIELD(Loop, jump_sites), OPTIONAL(Loop, call, place_schema), FIELD(Loop, callee),
-       LIST(Loop, sites, site_schema, FEW), LIST(Loop, times, module_times_schema));
+       RECORD(Loop, model, model_cycles_schema), MAYBE(Loop, with_misses), MAYBE(Loop, cycles),
+       MAYBE(Loop, fewest_cycles), FIELD(Loop, code_bytes), FIELD(Loop, jump_sites), OPTIONAL(Loop, call, place_schema),
+       FIELD(Loop, callee), LIST(Loop, sites, site_schema, FEW), LIST(Loop, times, module_times_schema));

@@ -35,6 +35,7 @@ typedef struct {
     double rare_share;      /* of the first touches, that range over all of that */
     double common_bytes;    /* that the other first touches keep to */
 
+    double guessed;     /* have an address from vector registers, which a perf sample lacks; NAN in an older Run */
     double reach_bytes; /* that its addresses jump about in, as the samples' own registers show; or NAN */
 
     double page_changes; /* go to a 4 KiB page that was not used just before */
@@ -116,6 +117,7 @@ typedef struct {
     double calls, indirect_calls, call_instructions; /* the last: calls, returns, and saving and restoring registers */
     double code_misses;
     ModelCycles model;
+    double with_misses;           /* the same with the caches, the TLB and instruction fetch; set by the diagnosis */
     double cycles, fewest_cycles; /* measured, at the median and the best; NAN when no counter of its work was found */
 
     double code_bytes, jump_sites; /* of all the code that replays ran along with it */

@@ -58,10 +58,12 @@ static void note_purpose(const Thread *thread, Stack *stack, const WaitNote *not
 }
 
 /* A thread that contends for a lock is woken and put back to sleep so often that its time in the run queue is the
- * lock's doing too. */
+ * lock's doing too. One that is merely preempted while it takes a free lock is not. */
 void aggregate_wait(Aggregator *aggregator, const Thread *thread, Stack *stack, const WaitNote *note, double seconds,
                     double from_s, double to_s) {
-    const bool queued_for_lock = note->kind == WAIT_RUN_QUEUE && stack && stack->roles & ROLE_LOCK;
+    aggregator->contends |= note->kind == WAIT_LOCK;
+    const bool queued_for_lock =
+        note->kind == WAIT_RUN_QUEUE && aggregator->contends && stack && stack->roles & ROLE_LOCK;
     const double ready_s = note->kind == WAIT_RUN_QUEUE && !queued_for_lock ? seconds : 0,
                  idle_s = note->idle_ns * 1e-9;
     ThreadUse *use = use_of(aggregator, thread);

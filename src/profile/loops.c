@@ -8,6 +8,8 @@
 #define LEAST_SHARE 0.0007 /* of the program's own time, for a loop or an instruction to be kept */
 
 enum { MAX_LOOPS = 200, MAX_SITES_IN_ALL = 600, MAX_TIMED_INSTRUCTIONS = 1500 };
+enum { LONGEST_TEST = 32 };
+enum { FEWEST_RATES = 2 }; /* a position in a buffer that is refilled can look like a slow counter once */
 
 /* A replay that runs through several loops has one rate; each loop's own follows from its share of the replay's
  * instructions and of their samples. */
@@ -41,7 +43,7 @@ static void set_measured_cycles(LoopBody *body, const Profile *profile, Loop *lo
     size_t count = body->rates->len;
     sort_values(rates, count);
     while (count && rates[count - 1] > 1.4 * profile->costs->width * profile->clock_hz) count--;
-    if (!count || 2 * count < body->rates->len) return;
+    if (count < FEWEST_RATES || 2 * count < body->rates->len) return;
     const double *fastest = rates + count - 1, usual = *(fastest - count / 2);
     if (usual <= 0 || *(fastest - count / 4) > MOST_SPREAD * rates[count / 4]) return;
     loop->cycles = loop->instructions * profile->clock_hz / usual;
@@ -84,15 +86,23 @@ static bool reads_elements(const InstructionStats *stats) {
     return stats->access && stats->instruction.accesses[0].loads && stats->access->stride && !is_scattered(stats);
 }
 
+/* Follows the values that a branch tests back along the likeliest path, for one iteration. */
+static bool tests_element(const InstructionStats *branch) {
+    uint64_t needed = branch->instruction.reads;
+    const InstructionStats *stats = top_k_leader(&branch->before);
+    for (int steps = 0; stats && stats != branch && steps < LONGEST_TEST;
+         steps++, stats = top_k_leader(&stats->before)) {
+        if (!(stats->instruction.writes & needed)) continue;
+        if (reads_elements(stats)) return true;
+        needed = (needed & ~stats->instruction.writes) | stats->instruction.reads;
+    }
+    return false;
+}
+
 /* Whether a way out of the loop is decided by an element. */
 static bool is_search(const LoopBody *body) {
-    uint64_t elements = 0;
-    FOR_EACH (const InstructionStats, stats, body->instructions)
-        elements |= reads_elements(stats) ? stats->instruction.writes & ~SLOT(FLAGS_SLOT) : 0;
     FOR_EACH (const InstructionStats, stats, body->instructions) {
-        const InstructionStats *comparison =
-            stats->branch && body_holds(body, stats->code) ? top_k_leader(&stats->before) : NULL;
-        if (!comparison || !(reads_elements(comparison) || (comparison->instruction.reads & elements))) continue;
+        if (!stats->branch || !body_holds(body, stats->code) || !tests_element(stats)) continue;
         for (int way = 0; way < TOP_K && stats->branch->targets.instructions[way]; way++)
             if (!body_holds(body, stats->branch->targets.instructions[way]->code)) return true;
     }

@@ -70,6 +70,7 @@ static Access *summarise_access(const InstructionStats *stats) {
         .chained = ratio(tally->chained, misses),
         .overlap = ratio(tally->overlap, misses),
         .used_bytes = tally->lines_fetched ? (double)tally->used_bytes / tally->lines_fetched : NAN,
+        .guessed = tally->guessed / runs,
         .reach_bytes = sampled_reach_bytes(&tally->sampled) ?: NAN,
         .page_changes = tally->page_changes / runs,
         .huge_share = tally->described_s ? tally->huge_share : NAN,

@@ -36,12 +36,13 @@ void render_hot_lines(const Terminal *terminal, const Run *run, guint most) {
 static void render_loops(const Terminal *terminal, const Profile *profile, double total_s) {
     if (profile->loops->len) terminal_print(terminal, STYLE_BOLD, "\nHot loops: one iteration, in cycles\n");
     Table *table =
-        table_create(">time|>instructions|>issue|>+chains|>+divider|>+hazards|>+mispredicts|>measured|where");
+        table_create(">time|>instructions|>issue|>+chains|>+divider|>+hazards|>+mispredicts|>+misses|>measured|where");
     FOR_EACH (const Loop, loop, profile->loops) {
         if (loop_index >= ROWS || loop->seconds < LEAST_SHARE * total_s) break;
         if (isnan(loop->trips) || !(loop->model.issue > 0)) continue;
         const ModelCycles *model = &loop->model;
-        const double totals[] = {model->issue, model->chain, model->divider, model->hazards, model->mispredicts};
+        const double totals[] = {model->issue,   model->chain,       model->divider,
+                                 model->hazards, model->mispredicts, loop->with_misses};
         table_cell(table, STYLE_PLAIN, "%.1f%%", 100 * loop->seconds / total_s);
         table_figure(table, loop->instructions);
         double total = 0;

@@ -188,10 +188,11 @@ static InstructionStats *stats_of(Replay *replay, const Step *step) {
     return stats;
 }
 
-static bool is_guessed(Replay *replay, const Instruction *instruction) {
-    const bool guessed = (instruction->reads | instruction->address_reads) & replay->unknown;
+static unsigned guesses_in(Replay *replay, const Instruction *instruction) {
+    const bool address = instruction->address_reads & replay->unknown;
+    const bool guessed = address || (instruction->reads & replay->unknown);
     replay->unknown = guessed ? replay->unknown | instruction->writes : replay->unknown & ~instruction->writes;
-    return guessed;
+    return (guessed ? STEP_GUESSED : 0) | (address ? STEP_GUESSED_ADDRESS : 0);
 }
 
 /* The user is waiting for the report by then. */
@@ -222,7 +223,7 @@ static bool visit(void *context, const Step *step) {
     InstructionStats *stats = stats_of(replay, step);
     if (!stats) return false;
     TraceStep *traced = &trace->steps[trace->count++];
-    *traced = (TraceStep){.stats = stats, .flags = is_guessed(replay, step->instruction) ? STEP_GUESSED : 0};
+    *traced = (TraceStep){.stats = stats, .flags = guesses_in(replay, step->instruction)};
     for (int i = 0; i < step->instruction->access_count; i++)
         traced->addresses[i] =
             access_address(&step->instruction->accesses[i], step->general, step->pc, replay->thread_pointer);

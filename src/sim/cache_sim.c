@@ -213,6 +213,7 @@ static void simulate_step(CacheModel *model, TraceStep *step) {
         const uint32_t loaded =
             simulate_access(model, stats->access, address, access->bytes, deepest(recent, instruction->address_reads));
         if (recent->fetches != fetches) step->flags |= STEP_MISSED_L1;
+        stats->access->guessed += model->warm && (step->flags & STEP_GUESSED_ADDRESS);
         if (access->non_temporal) note_open_line(model, stats->access, address / LINE_BYTES);
         if (access->loads) depth = MAX(depth, MAX(loaded, spill->address == address ? spill->depth : 0));
         if (access->stores) *spill = (Spill){address, depth};

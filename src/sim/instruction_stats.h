@@ -57,7 +57,7 @@ typedef struct {
     int64_t last_step, stride;
     int32_t stride_votes, mapping_votes;
     uint32_t replay, last_depth;
-    uint32_t strided, first_touches, repeats, foreseeable, chained, page_changes, line_splits, page_splits;
+    uint32_t strided, first_touches, repeats, foreseeable, chained, guessed, page_changes, line_splits, page_splits;
     uint32_t failed_forwards, stored_bytes, aliased, lines_fetched, used_bytes, shared, pages_placed, pages_remote;
     uint32_t refills;                                  /* non-temporal stores to a line that an earlier one had begun */
     float log_reuse, log_crowded, overlap, open_lines; /* sums */

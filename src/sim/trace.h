@@ -9,8 +9,9 @@ enum {
     STEP_TAKEN = 1,   /* the next step is not the next instruction */
     STEP_GUESSED = 2, /* depends on vector registers that the sample lacked */
     STEP_DENORMAL = 4,
-    STEP_MISPREDICTED = 8, /* set by the pass over branches */
-    STEP_MISSED_L1 = 16,   /* and by that over caches */
+    STEP_GUESSED_ADDRESS = 8,
+    STEP_MISPREDICTED = 16, /* set by the pass over branches */
+    STEP_MISSED_L1 = 32,    /* and by that over caches */
 };
 
 typedef struct {

@@ -1,5 +1,5 @@
-/* cause: waiting. A client asks a slow server for one key at a time and blocks on each reply; fixed, it asks for 50 at
- * once. */
+/* cause: waiting round-trips. A client asks a slow server for one key at a time and blocks on each reply; fixed, it
+ * asks for 50 at once. */
 #include "../support.h"
 
 #include <poll.h>

@@ -1,5 +1,5 @@
-/* cause: call-overhead. In a debug build every accessor of a grid is a real call; fixed, the loop indexes the data
- * itself. */
+/* cause: call-overhead unoptimised-build. In a debug build every accessor of a grid is a real call; fixed, the loop
+ * indexes the data itself. */
 /* flags: -O0 -g */
 #include "../support.h"
 

@@ -14,6 +14,7 @@
 #define LARGEST_BYTES (64 * MIB)
 #define FLUSHED_BYTES MIB
 #define NOTABLY_SLOWER 3.0
+#define MOSTLY_HUGE 0.9
 
 enum {
     TRIALS = 3,
@@ -33,6 +34,10 @@ typedef struct {
     Buffer *buffer;
     double clock_hz;
 } Bench;
+
+static size_t page_stride(void) {
+    return getpagesize() + LINE_BYTES;
+}
 
 static double ring_cycles(char *memory, size_t links, size_t stride) {
     Chain chain = chain_build(memory, (ChainShape){links * stride, stride, SIZE_MAX});
@@ -114,16 +119,23 @@ static void measure_l3(const Bench *bench) {
 }
 
 /* The same number of lines, spread over pages and packed, meet the same caches: the rest is the TLB's doing. */
+static double walk_cycles(const Bench *bench, const Buffer *spread, size_t pages) {
+    return ring_cycles(spread->bytes, pages, page_stride()) - ring_cycles(bench->buffer->bytes, pages, LINE_BYTES);
+}
+
 static void measure_tlb(const Bench *bench) {
-    const size_t stride = getpagesize() + LINE_BYTES, most = 3 * (size_t)bench->geometry.tlb_entries;
-    g_autoptr(Buffer) small = buffer_create(MIN(most * stride, LARGEST_BYTES), PAGES_SMALL, ANY_NODE, NULL);
+    const size_t most = 3 * (size_t)bench->geometry.tlb_entries;
+    g_autoptr(Buffer) small = buffer_create(MIN(most * page_stride(), LARGEST_BYTES), PAGES_SMALL, ANY_NODE, NULL);
     if (!small) return;
-    size_t pages = small->size / stride;
-    const double walk = ring_cycles(small->bytes, pages, stride) - ring_cycles(bench->buffer->bytes, pages, LINE_BYTES);
+    size_t pages = small->size / page_stride();
+    const double walk = walk_cycles(bench, small, pages);
     costs_set_measured(bench->costs, "page_walk", walk);
+    if (bench->buffer->huge_share > MOSTLY_HUGE) {
+        const double left = walk_cycles(bench, bench->buffer, MIN(pages, bench->buffer->size / page_stride()));
+        costs_set_measured(bench->costs, "huge_page_walk", left > walk / NOTABLY_SLOWER ? fmin(left, walk) : 0);
+    }
     for (pages /= 2; pages >= FEWEST_PAGES; pages = pages * 2 / 3)
-        if (ring_cycles(small->bytes, pages, stride) - ring_cycles(bench->buffer->bytes, pages, LINE_BYTES) <
-            walk / 2) {
+        if (walk_cycles(bench, small, pages) < walk / 2) {
             costs_set_measured(bench->costs, "tlb_entries", pages);
             return;
         }
@@ -155,8 +167,8 @@ static void measure_write_combining(const Bench *bench) {
 
 void measure_memory(Costs *costs, const Machine *machine) {
     const Geometry geometry = geometry_of(machine);
-    g_autoptr(Buffer) buffer =
-        buffer_create(CLAMP(geometry.l3_bytes, 8 * MIB, LARGEST_BYTES), PAGES_HUGE, ANY_NODE, NULL);
+    const double bytes = fmax(geometry.l3_bytes, 2 * geometry.tlb_entries * page_stride());
+    g_autoptr(Buffer) buffer = buffer_create(CLAMP(bytes, 8 * MIB, LARGEST_BYTES), PAGES_HUGE, ANY_NODE, NULL);
     if (!buffer) return;
     const Bench bench = {costs, geometry, buffer, probe_steady_clock_hz()};
     const double l2_bytes = fmin(fmin(4 * geometry.l1_bytes, geometry.l2_bytes / 2), buffer->size);

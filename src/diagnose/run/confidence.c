@@ -1,14 +1,6 @@
 #include "diagnose/run/confidence.h"
 
-#include "diagnose/run/misses.h"
-
 #include <inttypes.h>
-
-#define FEWEST_SAMPLES 16.0 /* a count of these has a standard error of a quarter */
-#define MODEL_TOO_SLOW 2.0  /* times the measured cycles: no core beats its own latencies by so much */
-#define MODEL_TOO_FAST 6.0  /* a busy sibling thread makes 2, and a loaded memory system 3 */
-
-enum { FEWEST_REPLAYS = 3 }; /* fewer may all have met one unusual stretch of the data */
 
 static const char run_longer[] = "give it more work, or watch it for longer.";
 static const char try_the_fix[] = "make the change, and time both versions with cpuwhy diff.";
@@ -30,18 +22,18 @@ static double samples_behind(const Diagnosis *diagnosis, const Attribution *larg
     return ((const SampledEvent *)profile->events->pdata[0])->samples * fmin(part, 1);
 }
 
-/* Misses are only estimated, so they may make the model too fast but are not held against it as too slow. */
-static void weigh_model(const Diagnosis *diagnosis, const Attribution *largest, Finding *finding) {
+/* Where no samples point at the stall, the claim is only as good as the model. */
+static void weigh_model(const Attribution *largest, Finding *finding) {
     const Loop *loop = largest->loop;
-    const double core = largest->rule->stage == STAGE_CORE ? loop->model.hazards : 0;
-    const double whole = loop->model.mispredicts + loop_miss_cycles(diagnosis, loop);
-    const bool too_slow = core > MODEL_TOO_SLOW * loop->cycles;
-    const bool too_fast = largest->site && !largest->site->branch && loop->fewest_cycles > MODEL_TOO_FAST * whole &&
-                          largest->rule->stage == STAGE_CORE;
-    if (!too_slow && !too_fast) return;
-    texts_add(finding->evidence, "The model fits badly: it gives %s cycles for an iteration, and %s were measured.",
-              format_rounded(too_slow ? core : whole).text, format_rounded(loop->cycles).text);
-    doubt(finding, try_the_fix);
+    if (!largest->loop_gain || largest->rule->sampled_s) return;
+    if (fmax(largest->misfit, 1 / largest->misfit) > thresholds.worst_fit) {
+        texts_add(finding->evidence, "The model fits badly: it gives %s cycles for an iteration, and %s were measured.",
+                  format_rounded(loop->with_misses).text, format_rounded(loop->cycles).text);
+        doubt(finding, try_the_fix);
+    } else if (largest->loop_gain < thresholds.least_simulated_gain) {
+        texts_add(finding->evidence, "So small a part of the loop's time is within the error of the model.");
+        doubt(finding, try_the_fix);
+    }
 }
 
 /* A replay that reads memory late may go where the program never did. Then the program's own samples must bear it out:
@@ -50,13 +42,13 @@ static bool is_borne_out(const Attribution *largest) {
     const Site *site = largest->site;
     return !(largest->loop->verified <= 0) || largest->loop->cycles > 0 ||
            largest->loop->bulk_s > largest->loop->seconds / 2 ||
-           (site && largest->rule->stage == STAGE_WAITS &&
+           (site && (largest->rule->sampled_s || largest->rule->attribute_loop) &&
             (site->branch || (site->access && (site->access->reach_bytes > 0 || site->access->sharing))));
 }
 
 static void weigh_simulation(const Diagnosis *diagnosis, const Attribution *largest, Finding *finding) {
     const int64_t replays = diagnosis->profile->replays;
-    if (replays < FEWEST_REPLAYS) {
+    if (replays < thresholds.fewest_replays) {
         texts_add(finding->evidence, "This rests on only %" PRId64 " instruction trace%s.", MAX(replays, 1),
                   replays > 1 ? "s" : "");
         doubt(finding, run_longer);
@@ -65,20 +57,20 @@ static void weigh_simulation(const Diagnosis *diagnosis, const Attribution *larg
         texts_add(finding->evidence, "No trace of this code could be checked against the program.");
         doubt(finding, try_the_fix);
     }
-    if (diagnosis->costs->generic) {
-        texts_add(finding->evidence, "cpuwhy has no costs for this CPU, and used those of a generic core.");
+    if (costs_are_guessed(diagnosis->costs)) {
+        texts_add(finding->evidence,
+                  "The costs of this CPU were neither known nor measured, so are those of a generic core.");
         doubt(finding, try_the_fix);
     }
-    weigh_model(diagnosis, largest, finding);
+    weigh_model(largest, finding);
 }
 
 void weigh_evidence(const Diagnosis *diagnosis, const Attribution *largest, Finding *finding) {
     const double samples = samples_behind(diagnosis, largest, finding);
-    if (samples < FEWEST_SAMPLES) {
+    if (samples < thresholds.fewest_samples) {
         texts_add(finding->evidence, "This rests on only about %.0f sample%s.", fmax(samples, 1),
                   samples < 1.5 ? "" : "s");
         doubt(finding, run_longer);
     }
-    if (largest->loop && largest->rule->attribute_loop && !largest->path && !largest->activity)
-        weigh_simulation(diagnosis, largest, finding);
+    if (largest->loop) weigh_simulation(diagnosis, largest, finding);
 }

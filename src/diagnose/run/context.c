@@ -1,24 +1,15 @@
 #include "diagnose/run/context.h"
 
-#define SIBLING_SLOWDOWN 2.0
-#define MOST_STRETCH 1.5 /* published latencies are best cases */
-
-void attribute_site(Diagnosis *diagnosis, const Rule *rule, const Loop *loop, const Site *site, double seconds,
-                    Confidence confidence) {
-    const Attribution attribution = {.rule = rule,
-                                     .seconds = seconds,
-                                     .confidence = confidence,
-                                     .where = site   ? site->where
-                                              : loop ? loop->where
-                                                     : NULL,
-                                     .loop = loop,
-                                     .site = site};
-    if (seconds > 0 && isfinite(seconds)) g_array_append_val(diagnosis->attributions, attribution);
-}
-
 static Attribution *append(Diagnosis *diagnosis, Attribution attribution) {
     g_array_append_val(diagnosis->attributions, attribution);
     return &g_array_index(diagnosis->attributions, Attribution, diagnosis->attributions->len - 1);
+}
+
+Attribution *attribute_site(Diagnosis *diagnosis, const Rule *rule, const Loop *loop, const Site *site, double seconds,
+                            Confidence confidence) {
+    const Place *where = site ? site->where : loop ? loop->where : NULL;
+    if (!(seconds > 0 && isfinite(seconds))) return NULL;
+    return append(diagnosis, (Attribution){rule, seconds, confidence, where, loop, site});
 }
 
 Attribution *attribute_activity(Diagnosis *diagnosis, const Rule *rule, const ActivityUse *activity) {
@@ -77,7 +68,7 @@ const Loop *traced_loop_of(const Diagnosis *diagnosis, const HotPath *path) {
     FOR_EACH (const Loop, loop, diagnosis->profile->loops) {
         bool fits = is_at(loop->where, path);
         FOR_EACH (const Site, site, loop->sites) fits |= is_at(site->where, path);
-        if (fits && loop->seconds > path->seconds / 3 && !isnan(loop->trips)) return loop;
+        if (fits && loop->seconds > thresholds.traced_part * path->seconds && !isnan(loop->trips)) return loop;
     }
     return NULL;
 }
@@ -99,18 +90,8 @@ double activity_seconds(const Profile *profile, ActivityKind kind) {
     return seconds;
 }
 
-double core_seconds(const Remainder *left, double cycles) {
-    const ModelCycles *model = &left->loop->model;
-    const double fit = ratio(left->cycles - model->issue, model->hazards - model->issue);
-    return left->seconds * fmin(ratio(cycles * CLAMP(fit, 0, MOST_STRETCH), left->cycles), 1);
-}
-
-bool is_paced_by_chain(const Loop *loop) {
-    return loop->model.chain > (loop->model.chain >= LONG_CHAIN_CYCLES ? 1.35 : 1.5) * fmax(loop->model.issue, 1);
-}
-
-double working_seconds(const Remainder *left, double work_cycles) {
-    return left->seconds * (left->measured ? fmin(ratio(SIBLING_SLOWDOWN * work_cycles, left->cycles), 1) : 1);
+double stalled_seconds(const Loop *loop) {
+    return loop->cycles > 0 ? loop->traced_s * fmax(1 - loop->model.hazards / loop->cycles, 0) : loop->seconds;
 }
 
 void describe_pace(const Loop *loop, Finding *finding) {

@@ -4,9 +4,11 @@
 
 #include "base/patterns.h"
 #include "base/units.h"
+#include "diagnose/run/thresholds.h"
 #include "model/run.h"
 
 typedef struct Rule Rule;
+typedef struct LoopModel LoopModel;
 
 typedef struct {
     const Rule *rule;
@@ -20,6 +22,8 @@ typedef struct {
     const char *idiom;
     bool secondary;    /* it adds to its cause, but is not the place to name */
     const Rule *owner; /* the rule of a higher level that it is a consequence of, or NULL */
+    double loop_gain;  /* how many times as fast the loop's model is with the fix; 0 unless the claim is the model's */
+    double misfit;     /* then, the measured cycles over the nearest that the model can give; or NAN */
 } Attribution;
 
 typedef struct {
@@ -33,23 +37,6 @@ typedef struct {
     GArray *attributions;
     GHashTable *owners; /* by place_key: the index of the attribution that has that place to itself, plus one */
 } Diagnosis;
-
-/* A loop's time is shared out in this order, each stage taking from what the ones before have left. */
-typedef enum {
-    STAGE_WAITS,  /* stalls that the samples themselves point at: other cores, memory, mispredicts */
-    STAGE_CORE,   /* limits that the simulated core shows */
-    STAGE_EXCESS, /* work that need not be done */
-    STAGE_COUNT,
-} Stage;
-
-/* A loop, and the part of it that is not yet claimed. */
-typedef struct {
-    const Loop *loop;
-    double seconds;
-    double cycles; /* of an iteration; as simulated unless `measured` */
-    bool measured;
-    double ceiling_s; /* excess work ranks below any notable stall in the same loop */
-} Remainder;
 
 /* The questions, from the last that is asked to the first. A rule above the lowest level may own a place, and what the
  * lowest finds there is then only its evidence. */
@@ -65,19 +52,24 @@ struct Rule {
     const char *cause;
     Question level;
     int order; /* among those that may own places: the more particular come first */
-    Stage stage;
-    void (*attribute_loop)(Diagnosis *diagnosis, const Remainder *left); /* either of these may be NULL */
-    void (*attribute_run)(Diagnosis *diagnosis);
-    bool (*absorbs)(const Attribution *other); /* consequences that are at no place of its own; may be NULL */
     void (*explain)(const Diagnosis *diagnosis, const Attribution *largest, Finding *finding);
+
+    /* The rest may be NULL. */
+    void (*attribute_run)(Diagnosis *diagnosis);
+    bool (*absorbs)(const Attribution *other);                      /* consequences that are at no place of its own */
+    void (*attribute_loop)(Diagnosis *diagnosis, const Loop *loop); /* what the samples show by themselves */
+    void (*demand)(const Diagnosis *diagnosis, LoopModel *model);   /* and what takes a model of the loop */
+    /* The most time that the samples allow a site, to which the model gives `expected_s`. */
+    double (*sampled_s)(const Diagnosis *diagnosis, const LoopModel *model, const Site *site, double expected_s);
+    void (*amend)(const Diagnosis *diagnosis, Attribution *claim); /* one that the model has made for it */
 };
 
 /* Ended by NULL. */
 extern const Rule *const rules[];
 
-/* The site may be NULL. */
-void attribute_site(Diagnosis *diagnosis, const Rule *rule, const Loop *loop, const Site *site, double seconds,
-                    Confidence confidence);
+/* The site may be NULL, as is the result if there is no time. It lasts until the next attribution. */
+Attribution *attribute_site(Diagnosis *diagnosis, const Rule *rule, const Loop *loop, const Site *site, double seconds,
+                            Confidence confidence);
 
 /* Claims every activity of a kind. */
 void attribute_activities(Diagnosis *diagnosis, const Rule *rule, ActivityKind kind);
@@ -110,17 +102,8 @@ bool activity_is_call(const ActivityUse *activity, const char *names);
 
 double activity_seconds(const Profile *profile, ActivityKind kind);
 
-/* The time that so many of the simulated core's cycles an iteration stand for. If the loop was measured to be faster
- * than the simulation, they shrink to fit; if slower, the difference stays unexplained. */
-double core_seconds(const Remainder *left, double cycles);
-
-#define LONG_CHAIN_CYCLES 4.0
-
-/* Whether its critical path is clearly longer than the execution units need. */
-bool is_paced_by_chain(const Loop *loop);
-
-/* The time that the loop's own work accounts for, allowing for a busy sibling thread. */
-double working_seconds(const Remainder *left, double work_cycles);
+/* The most of a loop's time that can be stalls: where its pace was measured, what it takes beyond its own work. */
+double stalled_seconds(const Loop *loop);
 
 /* Adds "An iteration of 5 instructions takes 18 cycles, where about 1 would do.", as far as it is known. The second
  * figure is with no stall of any kind, so it is the same in every finding about the loop. */

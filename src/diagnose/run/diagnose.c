@@ -10,10 +10,7 @@
 #include "diagnose/run/phases.h"
 #include "diagnose/run/rates.h"
 #include "diagnose/run/remarks.h"
-
-#define LEAST_SHARE 0.02  /* below this a finding is within the noise of the samples */
-#define NOTABLE_STALL 0.2 /* of a loop's time */
-#define NEARLY_ALL 0.95   /* of the time: the rest is too uncertain to give a bound */
+#include "diagnose/run/stalls/counterfactual.h"
 
 enum { MAX_PLACES = 8, LAST_ORDER = 10 };
 
@@ -21,50 +18,13 @@ static Attribution *attribution_at(const Diagnosis *diagnosis, guint index) {
     return &g_array_index(diagnosis->attributions, Attribution, index);
 }
 
-/* Scales down the claims from `first` on if they come to more than there is, and returns their sum. */
-static double fit_attributions(Diagnosis *diagnosis, guint first, double most_s) {
-    double sum = 0;
-    for (guint i = first; i < diagnosis->attributions->len; i++) sum += attribution_at(diagnosis, i)->seconds;
-    for (guint i = first; sum > most_s && i < diagnosis->attributions->len; i++)
-        attribution_at(diagnosis, i)->seconds *= most_s / sum;
-    return fmin(sum, most_s);
-}
-
-static double largest_cause_s(const Diagnosis *diagnosis, guint first) {
-    double largest = 0;
-    for (guint i = first; i < diagnosis->attributions->len; i++) {
-        double sum = 0;
-        for (guint j = first; j < diagnosis->attributions->len; j++)
-            sum += attribution_at(diagnosis, j)->rule == attribution_at(diagnosis, i)->rule
-                       ? attribution_at(diagnosis, j)->seconds
-                       : 0;
-        largest = fmax(largest, sum);
-    }
-    return largest;
-}
-
-/* Where a loop's pace was measured, waits can explain only what it takes beyond its own work. */
-static double room_for(Stage stage, const Remainder *left) {
-    const Loop *loop = left->loop;
-    if (stage != STAGE_WAITS || !left->measured) return left->seconds + loop->seconds - loop->traced_s;
-    return left->seconds * fmax(1 - loop->model.hazards / loop->cycles, 0);
-}
-
-static void judge_loop(Diagnosis *diagnosis, const Loop *loop) {
+static void judge_loop(Diagnosis *diagnosis, Loop *loop) {
     const guint first = diagnosis->attributions->len;
-    const bool measured = loop->cycles > 0;
-    Remainder left = {loop, loop->traced_s, measured ? loop->cycles : loop->model.hazards, measured, INFINITY};
-    for (Stage stage = 0; stage < STAGE_COUNT; stage++) {
-        const guint stage_first = diagnosis->attributions->len;
-        for (const Rule *const *rule = rules; *rule; rule++)
-            if ((*rule)->attribute_loop && (*rule)->stage == stage) (*rule)->attribute_loop(diagnosis, &left);
-        const double rest_s = fmax(left.seconds - fit_attributions(diagnosis, stage_first, room_for(stage, &left)), 0);
-        if (rest_s <= 0 || !(loop->model.issue > 0)) return;
-        if (measured) left.cycles *= rest_s / left.seconds;
-        left.seconds = rest_s;
-        const double stall_s = largest_cause_s(diagnosis, first);
-        if (stall_s > NOTABLE_STALL * loop->traced_s) left.ceiling_s = 0.9 * stall_s;
-    }
+    for (const Rule *const *rule = rules; *rule; rule++)
+        if ((*rule)->attribute_loop) (*rule)->attribute_loop(diagnosis, loop);
+    double left_s = loop->traced_s;
+    for (guint i = first; i < diagnosis->attributions->len; i++) left_s -= attribution_at(diagnosis, i)->seconds;
+    loop->with_misses = loop->model.issue > 0 ? attribute_stalls(diagnosis, loop, fmax(left_s, 0)) : NAN;
 }
 
 typedef struct {
@@ -105,8 +65,9 @@ static void list_places(const Diagnosis *diagnosis, const GArray *totals, Findin
     }
 }
 
-/* A fix may do away with all the time of the lines that it is at, and no more. That says nothing of time that was
- * waited, which is as long as it has to be, nor where other threads ran meanwhile. */
+/* A fix may do away with all the time of the lines that it is at, with what was not sampled and their part of any
+ * queueing for a CPU. That says nothing of time that was waited, which is as long as it has to be, nor where other
+ * threads ran meanwhile. */
 static double bound_on_gain(const Diagnosis *diagnosis, const Rule *rule, const GArray *totals, double share) {
     const Profile *profile = diagnosis->profile;
     const Attribution *largest = g_array_index(totals, Total, 0).largest;
@@ -121,8 +82,13 @@ static double bound_on_gain(const Diagnosis *diagnosis, const Rule *rule, const 
                             ? share
                             : fmax(fmax(share, seconds / diagnosis->total_s),
                                    largest->loop ? largest->loop->seconds / diagnosis->total_s : 0);
-    const bool is_sum_of_threads = profile->parallel_s > 0.1 * profile->window_s && rule->level != IS_PARALLEL;
-    return most < NEARLY_ALL && !is_sum_of_threads && !g_str_equal(rule->cause, "waiting") ? 1 / (1 - most) : NAN;
+    const double beside_s = fmax(profile->parallel_s, activity_seconds(profile, ACTIVITY_LOCKED_OUT));
+    const bool is_sum_of_threads = beside_s > NOTABLE_SHARE * profile->window_s && rule->level != IS_PARALLEL;
+    const double queued =
+        g_str_equal(rule->cause, "cpu-starved") ? 0 : starvation_of(diagnosis->run).total_s / diagnosis->total_s;
+    const double unseen = fmax(profile->unseen_s, 0) / diagnosis->total_s;
+    const double rest = 1 - (most + unseen) / (1 - queued) - thresholds.bound_margin;
+    return rest > thresholds.least_rest && !is_sum_of_threads && !g_str_equal(rule->cause, "waiting") ? 1 / rest : NAN;
 }
 
 static double seconds_of(const Diagnosis *diagnosis, const Rule *rule, const Rule *owner) {
@@ -171,7 +137,7 @@ static void add_finding(const Diagnosis *diagnosis, const Rule *rule, Run *run) 
     double seconds = 0;
     for (guint i = 0; i < totals->len; i++) seconds += g_array_index(totals, Total, i).seconds;
     const double share = fmin(seconds / diagnosis->total_s, 1);
-    if (!(share >= LEAST_SHARE)) return;
+    if (!(share >= thresholds.least_share)) return;
     const Attribution *largest = g_array_index(totals, Total, 0).largest;
     for (guint i = 1; largest->secondary && i < totals->len; i++) largest = g_array_index(totals, Total, i).largest;
     Finding *finding = finding_add(run->findings, rule->cause, share, largest->confidence);
@@ -188,6 +154,14 @@ static void add_finding(const Diagnosis *diagnosis, const Rule *rule, Run *run) 
     if (!keeps_invariants(diagnosis, largest, finding)) g_ptr_array_remove(run->findings, finding);
 }
 
+/* A hypervisor may hide the size of the TLB. */
+static Geometry geometry_in_use(const Run *run) {
+    Geometry geometry = geometry_of(run->machine);
+    const double measured = run->profile->costs->tlb_entries;
+    if (measured > 0 && !(run->machine && run->machine->stlb_entries > 0)) geometry.tlb_entries = measured;
+    return geometry;
+}
+
 static void find_causes(Run *run) {
     g_autoptr(GArray) attributions = g_array_new(false, false, sizeof(Attribution));
     g_autoptr(GHashTable) owners = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -196,13 +170,13 @@ static void find_causes(Run *run) {
     Diagnosis diagnosis = {.run = run,
                            .profile = profile,
                            .costs = profile->costs,
-                           .geometry = geometry_of(run->machine),
+                           .geometry = geometry_in_use(run),
                            .clock_hz = profile->clock_hz > 0 ? profile->clock_hz : USUAL_HZ,
                            .in_vm = run->machine && run->machine->hypervisor,
                            .total_s = judged_seconds(run),
                            .attributions = attributions,
                            .owners = owners};
-    FOR_EACH (const Loop, loop, profile->loops) judge_loop(&diagnosis, loop);
+    FOR_EACH (Loop, loop, profile->loops) judge_loop(&diagnosis, loop);
     for (int order = 0; order <= LAST_ORDER; order++)
         for (const Rule *const *rule = rules; *rule; rule++)
             if ((*rule)->attribute_run && (*rule)->order == order) (*rule)->attribute_run(&diagnosis);

@@ -5,7 +5,7 @@
 
 static bool needs_replays(const char *cause) {
     for (const Rule *const *rule = rules; *rule; rule++)
-        if (g_str_equal((*rule)->cause, cause)) return (*rule)->attribute_loop && !(*rule)->attribute_run;
+        if (g_str_equal((*rule)->cause, cause)) return !(*rule)->attribute_run;
     return false;
 }
 

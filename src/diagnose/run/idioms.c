@@ -4,8 +4,6 @@
 
 #include <string.h>
 
-#define USUAL_LEAST_PART 0.35 /* of a path's time */
-
 const char *idiom_text(const char *idiom, const char *key) {
     return ini_value("idioms.ini", idiom, key);
 }
@@ -46,7 +44,7 @@ const char *idiom_of(const HotPath *path, const char *cause, double *seconds) {
     FOR_EACH (const char, name, ini_sections("idioms.ini")) {
         const Callee *call = g_strcmp0(idiom_text(name, "cause"), cause) == 0 ? call_of(path, name) : NULL;
         const char *least = call ? idiom_text(name, "least") : NULL;
-        const double least_part = least ? g_ascii_strtod(least, NULL) : USUAL_LEAST_PART;
+        const double least_part = least ? g_ascii_strtod(least, NULL) : thresholds.idiom_part;
         if (!call || call->seconds < least_part * path->seconds) continue;
         *seconds = least || call->seconds > path->seconds / 2 ? path->seconds : call->seconds;
         return name;

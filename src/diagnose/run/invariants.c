@@ -28,8 +28,7 @@ bool keeps_invariants(const Diagnosis *diagnosis, const Attribution *largest, co
     FOR_EACH (const char, sentence, finding->evidence)
         if (has_part_above_whole(sentence)) return false;
     const Access *access = largest->site ? largest->site->access : NULL;
-    return !access || largest->rule->stage != STAGE_WAITS || access->sharing ||
-           data_fits(diagnosis->run->machine, access);
+    return !access || access->sharing || data_fits(diagnosis->run->machine, access);
 }
 
 /* Time that threads fail to share is also time that they spend on something. */

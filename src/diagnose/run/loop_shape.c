@@ -1,10 +1,9 @@
 #include "diagnose/run/loop_shape.h"
 
 #include "base/patterns.h"
+#include "diagnose/run/thresholds.h"
 
 #include <string.h>
-
-enum { MOST_SMALL_LINES = 8 };
 
 /* A star or a slash between two operands has a space on both sides or on neither. */
 #define ARITHMETIC "[\\w)\\]]( (\\*\\*?|//?|%|\\^|<<|>>)=? |[*/%^])[\\w(]|\\b(sqrt|sin|cos|exp|log|pow|hypot|fma)f?\\("
@@ -19,6 +18,11 @@ enum { MOST_SMALL_LINES = 8 };
 #define STORES_COMPARISON                                                                                        \
     "^[\\w.]+(\\[[^]]+\\])+ [-+]?= .*[=!]=|[=!]= [^?]+\\? -?\\d+ : -?\\d|[-+*] \\([^()]+[=!]= [^()]+\\)|\\d if " \
     "[^=]+[=!]= .* else -?\\d"
+
+/* Each element is compared with the one before it, and so with no key. */
+#define COMPARES_NEIGHBOURS                                                                                         \
+    "(?s)([\\w*.\\[\\]]++) [=!]==? (\\w+)\\b.*\\b\\2 = \\1(?![\\w.\\[])|(\\w+)\\[(\\w+)\\] [=!]==? \\3\\[\\4 [-+] " \
+    "1\\]"
 
 /* It tries one name or number after another, until one is free. */
 #define UNTIL_FREE "^(while|for)\\b(?!(?<=for)[][\\w, ()&*]+ in ).*( in |\\.(has|contains\\w*|count|exists)\\()"
@@ -49,9 +53,10 @@ LoopShape loop_shape(const HotPath *path) {
     g_autofree char *header = without_strings(loop->header);
     const bool hashed = text_matches(header, "(?i)bucket|hash|slot|\\[[^]]*[%&][^]]*\\]");
     const bool probes = text_matches(text, "^(\\w+) = \\(\\1 \\+ \\w+\\) [%&] ");
-    return (LoopShape){.small = count_lines(loop->body) <= MOST_SMALL_LINES &&
+    return (LoopShape){.small = count_lines(loop->body) <= thresholds.small_loop_lines &&
                                 (probes || !text_matches(hashed ? text + strlen(header) : text, ARITHMETIC)),
-                       .seeks = (text_matches(text, EQUALITY) && !text_matches(text, STORES_COMPARISON)) ||
+                       .seeks = (text_matches(text, EQUALITY) && !text_matches(text, STORES_COMPARISON) &&
+                                 !text_matches(text, COMPARES_NEIGHBOURS)) ||
                                 text_matches(header, UNTIL_FREE),
                        .orders = text_matches(text, "\\b(if|while)\\b.*\\S [<>]=? \\S|\\b(min|max)\\("),
                        .shifts = text_matches(text, "(\\w+)\\[[^]]+\\] = \\1\\[[^]]+\\]"),

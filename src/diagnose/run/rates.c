@@ -1,6 +1,6 @@
 #include "diagnose/run/rates.h"
 
-#include "diagnose/run/misses.h"
+#include "diagnose/run/stalls/misses.h"
 
 #define LEAST_TRACED 0.7 /* of its own time */
 

@@ -1,6 +1,7 @@
 #include "diagnose/run/remarks.h"
 
 #include "base/units.h"
+#include "diagnose/run/thresholds.h"
 #include "model/time_base.h"
 
 #include <inttypes.h>
@@ -56,7 +57,9 @@ void warn_of_gaps(Run *run) {
                   profile->no_stop
                       ?: profile->method == METHOD_NONE ? "--no-stop forbids ptrace, so its own code is not diagnosed"
                      : profile->process_count > 1 ? "some processes were too short-lived, or could not be followed"
-                                                  : "it could not be followed");
+                     : profile->method == METHOD_PTRACE && profile->kernel_s > profile->unseen_s / 2
+                         ? "a thread that makes many system calls is nearly always stopped in one"
+                         : "it could not be followed");
     else if (profile->no_stop && profile->method == METHOD_PERF)
         texts_add(run->warnings, "Not all of it was sampled: %s.", profile->no_stop);
     else if (profile->lost_samples)
@@ -150,7 +153,22 @@ static void observe_sprawl(Run *run) {
             format_bytes(bytes).text, format_bytes(room).text);
 }
 
+static double sum_of_shares(const GPtrArray *findings) {
+    double sum = 0;
+    FOR_EACH (const Finding, finding, findings) sum += fmax(finding->share, 0);
+    return sum;
+}
+
+static void observe_unexplained(Run *run) {
+    const Finding *first = run->findings->len ? run->findings->pdata[0] : NULL;
+    const double rest = 1 - sum_of_shares(run->findings);
+    if (first && first->share >= NOTABLE_SHARE && rest > thresholds.notable_rest)
+        texts_add(run->profile->observations,
+                  "No cause was found for about %.0f%% of the time, which may simply be the work.", 100 * rest);
+}
+
 void observe_program(Run *run) {
+    observe_unexplained(run);
     observe_pipeline(run);
     observe_sprawl(run);
     FOR_EACH (const ModuleUse, module, run->profile->modules)

@@ -1,11 +1,16 @@
 /* A load is first compared with earlier stores by its offset in the page alone, and is issued again after a false
  * match. */
-#include "diagnose/run/hazards.h"
+#include "diagnose/run/stalls/hazards.h"
 
 extern const Rule aliasing_rule;
 
-static void attribution(Diagnosis *diagnosis, const Remainder *left) {
-    attribute_hazard(diagnosis, &aliasing_rule, left, HAZARD_ALIAS);
+static void demand(const Diagnosis *diagnosis, LoopModel *model) {
+    demand_hazard(diagnosis, model, &aliasing_rule, HAZARD_ALIAS);
+}
+
+/* Whether the store is still in flight depends on timing. */
+static void amend(const Diagnosis *diagnosis G_GNUC_UNUSED, Attribution *claim) {
+    if (isnan(claim->misfit)) claim->confidence = CONFIDENCE_POSSIBLE;
 }
 
 static void explain(const Diagnosis *diagnosis, const Attribution *largest, Finding *finding) {
@@ -17,5 +22,4 @@ static void explain(const Diagnosis *diagnosis, const Attribution *largest, Find
     name_settling_test(largest, finding, "cpuwhy stat -M alias_pki, on an Intel CPU with hardware counters.");
 }
 
-const Rule aliasing_rule = {
-    .cause = "4k-aliasing", .stage = STAGE_CORE, .attribute_loop = attribution, .explain = explain};
+const Rule aliasing_rule = {.cause = "4k-aliasing", .demand = demand, .amend = amend, .explain = explain};

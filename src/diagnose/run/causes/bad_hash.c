@@ -5,19 +5,14 @@
 
 extern const Rule bad_hash_rule;
 
-#define LONG_CHAIN 8.0 /* with a fair hash a chain has one or two */
-#define COMPARING_OVER_HASHING 8.0
-
-enum { FEWEST_LOOK_UPS = 8 }; /* the loop that makes them is never seen to start */
-
 static double chain_at(const Diagnosis *diagnosis, const HotPath *path) {
     const Loop *loop = traced_loop_of(diagnosis, path);
-    return loop && loop->entries >= FEWEST_LOOK_UPS ? loop->trips : NAN;
+    return loop && loop->entries >= thresholds.fewest_look_ups ? loop->trips : NAN;
 }
 
 static bool judge(const Diagnosis *diagnosis, const HotPath *path, const char *idiom,
                   Confidence *confidence G_GNUC_UNUSED) {
-    return !idiom_text(idiom, "needs") || chain_at(diagnosis, path) >= LONG_CHAIN;
+    return !idiom_text(idiom, "needs") || chain_at(diagnosis, path) >= thresholds.long_bucket;
 }
 
 static double seconds_in(const Run *run, const char *function) {
@@ -31,15 +26,15 @@ static double seconds_in(const Run *run, const char *function) {
 static bool compares_too_often(const Run *run, const HotPath *path) {
     if (!path->where || !path->caller || !text_matches(path->where->function, "\\b(__eq__|equals)$")) return false;
     static const char table[] = "(?i)^(set|dict|frozenset)\\.|Py(Set|Dict)_|Hash(Map|Set)|lookdict|dict_lookup";
-    const bool outweighs_hashing =
-        seconds_in(run, "\\b(__eq__|equals)$") > COMPARING_OVER_HASHING * seconds_in(run, "\\b(__hash__|hashCode)$");
+    const bool outweighs_hashing = seconds_in(run, "\\b(__eq__|equals)$") >
+                                   thresholds.comparing_over_hashing * seconds_in(run, "\\b(__hash__|hashCode)$");
     FOR_EACH (const Callee, function, path->through)
         if (text_matches(function->name, table)) return outweighs_hashing;
     /* A stripped interpreter may show no frame between the two, but only the calling line's own time in the table. */
     FOR_EACH (const HotPath, other, run->hot_paths)
         FOR_EACH (const Callee, function, other->callees)
             if (place_equal(other->where, path->caller) && text_matches(function->name, table) &&
-                function->seconds > other->seconds / 4)
+                function->seconds > thresholds.table_part * other->seconds)
                 return outweighs_hashing;
     return false;
 }
@@ -59,8 +54,9 @@ static bool walk_is_too_short_to_loop(const Diagnosis *diagnosis, const HotPath 
 
 static bool walks_a_bucket(const Diagnosis *diagnosis, const HotPath *path) {
     const LoopShape shape = path->loop ? loop_shape(path) : (LoopShape){0};
-    return shape.hashed && shape.small && (shape.seeks || shape.walks) && !(chain_at(diagnosis, path) < LONG_CHAIN) &&
-           (chain_at(diagnosis, path) >= LONG_CHAIN ||
+    return shape.hashed && shape.small && (shape.seeks || shape.walks) &&
+           !(chain_at(diagnosis, path) < thresholds.long_bucket) &&
+           (chain_at(diagnosis, path) >= thresholds.long_bucket ||
             (!isnan(path->loop->growth.beside) && !walk_is_too_short_to_loop(diagnosis, path)));
 }
 
@@ -82,7 +78,7 @@ static void attribute_run(Diagnosis *diagnosis) {
 static void explain(const Diagnosis *diagnosis, const Attribution *largest, Finding *finding) {
     const double chain = chain_at(diagnosis, largest->path);
     if (largest->idiom) explain_idiom(diagnosis, largest, finding);
-    if (chain >= LONG_CHAIN)
+    if (chain >= thresholds.long_bucket)
         texts_add(finding->evidence, "A look-up passes some %s entries, where one or two would do.",
                   format_rounded(chain).text);
     else if (!largest->idiom)

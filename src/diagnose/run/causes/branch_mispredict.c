@@ -1,33 +1,41 @@
 /* After a wrong guess the core starts again, so samples gather on the first instructions of the right path. The
  * simulated predictor says which branches could be wrong, and those samples say whether they are. */
-#include "diagnose/run/misses.h"
+#include "diagnose/run/stalls/misses.h"
 
 extern const Rule branch_mispredict_rule;
 
-#define LANDING_PART 0.6   /* of a mispredict's time, sampled just after it; the rest goes to resolving the condition */
-#define RESOLVE_CYCLES 6.0 /* for a condition that the simulation could not time */
-#define UNKNOWN_RATE 0.3   /* the most that is assumed of a branch whose outcomes the replay could not know */
-#define SLOWER_THAN_SIBLING 2.3 /* a busy sibling thread can double a loop's time by itself */
-#define MODEL_ERROR 1.5
-#define OFTEN_CHANGING 0.15 /* a replay sees only the rewriting that it does itself */
-#define BOTH_SIDES 0.08     /* of its samples, on the rarer side: a branch that goes one way is never wrong */
-#define SHORT_SIDE 0.02     /* the same where the loop is unaccountably slow: a side of one instruction gets few */
-
-/* The share of its executions for which the replay may have shown it tamer than it is. */
-static double unknown_share(const Diagnosis *diagnosis, const Loop *loop, const Branch *branch) {
-    const bool slow = branch->guessed > 0.5 &&
-                      loop->fewest_cycles > MODEL_ERROR * SLOWER_THAN_SIBLING *
-                                                (loop->model.mispredicts + loop_miss_cycles(diagnosis, loop));
-    const double least_cycles = UNKNOWN_RATE / 2 * (diagnosis->costs->mispredict + RESOLVE_CYCLES);
-    if (branch->guessed > 0.5 && loop->fewest_cycles < loop->model.mispredicts + least_cycles) return 0;
-    if (branch->indirect || branch->lesser_side_s < (slow ? SHORT_SIDE : BOTH_SIDES) * branch->landing_s) return 0;
-    return fmax(branch->guessed, branch->taken > 0 && branch->taken < 1 && branch->on_changing_data > OFTEN_CHANGING);
+/* A replay learns a register that a sample lacks once the program loads it again, as on entering the loop anew. */
+static bool is_guessed(const Branch *branch) {
+    return branch->guessed > 1 - thresholds.known_outcomes;
 }
 
-static double unseen_rate(const Diagnosis *diagnosis, const Loop *loop, const Branch *branch) {
-    return fmax(UNKNOWN_RATE * unknown_share(diagnosis, loop, branch) - branch->mispredicted, 0);
+static double unseen_penalty(const Diagnosis *diagnosis) {
+    return diagnosis->costs->mispredict + thresholds.resolve_cycles;
 }
 
+/* Whether the replay may have shown it tamer than it is. */
+static bool is_unknown(const Diagnosis *diagnosis, const Loop *loop, const Branch *branch) {
+    double least_side = thresholds.both_sides;
+    if (is_guessed(branch)) {
+        const double known = loop->model.mispredicts, slowest = thresholds.issue_error * thresholds.latency_error;
+        if (loop->fewest_cycles < known + thresholds.unknown_rate / 2 * unseen_penalty(diagnosis)) return false;
+        if (loop->fewest_cycles > slowest * (known + loop_miss_cycles(diagnosis, loop)))
+            least_side = thresholds.short_side;
+    }
+    if (branch->indirect || branch->lesser_side_s < least_side * branch->landing_s) return false;
+    return is_guessed(branch) ||
+           (branch->taken > 0 && branch->taken < 1 && branch->on_changing_data > thresholds.often_changing);
+}
+
+static double known_rate(const Branch *branch) {
+    return is_guessed(branch) ? branch->mispredicted : branch->mispredicted / (1 - branch->guessed);
+}
+
+static double likely_rate(const Diagnosis *diagnosis, const Loop *loop, const Branch *branch) {
+    return fmax(known_rate(branch), is_unknown(diagnosis, loop, branch) ? thresholds.unknown_rate : 0);
+}
+
+/* The simulated cycles are those of all the loop's branches, and only some are sites. */
 static double simulated_penalty(const Diagnosis *diagnosis, const Loop *loop) {
     double mispredicts = 0;
     FOR_EACH (const Site, site, loop->sites)
@@ -36,41 +44,43 @@ static double simulated_penalty(const Diagnosis *diagnosis, const Loop *loop) {
     return fmin(penalty, 3 * diagnosis->costs->mispredict);
 }
 
-static double cycles_of(const Diagnosis *diagnosis, const Loop *loop, const Site *site, double penalty) {
-    const Branch *branch = site->branch;
-    if (!branch) return 0;
-    return site->per_iteration * (branch->mispredicted * penalty + unseen_rate(diagnosis, loop, branch) *
-                                                                       (diagnosis->costs->mispredict + RESOLVE_CYCLES));
-}
-
-static void attribution(Diagnosis *diagnosis, const Remainder *left) {
-    const Loop *loop = left->loop;
+static void demand(const Diagnosis *diagnosis, LoopModel *model) {
+    const Loop *loop = model->loop;
     const double penalty = simulated_penalty(diagnosis, loop);
-    double all_cycles = 0;
-    FOR_EACH (const Site, site, loop->sites) all_cycles += cycles_of(diagnosis, loop, site, penalty);
-    if (all_cycles <= 0) return;
-    const double rest_s = fmax(left->seconds - loop_miss_seconds(diagnosis, loop), 0),
-                 expected = loop->model.hazards + all_cycles;
-    const double cycles =
-        fmax(expected, left->measured ? loop->cycles * ratio(rest_s, left->seconds) / MODEL_ERROR : 0);
-    const double calm_cycles = loop->fewest_cycles * ratio(rest_s, left->seconds); /* with the misses taken out */
-    const bool pace_agrees =
-        calm_cycles > SLOWER_THAN_SIBLING * loop->model.hazards && calm_cycles < 2 * loop->model.mispredicts;
-    const double calm_s = rest_s * (1 - all_cycles / cycles);
+    loop_model_add(model, (Demand){NULL, NULL, RESOURCE_FLUSHES, loop->model.mispredicts - loop->model.hazards});
     FOR_EACH (const Site, site, loop->sites) {
         if (!site->branch) continue;
-        /* With neither outcomes nor a pace, only samples beyond those that any instruction gets are evidence. */
-        const bool unproven = site->branch->guessed > 0.5 && !left->measured;
-        const double landing_share = ratio(site->branch->landing_instructions, loop->instructions);
-        const double usual_s = unproven ? rest_s * landing_share + site->branch->lesser_side_s : calm_s * landing_share;
-        const double timed_s =
-            pace_agrees ? rest_s * site->per_iteration * site->branch->mispredicted * penalty / cycles : 0;
-        const double sampled_s = (site->branch->landing_s - usual_s) / LANDING_PART;
-        const double seconds =
-            fmin(rest_s * cycles_of(diagnosis, loop, site, penalty) / cycles, fmax(sampled_s, timed_s));
-        attribute_site(diagnosis, &branch_mispredict_rule, loop, site, seconds,
-                       unproven ? CONFIDENCE_POSSIBLE : CONFIDENCE_LIKELY);
+        const double seen = site->branch->mispredicted * penalty;
+        const double unseen =
+            (likely_rate(diagnosis, loop, site->branch) - site->branch->mispredicted) * unseen_penalty(diagnosis);
+        loop_model_mark(model, (Demand){&branch_mispredict_rule, site, RESOURCE_FLUSHES, site->per_iteration * seen});
+        loop_model_add(model, (Demand){&branch_mispredict_rule, site, RESOURCE_FLUSHES, site->per_iteration * unseen});
     }
+}
+
+/* With neither outcomes nor a pace, only samples beyond those that any instruction gets are evidence. */
+static bool is_unproven(const Loop *loop, const Branch *branch) {
+    return is_guessed(branch) && !(loop->cycles > 0);
+}
+
+/* A pace that is too slow for all the rest, and fits the mispredicts, bears them out wherever the samples fall. */
+static double sampled_s(const Diagnosis *diagnosis, const LoopModel *model, const Site *site, double expected_s) {
+    const Loop *loop = model->loop;
+    const Branch *branch = site->branch;
+    const Rule *const fixed[] = {&branch_mispredict_rule, NULL};
+    const double calm =
+        loop_model_cycles(model, model->slowness, fixed) / loop_model_cycles(model, model->slowness, NULL);
+    const double landing_share = ratio(branch->landing_instructions, loop->instructions);
+    const double usual_s = is_unproven(loop, branch) ? model->seconds * landing_share + branch->lesser_side_s
+                                                     : model->seconds * landing_share * calm;
+    const bool pace_agrees = model->cycles > loop_model_cycles(model, 1, fixed) &&
+                             model->cycles < thresholds.worst_fit * loop_model_cycles(model, 1, NULL) &&
+                             likely_rate(diagnosis, loop, branch) <= known_rate(branch);
+    return pace_agrees ? expected_s : fmin((branch->landing_s - usual_s) / thresholds.landing_part, expected_s);
+}
+
+static void amend(const Diagnosis *diagnosis G_GNUC_UNUSED, Attribution *claim) {
+    if (is_unproven(claim->loop, claim->site->branch)) claim->confidence = CONFIDENCE_POSSIBLE;
 }
 
 static void explain(const Diagnosis *diagnosis, const Attribution *largest, Finding *finding) {
@@ -81,9 +91,14 @@ static void explain(const Diagnosis *diagnosis, const Attribution *largest, Find
                   "This indirect %s goes to %s places, and a simulated predictor misses %.0f%% of the time.",
                   largest->site->operation == OP_CALL ? "call" : "jump", format_count(branch->targets).text,
                   100 * branch->mispredicted);
-    else if (unseen_rate(diagnosis, largest->loop, branch) > branch->mispredicted)
+    else if (likely_rate(diagnosis, largest->loop, branch) > 2 * known_rate(branch))
         texts_add(finding->evidence, "This branch goes both ways, on %s.",
-                  branch->guessed > 0.5 ? "floating-point values" : "data that the program is rearranging");
+                  is_guessed(branch) ? "floating-point values" : "data that the program is rearranging");
+    else if (branch->guessed > NOTABLE_SHARE)
+        texts_add(finding->evidence,
+                  "This branch tests floating-point values, and a simulated predictor misses %.0f%% of those that the "
+                  "traces could know.",
+                  100 * known_rate(branch));
     else
         texts_add(finding->evidence,
                   "This branch is taken %.0f%% of the time, and a simulated predictor misses %.0f%%.",
@@ -100,4 +115,4 @@ static void explain(const Diagnosis *diagnosis, const Attribution *largest, Find
 }
 
 const Rule branch_mispredict_rule = {
-    .cause = "branch-mispredict", .stage = STAGE_WAITS, .attribute_loop = attribution, .explain = explain};
+    .cause = "branch-mispredict", .demand = demand, .sampled_s = sampled_s, .amend = amend, .explain = explain};

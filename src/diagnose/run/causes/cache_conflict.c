@@ -1,11 +1,11 @@
 /* The low bits of an address choose its set, so addresses a power of two apart evict each other from a nearly empty
  * cache. */
-#include "diagnose/run/misses.h"
+#include "diagnose/run/stalls/misses.h"
 
 extern const Rule cache_conflict_rule;
 
-static void attribution(Diagnosis *diagnosis, const Remainder *left) {
-    claim_pattern(diagnosis, &cache_conflict_rule, left->loop, PATTERN_CROWDED);
+static void demand(const Diagnosis *diagnosis, LoopModel *model) {
+    demand_misses(diagnosis, model, &cache_conflict_rule, PATTERN_CROWDED);
 }
 
 static void explain(const Diagnosis *diagnosis, const Attribution *largest, Finding *finding) {
@@ -32,4 +32,4 @@ static void explain(const Diagnosis *diagnosis, const Attribution *largest, Find
 }
 
 const Rule cache_conflict_rule = {
-    .cause = "cache-conflict", .stage = STAGE_WAITS, .attribute_loop = attribution, .explain = explain};
+    .cause = "cache-conflict", .demand = demand, .sampled_s = held_by_misses, .explain = explain};

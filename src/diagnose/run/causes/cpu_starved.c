@@ -4,35 +4,33 @@
 
 extern const Rule cpu_starved_rule;
 
-#define FULL 0.85          /* of the CPUs that it may use */
-#define BEYOND_WAKING 0.33 /* of the time; two busy threads on one CPU make a half */
+static double cpus_used(const Profile *profile) {
+    return ratio(profile->own_s + profile->kernel_s, profile->window_s);
+}
 
 static bool fills_its_cpus(const Diagnosis *diagnosis) {
     const Machine *machine = diagnosis->run->machine;
-    const double used = ratio(diagnosis->profile->own_s + diagnosis->profile->kernel_s, diagnosis->profile->window_s);
     return machine && machine->allowed_threads > 0 && machine->allowed_threads < machine->threads &&
-           used > FULL * machine->allowed_threads;
+           cpus_used(diagnosis->profile) > thresholds.full_cpus * machine->allowed_threads;
 }
 
 static bool has_rivals(const Machine *machine) {
-    return machine && machine->during.other_cpus > 0.5;
+    return machine && machine->during.other_cpus > thresholds.rival_cpus;
 }
 
 /* Even on an idle machine, a runtime's helpers are woken on the CPU of the thread that wakes them, and queue there. */
 static void attribution(Diagnosis *diagnosis) {
     const Starvation starved = starvation_of(diagnosis->run);
-    const bool has_reason = starved.stolen_s + starved.throttled_s > starved.total_s / 4 || fills_its_cpus(diagnosis) ||
-                            has_rivals(diagnosis->run->machine);
-    if (starved.total_s >= (has_reason ? NOTABLE_SHARE : BEYOND_WAKING) * diagnosis->total_s)
+    const bool has_reason = starved.stolen_s + starved.throttled_s > thresholds.withheld_part * starved.total_s ||
+                            fills_its_cpus(diagnosis) || has_rivals(diagnosis->run->machine);
+    if (starved.total_s >= (has_reason ? NOTABLE_SHARE : thresholds.queued_for_no_reason) * diagnosis->total_s)
         attribute_site(diagnosis, &cpu_starved_rule, NULL, NULL, starved.total_s, CONFIDENCE_SHOWN);
 }
 
 static void explain_queue(const Diagnosis *diagnosis, double queued_s, Finding *finding) {
-    const Profile *profile = diagnosis->profile;
     const Machine *machine = diagnosis->run->machine;
-    const double used = ratio(profile->own_s + profile->kernel_s, profile->window_s);
     texts_add(finding->evidence, "Its threads were ready to run but had no CPU for %s, and used %.1f CPUs on average.",
-              format_seconds(queued_s).text, used);
+              format_seconds(queued_s).text, cpus_used(diagnosis->profile));
     if (fills_its_cpus(diagnosis)) {
         texts_add(finding->evidence, "It filled the %d of the machine's %d CPUs that it was allowed.",
                   (int)machine->allowed_threads, (int)machine->threads);
@@ -57,7 +55,7 @@ static void explain(const Diagnosis *diagnosis, const Attribution *largest G_GNU
         texts_add(finding->evidence, "The host ran other guests for %.0f%% of the time that this VM wanted a CPU.",
                   100 * diagnosis->run->machine->during.steal_share);
         advise(finding, "move to dedicated vCPUs or a quieter host; on a burstable instance, check its credits.");
-    } else if (starved.throttled_s > starved.total_s / 4) {
+    } else if (starved.throttled_s > thresholds.withheld_part * starved.total_s) {
         texts_add(finding->evidence, "Its cgroup, which may use %.2f CPUs, was throttled for %s.",
                   diagnosis->run->machine->cpu_quota, format_seconds(starved.throttled_s).text);
         advise(finding, "raise the CPU limit (cpu.max, or the container's), or run no more threads than it allows.");

@@ -1,10 +1,15 @@
 /* Numbers too small for the normal format take a slow path, through microcode on Intel cores. */
-#include "diagnose/run/hazards.h"
+#include "diagnose/run/stalls/hazards.h"
 
 extern const Rule denormals_rule;
 
-static void attribution(Diagnosis *diagnosis, const Remainder *left) {
-    attribute_hazard(diagnosis, &denormals_rule, left, HAZARD_DENORMAL);
+static void demand(const Diagnosis *diagnosis, LoopModel *model) {
+    demand_hazard(diagnosis, model, &denormals_rule, HAZARD_DENORMAL);
+}
+
+/* A perf sample does not show whether the FPU flushes them to zero. */
+static void amend(const Diagnosis *diagnosis, Attribution *claim) {
+    if (isnan(claim->misfit) && diagnosis->profile->method == METHOD_PERF) claim->confidence = CONFIDENCE_POSSIBLE;
 }
 
 static void explain(const Diagnosis *diagnosis, const Attribution *largest, Finding *finding) {
@@ -16,5 +21,4 @@ static void explain(const Diagnosis *diagnosis, const Attribution *largest, Find
     name_settling_test(largest, finding, "set FTZ and DAZ, and time it again.");
 }
 
-const Rule denormals_rule = {
-    .cause = "denormals", .stage = STAGE_CORE, .attribute_loop = attribution, .explain = explain};
+const Rule denormals_rule = {.cause = "denormals", .demand = demand, .amend = amend, .explain = explain};

@@ -3,12 +3,10 @@
 
 extern const Rule disk_sync_rule;
 
-enum { MANY_SYNCS = 40 };
-
 /* A write waits for storage only to a file that was opened with O_SYNC, or when it is throttled after many megabytes.
  */
 static bool is_sync(const Profile *profile, const ActivityUse *use) {
-    const bool small_writes = profile->written_bytes < 64 * KIB * profile->writes;
+    const bool small_writes = profile->written_bytes < thresholds.small_sync_bytes * profile->writes;
     return activity_is_call(use, "fsync fdatasync sync_file_range msync syncfs sync") ||
            (use->kind == ACTIVITY_ON_DISK && small_writes && activity_is_call(use, "write pwrite64 writev"));
 }
@@ -38,12 +36,12 @@ static double unnamed_calls_s(const Profile *profile, const Place *place) {
 }
 
 static void attribute_run(Diagnosis *diagnosis) {
-    if (syncs_at(diagnosis->profile, NULL).waits < MANY_SYNCS) return;
+    if (syncs_at(diagnosis->profile, NULL).waits < thresholds.many_syncs) return;
     FOR_EACH (const HotPath, path, diagnosis->run->hot_paths) {
         double seconds = path->where ? syncs_at(diagnosis->profile, path->where).seconds : 0;
         if (seconds > 0) seconds += unnamed_calls_s(diagnosis->profile, path->where);
-        attribute_path(diagnosis, &disk_sync_rule, path, seconds > 0.4 * path->seconds ? path->seconds : seconds,
-                       CONFIDENCE_SHOWN);
+        attribute_path(diagnosis, &disk_sync_rule, path,
+                       seconds > thresholds.syncing_part * path->seconds ? path->seconds : seconds, CONFIDENCE_SHOWN);
     }
 }
 

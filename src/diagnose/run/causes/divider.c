@@ -1,6 +1,6 @@
 /* The divider takes many cycles and is barely pipelined. Its cost is what the loop would gain if each division were a
  * multiplication. */
-#include "diagnose/run/context.h"
+#include "diagnose/run/stalls/loop_model.h"
 
 extern const Rule divider_rule;
 
@@ -10,13 +10,22 @@ static double divisions_in(const Loop *loop) {
     return divisions;
 }
 
-static void attribution(Diagnosis *diagnosis, const Remainder *left) {
-    const Loop *loop = left->loop;
-    const double seconds = core_seconds(left, loop->model.divider - loop->model.chain), divisions = divisions_in(loop);
-    FOR_EACH (const Site, site, loop->sites)
-        if (operation_divides(site->operation))
-            attribute_site(diagnosis, &divider_rule, loop, site, seconds * site->per_iteration / divisions,
-                           CONFIDENCE_LIKELY);
+static double interval_of(const Costs *costs, Operation operation) {
+    return operation == OP_DIVIDE        ? costs->divide_interval
+           : operation == OP_WIDE_DIVIDE ? costs->wide_divide_interval
+                                         : costs->float_divide_interval;
+}
+
+static void demand(const Diagnosis *diagnosis, LoopModel *model) {
+    const Loop *loop = model->loop;
+    FOR_EACH (const Site, site, loop->sites) {
+        if (!operation_divides(site->operation)) continue;
+        const double part = ratio(site->per_iteration, divisions_in(loop));
+        const double busy = site->per_iteration * interval_of(diagnosis->costs, site->operation);
+        loop_model_mark(model,
+                        (Demand){&divider_rule, site, RESOURCE_PATH, part * (loop->model.divider - loop->model.chain)});
+        loop_model_add(model, (Demand){&divider_rule, site, RESOURCE_DIVIDER, fmin(busy, part * loop->model.divider)});
+    }
 }
 
 static void explain(const Diagnosis *diagnosis G_GNUC_UNUSED, const Attribution *largest, Finding *finding) {
@@ -36,4 +45,4 @@ static void explain(const Diagnosis *diagnosis G_GNUC_UNUSED, const Attribution 
                "make the divisor a constant or a power of two, or multiply by its precomputed inverse (libdivide).");
 }
 
-const Rule divider_rule = {.cause = "divider", .stage = STAGE_CORE, .attribute_loop = attribution, .explain = explain};
+const Rule divider_rule = {.cause = "divider", .demand = demand, .explain = explain};

@@ -3,8 +3,6 @@
 
 extern const Rule garbage_collection_rule;
 
-#define NOTABLE_COLLECTING 0.12 /* of the time; every managed program has some */
-
 static double collecting_s(const HotPath *path) {
     return hot_path_seconds_in(path, thread_role_frames[THREAD_COLLECTING]);
 }
@@ -33,7 +31,8 @@ static void attribute_run(Diagnosis *diagnosis) {
     FOR_EACH (const HotPath, path, run->hot_paths) all_s += collecting_s(path), weights += weight_of(path);
     FOR_EACH (const HotPath, path, run->hot_paths) {
         const double part_s = apart_s * ratio(weight_of(path), weights);
-        if (all_s >= NOTABLE_COLLECTING * diagnosis->total_s && !add_to_owner(diagnosis, path->where, part_s))
+        if (all_s >= thresholds.notable_collecting * diagnosis->total_s &&
+            !add_to_owner(diagnosis, path->where, part_s))
             attribute_path(diagnosis, &garbage_collection_rule, path, allocating_s(path) + part_s, CONFIDENCE_LIKELY);
     }
 }

@@ -3,17 +3,14 @@
 
 extern const Rule lock_contention_rule;
 
-#define CONTENDED_SHARE 0.02 /* an uncontended lock never enters the kernel */
-
 static bool locks_are_contended(const Diagnosis *diagnosis) {
     const Profile *profile = diagnosis->profile;
     double seconds = activity_seconds(profile, ACTIVITY_LOCKING) + activity_seconds(profile, ACTIVITY_LOCKED_OUT);
     FOR_EACH (const Loop, loop, profile->loops) seconds += loop->spinning_s;
-    return seconds > CONTENDED_SHARE * diagnosis->total_s;
+    return seconds > thresholds.contended_share * diagnosis->total_s;
 }
 
-static void attribute_loop(Diagnosis *diagnosis, const Remainder *left) {
-    const Loop *loop = left->loop;
+static void attribute_loop(Diagnosis *diagnosis, const Loop *loop) {
     if (diagnosis->profile->thread_count < 2) return;
     const Site *main = NULL;
     double shared_s = 0;
@@ -23,7 +20,8 @@ static void attribute_loop(Diagnosis *diagnosis, const Remainder *left) {
         shared_s += site->access && site->access->sharing && site->access->sharing->same_bytes ? site->held_s : 0;
     }
     const double seconds = fmax(fmax(loop->spinning_s, shared_s), locks_are_contended(diagnosis) ? loop->locking_s : 0);
-    attribute_site(diagnosis, &lock_contention_rule, loop, main, seconds, CONFIDENCE_LIKELY);
+    attribute_site(diagnosis, &lock_contention_rule, loop, main, fmin(seconds, stalled_seconds(loop)),
+                   CONFIDENCE_LIKELY);
 }
 
 static void attribute_run(Diagnosis *diagnosis) {
@@ -75,8 +73,5 @@ static void explain(const Diagnosis *diagnosis, const Attribution *largest, Find
         advise(finding, "take the lock less often: batch the updates in each thread, or split the data and the lock.");
 }
 
-const Rule lock_contention_rule = {.cause = "lock-contention",
-                                   .stage = STAGE_WAITS,
-                                   .attribute_loop = attribute_loop,
-                                   .attribute_run = attribute_run,
-                                   .explain = explain};
+const Rule lock_contention_rule = {
+    .cause = "lock-contention", .attribute_loop = attribute_loop, .attribute_run = attribute_run, .explain = explain};

@@ -1,15 +1,11 @@
 /* Prefetchers hide a stream's latency, so it stalls a loop only when lines come more slowly than the loop could use
  * them. */
-#include "diagnose/run/misses.h"
+#include "diagnose/run/stalls/misses.h"
 
 extern const Rule memory_bandwidth_rule;
 
-#define DEFAULT_IS_OPTIMISTIC 1.4 /* the family's bandwidth is that of an idle machine */
-#define BULK_STALL 0.7            /* string instructions run about three times as fast within the caches */
-#define L3_MARGIN 1.5             /* L3 keeps up with most loops, and a busy sibling thread looks the same */
-
 typedef struct {
-    double cycles, bytes; /* in an iteration */
+    double bytes; /* in an iteration */
     const Site *main;
     Misses misses;
 } Streams;
@@ -19,7 +15,6 @@ static Streams streams_of(const Diagnosis *diagnosis, const Loop *loop) {
     FOR_EACH (const Site, site, loop->sites) {
         const Misses misses = misses_of(diagnosis, loop, site);
         if (misses.pattern != PATTERN_STREAM || misses.level < LEVEL_L3) continue;
-        streams.cycles += site->per_iteration * misses.cycles;
         streams.bytes += site->per_iteration * (site->access->first_touches + site->access->repeats) * LINE_BYTES;
         if (!streams.main || site->held_s > streams.main->held_s) streams.main = site, streams.misses = misses;
     }
@@ -30,21 +25,24 @@ static bool sweeps_in_bulk(const Diagnosis *diagnosis, const Loop *loop) {
     return loop->bulk_bytes > diagnosis->geometry.l3_bytes && loop->bulk_s > loop->seconds / 2;
 }
 
-static void attribution(Diagnosis *diagnosis, const Remainder *left) {
-    const Loop *loop = left->loop;
-    if (sweeps_in_bulk(diagnosis, loop)) {
-        attribute_site(diagnosis, &memory_bandwidth_rule, loop, NULL, loop->bulk_s * BULK_STALL, CONFIDENCE_LIKELY);
-        return;
+static void attribute_loop(Diagnosis *diagnosis, const Loop *loop) {
+    if (sweeps_in_bulk(diagnosis, loop))
+        attribute_site(diagnosis, &memory_bandwidth_rule, loop, NULL, loop->bulk_s * thresholds.bulk_stall,
+                       CONFIDENCE_LIKELY);
+}
+
+/* Streams hold up whichever instruction finds the queues full, so all are put down to the one with most samples. No
+ * tiling helps a stream from L2. */
+static void demand(const Diagnosis *diagnosis, LoopModel *model) {
+    const Loop *loop = model->loop;
+    const Site *main = streams_of(diagnosis, loop).main;
+    demand_misses(diagnosis, model, &memory_bandwidth_rule, PATTERN_PREFETCHED);
+    FOR_EACH (const Site, site, loop->sites) {
+        const Misses misses = misses_of(diagnosis, loop, site);
+        if (misses.pattern == PATTERN_STREAM)
+            loop_model_add(model, (Demand){misses.level > LEVEL_L2 ? &memory_bandwidth_rule : NULL, main,
+                                           RESOURCE_FILLS, site->per_iteration * misses.fill_cycles});
     }
-    claim_pattern(diagnosis, &memory_bandwidth_rule, loop, PATTERN_PREFETCHED);
-    const Streams streams = streams_of(diagnosis, loop);
-    const double work = loop->model.mispredicts, other = loop_miss_cycles(diagnosis, loop) - streams.cycles;
-    if (!streams.main || streams.cycles < work * (streams.misses.level == LEVEL_L3 ? L3_MARGIN : 0.5)) return;
-    const double expected = DEFAULT_IS_OPTIMISTIC * streams.cycles;
-    const double cycles = left->measured ? loop->fewest_cycles : fmax(expected, work) + other;
-    const double stall = fmin(cycles - work - other, 3 * expected);
-    attribute_site(diagnosis, &memory_bandwidth_rule, loop, streams.main, left->seconds * stall / cycles,
-                   CONFIDENCE_LIKELY);
 }
 
 /* What one core can read from a level, in GB/s, if it was measured on this machine; else NAN. */
@@ -115,4 +113,4 @@ static void explain(const Diagnosis *diagnosis, const Attribution *largest, Find
 }
 
 const Rule memory_bandwidth_rule = {
-    .cause = "memory-bandwidth", .stage = STAGE_WAITS, .attribute_loop = attribution, .explain = explain};
+    .cause = "memory-bandwidth", .attribute_loop = attribute_loop, .demand = demand, .explain = explain};

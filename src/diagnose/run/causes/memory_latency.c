@@ -1,20 +1,25 @@
 /* Loads that no prefetcher can foresee wait for a far level of the cache, or for DRAM. */
-#include "diagnose/run/misses.h"
+#include "diagnose/run/stalls/misses.h"
 
 extern const Rule memory_latency_rule;
 
-static void attribution(Diagnosis *diagnosis, const Remainder *left) {
-    claim_pattern(diagnosis, &memory_latency_rule, left->loop, PATTERN_IRREGULAR);
+static void attribute_loop(Diagnosis *diagnosis, const Loop *loop) {
+    double held_s = 0;
+    FOR_EACH (const Site, site, loop->sites) held_s += misses_of(diagnosis, loop, site).sampled_s;
+    const double part = fmin(ratio(stalled_seconds(loop), held_s), 1);
+    FOR_EACH (const Site, site, loop->sites)
+        attribute_site(diagnosis, &memory_latency_rule, loop, site, part * misses_of(diagnosis, loop, site).sampled_s,
+                       CONFIDENCE_LIKELY);
+}
+
+static void demand(const Diagnosis *diagnosis, LoopModel *model) {
+    demand_misses(diagnosis, model, &memory_latency_rule, PATTERN_IRREGULAR);
 }
 
 /* The window may have room for many misses that the core's queues do not: the measured pace says which. */
 static bool overlaps_fully(const Diagnosis *diagnosis, const Loop *loop, const Misses *misses) {
-    double cycles = loop->model.mispredicts;
-    FOR_EACH (const Site, site, loop->sites) {
-        const Misses each = misses_of(diagnosis, loop, site);
-        cycles += each.from_samples ? 0 : site->per_iteration * (each.cycles + each.walk_cycles);
-    }
-    return misses->overlap >= diagnosis->costs->miss_buffers && loop->fewest_cycles < SATURATED * cycles;
+    return misses->overlap >= diagnosis->costs->miss_buffers &&
+           loop->fewest_cycles < thresholds.saturated * loop->with_misses;
 }
 
 static void explain(const Diagnosis *diagnosis, const Attribution *largest, Finding *finding) {
@@ -26,7 +31,7 @@ static void explain(const Diagnosis *diagnosis, const Attribution *largest, Find
     /* What it waits for can be due to the rest of the loop's data, which drives its own out. */
     const bool crowded_out = misses.level > LEVEL_L2 && own_bytes < diagnosis->geometry.l2_bytes;
     g_autofree char *data = data_phrase(access);
-    if (misses.from_samples || crowded_out)
+    if (misses.sampled_s || crowded_out)
         texts_add(finding->evidence, "Its slow %s jump about %s or more of data%s, and wait for %s.",
                   access_noun(access), format_bytes(misses.working_bytes).text, data,
                   misses.level == LEVEL_L3 ? "L3 or DRAM" : "DRAM");
@@ -38,8 +43,11 @@ static void explain(const Diagnosis *diagnosis, const Attribution *largest, Find
                   : misses.overlap < 3 ? "They are independent, but too far apart for the core to overlap."
                   : saturated          ? "They are independent, and overlap as far as the core allows."
                                        : "They are independent of each other.");
-    if (!misses.from_samples && !crowded_out && misses.working_bytes > 2 * own_bytes)
+    if (!misses.sampled_s && !crowded_out && misses.working_bytes > 2 * own_bytes)
         texts_add(finding->evidence, "The loop's data comes to %s in all.", format_bytes(misses.working_bytes).text);
+    const double walking = ratio(misses.huge_saving, miss_cycles(&misses));
+    if (!misses.tlb_cycles && walking >= NOTABLE_SHARE)
+        texts_add(finding->evidence, "Huge pages should save about %.0f%% of the wait, in page walks.", 100 * walking);
     cite_calibrated_latency(diagnosis, misses.level, finding);
     describe_pace(largest->loop, finding);
     if (chained)
@@ -58,5 +66,8 @@ static void explain(const Diagnosis *diagnosis, const Attribution *largest, Find
                format_bytes(diagnosis->geometry.l2_bytes).text);
 }
 
-const Rule memory_latency_rule = {
-    .cause = "memory-latency", .stage = STAGE_WAITS, .attribute_loop = attribution, .explain = explain};
+const Rule memory_latency_rule = {.cause = "memory-latency",
+                                  .attribute_loop = attribute_loop,
+                                  .demand = demand,
+                                  .sampled_s = held_by_misses,
+                                  .explain = explain};

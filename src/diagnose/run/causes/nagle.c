@@ -6,10 +6,9 @@ extern const Rule nagle_rule;
 
 #define DELAYED_ACK_S 0.04
 
-enum { FEWEST_DELAYS = 4 };
-
 static bool is_delayed(const ActivityUse *use) {
-    return use && use->delayed_acks >= FEWEST_DELAYS && use->delayed_acks * DELAYED_ACK_S > use->seconds / 2;
+    return use && use->delayed_acks >= thresholds.fewest_delayed_acks &&
+           use->delayed_acks * DELAYED_ACK_S > use->seconds / 2;
 }
 
 /* The writes take next to no time, so they may not have been sampled. */

@@ -1,13 +1,9 @@
 /* A scalar loop over consecutive elements, whose iterations do not wait for each other, could do several at once. */
-#include "diagnose/run/context.h"
+#include "diagnose/run/stalls/loop_model.h"
 
 extern const Rule not_vectorised_rule;
 
-#define FEWEST_TRIPS 12.0
-#define MOST_BRANCHES 3.5 /* a compiler can turn a few into masks */
 #define VECTOR_BYTES 32.0
-#define MOST_GAIN 4.0
-#define LANES_LOST 0.5 /* to shuffles, remainders and memory */
 
 static const Site *widest_element(const Loop *loop) {
     const Site *widest = NULL;
@@ -25,20 +21,18 @@ static double lanes_of(const Loop *loop) {
 }
 
 static bool could_be_vectorised(const Loop *loop) {
-    const double rare = 0.1;
-    return loop->trips >= FEWEST_TRIPS && !loop->searches && loop->sequential >= 0.9 && loop->scattered < rare &&
-           loop->packed < 0.15 * loop->instructions && loop->packed_accesses < rare && loop->calls < rare &&
-           loop->serial < rare && loop->branches < MOST_BRANCHES && !is_paced_by_chain(loop);
+    FOR_EACH (const Site, site, loop->sites)
+        if (site->operation == OP_DIVIDE || site->operation == OP_WIDE_DIVIDE)
+            return false; /* there is no vector form */
+    const double obstacles = fmax(fmax(loop->scattered, loop->packed_accesses), fmax(loop->calls, loop->serial));
+    return loop->trips >= thresholds.vector_trips && !loop->searches && loop->sequential > 0.5 &&
+           obstacles < thresholds.vector_obstacles && loop->packed < thresholds.packed_part * loop->instructions &&
+           loop->branches < thresholds.vector_branches && !chain_excess(loop);
 }
 
-static void attribution(Diagnosis *diagnosis, const Remainder *left) {
-    const Loop *loop = left->loop;
-    FOR_EACH (const Site, site, loop->sites)
-        if (site->operation == OP_DIVIDE || site->operation == OP_WIDE_DIVIDE) return; /* there is no vector form */
-    if (!could_be_vectorised(loop)) return;
-    const double seconds =
-        working_seconds(left, loop->model.hazards) * (1 - 1 / fmin(lanes_of(loop) * LANES_LOST, MOST_GAIN));
-    attribute_site(diagnosis, &not_vectorised_rule, loop, NULL, fmin(seconds, left->ceiling_s), CONFIDENCE_LIKELY);
+static void demand(const Diagnosis *diagnosis G_GNUC_UNUSED, LoopModel *model) {
+    const double gain = fmin(lanes_of(model->loop) * thresholds.useful_lanes, thresholds.vector_gain);
+    if (could_be_vectorised(model->loop)) loop_model_mark_work(model, &not_vectorised_rule, 1 - 1 / gain);
 }
 
 static void explain(const Diagnosis *diagnosis G_GNUC_UNUSED, const Attribution *largest, Finding *finding) {
@@ -54,5 +48,4 @@ static void explain(const Diagnosis *diagnosis G_GNUC_UNUSED, const Attribution 
         "-Rpass-analysis=loop-vectorize): pointers that may alias and early exits are the usual reasons.");
 }
 
-const Rule not_vectorised_rule = {
-    .cause = "not-vectorised", .stage = STAGE_EXCESS, .attribute_loop = attribution, .explain = explain};
+const Rule not_vectorised_rule = {.cause = "not-vectorised", .demand = demand, .explain = explain};

@@ -4,10 +4,6 @@
 
 extern const Rule process_spawning_rule;
 
-#define BRIEF_S 0.03 /* of CPU time; an interpreter takes nearly this long to start */
-
-enum { MANY_PROCESSES = 30 };
-
 typedef struct {
     double count, cpu_s;
     const ProcessUse *commonest;
@@ -16,7 +12,7 @@ typedef struct {
 static Spawned spawned_of(const Run *run) {
     Spawned spawned = {0};
     FOR_EACH (const ProcessUse, use, run->processes) {
-        if (use->count < 2 || use->cpu_s > BRIEF_S * use->count) continue;
+        if (use->count < 2 || use->cpu_s > thresholds.brief_process_s * use->count) continue;
         spawned.count += use->count;
         spawned.cpu_s += use->cpu_s;
         if (!spawned.commonest || (use->executed && !spawned.commonest->executed)) spawned.commonest = use;
@@ -30,10 +26,10 @@ static bool is_starting(const ActivityUse *use) {
 
 static bool is_spawned(const Run *run, const HotPath *path) {
     FOR_EACH (const ProcessUse, use, run->processes)
-        if (use->count >= 2 && use->cpu_s <= BRIEF_S * use->count && g_strcmp0(use->command, path->command) == 0 &&
-            use->executed)
+        if (use->count >= 2 && use->cpu_s <= thresholds.brief_process_s * use->count &&
+            g_strcmp0(use->command, path->command) == 0 && use->executed)
             return true;
-    return path->brief_s > path->seconds / 4;
+    return path->brief_s > thresholds.brief_part * path->seconds;
 }
 
 /* A compiled program's children have no line of its own in their stacks. */
@@ -45,7 +41,7 @@ static const Place *starting_line(const Profile *profile) {
 
 static void attribute_run(Diagnosis *diagnosis) {
     const Run *run = diagnosis->run;
-    if (spawned_of(run).count < MANY_PROCESSES || !isnan(run->profile->idle_s)) return;
+    if (spawned_of(run).count < thresholds.many_processes || !isnan(run->profile->idle_s)) return;
     FOR_EACH (const HotPath, path, run->hot_paths) {
         double seconds = is_spawned(run, path) ? path->seconds : 0;
         FOR_EACH (const ActivityUse, use, run->profile->activities)

@@ -4,8 +4,6 @@
 
 extern const Rule quadratic_rule;
 
-#define LONG_SCAN_TRIPS 128.0 /* a shorter list is as quick to search as a table */
-
 /* s = s + x, s += x, a = [...a, x], rest = rest[1:] */
 #define REBUILDS_ITSELF                                                                      \
     "\\w \\+= |\\b([\\w.]+) = (?:\\1(?: \\+|\\[\\w+:\\]|\\.(?:concat|slice|substr\\w*)\\()|" \
@@ -61,7 +59,7 @@ static bool judge_loop(const Diagnosis *diagnosis, const HotPath *path, Confiden
     const int signs = signs_of(&path->loop->growth);
     const bool within_scan = signs >= 2 && !isnan(path->loop->growth.scan) && path->loop->outer->len >= 2;
     if (!shape.small || !(path->loop->outer->len || signs) ||
-        (trips_at(diagnosis, path) < LONG_SCAN_TRIPS && !within_scan))
+        (trips_at(diagnosis, path) < thresholds.long_scan && !within_scan))
         return false;
     if (shape.hashed && (shape.seeks || shape.walks)) return false; /* a bucket's chain is the hash's doing */
     *confidence = CONFIDENCE_LIKELY;
@@ -130,7 +128,7 @@ static void explain_loop(const Diagnosis *diagnosis, const HotPath *path, Findin
                                 : "");
     else
         texts_add(finding->evidence, "For each item, %s goes over the data again.", path->under ?: "the line");
-    if (is_hand_written(path) && trips >= LONG_SCAN_TRIPS)
+    if (is_hand_written(path) && trips >= thresholds.long_scan)
         texts_add(finding->evidence, "It takes some %s steps each time.", format_rounded(trips).text);
     advise_in_language(finding, key);
 }

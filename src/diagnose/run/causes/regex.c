@@ -4,8 +4,6 @@
 
 extern const Rule regex_rule;
 
-#define ALL_OF_IT 0.85
-
 /* The rest of a group such as (-[a-z]+) or (/[^/]+), which can start only at its separator. */
 #define SEPARATED "(?:\\\\{1,2}|(?!\\.))([-.,/:; ])(?:\\\\{1,2}[wd]|\\[(?:\\w-\\w|\\w)+\\]|\\[\\^\\2\\])[+*]\\)"
 
@@ -45,7 +43,7 @@ static bool judge(const Diagnosis *diagnosis, const HotPath *path, const char *i
     if (flaw_in(path, &text)) return true;
     *confidence = CONFIDENCE_POSSIBLE;
     return path->where && place_is_installed(path->where) &&
-           path->seconds > ALL_OF_IT * (diagnosis->profile->own_s + diagnosis->profile->kernel_s);
+           path->seconds > thresholds.only_matching * (diagnosis->profile->own_s + diagnosis->profile->kernel_s);
 }
 
 static void attribute_run(Diagnosis *diagnosis) {

@@ -1,12 +1,12 @@
 /* Memory on another NUMA node is further away, and the link to it is narrower. */
-#include "diagnose/run/misses.h"
+#include "diagnose/run/stalls/misses.h"
 
 extern const Rule remote_memory_rule;
 
-static void attribution(Diagnosis *diagnosis, const Remainder *left) {
-    FOR_EACH (const Site, site, left->loop->sites)
-        attribute_site(diagnosis, &remote_memory_rule, left->loop, site,
-                       misses_of(diagnosis, left->loop, site).remote_s, CONFIDENCE_LIKELY);
+static void demand(const Diagnosis *diagnosis, LoopModel *model) {
+    FOR_EACH (const Site, site, model->loop->sites)
+        loop_model_add(model, (Demand){&remote_memory_rule, site, RESOURCE_WAITS,
+                                       site->per_iteration * misses_of(diagnosis, model->loop, site).remote_cycles});
 }
 
 static void explain(const Diagnosis *diagnosis G_GNUC_UNUSED, const Attribution *largest, Finding *finding) {
@@ -19,4 +19,4 @@ static void explain(const Diagnosis *diagnosis G_GNUC_UNUSED, const Attribution 
 }
 
 const Rule remote_memory_rule = {
-    .cause = "remote-memory", .stage = STAGE_WAITS, .attribute_loop = attribution, .explain = explain};
+    .cause = "remote-memory", .demand = demand, .sampled_s = held_by_misses, .explain = explain};

@@ -3,9 +3,6 @@
 
 extern const Rule repeated_work_rule;
 
-#define MANY_READINGS 8.0
-#define READING_PART 0.01 /* of the time: reading is cheap beside parsing what was read */
-
 /* The file that most of the reading was seen on, if far more was read than it holds. */
 static const ActivityUse *file_read_again(const Diagnosis *diagnosis) {
     const ActivityUse *most = NULL;
@@ -16,8 +13,9 @@ static const ActivityUse *file_read_again(const Diagnosis *diagnosis) {
         all_s += use->target ? use->seconds : 0;
         same_s += most && g_strcmp0(use->target, most->target) == 0 ? use->seconds : 0;
     }
-    const bool again = most && same_s > 0.8 * all_s && same_s > READING_PART * diagnosis->total_s / 4 &&
-                       diagnosis->profile->read_bytes > MANY_READINGS * most->file_bytes + 16 * MIB;
+    const bool again = most && same_s > thresholds.same_file_part * all_s &&
+                       same_s > thresholds.reading_part * diagnosis->total_s &&
+                       diagnosis->profile->read_bytes > thresholds.many_readings * most->file_bytes + 16 * MIB;
     return again ? most : NULL;
 }
 

@@ -4,12 +4,6 @@
 
 extern const Rule round_trips_rule;
 
-#define NOTABLE_PART 0.15
-#define SLOWEST_TRIP_S 0.02 /* a longer wait is for the peer's work */
-#define SMALL_BYTES 8192.0  /* a larger write is part of a stream */
-
-enum { MANY_TRIPS = 100 };
-
 static const char sends[] = "write writev sendto sendmsg",
                   receives[] = "read readv recvfrom recvmsg poll ppoll select pselect6 epoll_wait epoll_pwait";
 
@@ -29,7 +23,7 @@ static double channel_s_at(const Profile *profile, const Place *place) {
 static bool streams(const Profile *profile) {
     FOR_EACH (const ActivityUse, use, profile->activities)
         if (is_on_channel(use) && activity_is_call(use, sends))
-            return use->bytes > SMALL_BYTES || use->kind != ACTIVITY_CALLING;
+            return use->bytes > thresholds.request_bytes || use->kind != ACTIVITY_CALLING;
     return false;
 }
 
@@ -40,7 +34,8 @@ static const HotPath *path_at(const Run *run, const Place *place) {
 }
 
 static bool has_waited_for_replies(const Profile *profile) {
-    return profile->replies >= MANY_TRIPS && profile->reply_wait_s <= SLOWEST_TRIP_S * profile->replies;
+    return profile->replies >= thresholds.many_trips &&
+           profile->reply_wait_s <= thresholds.slowest_trip_s * profile->replies;
 }
 
 static bool reads_after(const Run *run, const ActivityUse *send, const HotPath *sender) {
@@ -58,7 +53,8 @@ static bool reads_after(const Run *run, const ActivityUse *send, const HotPath *
 static const HotPath *unblocked_client_of(const Run *run) {
     FOR_EACH (const ActivityUse, use, run->profile->activities) {
         const HotPath *path = is_on_channel(use) && activity_is_call(use, sends) ? path_at(run, use->where) : NULL;
-        if (!path || !path->loop || !(run->profile->writes >= MANY_TRIPS && run->profile->reads >= MANY_TRIPS))
+        if (!path || !path->loop ||
+            !(run->profile->writes >= thresholds.many_trips && run->profile->reads >= thresholds.many_trips))
             continue;
         const bool awaits = text_matches(path->loop->body, "\\bawait\\b") &&
                             !text_matches(path->loop->header, "\\bawait\\b|\\basync for\\b|^while [Tt(]*rue") &&
@@ -85,14 +81,14 @@ static const Place *line_for_each_item(const HotPath *client) {
 static void attribute_run(Diagnosis *diagnosis) {
     const Profile *profile = diagnosis->profile;
     const HotPath *client = client_of(diagnosis->run);
-    if (!client || streams(profile) || channel_s_at(profile, NULL) < NOTABLE_PART * diagnosis->total_s ||
+    if (!client || streams(profile) || channel_s_at(profile, NULL) < thresholds.notable_talking * diagnosis->total_s ||
         place_is_installed(client->where))
         return;
     FOR_EACH (const HotPath, path, diagnosis->run->hot_paths) {
         const double seconds = path->where ? channel_s_at(profile, path->where) : 0;
-        Attribution *attribution =
-            attribute_path(diagnosis, &round_trips_rule, path, seconds > path->seconds / 3 ? path->seconds : seconds,
-                           CONFIDENCE_LIKELY);
+        Attribution *attribution = attribute_path(
+            diagnosis, &round_trips_rule, path,
+            seconds > thresholds.talking_part * path->seconds ? path->seconds : seconds, CONFIDENCE_LIKELY);
         if (attribution) attribution->where = line_for_each_item(client);
     }
 }

@@ -5,10 +5,6 @@
 
 extern const Rule serial_phase_rule, load_imbalance_rule;
 
-#define NOTABLY_ALONE 0.35 /* of the elapsed time */
-#define LEAST_TWIN 0.004   /* of it, to show that some code is run by several threads at once */
-#define PARALLEL_PHASE 0.02
-
 typedef struct {
     double alone_s, twin_s, spinning_s;
     const HotPath *loneliest;
@@ -39,21 +35,24 @@ static bool is_parallel_code(const Run *run, const HotPath *lonely) {
         if (same_function || (path->root && lonely->root && lonely->on_worker && place_equal(path->root, lonely->root)))
             twin_s += path->twin_s;
     }
-    return twin_s >= LEAST_TWIN * run->profile->window_s || (lonely->on_worker && run->profile->barrier_s > 0);
+    return twin_s >= thresholds.least_twin * run->profile->window_s ||
+           (lonely->on_worker && run->profile->barrier_s > 0);
 }
 
 static const Rule *rule_for(const Diagnosis *diagnosis, const Balance *balance) {
     const Profile *profile = diagnosis->profile;
     const HotPath *lonely = balance->loneliest;
-    const bool disturbed = starvation_of(diagnosis->run).total_s > 0.2 * diagnosis->total_s ||
-                           activity_seconds(profile, ACTIVITY_LOCKED_OUT) > 0.15 * diagnosis->total_s;
+    const bool disturbed =
+        starvation_of(diagnosis->run).total_s > thresholds.disturbing_queue * diagnosis->total_s ||
+        activity_seconds(profile, ACTIVITY_LOCKED_OUT) > thresholds.disturbing_locks * diagnosis->total_s;
     if (!lonely || !lonely->where || place_is_installed(lonely->where) || balance->width < 2 || disturbed ||
-        !isnan(profile->idle_s) || fmax(balance->alone_s, balance->spinning_s) < NOTABLY_ALONE * profile->window_s)
+        !isnan(profile->idle_s) ||
+        fmax(balance->alone_s, balance->spinning_s) < thresholds.notably_alone * profile->window_s)
         return NULL;
     /* The stages of a pipeline share a line of the script, but not their work. */
     if (g_strcmp0(place_language(lonely->where), "shell") == 0) return NULL;
     if (is_parallel_code(diagnosis->run, lonely)) return &load_imbalance_rule;
-    return balance->twin_s >= PARALLEL_PHASE * profile->window_s ? &serial_phase_rule : NULL;
+    return balance->twin_s >= thresholds.parallel_phase * profile->window_s ? &serial_phase_rule : NULL;
 }
 
 /* The share is of the elapsed time, which is what spreading the work would shorten. */

@@ -4,28 +4,26 @@
 
 #include <inttypes.h>
 
-#define OFTEN_SHARED 0.3 /* a thread's first replay has no other to be held against */
-
 extern const Rule false_sharing_rule, true_sharing_rule;
 
 static double shared_part(const Site *site) {
     const Sharing *sharing = site->access ? site->access->sharing : NULL;
-    return sharing ? fmin(sharing->share / OFTEN_SHARED, 1) : 0;
+    return sharing ? fmin(sharing->share / thresholds.often_shared, 1) : 0;
 }
 
 /* A store that waits for its line holds up nothing until the store buffer is full, and then the samples fall anywhere
  * in the loop. So where the loop's time was measured, that decides. */
-static void claim_shared(Diagnosis *diagnosis, const Rule *rule, const Remainder *left, bool same_bytes) {
-    const Loop *loop = left->loop;
+static void claim_shared(Diagnosis *diagnosis, const Rule *rule, const Loop *loop, bool same_bytes) {
     double held_s = 0, accesses = 0;
     FOR_EACH (const Site, site, loop->sites) {
         held_s += site->held_s * shared_part(site);
         accesses += site->per_iteration * shared_part(site);
     }
     const double possible = accesses * diagnosis->costs->transfer_ns * 1e-9 * diagnosis->clock_hz;
-    const double stall = left->measured ? fmin(loop->cycles - loop->model.mispredicts, possible) : 0;
-    const double seconds =
-        fmax(held_s * ratio(possible, possible + loop->model.mispredicts), left->seconds * ratio(stall, loop->cycles));
+    const double stall = loop->cycles > 0 ? fmin(loop->cycles - loop->model.mispredicts, possible) : 0;
+    const double seconds = fmin(
+        fmax(held_s * ratio(possible, possible + loop->model.mispredicts), loop->traced_s * ratio(stall, loop->cycles)),
+        stalled_seconds(loop));
     FOR_EACH (const Site, site, loop->sites) {
         if (!shared_part(site) || site->in_lock || site->access->sharing->same_bytes != same_bytes) continue;
         const double part = held_s > 0 ? site->held_s / held_s : site->per_iteration / accesses;
@@ -33,12 +31,12 @@ static void claim_shared(Diagnosis *diagnosis, const Rule *rule, const Remainder
     }
 }
 
-static void claim_false(Diagnosis *diagnosis, const Remainder *left) {
-    claim_shared(diagnosis, &false_sharing_rule, left, false);
+static void claim_false(Diagnosis *diagnosis, const Loop *loop) {
+    claim_shared(diagnosis, &false_sharing_rule, loop, false);
 }
 
-static void claim_true(Diagnosis *diagnosis, const Remainder *left) {
-    claim_shared(diagnosis, &true_sharing_rule, left, true);
+static void claim_true(Diagnosis *diagnosis, const Loop *loop) {
+    claim_shared(diagnosis, &true_sharing_rule, loop, true);
 }
 
 static void describe_line(const Attribution *largest, Finding *finding) {
@@ -68,7 +66,5 @@ static void explain_true(const Diagnosis *diagnosis G_GNUC_UNUSED, const Attribu
                     "borrow the pointer instead of copying it.");
 }
 
-const Rule false_sharing_rule = {
-    .cause = "false-sharing", .stage = STAGE_WAITS, .attribute_loop = claim_false, .explain = explain_false};
-const Rule true_sharing_rule = {
-    .cause = "true-sharing", .stage = STAGE_WAITS, .attribute_loop = claim_true, .explain = explain_true};
+const Rule false_sharing_rule = {.cause = "false-sharing", .attribute_loop = claim_false, .explain = explain_false};
+const Rule true_sharing_rule = {.cause = "true-sharing", .attribute_loop = claim_true, .explain = explain_true};

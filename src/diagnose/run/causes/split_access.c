@@ -1,11 +1,11 @@
 /* An access that crosses a line is done as two, and one that crosses a page needs two translations as well. */
-#include "diagnose/run/hazards.h"
-#include "diagnose/run/misses.h"
+#include "diagnose/run/stalls/hazards.h"
+#include "diagnose/run/stalls/misses.h"
 
 extern const Rule split_access_rule;
 
-static void attribution(Diagnosis *diagnosis, const Remainder *left) {
-    attribute_hazard(diagnosis, &split_access_rule, left, HAZARD_SPLIT);
+static void demand(const Diagnosis *diagnosis, LoopModel *model) {
+    demand_hazard(diagnosis, model, &split_access_rule, HAZARD_SPLIT);
 }
 
 static void explain(const Diagnosis *diagnosis G_GNUC_UNUSED, const Attribution *largest, Finding *finding) {
@@ -18,5 +18,4 @@ static void explain(const Diagnosis *diagnosis G_GNUC_UNUSED, const Attribution 
     advise(finding, "align the data to %s: drop the packing, or use aligned_alloc.", format_bytes(access->bytes).text);
 }
 
-const Rule split_access_rule = {
-    .cause = "split-access", .stage = STAGE_CORE, .attribute_loop = attribution, .explain = explain};
+const Rule split_access_rule = {.cause = "split-access", .demand = demand, .explain = explain};

@@ -1,11 +1,11 @@
 /* A load can take its bytes from the store buffer only if one store wrote them all; otherwise it waits for the cache.
  */
-#include "diagnose/run/hazards.h"
+#include "diagnose/run/stalls/hazards.h"
 
 extern const Rule store_forwarding_rule;
 
-static void attribution(Diagnosis *diagnosis, const Remainder *left) {
-    attribute_hazard(diagnosis, &store_forwarding_rule, left, HAZARD_FORWARDING);
+static void demand(const Diagnosis *diagnosis, LoopModel *model) {
+    demand_hazard(diagnosis, model, &store_forwarding_rule, HAZARD_FORWARDING);
 }
 
 static void explain(const Diagnosis *diagnosis, const Attribution *largest, Finding *finding) {
@@ -20,5 +20,4 @@ static void explain(const Diagnosis *diagnosis, const Attribution *largest, Find
                     "was written.");
 }
 
-const Rule store_forwarding_rule = {
-    .cause = "store-forwarding", .stage = STAGE_CORE, .attribute_loop = attribution, .explain = explain};
+const Rule store_forwarding_rule = {.cause = "store-forwarding", .demand = demand, .explain = explain};

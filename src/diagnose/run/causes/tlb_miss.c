@@ -1,12 +1,12 @@
 /* An access to a page that the TLB does not hold waits for a walk of the page tables, even if its data is in cache. */
-#include "diagnose/run/misses.h"
+#include "diagnose/run/stalls/misses.h"
 
 extern const Rule tlb_miss_rule;
 
-static void attribution(Diagnosis *diagnosis, const Remainder *left) {
-    FOR_EACH (const Site, site, left->loop->sites)
-        attribute_site(diagnosis, &tlb_miss_rule, left->loop, site, misses_of(diagnosis, left->loop, site).walk_s,
-                       CONFIDENCE_LIKELY);
+static void demand(const Diagnosis *diagnosis, LoopModel *model) {
+    FOR_EACH (const Site, site, model->loop->sites)
+        loop_model_add(model, (Demand){&tlb_miss_rule, site, RESOURCE_WAITS,
+                                       site->per_iteration * misses_of(diagnosis, model->loop, site).tlb_cycles});
 }
 
 static void explain(const Diagnosis *diagnosis, const Attribution *largest, Finding *finding) {
@@ -16,13 +16,18 @@ static void explain(const Diagnosis *diagnosis, const Attribution *largest, Find
     g_autofree char *data = data_phrase(access);
     texts_add(
         finding->evidence,
-        "It uses %s of data on about %s small pages%s. The TLB holds %s, so %.0f%% of its %s walk the page tables.",
+        "It uses %s of data on about %s pages of 4 KiB%s. The TLB holds %s, so %.0f%% of its %s walk the page tables.",
         format_bytes(misses.working_bytes).text, format_rounded(misses.pages).text, data,
         format_count(diagnosis->geometry.tlb_entries).text, 100 * misses.walks, access_noun(access));
     if (cost_is_calibrated(diagnosis->costs, "page_walk"))
-        texts_add(finding->evidence, "A walk takes %.0f cycles here, as `cpuwhy mem` measured.",
+        texts_add(finding->evidence, "A walk takes %.0f cycles, as measured on this machine.",
                   diagnosis->costs->page_walk);
-    if (machine && g_strcmp0(machine->huge_pages, "never") == 0)
+    if (misses.huge_saving < misses.tlb_cycles / 2) {
+        texts_add(finding->evidence,
+                  "With huge pages one still takes %.0f, as it does where a host maps them with small ones.",
+                  diagnosis->costs->huge_page_walk);
+        advise(finding, "pack the data onto fewer pages.");
+    } else if (machine && g_strcmp0(machine->huge_pages, "never") == 0)
         advise(finding,
                "pack the data onto fewer pages, or turn on transparent huge pages, which are off on this machine.");
     else
@@ -31,5 +36,4 @@ static void explain(const Diagnosis *diagnosis, const Attribution *largest, Find
                "pack the data onto fewer pages.");
 }
 
-const Rule tlb_miss_rule = {
-    .cause = "tlb-miss", .stage = STAGE_WAITS, .attribute_loop = attribution, .explain = explain};
+const Rule tlb_miss_rule = {.cause = "tlb-miss", .demand = demand, .sampled_s = held_by_misses, .explain = explain};

@@ -4,8 +4,6 @@
 
 extern const Rule unoptimised_build_rule;
 
-#define NOTABLE_PART 0.25
-
 static const ModuleUse *sanitizer_of(const Profile *profile) {
     FOR_EACH (const ModuleUse, module, profile->modules)
         if (module->sanitized && !module->runtime) return module;
@@ -29,12 +27,14 @@ static double rust_debug_s(const Profile *profile) {
 static double unoptimised_s(const Profile *profile) {
     double seconds = 0;
     FOR_EACH (const ModuleUse, module, profile->modules) seconds += module->unoptimised_s;
-    return sanitizer_of(profile) || rust_debug_s(profile) > 0.1 * profile->own_s ? profile->own_s : seconds;
+    return sanitizer_of(profile) || rust_debug_s(profile) > thresholds.rust_debug_part * profile->own_s ? profile->own_s
+                                                                                                        : seconds;
 }
 
 static void attribute_run(Diagnosis *diagnosis) {
     const double seconds = unoptimised_s(diagnosis->profile);
-    if (!(seconds > NOTABLE_PART * (diagnosis->profile->own_s + diagnosis->profile->kernel_s))) return;
+    if (!(seconds > thresholds.notably_unoptimised * (diagnosis->profile->own_s + diagnosis->profile->kernel_s)))
+        return;
     FOR_EACH (const HotPath, path, diagnosis->run->hot_paths) {
         const double own_s = path->seconds - path->kernel_s - path->waiting_s;
         Attribution *attribution =

@@ -1,10 +1,8 @@
-/* What an instruction's cache and TLB misses should cost, and how much of the time sampled after it that can explain. A
- * pile-up of samples is not a stall, and a pattern of misses need not be the cost: a claim needs both. */
+/* What an instruction's cache and TLB misses should cost. No replay is long enough to fill L2 or L3, so the level that
+ * they come from follows from the size of the data over the whole run. */
 #pragma once
 
-#include "diagnose/run/context.h"
-
-#define SATURATED 2.0 /* times the cycles that full miss buffers allow, since latency rises under load */
+#include "diagnose/run/stalls/loop_model.h"
 
 typedef enum { LEVEL_L1, LEVEL_L2, LEVEL_L3, LEVEL_DRAM } Level;
 
@@ -17,22 +15,28 @@ typedef enum {
     PATTERN_STREAM,     /* regular and dense */
     PATTERN_CROWDED,    /* misses because its lines fall in few sets */
     PATTERN_PREFETCHED, /* irregular, and fetched ahead by the program as fast as the core can */
+    PATTERN_UNCOMBINED, /* non-temporal stores to more lines at once than the core has buffers for */
 } Pattern;
 
 typedef struct {
     Pattern pattern;
-    bool from_samples;    /* alone, with no help from replays */
     Level level;          /* that it spends most of its waiting on */
     double working_bytes; /* of the data that it competes with for the caches */
     double crowded_bytes; /* the cache that would be needed, given the sets that it uses */
     double overlap;       /* how many misses are in flight at once */
-    double cycles;        /* of an execution, for the data */
-    double from_dram;     /* share of its executions */
-    double walk_cycles;   /* and for page walks */
-    double walks;         /* share of its executions */
     double pages;
-    double seconds, walk_s, remote_s; /* of the samples: for local data, for walks, and for the way to another node */
+    double from_dram, walks; /* shares of its executions */
+    /* Of an execution: while lines come and the core works, while it waits for them, for page walks, and for the way
+     * to another node. */
+    double fill_cycles, wait_cycles, walk_cycles, remote_cycles;
+    double huge_saving; /* the part of the walks that huge pages would save */
+    double tlb_cycles;  /* and the part that the pattern's own fix would leave */
+    double sampled_s;   /* in place of those, where only the samples show that it misses */
 } Misses;
+
+static inline double miss_cycles(const Misses *misses) {
+    return misses->fill_cycles + misses->wait_cycles + misses->walk_cycles + misses->remote_cycles;
+}
 
 /* The site need not have an access. */
 Misses misses_of(const Diagnosis *diagnosis, const Loop *loop, const Site *site);
@@ -40,17 +44,23 @@ Misses misses_of(const Diagnosis *diagnosis, const Loop *loop, const Site *site)
 /* Cycles of an iteration that all the loop's misses should cost. */
 double loop_miss_cycles(const Diagnosis *diagnosis, const Loop *loop);
 
-/* And how much of its sampled time they explain. */
-double loop_miss_seconds(const Diagnosis *diagnosis, const Loop *loop);
+/* Adds the demands of the sites with this pattern. */
+void demand_misses(const Diagnosis *diagnosis, LoopModel *model, const Rule *rule, Pattern pattern);
 
-/* Claims the time of the sites with this pattern. */
-void claim_pattern(Diagnosis *diagnosis, const Rule *rule, const Loop *loop, Pattern pattern);
+/* A Rule's `sampled_s`. A pattern of misses need not be the cost, and a pile-up of samples need not be a stall. */
+double held_by_misses(const Diagnosis *diagnosis, const LoopModel *model, const Site *site, double expected_s);
 
 /* The loop's prefetch instruction that fetches this access's lines, or NULL. */
 const Site *prefetch_for(const Loop *loop, const Access *access);
 
+/* Whether its steps are so long that it more likely goes down a column than through records. */
+bool steps_by_rows(const Access *access);
+
 /* The site that takes one element from each line, and comes back for its neighbour on a later pass; or NULL. */
 const Site *column_walk_of(const Diagnosis *diagnosis, const Loop *loop);
+
+/* That site, or one that misses at each such step, if the loop's chain is a floating-point one; or NULL. */
+const Site *summed_column_of(const Diagnosis *diagnosis, const Loop *loop);
 
 /* Adds the level's latency to the evidence, if it was measured on this machine. */
 void cite_calibrated_latency(const Diagnosis *diagnosis, Level level, Finding *finding);

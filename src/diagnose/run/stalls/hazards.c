@@ -1,10 +1,8 @@
-#include "diagnose/run/hazards.h"
+#include "diagnose/run/stalls/hazards.h"
 
-#include "diagnose/run/misses.h"
+#include "diagnose/run/stalls/misses.h"
 
 extern const Rule cache_conflict_rule;
-
-#define NOTABLE_SLOWDOWN 1.25 /* less than this is within the error of the simulation */
 
 static double hazard_cycles(const Costs *costs, const Site *site, Hazard hazard) {
     const Access *access = site->access;
@@ -22,20 +20,17 @@ static bool follows_from_conflict(const Diagnosis *diagnosis, const Loop *loop, 
     return hazard == HAZARD_ALIAS && misses_of(diagnosis, loop, site).pattern == PATTERN_CROWDED;
 }
 
-void attribute_hazard(Diagnosis *diagnosis, const Rule *rule, const Remainder *left, Hazard hazard) {
-    const Loop *loop = left->loop;
-    if (loop->model.hazards < NOTABLE_SLOWDOWN * loop->model.divider) return;
+void demand_hazard(const Diagnosis *diagnosis, LoopModel *model, const Rule *rule, Hazard hazard) {
+    const Loop *loop = model->loop;
     double all = 0;
     FOR_EACH (const Site, site, loop->sites)
         for (Hazard each = 0; each < HAZARD_COUNT; each++)
             all += site->per_iteration * hazard_cycles(diagnosis->costs, site, each);
-    const double seconds = core_seconds(left, loop->model.hazards - loop->model.divider);
-    /* Aliasing depends on timing, and denormals on a mode of the FPU that a perf sample does not show. */
-    const bool needs_proof =
-        hazard == HAZARD_ALIAS || (hazard == HAZARD_DENORMAL && diagnosis->profile->method == METHOD_PERF);
-    FOR_EACH (const Site, site, loop->sites)
-        attribute_site(diagnosis, follows_from_conflict(diagnosis, loop, site, hazard) ? &cache_conflict_rule : rule,
-                       loop, site,
-                       seconds * ratio(site->per_iteration * hazard_cycles(diagnosis->costs, site, hazard), all),
-                       needs_proof && !left->measured ? CONFIDENCE_POSSIBLE : CONFIDENCE_LIKELY);
+    FOR_EACH (const Site, site, loop->sites) {
+        const double part = ratio(site->per_iteration * hazard_cycles(diagnosis->costs, site, hazard), all);
+        if (!(part > 0)) continue;
+        const Rule *cure = follows_from_conflict(diagnosis, loop, site, hazard) ? &cache_conflict_rule : rule;
+        loop_model_mark(model, (Demand){cure, site, RESOURCE_PATH, part * (loop->model.hazards - loop->model.divider)});
+        loop_model_add(model, (Demand){cure, site, RESOURCE_ASSISTS, part * fmin(all, loop->model.hazards)});
+    }
 }

@@ -1,0 +1,332 @@
+#include "diagnose/run/stalls/misses.h"
+
+const char *const level_names[] = {"L1", "L2", "L3", "DRAM"};
+
+/* A VM shares its last level with other guests. */
+static double capacity_of(const Diagnosis *diagnosis, Level level) {
+    const Geometry *geometry = &diagnosis->geometry;
+    const double l3_bytes = fmin(geometry->l3_bytes * (diagnosis->in_vm ? thresholds.guest_l3 : thresholds.own_l3),
+                                 diagnosis->costs->l3_bytes);
+    const double capacities[] = {geometry->l1_bytes, geometry->l2_bytes, fmax(l3_bytes, geometry->l2_bytes), INFINITY};
+    return capacities[level];
+}
+
+static Level level_holding(const Diagnosis *diagnosis, double bytes) {
+    Level level = LEVEL_L1;
+    while (bytes > capacity_of(diagnosis, level)) level++;
+    return level;
+}
+
+static double latency_of(const Diagnosis *diagnosis, Level level) {
+    const Costs *costs = diagnosis->costs;
+    const double latencies[] = {costs->load, costs->l2, costs->l3, costs->dram_ns * 1e-9 * diagnosis->clock_hz};
+    return latencies[level] - costs->load;
+}
+
+/* Cycles for each line of a steady flow. A line that is stored to must also go back. */
+static double line_cycles(const Diagnosis *diagnosis, Level level, const Access *access) {
+    const Costs *costs = diagnosis->costs;
+    const double cycles[] = {0, thresholds.l2_line_cycles, LINE_BYTES / costs->l3_bytes_per_cycle,
+                             LINE_BYTES / costs->dram_bytes_per_ns * 1e-9 * diagnosis->clock_hz};
+    return cycles[level] * (access->stores && isnan(access->open_lines) ? thresholds.write_back : 1);
+}
+
+static double miss_rate(const Access *access) {
+    return access->first_touches + access->repeats;
+}
+
+/* Instructions that go over the same data count once; the largest of them stands for all. */
+static double loop_total(const Loop *loop, double (*size)(const Access *)) {
+    double total = 0;
+    FOR_EACH (const Site, site, loop->sites) {
+        const Access *own = site->access;
+        bool counts = own && miss_rate(own) >= thresholds.rare_misses;
+        FOR_EACH (const Site, other, loop->sites) {
+            const Access *rival = other->access;
+            if (counts && rival && rival->low <= own->high && own->low <= rival->high &&
+                miss_rate(rival) >= thresholds.rare_misses &&
+                (size(rival) > size(own) || (size(rival) == size(own) && other_index < site_index)))
+                counts = false;
+        }
+        total += counts ? size(own) : 0;
+    }
+    return total;
+}
+
+/* The instructions of an unrolled sweep each skip the lines that the others fetch. */
+static double footprint_of(const Access *access) {
+    const bool dense_sweep =
+        access->foreseeable > 0.5 && access->used_bytes > thresholds.sparse_bytes && access->first_touches > 0;
+    return fmax(access->footprint_bytes, dense_sweep ? access->high - access->low : 0);
+}
+
+static double all_pages_of(const Access *access) {
+    return access->pages;
+}
+
+static double small_pages_of(const Access *access) {
+    return access->pages * (isnan(access->huge_share) ? 1 : 1 - access->huge_share);
+}
+
+static double missing_accesses(const Loop *loop) {
+    double accesses = 0;
+    FOR_EACH (const Site, site, loop->sites)
+        accesses += site->access && miss_rate(site->access) > thresholds.frequent_misses ? site->per_iteration : 0;
+    return accesses;
+}
+
+/* Random accesses hit a level in proportion to how much of the data it holds; a sweep evicts what it will need next,
+ * and keeps nothing once it is twice the size. */
+static void spread_over_levels(const Diagnosis *diagnosis, double bytes, bool sweep, double misses, double at_level[]) {
+    double held = 0;
+    for (Level level = LEVEL_L2; level <= LEVEL_DRAM; level++) {
+        const double part = fmin(capacity_of(diagnosis, level) / fmax(bytes, 1), 1);
+        const double holds = sweep ? fmax(2 - 1 / part, 0) : part;
+        at_level[level] += misses * (holds - held);
+        held = holds;
+    }
+}
+
+/* A stride with factors of two keeps to a few sets, even where no replay was long enough to see a line again. */
+static double crowded_bytes_of(const Access *access) {
+    if (access->repeats >= access->first_touches) return access->crowded_bytes;
+    const int64_t spacing = access->stride == UNKNOWN ? 0 : access->stride & -access->stride;
+    return access->footprint_bytes * CLAMP(spacing, LINE_BYTES, SMALL_PAGE_BYTES) / LINE_BYTES;
+}
+
+static Pattern pattern_of(const Diagnosis *diagnosis, const Access *access, double crowded_bytes) {
+    const double plain_bytes = access->repeats >= access->first_touches ? access->reuse_bytes : access->footprint_bytes;
+    const Level plain = level_holding(diagnosis, plain_bytes);
+    if (crowded_bytes >= thresholds.crowding * plain_bytes && level_holding(diagnosis, crowded_bytes) > plain)
+        return PATTERN_CROWDED;
+    if (crowded_bytes >= thresholds.few_sets * plain_bytes && plain == LEVEL_L2 &&
+        access->repeats > thresholds.frequent_misses)
+        return PATTERN_CROWDED;
+    if (access->foreseeable <= 0.5) return PATTERN_IRREGULAR;
+    return access->used_bytes <= thresholds.sparse_bytes ? PATTERN_SPARSE : PATTERN_STREAM;
+}
+
+static bool is_prefetched_by_core(const Access *access, const Misses *misses) {
+    return misses->pattern == PATTERN_STREAM ||
+           (misses->pattern == PATTERN_SPARSE && llabs(access->stride) <= thresholds.prefetched_stride);
+}
+
+static double fill_of(const Diagnosis *diagnosis, const Access *access, const Misses *misses, Level level) {
+    const double latency = latency_of(diagnosis, level), flow = line_cycles(diagnosis, level, access);
+    if (is_prefetched_by_core(access, misses))
+        return misses->pattern == PATTERN_STREAM ? flow : thresholds.strided_fill * flow;
+    if (misses->pattern == PATTERN_CROWDED) return fmax(2 * flow, latency / (diagnosis->geometry.l1_ways / 2));
+    return misses->pattern == PATTERN_IRREGULAR && level == LEVEL_L2
+               ? 0
+               : fmax(flow, latency / diagnosis->costs->miss_buffers);
+}
+
+/* The core goes on past an independent miss until its window is full, or it meets a branch that it got wrong. */
+static double hidden_cycles(const Diagnosis *diagnosis, const Loop *loop) {
+    const double flushes = (loop->model.mispredicts - loop->model.hazards) / diagnosis->costs->mispredict;
+    return loop->model.hazards / fmax(loop->instructions / diagnosis->costs->window, flushes);
+}
+
+static void cost_data(const Diagnosis *diagnosis, const Loop *loop, const Access *access, Misses *misses) {
+    const bool sweep = access->foreseeable > 0.5;
+    double at_level[LEVEL_DRAM + 1] = {0}, most = -1;
+    if (misses->pattern == PATTERN_CROWDED) {
+        spread_over_levels(diagnosis, misses->crowded_bytes, true, miss_rate(access), at_level);
+    } else {
+        spread_over_levels(diagnosis, misses->working_bytes, sweep, access->first_touches * access->rare_share,
+                           at_level);
+        spread_over_levels(diagnosis, access->common_bytes, sweep, access->first_touches * (1 - access->rare_share),
+                           at_level);
+        spread_over_levels(diagnosis, access->reuse_bytes, true, access->repeats, at_level);
+    }
+    misses->from_dram = at_level[LEVEL_DRAM];
+    for (Level level = LEVEL_L2; level <= LEVEL_DRAM; level++) {
+        const double latency = is_prefetched_by_core(access, misses) ? 0 : latency_of(diagnosis, level);
+        const double wait = access->chained * latency +
+                            (1 - access->chained) * fmax(latency - hidden_cycles(diagnosis, loop), 0) / misses->overlap;
+        const double cycles = fmax(fill_of(diagnosis, access, misses, level), wait);
+        misses->wait_cycles += at_level[level] * wait;
+        misses->fill_cycles += at_level[level] * (cycles - wait);
+        if (at_level[level] * cycles > most) most = at_level[level] * cycles, misses->level = level;
+    }
+    if (misses->level == LEVEL_DRAM && access->remote_share > 0)
+        misses->remote_cycles = miss_cycles(misses) * access->remote_share * (thresholds.remote_latency - 1);
+}
+
+/* A TLB entry is only as large as the smaller of the guest's page and the host's. */
+static void cost_walks(const Diagnosis *diagnosis, const Loop *loop, const Access *access, Misses *misses) {
+    const Costs *costs = diagnosis->costs;
+    const bool host_splits = costs->huge_page_walk > 0;
+    misses->pages = loop_total(loop, host_splits ? all_pages_of : small_pages_of);
+    if (misses->pages <= 0 || misses->pattern == PATTERN_STREAM) return;
+    const double changes = access->page_changes * fmax(1 - ratio(diagnosis->geometry.tlb_entries, misses->pages), 0);
+    const double small_share = ratio(small_pages_of(access), access->pages);
+    const Level level = level_holding(diagnosis, misses->pages * sizeof(uint64_t) * 2);
+    const double tables = level > LEVEL_L2 ? latency_of(diagnosis, level) : 0;
+    const bool add_nesting = diagnosis->in_vm && !cost_is_calibrated(costs, "page_walk");
+    const double small = costs->page_walk * (add_nesting ? thresholds.nested_walk : 1) + tables;
+    const double huge = host_splits ? costs->huge_page_walk + tables : 0;
+    const double exposed =
+        changes * (access->chained + (1 - access->chained) / fmin(misses->overlap, thresholds.page_walkers));
+    misses->walks = changes * (host_splits ? 1 : small_share);
+    misses->huge_saving = exposed * small_share * fmax(small - huge, 0);
+    misses->walk_cycles = exposed * huge + misses->huge_saving;
+    /* Thin data can be packed. Curing a stride, or a wait for each line of well-filled pages, cures the walks too. */
+    const bool fills_pages = access->footprint_bytes >= thresholds.dense_lines * LINE_BYTES * access->pages;
+    const bool waits_alone = access->chained > 0.5 || misses->overlap < thresholds.page_walkers;
+    if (misses->pattern == PATTERN_IRREGULAR)
+        misses->tlb_cycles = !fills_pages ? misses->walk_cycles : waits_alone ? 0 : misses->huge_saving;
+}
+
+/* Where the program rewrites the data that guides it, as a compressor does its index, a replay can be led to lines that
+ * it has just used. So can one that lacks the vector registers that an address comes from. The samples then know
+ * better. */
+static bool replays_were_misled(const Diagnosis *diagnosis, const Access *access) {
+    const bool seen_far = access->first_touches > thresholds.frequent_misses &&
+                          access->pages * SMALL_PAGE_BYTES > access->reach_bytes / 8;
+    const bool seen_cycling = access->repeats > thresholds.frequent_misses;
+    return access->reach_bytes > thresholds.far_reach * diagnosis->geometry.l2_bytes &&
+           (access->stride == UNKNOWN || access->guessed > 0.5) && !seen_far && !seen_cycling;
+}
+
+static Misses misses_from_samples(const Diagnosis *diagnosis, const Site *site) {
+    const Level level = level_holding(diagnosis, site->access->reach_bytes);
+    const double latency = latency_of(diagnosis, level);
+    return (Misses){.pattern = PATTERN_IRREGULAR,
+                    .level = level,
+                    .working_bytes = site->access->reach_bytes,
+                    .overlap = 1,
+                    .sampled_s = site->held_s * latency / (latency + thresholds.pile_up_cycles)};
+}
+
+const Site *prefetch_for(const Loop *loop, const Access *access) {
+    FOR_EACH (const Site, site, loop->sites) {
+        const Access *ahead = site->operation == OP_PREFETCH ? site->access : NULL;
+        if (ahead && miss_rate(ahead) > thresholds.frequent_misses && miss_rate(access) < thresholds.frequent_misses &&
+            ahead->foreseeable < 0.5 && ahead->low <= access->high && access->low <= ahead->high)
+            return site;
+    }
+    return NULL;
+}
+
+/* Once prefetches keep the miss buffers full, the wait is for throughput. No pattern if they are seen not to. */
+static Misses misses_behind_prefetch(const Diagnosis *diagnosis, const Loop *loop, const Site *site) {
+    const Site *prefetch = prefetch_for(loop, site->access);
+    if (!prefetch) return (Misses){0};
+    const double bytes = prefetch->access->footprint_bytes;
+    const Level level = level_holding(diagnosis, bytes);
+    const double fills = prefetch->per_iteration * miss_rate(prefetch->access) * latency_of(diagnosis, level) /
+                         diagnosis->costs->miss_buffers;
+    if (loop->fewest_cycles > thresholds.saturated * (loop->model.mispredicts + fills)) return (Misses){0};
+    double users = 0;
+    FOR_EACH (const Site, other, loop->sites)
+        users += other->access && prefetch_for(loop, other->access) == prefetch ? other->per_iteration : 0;
+    return (Misses){.pattern = PATTERN_PREFETCHED,
+                    .level = level,
+                    .working_bytes = bytes,
+                    .overlap = diagnosis->costs->miss_buffers,
+                    .fill_cycles = ratio(fills, users)};
+}
+
+Misses misses_of(const Diagnosis *diagnosis, const Loop *loop, const Site *site) {
+    const Access *access = site->access;
+    const Costs *costs = diagnosis->costs;
+    if (!access || site->operation == OP_PREFETCH || site->operation == OP_MICROCODED) return (Misses){0};
+    if (access->open_lines > costs->write_buffers && access->bytes < LINE_BYTES)
+        return (Misses){PATTERN_UNCOMBINED, LEVEL_DRAM, .from_dram = miss_rate(access),
+                        .fill_cycles = costs->partial_write};
+    const Misses prefetched = misses_behind_prefetch(diagnosis, loop, site);
+    if (prefetched.pattern) return prefetched;
+    if (!access->sharing && replays_were_misled(diagnosis, access)) return misses_from_samples(diagnosis, site);
+    if (miss_rate(access) < thresholds.rare_misses || (access->sharing && access->sharing->share > 0.5))
+        return (Misses){0};
+    Misses misses = {.working_bytes = loop_total(loop, footprint_of),
+                     .crowded_bytes = crowded_bytes_of(access),
+                     .overlap = CLAMP(access->overlap, 1, costs->miss_buffers)};
+    misses.pattern = pattern_of(diagnosis, access, misses.crowded_bytes);
+    cost_data(diagnosis, loop, access, &misses);
+    cost_walks(diagnosis, loop, access, &misses);
+    return misses;
+}
+
+double loop_miss_cycles(const Diagnosis *diagnosis, const Loop *loop) {
+    double cycles = 0;
+    FOR_EACH (const Site, site, loop->sites) {
+        const Misses misses = misses_of(diagnosis, loop, site);
+        cycles += site->per_iteration * miss_cycles(&misses);
+    }
+    return cycles;
+}
+
+void demand_misses(const Diagnosis *diagnosis, LoopModel *model, const Rule *rule, Pattern pattern) {
+    FOR_EACH (const Site, site, model->loop->sites) {
+        const Misses misses = misses_of(diagnosis, model->loop, site);
+        const double waits = misses.wait_cycles + misses.walk_cycles - misses.tlb_cycles;
+        if (misses.pattern != pattern) continue;
+        loop_model_add(model, (Demand){rule, site, RESOURCE_FILLS, site->per_iteration * misses.fill_cycles});
+        loop_model_add(model, (Demand){rule, site, RESOURCE_WAITS, site->per_iteration * waits});
+    }
+}
+
+/* Accesses to one line wait for it together, and any of them may be the one that holds up retirement. */
+static double held_with_neighbours(const Loop *loop, const Site *site) {
+    const Access *own = site->access;
+    double seconds = site->held_s;
+    FOR_EACH (const Site, other, loop->sites) {
+        const Access *near = other->access;
+        if (other != site && near && miss_rate(near) < thresholds.rare_misses && near->stride == own->stride &&
+            own->low <= near->high + LINE_BYTES && near->low <= own->high + LINE_BYTES)
+            seconds += other->held_s * fmin(miss_rate(own), 1);
+    }
+    return seconds;
+}
+
+double held_by_misses(const Diagnosis *diagnosis, const LoopModel *model, const Site *site,
+                      double expected_s G_GNUC_UNUSED) {
+    const Loop *loop = model->loop;
+    const Misses misses = misses_of(diagnosis, loop, site);
+    const double stall = miss_cycles(&misses) * resource_scale(RESOURCE_WAITS, model->slowness);
+    const double accesses = fmax(missing_accesses(loop), site->per_iteration);
+    const double other_work = fmin(ratio(loop->model.hazards, accesses), thresholds.pile_up_cycles);
+    return held_with_neighbours(loop, site) * ratio(stall, stall + other_work) / thresholds.held_part;
+}
+
+bool steps_by_rows(const Access *access) {
+    return access->stride != UNKNOWN && llabs(access->stride) >= thresholds.row_bytes;
+}
+
+const Site *column_walk_of(const Diagnosis *diagnosis, const Loop *loop) {
+    FOR_EACH (const Site, site, loop->sites) {
+        const Access *access = site->access;
+        if (access && access->loads && site->per_iteration > 0.5 && access->stride != UNKNOWN &&
+            llabs(access->stride) >= LINE_BYTES && miss_rate(access) < thresholds.frequent_misses &&
+            access->used_bytes > 2 * access->bytes && access->high - access->low > diagnosis->geometry.l1_bytes)
+            return site;
+    }
+    return NULL;
+}
+
+const Site *summed_column_of(const Diagnosis *diagnosis, const Loop *loop) {
+    if (!is_real_link(main_link_of(loop))) return NULL;
+    FOR_EACH (const Site, site, loop->sites)
+        if (misses_of(diagnosis, loop, site).pattern == PATTERN_SPARSE && site->access->loads &&
+            steps_by_rows(site->access) && site->per_iteration > 0.5)
+            return site;
+    return column_walk_of(diagnosis, loop);
+}
+
+void cite_calibrated_latency(const Diagnosis *diagnosis, Level level, Finding *finding) {
+    static const char *const costs[] = {"load", "l2", "l3", "dram_ns"};
+    const double cycles = latency_of(diagnosis, level) + diagnosis->costs->load;
+    if (cost_is_calibrated(diagnosis->costs, costs[level]))
+        texts_add(finding->evidence, "A load from %s takes %s, or %.0f cycles, as measured on this machine.",
+                  level_names[level], format_seconds(cycles / diagnosis->clock_hz).text, cycles);
+}
+
+char *data_phrase(const Access *access) {
+    return access->data ? g_strdup_printf(" in %s", access->data) : g_strdup("");
+}
+
+const char *access_noun(const Access *access) {
+    return !access->stores ? "loads" : access->loads ? "updates" : "stores";
+}
