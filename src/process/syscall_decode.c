@@ -7,7 +7,7 @@
 #include <linux/futex.h>
 #include <string.h>
 
-static const char sized[] = "read write pread64 pwrite64 recvfrom sendto getdents64";
+static const char sized[] = "read write pread64 pwrite64 recvfrom sendto";
 static const char on_descriptor[] =
     "read write pread64 pwrite64 recvfrom sendto getdents64 readv writev preadv pwritev preadv2 pwritev2 recvmsg "
     "sendmsg recvmmsg sendmmsg accept accept4 connect fsync fdatasync sync_file_range ftruncate fallocate flock "

@@ -8,6 +8,7 @@
 
 #define LEAST_SHARE 0.02
 #define LEAST_VERBOSE_SHARE 0.003
+#define NEARLY_ALL 0.85
 
 enum { INDENT = 2, USUAL_ROWS = 5, VERBOSE_ROWS = 20, NARROWEST_TEXT = 20, WIDEST_NAME = 44, MOST_BARS = 32 };
 
@@ -44,8 +45,10 @@ static char *shortened(const char *text, glong most, bool keep_end) {
 
 char *hot_path_doing(const HotPath *path) {
     const char *under = path->under ?: path->call, *state = state_text(path->state);
-    if (!state && path->waiting_s > path->seconds / 2) state = "waiting";
-    if (!state && path->kernel_s > path->seconds / 2) state = "in the kernel";
+    if (!state && path->waiting_s > path->seconds / 2)
+        state = path->waiting_s > NEARLY_ALL * path->seconds ? "waiting" : "mostly waiting";
+    if (!state && path->kernel_s > path->seconds / 2)
+        state = path->kernel_s > NEARLY_ALL * path->seconds ? "in the kernel" : "mostly in the kernel";
     if (!state && !under && path->brief_s > path->seconds / 2) state = "too brief to sample";
     g_autofree char *name = shortened(under, WIDEST_NAME, true);
     return g_strconcat(under ? "in " : "", name, under && state ? ", " : "", state ?: "", NULL);

@@ -40,7 +40,7 @@ static void weigh_model(const Attribution *largest, Finding *finding) {
  * by a counter that moves as the replay's does, by the addresses in their registers, or by landing after the branch. */
 static bool is_borne_out(const Attribution *largest) {
     const Site *site = largest->site;
-    return !(largest->loop->verified <= 0) || largest->loop->cycles > 0 ||
+    return largest->borne_out || !(largest->loop->verified <= 0) || largest->loop->cycles > 0 ||
            largest->loop->bulk_s > largest->loop->seconds / 2 ||
            (site && (largest->rule->sampled_s || largest->rule->attribute_loop) &&
             (site->branch || (site->access && (site->access->reach_bytes > 0 || site->access->sharing))));

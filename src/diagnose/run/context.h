@@ -22,6 +22,7 @@ typedef struct {
     const char *idiom;
     bool secondary;    /* it adds to its cause, but is not the place to name */
     const Rule *owner; /* the rule of a higher level that it is a consequence of, or NULL */
+    bool borne_out;    /* by the samples, whether or not the traces were verified */
     double loop_gain;  /* how many times as fast the loop's model is with the fix; 0 unless the claim is the model's */
     double misfit;     /* then, the measured cycles over the nearest that the model can give; or NAN */
 } Attribution;

@@ -147,7 +147,7 @@ static void add_finding(const Diagnosis *diagnosis, const Rule *rule, Run *run) 
     list_places(diagnosis, totals, finding);
     const Place *library = largest->site ? largest->site->library : NULL;
     g_autofree char *label = library && !place_equal(library, largest->where) ? place_label(library) : NULL;
-    if (label) texts_add(finding->evidence, "The instruction is in a library that is called from there: %s.", label);
+    if (label) texts_add(finding->evidence, "The instruction itself is in code that is called from there: %s.", label);
     rule->explain(diagnosis, largest, finding);
     name_consequences(diagnosis, rule, finding);
     weigh_evidence(diagnosis, largest, finding);

@@ -15,6 +15,7 @@ THRESHOLD(latency_error, 1.5)         /* measured latencies are best cases */
 THRESHOLD(memory_error, 4)            /* other cores, and a host, share L3 and DRAM and queue for them */
 THRESHOLD(overlap_norm, 3)            /* work and line fills add up as in this p-norm; 1 would be a sum */
 THRESHOLD(scheduling_slack, 1.35)     /* times the cycles that the units need: what a fix can hope to reach */
+THRESHOLD(float_slack, 1.5)           /* the same for floating point, which has fewer units */
 THRESHOLD(healthy_ipc, 3.5)           /* and the same, as instructions in a cycle */
 
 /* Caches and the TLB */
@@ -31,9 +32,11 @@ THRESHOLD(row_bytes, 512)             /* few records are as large */
 THRESHOLD(crowding, 3)                /* chance alone does not make some sets three times as busy as the rest */
 THRESHOLD(few_sets, 8)                /* with this much crowding the ways of those sets limit the misses in flight */
 THRESHOLD(saturated, 2)               /* times the cycles that full miss buffers allow: latency rises under load */
+THRESHOLD(prefetched_overlap, 6)      /* misses in flight, going by the pace, for prefetches to come in time */
 THRESHOLD(pile_up_cycles, 6)          /* of other work, whose samples can gather behind a load that is not waiting */
 THRESHOLD(held_part, 0.8)             /* of a wait for data, that is sampled just after the access */
 THRESHOLD(far_reach, 4)               /* times L2, for sampled addresses to show by themselves that they miss it */
+THRESHOLD(traced_reach, 0.25)         /* of that range, that the traces must have met to stand for it */
 THRESHOLD(page_walkers, 6)
 THRESHOLD(dense_lines, 3)             /* in use on each page */
 THRESHOLD(nested_walk, 1.8)           /* in a VM the host's tables are walked too, mostly from its walk caches */

@@ -49,7 +49,8 @@ static void demand(const Diagnosis *diagnosis, LoopModel *model) {
     loop_model_mark_work(model, &call_overhead_rule, needless_part(diagnosis, model->loop));
 }
 
-static void amend(const Diagnosis *diagnosis G_GNUC_UNUSED, Attribution *claim) {
+static void amend(const Diagnosis *diagnosis, Attribution *claim) {
+    claim->borne_out = library_call_of(diagnosis, claim->loop, STREAM_CALLS "|" BYTE_CALLS);
     claim->where = claim->loop->call;
 }
 

@@ -3,6 +3,8 @@
 
 extern const Rule lock_contention_rule;
 
+#define SHORTEST_SAMPLE_S 1e-6 /* less is left by rounding */
+
 static bool locks_are_contended(const Diagnosis *diagnosis) {
     const Profile *profile = diagnosis->profile;
     double seconds = activity_seconds(profile, ACTIVITY_LOCKING) + activity_seconds(profile, ACTIVITY_LOCKED_OUT);
@@ -60,11 +62,12 @@ static void explain(const Diagnosis *diagnosis, const Attribution *largest, Find
     }
     const double asleep_s = activity_seconds(profile, ACTIVITY_LOCKED_OUT),
                  calls_s = activity_seconds(profile, ACTIVITY_LOCKING);
+    const double spinning_s = finding->share * diagnosis->total_s - asleep_s - calls_s;
     const char *lock = name_of_lock(diagnosis, largest);
     texts_add(finding->evidence,
               "For the lock%s%s, threads spend %s asleep, %s in the kernel and %s spinning or taking it.",
               lock ? " in " : "", lock ?: "", format_seconds(asleep_s).text, format_seconds(calls_s).text,
-              format_seconds(fmax(finding->share * diagnosis->total_s - asleep_s - calls_s, 0)).text);
+              format_seconds(spinning_s > SHORTEST_SAMPLE_S ? spinning_s : 0).text);
     describe_waiters(profile, finding);
     if (asleep_s > finding->share * diagnosis->total_s * 0.7)
         advise(finding,

@@ -94,7 +94,7 @@ bool is_real_link(const Site *link) {
 
 /* Several floating-point chains fit in one vector, so the instructions that they take set no limit. */
 double chain_excess(const Loop *loop) {
-    const double least = is_real_link(main_link_of(loop)) ? thresholds.scheduling_slack * fmax(loop->model.issue, 1)
+    const double least = is_real_link(main_link_of(loop)) ? thresholds.float_slack * fmax(loop->model.issue, 1)
                                                           : attainable_cycles(loop, loop->model.issue);
     return fmax(loop->model.chain - least, 0);
 }

@@ -23,16 +23,24 @@ static double latency_of(const Diagnosis *diagnosis, Level level) {
     return latencies[level] - costs->load;
 }
 
-/* Cycles for each line of a steady flow. A line that is stored to must also go back. */
-static double line_cycles(const Diagnosis *diagnosis, Level level, const Access *access) {
+static double miss_rate(const Access *access) {
+    return access->first_touches + access->repeats;
+}
+
+/* Whether the second finds its lines in L1 because the first has just asked for them. */
+static bool leads(const Access *access, const Access *other) {
+    return other && other != access && miss_rate(other) < thresholds.rare_misses && other->stride == access->stride &&
+           access->low <= other->high + LINE_BYTES && other->low <= access->high + LINE_BYTES;
+}
+
+/* Cycles for each line of a steady flow. A non-temporal store does not fetch its line first. */
+static double line_cycles(const Diagnosis *diagnosis, const Loop *loop, const Access *access, Level level) {
     const Costs *costs = diagnosis->costs;
     const double cycles[] = {0, thresholds.l2_line_cycles, LINE_BYTES / costs->l3_bytes_per_cycle,
                              LINE_BYTES / costs->dram_bytes_per_ns * 1e-9 * diagnosis->clock_hz};
-    return cycles[level] * (access->stores && isnan(access->open_lines) ? thresholds.write_back : 1);
-}
-
-static double miss_rate(const Access *access) {
-    return access->first_touches + access->repeats;
+    bool written = access->stores && isnan(access->open_lines);
+    FOR_EACH (const Site, site, loop->sites) written |= leads(access, site->access) && site->access->stores;
+    return cycles[level] * (written ? thresholds.write_back : 1);
 }
 
 /* Instructions that go over the same data count once; the largest of them stands for all. */
@@ -111,8 +119,9 @@ static bool is_prefetched_by_core(const Access *access, const Misses *misses) {
            (misses->pattern == PATTERN_SPARSE && llabs(access->stride) <= thresholds.prefetched_stride);
 }
 
-static double fill_of(const Diagnosis *diagnosis, const Access *access, const Misses *misses, Level level) {
-    const double latency = latency_of(diagnosis, level), flow = line_cycles(diagnosis, level, access);
+static double fill_of(const Diagnosis *diagnosis, const Loop *loop, const Access *access, const Misses *misses,
+                      Level level) {
+    const double latency = latency_of(diagnosis, level), flow = line_cycles(diagnosis, loop, access, level);
     if (is_prefetched_by_core(access, misses))
         return misses->pattern == PATTERN_STREAM ? flow : thresholds.strided_fill * flow;
     if (misses->pattern == PATTERN_CROWDED) return fmax(2 * flow, latency / (diagnosis->geometry.l1_ways / 2));
@@ -144,7 +153,7 @@ static void cost_data(const Diagnosis *diagnosis, const Loop *loop, const Access
         const double latency = is_prefetched_by_core(access, misses) ? 0 : latency_of(diagnosis, level);
         const double wait = access->chained * latency +
                             (1 - access->chained) * fmax(latency - hidden_cycles(diagnosis, loop), 0) / misses->overlap;
-        const double cycles = fmax(fill_of(diagnosis, access, misses, level), wait);
+        const double cycles = fmax(fill_of(diagnosis, loop, access, misses, level), wait);
         misses->wait_cycles += at_level[level] * wait;
         misses->fill_cycles += at_level[level] * (cycles - wait);
         if (at_level[level] * cycles > most) most = at_level[level] * cycles, misses->level = level;
@@ -183,7 +192,7 @@ static void cost_walks(const Diagnosis *diagnosis, const Loop *loop, const Acces
  * better. */
 static bool replays_were_misled(const Diagnosis *diagnosis, const Access *access) {
     const bool seen_far = access->first_touches > thresholds.frequent_misses &&
-                          access->pages * SMALL_PAGE_BYTES > access->reach_bytes / 8;
+                          access->pages * SMALL_PAGE_BYTES > thresholds.traced_reach * access->reach_bytes;
     const bool seen_cycling = access->repeats > thresholds.frequent_misses;
     return access->reach_bytes > thresholds.far_reach * diagnosis->geometry.l2_bytes &&
            (access->stride == UNKNOWN || access->guessed > 0.5) && !seen_far && !seen_cycling;
@@ -215,9 +224,9 @@ static Misses misses_behind_prefetch(const Diagnosis *diagnosis, const Loop *loo
     if (!prefetch) return (Misses){0};
     const double bytes = prefetch->access->footprint_bytes;
     const Level level = level_holding(diagnosis, bytes);
-    const double fills = prefetch->per_iteration * miss_rate(prefetch->access) * latency_of(diagnosis, level) /
-                         diagnosis->costs->miss_buffers;
-    if (loop->fewest_cycles > thresholds.saturated * (loop->model.mispredicts + fills)) return (Misses){0};
+    const double unhidden = prefetch->per_iteration * miss_rate(prefetch->access) * latency_of(diagnosis, level);
+    const double work = thresholds.issue_error * loop->model.mispredicts;
+    if (loop->fewest_cycles > work + unhidden / thresholds.prefetched_overlap) return (Misses){0};
     double users = 0;
     FOR_EACH (const Site, other, loop->sites)
         users += other->access && prefetch_for(loop, other->access) == prefetch ? other->per_iteration : 0;
@@ -225,7 +234,7 @@ static Misses misses_behind_prefetch(const Diagnosis *diagnosis, const Loop *loo
                     .level = level,
                     .working_bytes = bytes,
                     .overlap = diagnosis->costs->miss_buffers,
-                    .fill_cycles = ratio(fills, users)};
+                    .fill_cycles = ratio(unhidden / diagnosis->costs->miss_buffers, users)};
 }
 
 Misses misses_of(const Diagnosis *diagnosis, const Loop *loop, const Site *site) {
@@ -270,14 +279,9 @@ void demand_misses(const Diagnosis *diagnosis, LoopModel *model, const Rule *rul
 
 /* Accesses to one line wait for it together, and any of them may be the one that holds up retirement. */
 static double held_with_neighbours(const Loop *loop, const Site *site) {
-    const Access *own = site->access;
     double seconds = site->held_s;
-    FOR_EACH (const Site, other, loop->sites) {
-        const Access *near = other->access;
-        if (other != site && near && miss_rate(near) < thresholds.rare_misses && near->stride == own->stride &&
-            own->low <= near->high + LINE_BYTES && near->low <= own->high + LINE_BYTES)
-            seconds += other->held_s * fmin(miss_rate(own), 1);
-    }
+    FOR_EACH (const Site, other, loop->sites)
+        seconds += leads(site->access, other->access) ? other->held_s * fmin(miss_rate(site->access), 1) : 0;
     return seconds;
 }
 
