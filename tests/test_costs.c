@@ -59,9 +59,24 @@ static void every_name_in_the_tables_leads_somewhere(void) {
                       json_object_get(cores, json_string_value(json_object_get(core, "like"))));
 }
 
+static void a_measurement_replaces_a_cost_unless_it_cannot_be_right(void) {
+    g_autoptr(Costs) costs = costs_for(NULL);
+    const double usual = costs->mispredict;
+    for (double *wrong = (double[]){NAN, 0, -3, 1e4, INFINITY, usual}; *wrong != usual; wrong++)
+        costs_set_measured(costs, "mispredict", *wrong);
+    g_assert_cmpfloat(costs->mispredict, ==, usual);
+    g_assert_true(costs_are_guessed(costs));
+    costs_set_measured(costs, "mispredict", 21);
+    costs_set_measured(costs, "huge_page_walk", 0);
+    g_assert_cmpfloat(costs->mispredict, ==, 21);
+    g_assert_cmpfloat(costs->huge_page_walk, ==, 0);
+    g_assert_false(costs_are_guessed(costs));
+}
+
 int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/costs/named", a_table_serves_only_the_cores_that_it_names);
     g_test_add_func("/costs/tables", every_name_in_the_tables_leads_somewhere);
+    g_test_add_func("/costs/measured", a_measurement_replaces_a_cost_unless_it_cannot_be_right);
     return g_test_run();
 }

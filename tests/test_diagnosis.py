@@ -1,7 +1,6 @@
 """Diagnosis of stored Runs: the examples as recorded on a Zen 3 guest, and variations for what that cannot show."""
 import configparser
 import json
-import os
 import re
 import subprocess
 import tempfile
@@ -10,47 +9,12 @@ from pathlib import Path
 
 import host
 from example_programs import SOURCES, WITH_HEALTHY_FORM, marked_lines, prepare
+from stored_runs import CPUWHY, RUNS, accesses, diagnosed, explain, first, hot_loop, set_pace, shares, stored
 from walks_case import Sampled
 
-CPUWHY = os.path.abspath(os.environ["CPUWHY"])
-RUNS = Path(__file__).resolve().parent / "runs"
 ROOT = RUNS.parent.parent
 OTHER_NAMES = {"indirect-branch": "branch-mispredict", "spin-lock": "lock-contention"}
 NOT_FIRST_HERE = {"4k-aliasing", "remote-memory", "denormals"}
-
-
-def stored(name):
-    return json.loads((RUNS / f"{name}.json").read_text())
-
-
-def explain(run, *options):
-    done = subprocess.run([CPUWHY, "explain", "-", *options], input=json.dumps(run), capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
-    return done.stdout
-
-
-def diagnosed(run):
-    return json.loads(explain(run, "--json"))
-
-
-def shares(run):
-    return {finding["cause"]: finding["share"] for finding in diagnosed(run)["findings"]}
-
-
-def first(run):
-    return diagnosed(run)["findings"][0]
-
-
-def hot_loop(run):
-    return run["profile"]["loops"][0]
-
-
-def accesses(run):
-    return [site["access"] for site in hot_loop(run)["sites"] if "access" in site]
-
-
-def set_pace(run, cycles):
-    hot_loop(run).update(cycles=cycles, fewest_cycles=cycles)
 
 
 class HandWritten(unittest.TestCase):
@@ -79,6 +43,12 @@ class HandWritten(unittest.TestCase):
     def test_a_table_of_distances_that_warms_up_is_no_search(self):
         body = "row[j] = Math.min(row[j] + 1, a[i] === b[j] ? 0 : 1);"
         self.assertNotIn("quadratic", self.causes("for (let j = 1; j < n; j++) {", body, {"beside": 3.5}))
+
+    def test_a_comparison_of_neighbours_is_no_search(self):
+        header = "for (int i = 1; i < n; i++) {"
+        self.assertIn("quadratic", self.causes(header, "x = a[i];\nif (x != key) n++;"))
+        for body in "if (a[i] != last) n++;\nlast = a[i];", "if (a[i] == a[i - 1]) n++;":
+            self.assertNotIn("quadratic", self.causes(header, body), body)
 
     def test_going_through_a_container_is_no_test_of_membership(self):
         self.assertIn("quadratic", self.causes("for (n = 0; n < most && seen.has(name); n++) {", "name = next(n);"))

@@ -1,49 +1,8 @@
 """A report says only what its evidence shows. Stored Runs are changed to hold what once made it say more."""
-import json
-import os
 import re
-import subprocess
 import unittest
-from pathlib import Path
 
-RUNS = Path(__file__).resolve().parent / "runs"
-
-
-def stored(name):
-    return json.loads((RUNS / f"{name}.json").read_text())
-
-
-def explain(run, option):
-    return subprocess.run([os.environ["CPUWHY"], "explain", "-", option], input=json.dumps(run), capture_output=True,
-                          text=True, check=True).stdout
-
-
-def diagnosed(run):
-    return json.loads(explain(run, "--json"))
-
-
-def findings(run):
-    return {finding["cause"]: finding for finding in diagnosed(run)["findings"]}
-
-
-def first(run):
-    return diagnosed(run)["findings"][0]
-
-
-def said(finding):
-    return " ".join([*finding["evidence"], finding["advice"]])
-
-
-def hot_loop(run):
-    return run["profile"]["loops"][0]
-
-
-def accesses(run):
-    return [site["access"] for site in hot_loop(run)["sites"] if site.get("access")]
-
-
-def set_pace(run, cycles):
-    hot_loop(run).update(cycles=cycles, fewest_cycles=cycles)
+from stored_runs import RUNS, accesses, diagnosed, explain, findings, first, hot_loop, said, set_pace, stored
 
 
 class Confidence(unittest.TestCase):
@@ -70,6 +29,11 @@ class Confidence(unittest.TestCase):
         for cycles in 3, 90:
             self.check("divider", lambda run: set_pace(run, cycles), "fits badly")
 
+    def test_an_unknown_cpu_that_was_measured(self):
+        run = stored("divider")
+        run["profile"]["costs"].update(generic=True, calibrated=["mispredict", "wide_divide"])
+        self.assertEqual(first(run)["confidence"], "likely")
+
     def test_a_wait_needs_no_samples_and_no_costs(self):
         run = stored("waiting")
         run["profile"]["events"][0]["samples"] = 1
@@ -91,6 +55,23 @@ class Invariants(unittest.TestCase):
         for access in accesses(run):
             access.update(footprint_bytes=49 << 40, reach_bytes=49 << 40)
         self.assertNotIn("TiB", explain(run, "-v"))
+        self.assertIn("left out", explain(run))
+
+    def test_no_stored_run_breaks_one(self):
+        for path in RUNS.glob("*.json"):
+            self.assertNotIn("left out", " ".join(diagnosed(stored(path.stem))["warnings"]), path.name)
+
+    def test_a_lock_that_only_slept_did_not_spin(self):
+        run = stored("lock-contention")
+        run["profile"]["loops"] = []
+        self.assertIn(" and 0 s spinning", said(findings(run)["lock-contention"]))
+
+    def test_a_line_that_partly_waits_is_not_said_to_wait(self):
+        run = stored("quadratic")
+        path = run["hot_paths"][0]
+        for part, words in (0.55, "  mostly waiting"), (1, "  waiting"):
+            path.update(waiting_s=part * path["seconds"], under=None, call=None, state=None)
+            self.assertIn(words, explain(run))
 
     def test_no_part_is_above_the_whole(self):
         run = stored("branch-mispredict")
@@ -105,7 +86,8 @@ class Invariants(unittest.TestCase):
 
     def test_a_loop_has_one_unhindered_pace(self):
         run = stored("divider")
-        hot_loop(run)["model"]["chain"] = 5
+        hot_loop(run)["model"].update(chain=20, divider=40, hazards=40, mispredicts=40)
+        set_pace(run, 40)
         paces = re.findall(r"about (\S+) would do", " ".join(map(said, findings(run).values())))
         self.assertEqual(paces, ["1", "1"])
 
@@ -176,6 +158,15 @@ class Kinds(unittest.TestCase):
             run["hot_paths"] = [{"seconds": loop["seconds"], "kernel_s": 0, "waiting_s": 0, "brief_s": 0,
                                  "where": loop["call"], "under": function}]
             self.assertEqual("call-overhead" in findings(run), found, function)
+
+    def test_a_string_function_for_each_byte(self):
+        for instructions, found in (35, True), (400, False):
+            run = stored("call-overhead")
+            loop = hot_loop(run)
+            loop.update(instructions=instructions * loop["calls"], verified=0)
+            run["hot_paths"] = [{"seconds": loop["seconds"], "kernel_s": 0, "waiting_s": 0, "brief_s": 0,
+                                 "where": loop["call"], "under": "strchr"}]
+            self.assertEqual(findings(run).get("call-overhead", {}).get("confidence"), "likely" if found else None)
 
     def test_a_branch_on_unknown_values_needs_a_slow_loop(self):
         for cycles, found in (14, True), (3, False):

@@ -24,6 +24,13 @@ static void test_packets(void) {
     }
 }
 
+static void test_stores_around_the_caches(void) {
+    enum { COUNT = 3, STRIDE = 48 };
+    _Alignas(16) char stored[(COUNT + 1) * STRIDE] = {0};
+    loop_store_around(&(Packets){NULL, stored, STRIDE, COUNT});
+    for (int i = 0; i <= COUNT * STRIDE; i += STRIDE) g_assert_cmpint(stored[i], ==, i < COUNT * STRIDE ? STRIDE : 0);
+}
+
 static void test_chains(void) {
     uint64_t word = 250, product = 1, quotient = 1;
     g_assert_cmpuint(loop_forward_whole(&word, 2), ==, 250 + 2 * CHAIN_UNROLL);
@@ -36,6 +43,12 @@ static void test_chains(void) {
     }
     g_assert_cmpuint(loop_multiply(1, 7, top, 2), ==, product);
     g_assert_cmpuint(loop_divide(1, 7, top, 2), ==, quotient);
+    uint32_t words = 1;
+    for (int i = 0; i < 2 * CHAIN_UNROLL; i++) words = words / 7 | 1 << 23;
+    g_assert_cmpuint(loop_divide_words(1, 7, 1 << 23, 2), ==, words);
+    g_assert_cmpuint(loop_divide_apart(top, 7, 2), ==, top / 7);
+    g_assert_cmpfloat(loop_divide_reals(1, 2, 4, 1), ==, pow(8, -CHAIN_UNROLL / 2.0));
+    g_assert_cmpfloat(loop_divide_reals_apart(3, 4, 2), ==, 0.75);
     g_assert_cmpfloat(loop_scale(1, 2, 3, 1), ==, pow(6, CHAIN_UNROLL / 2.0));
     g_assert_cmpint(fpclassify(loop_scale(DBL_MIN / 16, 0.75, 1 / 0.75, 10000)), ==, FP_SUBNORMAL);
 }
@@ -136,6 +149,7 @@ static void test_obstacles(void) {
 int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/lab/packets", test_packets);
+    g_test_add_func("/lab/stores-around", test_stores_around_the_caches);
     g_test_add_func("/lab/chains", test_chains);
     g_test_add_func("/lab/flags", test_flags);
     g_test_add_func("/lab/locks-exclude-and-end", test_locks_exclude_and_end);

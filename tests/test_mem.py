@@ -182,7 +182,6 @@ class Survey(Case):
 
     def test_a_whole_survey_is_kept_for_later_runs(self):
         self.assertIsNone(self.calibration_of_a_run())
-        self.assertFalse(self.cache.exists())
         run = json.loads(self.mem("--json"))
         calibration = run["calibration"]
         self.assertEqual(calibration["levels"][-1]["name"], "DRAM")
@@ -194,7 +193,7 @@ class Survey(Case):
                              {chart["name"] for chart in run["charts"]})
         self.assertEqual(self.calibration_of_a_run(), calibration)
 
-        [path] = (self.cache / "cpuwhy").iterdir()
+        [path] = self.cache.glob("cpuwhy/calibration-*")
         whole = path.read_text()
         for damage in ["", whole[:200], "[]", whole.replace(calibration["machine_id"], "another"),
                        whole.replace('"format": 1', '"format": 9')]:
@@ -208,12 +207,12 @@ class Survey(Case):
         calibration = json.loads((TESTS / "formats/calibration-1.json").read_text())["calibration"]
         share = r"uses (\d+%|all) of the \d+ GB/s that one core can get"
         for cause, cost, words in [("memory-bandwidth", "dram_bytes_per_ns", share),
-                                   ("memory-latency", "dram_ns", r"A load from DRAM takes \d+ ns here"),
-                                   ("tlb-miss", "page_walk", r"A walk takes \d+ cycles here")]:
+                                   ("memory-latency", "dram_ns", r"A load from DRAM takes \d+ ns, .* as measured"),
+                                   ("tlb-miss", "page_walk", r"A walk takes \d+ cycles, as measured")]:
             run = json.loads((TESTS / f"runs/{cause}.json").read_text())
             path = self.scratch / "run.json"
             path.write_text(json.dumps(run))
-            self.assertNotIn("cpuwhy mem", self.cpuwhy("explain", "--json", path).stdout)
+            self.assertNotRegex(self.cpuwhy("explain", "--json", path).stdout, words)
             run["calibration"], run["profile"]["costs"]["calibrated"] = calibration, [cost]
             path.write_text(json.dumps(run))
             self.assertRegex(self.cpuwhy("explain", "--json", path).stdout, words)

@@ -30,6 +30,7 @@ static void test_readings(void) {
     put("/sys/fs/cgroup/pod/cpu.stat", "nr_throttled 1\nthrottled_usec 500000");
     put("/proc/stat", "cpu  0 9 9 9 9 9 9 9 9\ncpu0 10 0 10 10 0 0 0 10 0 0\ncpu1 10 0 0 10 0 0 0 0 0 0");
     g_autoptr(Run) run = run_create("run");
+    surroundings_describe(run, 0);
     Surroundings *surroundings = surroundings_begin(run, 0);
     put(CPU_ROOT "/cpu0/cpuidle/state0/time", "3000000");
     put("/sys/fs/cgroup/pod/cpu.stat", "nr_throttled 9\nthrottled_usec 750000");

@@ -132,6 +132,27 @@ static void absorb_consequences(Diagnosis *diagnosis) {
     }
 }
 
+static bool is_lesser_at(const Attribution *other, const HotPath *path) {
+    return !other->rule->level && !other->owner && place_equal(other->where, path->where);
+}
+
+/* Needless work that is only part of a line has its own allocations and stalls. The lowest level keeps the rest. */
+static void yield_parts_of_lines(Diagnosis *diagnosis) {
+    for (guint i = 0; i < diagnosis->attributions->len; i++) {
+        const Attribution *part = attribution_at(diagnosis, i);
+        if (!part->path || part->rule->level != IS_NEEDED) continue;
+        const double rest_s = fmax(part->path->seconds - part->seconds, 0);
+        double lesser_s = 0;
+        for (guint j = 0; j < diagnosis->attributions->len; j++)
+            lesser_s +=
+                is_lesser_at(attribution_at(diagnosis, j), part->path) ? attribution_at(diagnosis, j)->seconds : 0;
+        for (guint j = 0;
+             lesser_s > rest_s && !is_owned(diagnosis, part->path->where) && j < diagnosis->attributions->len; j++)
+            if (is_lesser_at(attribution_at(diagnosis, j), part->path))
+                attribution_at(diagnosis, j)->seconds *= rest_s / lesser_s;
+    }
+}
+
 static void add_finding(const Diagnosis *diagnosis, const Rule *rule, Run *run) {
     g_autoptr(GArray) totals = gather(diagnosis, rule);
     double seconds = 0;
@@ -151,7 +172,7 @@ static void add_finding(const Diagnosis *diagnosis, const Rule *rule, Run *run) 
     rule->explain(diagnosis, largest, finding);
     name_consequences(diagnosis, rule, finding);
     weigh_evidence(diagnosis, largest, finding);
-    if (!keeps_invariants(diagnosis, largest, finding)) g_ptr_array_remove(run->findings, finding);
+    if (!keeps_invariants(diagnosis, largest, finding)) drop_finding(run, finding);
 }
 
 /* A hypervisor may hide the size of the TLB. */
@@ -181,9 +202,10 @@ static void find_causes(Run *run) {
         for (const Rule *const *rule = rules; *rule; rule++)
             if ((*rule)->attribute_run && (*rule)->order == order) (*rule)->attribute_run(&diagnosis);
     absorb_consequences(&diagnosis);
+    yield_parts_of_lines(&diagnosis);
     for (const Rule *const *rule = rules; *rule; rule++) add_finding(&diagnosis, *rule, run);
     candidates_rank(run->findings);
-    drop_excess_shares(run->findings);
+    drop_excess_shares(run);
     find_phases(&diagnosis, profile);
     simulate_last_level(&diagnosis, run);
 }

@@ -38,13 +38,20 @@ static bool overlaps_others(const Finding *finding) {
     return false;
 }
 
-void drop_excess_shares(GPtrArray *findings) {
+void drop_finding(Run *run, Finding *finding) {
+    if (finding->share >= NOTABLE_SHARE)
+        texts_add(run->warnings, "%s: left out, since its figures cannot all be right.", finding_title(finding));
+    g_ptr_array_remove(run->findings, finding);
+}
+
+void drop_excess_shares(Run *run) {
+    const GPtrArray *findings = run->findings;
     double sum = 0;
     for (guint i = 0; i < findings->len;) {
-        const Finding *finding = findings->pdata[i];
+        Finding *finding = findings->pdata[i];
         const double share = overlaps_others(finding) ? 0 : finding->share;
         if (sum + share > MOST_SHARES) {
-            g_ptr_array_remove_index(findings, i);
+            drop_finding(run, finding);
         } else {
             sum += share;
             i++;

@@ -11,4 +11,7 @@ bool keeps_invariants(const Diagnosis *diagnosis, const Attribution *largest, co
 const char *sampled_callee(const Run *run, const Loop *loop);
 
 /* Drops the findings that the larger ones leave no time for. They must be in order of share. */
-void drop_excess_shares(GPtrArray *findings);
+void drop_excess_shares(Run *run);
+
+/* With a warning, if it would have been shown. */
+void drop_finding(Run *run, Finding *finding);

@@ -1,0 +1,70 @@
+"""The costs of a core are measured on first need, and kept. No figure is judged."""
+import json
+import os
+import subprocess
+import tempfile
+import time
+import unittest
+from pathlib import Path
+
+from stored_runs import CPUWHY
+
+FORMATS = Path(__file__).resolve().parent / "formats"
+
+
+class KeptCosts(unittest.TestCase):
+    def setUp(self):
+        directory = tempfile.TemporaryDirectory()
+        self.addCleanup(directory.cleanup)
+        self.cache = Path(directory.name)
+
+    def costs(self, *words):
+        done = subprocess.run([CPUWHY, "--json", *(words or ["--", "true"])], capture_output=True, text=True,
+                              env={**os.environ, "XDG_CACHE_HOME": str(self.cache)}, check=True)
+        return json.loads(done.stderr)["profile"]["costs"]
+
+    def kept(self):
+        [path] = self.cache.glob("cpuwhy/costs-*.json")
+        return path
+
+    def test_the_first_run_measures_and_the_next_uses_that(self):
+        first = self.costs()
+        self.assertLessEqual({"mispredict", "divide", "l2", "dram_ns"}, set(first["calibrated"]))
+        self.assertEqual(self.costs(), first)
+
+    def test_they_are_measured_before_the_program_starts(self):
+        self.costs("--", "sh", "-c", 'ls "$XDG_CACHE_HOME"/cpuwhy/costs-*.json >/dev/null')
+
+    def test_nothing_is_measured_beside_a_running_program(self):
+        with subprocess.Popen(["sleep", "60"]) as program:
+            try:
+                self.assertEqual(self.costs("-p", str(program.pid), "--duration", "0.1")["calibrated"], [])
+            finally:
+                program.kill()
+        self.assertEqual(list(self.cache.iterdir()), [])
+
+    def test_a_saved_file_is_used_whole_for_a_week(self):
+        self.costs()
+        self.kept().write_text((FORMATS / "costs-1.json").read_text())
+        saved = json.loads(self.kept().read_text())["profile"]["costs"]
+        used = self.costs()
+        self.assertEqual({name: used[name] for name in used["calibrated"]},
+                         {name: saved[name] for name in saved["calibrated"]})
+        os.utime(self.kept(), (time.time() - 8 * 24 * 3600,) * 2)
+        self.assertNotEqual(self.costs()["dram_ns"], saved["dram_ns"])
+
+    def test_a_damaged_file_is_replaced(self):
+        self.costs()
+        for damage in "", "[]", self.kept().read_text()[:200]:
+            self.kept().write_text(damage)
+            self.assertEqual(self.costs(), json.loads(self.kept().read_text())["profile"]["costs"])
+
+    def test_a_cost_that_cannot_be_right_is_ignored(self):
+        self.costs()
+        run = json.loads(self.kept().read_text())
+        run["profile"]["costs"]["mispredict"] = 1e6
+        self.kept().write_text(json.dumps(run))
+        self.assertNotIn("mispredict", self.costs()["calibrated"])
+
+
+unittest.main()
