@@ -50,6 +50,24 @@ class HandWritten(unittest.TestCase):
         for body in "if (a[i] != last) n++;\nlast = a[i];", "if (a[i] == a[i - 1]) n++;":
             self.assertNotIn("quadratic", self.causes(header, body), body)
 
+    def test_a_body_on_the_line_of_its_loop_is_no_bound(self):
+        run = stored("quadratic")
+        path = run["hot_paths"][0]
+        path["growth"] = path["loop"]["growth"] = {}
+        path["loop"] |= {"outer": ["for (int x = 0; x < n; x++)"], "body": ""}
+        for bound, found in ("x", True), ("size(a)", False):
+            path["where"]["text"] = path["loop"]["header"] = f"for (int y = 0; y < {bound}; y++) b[y] = min(y, x);"
+            self.assertEqual("quadratic" in shares(run), found)
+
+    def test_a_loop_that_indexes_a_table_is_no_scan(self):
+        run = stored("quadratic")
+        for path in run["hot_paths"]:
+            path["growth"] = {}
+            (path.get("loop") or {}).update(growth={}, header="for (i = 0; i < n; i++) {", body="n += t[h(i)] == k[i];")
+        for scattered, found in (0, True), (2, False):
+            hot_loop(run).update(searches=False, scattered=scattered, sequential=1, branches=1)
+            self.assertEqual("quadratic" in shares(run), found)
+
     def test_going_through_a_container_is_no_test_of_membership(self):
         self.assertIn("quadratic", self.causes("for (n = 0; n < most && seen.has(name); n++) {", "name = next(n);"))
         for header in "for (const key in all) {", "for (key, value) in all:", "for [a, b] in all {":

@@ -113,6 +113,11 @@ class Pages(unittest.TestCase):
         for walk, found in (0, False), (80, True):
             self.assertEqual("tlb-miss" in shares(loop_of(load(self.THIN, huge_share=1), huge_page_walk=walk)), found)
 
+    def test_walks_and_data_keep_their_proportions_when_the_loop_is_slower_than_both(self):
+        usual, slow = (shares(loop_of(load(self.THIN), cycles=cycles)) for cycles in (100, 2000))
+        for found in usual, slow:
+            self.assertGreater(found["tlb-miss"], 4 * found["memory-latency"])
+
     def test_the_walks_of_a_chase_through_full_pages_go_with_its_fix(self):
         found = findings(loop_of(load(SCATTERED, chained=1, huge_share=0)))
         self.assertEqual(list(found), ["memory-latency"])
@@ -144,6 +149,17 @@ class Kinds(unittest.TestCase):
         column = load(STREAM, 0.1, stride=20000, used_bytes=8, footprint_bytes=MIB / 8, pages=100)
         run = loop_of(column, {"operation": "float-add", "chain_cycles": 8}, chain=8)
         self.assertEqual(list(shares(run)), ["sparse-access"])
+
+    def test_an_unrolled_stream_is_no_conflict(self):
+        step = {"stride": 512, "footprint_bytes": 8 * MIB}
+        self.assertEqual(first(loop_of(load(STREAM, **step)))["cause"], "cache-conflict")
+        copies = [load(STREAM, 1 / 8, low=hex(0x10000000 + 64 * line), **step) for line in range(8)]
+        self.assertEqual(first(loop_of(*copies))["cause"], "memory-bandwidth")
+
+    def test_a_descent_that_often_steps_to_the_next_line_is_still_a_chain(self):
+        finding = first(loop_of(load(SCATTERED, foreseeable=0.6, chained=0.2)))
+        self.assertEqual(finding["cause"], "memory-latency")
+        self.assertIn("Many addresses come from the miss before", said(finding))
 
     def test_a_bound_allows_for_time_that_was_not_sampled(self):
         run = stored("syscalls")

@@ -37,7 +37,9 @@ static bool uses_outer_variable(const SourceLoop *loop) {
     g_autofree char *use = g_strdup_printf(
         "\\bfor\\b.*((=|<|<=|-|range\\(|, |\\[:?|\\.\\.=?) ?%s\\b(?![\\]\\[.])|\\[:%s\\]|\\(?%s( \\+ 1\\)?)?\\.\\.)",
         name, name, name);
-    return text_matches(loop->header, use);
+    g_autoptr(GRegex) body = g_regex_new("\\bfor ?(\\((?:[^()]++|(?1))*\\))\\K .*;$", G_REGEX_RAW, 0, NULL);
+    g_autofree char *header = g_regex_replace_literal(body, loop->header, -1, 0, "", 0, NULL);
+    return text_matches(header, use);
 }
 
 static size_t count_lines(const char *text) {

@@ -27,6 +27,8 @@ THRESHOLD(l2_line_cycles, 2)
 THRESHOLD(write_back, 1.5)            /* a line that is stored to must also go back */
 THRESHOLD(prefetched_stride, 256)     /* beyond this the prefetchers lose the race, or the page */
 THRESHOLD(strided_fill, 1.5)          /* times a stream's cycles for a line: they also fetch lines that are skipped */
+THRESHOLD(regular_part, 0.75)         /* of the misses, foreseen by a prefetcher, where the step varies */
+THRESHOLD(chained_part, 0.35)         /* of the others; several short chains side by side hide many of their links */
 THRESHOLD(sparse_bytes, 28)           /* of a line: under half */
 THRESHOLD(row_bytes, 512)             /* few records are as large */
 THRESHOLD(crowding, 3)                /* chance alone does not make some sets three times as busy as the rest */
@@ -37,6 +39,7 @@ THRESHOLD(pile_up_cycles, 6)          /* of other work, whose samples can gather
 THRESHOLD(held_part, 0.8)             /* of a wait for data, that is sampled just after the access */
 THRESHOLD(far_reach, 4)               /* times L2, for sampled addresses to show by themselves that they miss it */
 THRESHOLD(traced_reach, 0.25)         /* of that range, that the traces must have met to stand for it */
+THRESHOLD(useful_tlb, 0.8)            /* of its entries: sets fill unevenly, and code and stacks need some */
 THRESHOLD(page_walkers, 6)
 THRESHOLD(dense_lines, 3)             /* in use on each page */
 THRESHOLD(nested_walk, 1.8)           /* in a VM the host's tables are walked too, mostly from its walk caches */

@@ -32,4 +32,4 @@ static void explain(const Diagnosis *diagnosis, const Attribution *largest, Find
 }
 
 const Rule cache_conflict_rule = {
-    .cause = "cache-conflict", .demand = demand, .sampled_s = held_by_misses, .explain = explain};
+    .cause = "cache-conflict", .demand = demand, .sampled_s = held_by_pattern, .explain = explain};

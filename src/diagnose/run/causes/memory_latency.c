@@ -3,6 +3,8 @@
 
 extern const Rule memory_latency_rule;
 
+#define NEARLY_ALL 0.8
+
 static void attribute_loop(Diagnosis *diagnosis, const Loop *loop) {
     double held_s = 0;
     FOR_EACH (const Site, site, loop->sites) held_s += misses_of(diagnosis, loop, site).sampled_s;
@@ -25,7 +27,7 @@ static bool overlaps_fully(const Diagnosis *diagnosis, const Loop *loop, const M
 static void explain(const Diagnosis *diagnosis, const Attribution *largest, Finding *finding) {
     const Access *access = largest->site->access;
     const Misses misses = misses_of(diagnosis, largest->loop, largest->site);
-    const bool chained = access->chained > 0.5;
+    const bool chained = is_chained(access);
     const bool saturated = overlaps_fully(diagnosis, largest->loop, &misses);
     const double own_bytes = fmax(access->footprint_bytes, access->reuse_bytes);
     /* What it waits for can be due to the rest of the loop's data, which drives its own out. */
@@ -39,10 +41,11 @@ static void explain(const Diagnosis *diagnosis, const Attribution *largest, Find
         texts_add(finding->evidence, "Its %s jump about %s of data%s, so %.0f%% miss L1 and wait mostly for %s. %s",
                   access_noun(access), format_bytes(own_bytes).text, data,
                   100 * (access->first_touches + access->repeats), level_names[misses.level],
-                  chained              ? "Each address comes from the miss before, so they cannot overlap."
-                  : misses.overlap < 3 ? "They are independent, but too far apart for the core to overlap."
-                  : saturated          ? "They are independent, and overlap as far as the core allows."
-                                       : "They are independent of each other.");
+                  access->chained > NEARLY_ALL ? "Each address comes from the miss before, so they cannot overlap."
+                  : chained                    ? "Many addresses come from the miss before, and those cannot overlap."
+                  : misses.overlap < 3         ? "They are independent, but too far apart for the core to overlap."
+                  : saturated                  ? "They are independent, and overlap as far as the core allows."
+                                               : "They are independent of each other.");
     if (!misses.sampled_s && !crowded_out && misses.working_bytes > 2 * own_bytes)
         texts_add(finding->evidence, "The loop's data comes to %s in all.", format_bytes(misses.working_bytes).text);
     const double walking = ratio(misses.huge_saving, miss_cycles(&misses));
@@ -69,5 +72,5 @@ static void explain(const Diagnosis *diagnosis, const Attribution *largest, Find
 const Rule memory_latency_rule = {.cause = "memory-latency",
                                   .attribute_loop = attribute_loop,
                                   .demand = demand,
-                                  .sampled_s = held_by_misses,
+                                  .sampled_s = held_by_pattern,
                                   .explain = explain};

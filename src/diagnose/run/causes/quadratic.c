@@ -49,9 +49,23 @@ static bool judge_idiom(const Diagnosis *diagnosis G_GNUC_UNUSED, const HotPath 
     return has_source || idiom_text(idiom, "advice.");
 }
 
-static double trips_at(const Diagnosis *diagnosis, const HotPath *path) {
+/* A trace may have no site on this line of the loop, and one on another. */
+static const Loop *trace_of(const Diagnosis *diagnosis, const HotPath *path) {
     const Loop *loop = traced_loop_of(diagnosis, path);
+    FOR_EACH (const HotPath, other, diagnosis->run->hot_paths)
+        if (!loop && hot_paths_share_loop(other, path)) loop = traced_loop_of(diagnosis, other);
+    return loop;
+}
+
+static double trips_at(const Diagnosis *diagnosis, const HotPath *path) {
+    const Loop *loop = trace_of(diagnosis, path);
     return loop ? loop->trips : NAN;
+}
+
+/* A scan for a key reads elements in a row, or stops at the match. This loop looks each of its elements up instead. */
+static bool indexes_a_table(const Diagnosis *diagnosis, const HotPath *path) {
+    const Loop *loop = trace_of(diagnosis, path);
+    return loop && !loop->searches && loop->scattered > loop->sequential && loop->branches < 2;
 }
 
 static bool judge_loop(const Diagnosis *diagnosis, const HotPath *path, Confidence *confidence) {
@@ -67,7 +81,8 @@ static bool judge_loop(const Diagnosis *diagnosis, const HotPath *path, Confiden
                                  (!only_quickens(&path->loop->growth) && (shape.seeks || shape.walks)))))
         return true;
     *confidence = CONFIDENCE_POSSIBLE;
-    return (shape.whole && shape.seeks) || (shape.triangular + shape.orders + shape.shifts >= 2);
+    return (shape.whole && shape.seeks && !indexes_a_table(diagnosis, path)) ||
+           (shape.triangular + shape.orders + shape.shifts >= 2);
 }
 
 /* A mere suspicion gives way to what the compiler's own record shows. */

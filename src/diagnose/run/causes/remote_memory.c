@@ -9,6 +9,12 @@ static void demand(const Diagnosis *diagnosis, LoopModel *model) {
                                        site->per_iteration * misses_of(diagnosis, model->loop, site).remote_cycles});
 }
 
+static double sampled_s(const Diagnosis *diagnosis, const LoopModel *model, const Site *site,
+                        double expected_s G_GNUC_UNUSED) {
+    const Misses misses = misses_of(diagnosis, model->loop, site);
+    return held_by_misses(model, site, &misses, misses.remote_cycles);
+}
+
 static void explain(const Diagnosis *diagnosis G_GNUC_UNUSED, const Attribution *largest, Finding *finding) {
     const Access *access = largest->site->access;
     g_autofree char *data = data_phrase(access);
@@ -19,4 +25,4 @@ static void explain(const Diagnosis *diagnosis G_GNUC_UNUSED, const Attribution 
 }
 
 const Rule remote_memory_rule = {
-    .cause = "remote-memory", .demand = demand, .sampled_s = held_by_misses, .explain = explain};
+    .cause = "remote-memory", .demand = demand, .sampled_s = sampled_s, .explain = explain};

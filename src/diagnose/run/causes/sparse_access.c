@@ -10,7 +10,7 @@ static void demand(const Diagnosis *diagnosis, LoopModel *model) {
 /* The time of a sum down a column is sampled at the addition. */
 static double sampled_s(const Diagnosis *diagnosis, const LoopModel *model, const Site *site, double expected_s) {
     const bool sums_column = chain_excess(model->loop) && site == summed_column_of(diagnosis, model->loop);
-    const double held_s = held_by_misses(diagnosis, model, site, expected_s);
+    const double held_s = held_by_pattern(diagnosis, model, site, expected_s);
     return sums_column ? fmax(expected_s, held_s) : held_s;
 }
 

@@ -4,21 +4,29 @@
 
 extern const Rule store_throughput_rule;
 
+#define VECTOR_BYTES 16.0 /* that every core has */
+
 static double store_cycles(const Diagnosis *diagnosis, const Loop *loop) {
     return loop->stores / diagnosis->costs->stores_per_cycle;
 }
 
+/* The instructions that are left once its stores are merged into those of a vector. */
+static double merged_instructions(const Loop *loop) {
+    return loop->instructions - loop->stores + fmin(loop->stored_bytes / VECTOR_BYTES, loop->stores);
+}
+
 static double other_cycles(const Diagnosis *diagnosis, const Loop *loop) {
     const Costs *costs = diagnosis->costs;
-    return fmax(fmax(loop->instructions / costs->width, loop->taken_jumps), loop->loads / costs->loads_per_cycle);
+    return fmax(fmax(merged_instructions(loop) / costs->width, loop->taken_jumps),
+                loop->loads / costs->loads_per_cycle);
 }
 
 static void demand(const Diagnosis *diagnosis, LoopModel *model) {
     const Loop *loop = model->loop;
     demand_misses(diagnosis, model, &store_throughput_rule, PATTERN_UNCOMBINED);
     if (loop->stored_bytes > thresholds.narrow_store_bytes * loop->stores || loop->calls > 0) return;
-    const double excess =
-        fmin(store_cycles(diagnosis, loop), loop->model.issue) - attainable_cycles(loop, other_cycles(diagnosis, loop));
+    const double excess = fmin(store_cycles(diagnosis, loop), loop->model.issue) -
+                          attainable_cycles(merged_instructions(loop), other_cycles(diagnosis, loop));
     if (!chain_excess(loop)) loop_model_mark(model, (Demand){&store_throughput_rule, NULL, RESOURCE_ISSUE, excess});
 }
 

@@ -9,6 +9,12 @@ static void demand(const Diagnosis *diagnosis, LoopModel *model) {
                                        site->per_iteration * misses_of(diagnosis, model->loop, site).tlb_cycles});
 }
 
+static double sampled_s(const Diagnosis *diagnosis, const LoopModel *model, const Site *site,
+                        double expected_s G_GNUC_UNUSED) {
+    const Misses misses = misses_of(diagnosis, model->loop, site);
+    return held_by_misses(model, site, &misses, misses.tlb_cycles);
+}
+
 static void explain(const Diagnosis *diagnosis, const Attribution *largest, Finding *finding) {
     const Access *access = largest->site->access;
     const Misses misses = misses_of(diagnosis, largest->loop, largest->site);
@@ -36,4 +42,4 @@ static void explain(const Diagnosis *diagnosis, const Attribution *largest, Find
                "pack the data onto fewer pages.");
 }
 
-const Rule tlb_miss_rule = {.cause = "tlb-miss", .demand = demand, .sampled_s = held_by_misses, .explain = explain};
+const Rule tlb_miss_rule = {.cause = "tlb-miss", .demand = demand, .sampled_s = sampled_s, .explain = explain};

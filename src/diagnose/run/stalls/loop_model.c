@@ -77,8 +77,8 @@ void loop_model_fit(LoopModel *model) {
     model->slowness = (low + high) / 2;
 }
 
-double attainable_cycles(const Loop *loop, double unit_cycles) {
-    return fmax(thresholds.scheduling_slack * fmax(unit_cycles, 1), loop->instructions / thresholds.healthy_ipc);
+double attainable_cycles(double instructions, double unit_cycles) {
+    return fmax(thresholds.scheduling_slack * fmax(unit_cycles, 1), instructions / thresholds.healthy_ipc);
 }
 
 const Site *main_link_of(const Loop *loop) {
@@ -95,6 +95,6 @@ bool is_real_link(const Site *link) {
 /* Several floating-point chains fit in one vector, so the instructions that they take set no limit. */
 double chain_excess(const Loop *loop) {
     const double least = is_real_link(main_link_of(loop)) ? thresholds.float_slack * fmax(loop->model.issue, 1)
-                                                          : attainable_cycles(loop, loop->model.issue);
+                                                          : attainable_cycles(loop->instructions, loop->model.issue);
     return fmax(loop->model.chain - least, 0);
 }

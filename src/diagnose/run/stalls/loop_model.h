@@ -66,4 +66,4 @@ bool is_real_link(const Site *link);
 double chain_excess(const Loop *loop);
 
 /* What is left of an iteration with nothing in its way, if its instructions need so many cycles of the units. */
-double attainable_cycles(const Loop *loop, double unit_cycles);
+double attainable_cycles(double instructions, double unit_cycles);

@@ -1,38 +1,5 @@
 #include "diagnose/run/stalls/misses.h"
 
-const char *const level_names[] = {"L1", "L2", "L3", "DRAM"};
-
-/* A VM shares its last level with other guests. */
-static double capacity_of(const Diagnosis *diagnosis, Level level) {
-    const Geometry *geometry = &diagnosis->geometry;
-    const double l3_bytes = fmin(geometry->l3_bytes * (diagnosis->in_vm ? thresholds.guest_l3 : thresholds.own_l3),
-                                 diagnosis->costs->l3_bytes);
-    const double capacities[] = {geometry->l1_bytes, geometry->l2_bytes, fmax(l3_bytes, geometry->l2_bytes), INFINITY};
-    return capacities[level];
-}
-
-static Level level_holding(const Diagnosis *diagnosis, double bytes) {
-    Level level = LEVEL_L1;
-    while (bytes > capacity_of(diagnosis, level)) level++;
-    return level;
-}
-
-static double latency_of(const Diagnosis *diagnosis, Level level) {
-    const Costs *costs = diagnosis->costs;
-    const double latencies[] = {costs->load, costs->l2, costs->l3, costs->dram_ns * 1e-9 * diagnosis->clock_hz};
-    return latencies[level] - costs->load;
-}
-
-static double miss_rate(const Access *access) {
-    return access->first_touches + access->repeats;
-}
-
-/* Whether the second finds its lines in L1 because the first has just asked for them. */
-static bool leads(const Access *access, const Access *other) {
-    return other && other != access && miss_rate(other) < thresholds.rare_misses && other->stride == access->stride &&
-           access->low <= other->high + LINE_BYTES && other->low <= access->high + LINE_BYTES;
-}
-
 /* Cycles for each line of a steady flow. A non-temporal store does not fetch its line first. */
 static double line_cycles(const Diagnosis *diagnosis, const Loop *loop, const Access *access, Level level) {
     const Costs *costs = diagnosis->costs;
@@ -41,24 +8,6 @@ static double line_cycles(const Diagnosis *diagnosis, const Loop *loop, const Ac
     bool written = access->stores && isnan(access->open_lines);
     FOR_EACH (const Site, site, loop->sites) written |= leads(access, site->access) && site->access->stores;
     return cycles[level] * (written ? thresholds.write_back : 1);
-}
-
-/* Instructions that go over the same data count once; the largest of them stands for all. */
-static double loop_total(const Loop *loop, double (*size)(const Access *)) {
-    double total = 0;
-    FOR_EACH (const Site, site, loop->sites) {
-        const Access *own = site->access;
-        bool counts = own && miss_rate(own) >= thresholds.rare_misses;
-        FOR_EACH (const Site, other, loop->sites) {
-            const Access *rival = other->access;
-            if (counts && rival && rival->low <= own->high && own->low <= rival->high &&
-                miss_rate(rival) >= thresholds.rare_misses &&
-                (size(rival) > size(own) || (size(rival) == size(own) && other_index < site_index)))
-                counts = false;
-        }
-        total += counts ? size(own) : 0;
-    }
-    return total;
 }
 
 /* The instructions of an unrolled sweep each skip the lines that the others fetch. */
@@ -81,37 +30,6 @@ static double missing_accesses(const Loop *loop) {
     FOR_EACH (const Site, site, loop->sites)
         accesses += site->access && miss_rate(site->access) > thresholds.frequent_misses ? site->per_iteration : 0;
     return accesses;
-}
-
-/* Random accesses hit a level in proportion to how much of the data it holds; a sweep evicts what it will need next,
- * and keeps nothing once it is twice the size. */
-static void spread_over_levels(const Diagnosis *diagnosis, double bytes, bool sweep, double misses, double at_level[]) {
-    double held = 0;
-    for (Level level = LEVEL_L2; level <= LEVEL_DRAM; level++) {
-        const double part = fmin(capacity_of(diagnosis, level) / fmax(bytes, 1), 1);
-        const double holds = sweep ? fmax(2 - 1 / part, 0) : part;
-        at_level[level] += misses * (holds - held);
-        held = holds;
-    }
-}
-
-/* A stride with factors of two keeps to a few sets, even where no replay was long enough to see a line again. */
-static double crowded_bytes_of(const Access *access) {
-    if (access->repeats >= access->first_touches) return access->crowded_bytes;
-    const int64_t spacing = access->stride == UNKNOWN ? 0 : access->stride & -access->stride;
-    return access->footprint_bytes * CLAMP(spacing, LINE_BYTES, SMALL_PAGE_BYTES) / LINE_BYTES;
-}
-
-static Pattern pattern_of(const Diagnosis *diagnosis, const Access *access, double crowded_bytes) {
-    const double plain_bytes = access->repeats >= access->first_touches ? access->reuse_bytes : access->footprint_bytes;
-    const Level plain = level_holding(diagnosis, plain_bytes);
-    if (crowded_bytes >= thresholds.crowding * plain_bytes && level_holding(diagnosis, crowded_bytes) > plain)
-        return PATTERN_CROWDED;
-    if (crowded_bytes >= thresholds.few_sets * plain_bytes && plain == LEVEL_L2 &&
-        access->repeats > thresholds.frequent_misses)
-        return PATTERN_CROWDED;
-    if (access->foreseeable <= 0.5) return PATTERN_IRREGULAR;
-    return access->used_bytes <= thresholds.sparse_bytes ? PATTERN_SPARSE : PATTERN_STREAM;
 }
 
 static bool is_prefetched_by_core(const Access *access, const Misses *misses) {
@@ -137,7 +55,7 @@ static double hidden_cycles(const Diagnosis *diagnosis, const Loop *loop) {
 }
 
 static void cost_data(const Diagnosis *diagnosis, const Loop *loop, const Access *access, Misses *misses) {
-    const bool sweep = access->foreseeable > 0.5;
+    const bool sweep = is_regular(access);
     double at_level[LEVEL_DRAM + 1] = {0}, most = -1;
     if (misses->pattern == PATTERN_CROWDED) {
         spread_over_levels(diagnosis, misses->crowded_bytes, true, miss_rate(access), at_level);
@@ -168,7 +86,8 @@ static void cost_walks(const Diagnosis *diagnosis, const Loop *loop, const Acces
     const bool host_splits = costs->huge_page_walk > 0;
     misses->pages = loop_total(loop, host_splits ? all_pages_of : small_pages_of);
     if (misses->pages <= 0 || misses->pattern == PATTERN_STREAM) return;
-    const double changes = access->page_changes * fmax(1 - ratio(diagnosis->geometry.tlb_entries, misses->pages), 0);
+    const double held = thresholds.useful_tlb * diagnosis->geometry.tlb_entries;
+    const double changes = access->page_changes * fmax(1 - ratio(held, misses->pages), 0);
     const double small_share = ratio(small_pages_of(access), access->pages);
     const Level level = level_holding(diagnosis, misses->pages * sizeof(uint64_t) * 2);
     const double tables = level > LEVEL_L2 ? latency_of(diagnosis, level) : 0;
@@ -182,7 +101,7 @@ static void cost_walks(const Diagnosis *diagnosis, const Loop *loop, const Acces
     misses->walk_cycles = exposed * huge + misses->huge_saving;
     /* Thin data can be packed. Curing a stride, or a wait for each line of well-filled pages, cures the walks too. */
     const bool fills_pages = access->footprint_bytes >= thresholds.dense_lines * LINE_BYTES * access->pages;
-    const bool waits_alone = access->chained > 0.5 || misses->overlap < thresholds.page_walkers;
+    const bool waits_alone = is_chained(access) || misses->overlap < thresholds.page_walkers;
     if (misses->pattern == PATTERN_IRREGULAR)
         misses->tlb_cycles = !fills_pages ? misses->walk_cycles : waits_alone ? 0 : misses->huge_saving;
 }
@@ -206,16 +125,6 @@ static Misses misses_from_samples(const Diagnosis *diagnosis, const Site *site) 
                     .working_bytes = site->access->reach_bytes,
                     .overlap = 1,
                     .sampled_s = site->held_s * latency / (latency + thresholds.pile_up_cycles)};
-}
-
-const Site *prefetch_for(const Loop *loop, const Access *access) {
-    FOR_EACH (const Site, site, loop->sites) {
-        const Access *ahead = site->operation == OP_PREFETCH ? site->access : NULL;
-        if (ahead && miss_rate(ahead) > thresholds.frequent_misses && miss_rate(access) < thresholds.frequent_misses &&
-            ahead->foreseeable < 0.5 && ahead->low <= access->high && access->low <= ahead->high)
-            return site;
-    }
-    return NULL;
 }
 
 /* Once prefetches keep the miss buffers full, the wait is for throughput. No pattern if they are seen not to. */
@@ -250,7 +159,7 @@ Misses misses_of(const Diagnosis *diagnosis, const Loop *loop, const Site *site)
     if (miss_rate(access) < thresholds.rare_misses || (access->sharing && access->sharing->share > 0.5))
         return (Misses){0};
     Misses misses = {.working_bytes = loop_total(loop, footprint_of),
-                     .crowded_bytes = crowded_bytes_of(access),
+                     .crowded_bytes = crowded_bytes_of(loop, access),
                      .overlap = CLAMP(access->overlap, 1, costs->miss_buffers)};
     misses.pattern = pattern_of(diagnosis, access, misses.crowded_bytes);
     cost_data(diagnosis, loop, access, &misses);
@@ -285,29 +194,19 @@ static double held_with_neighbours(const Loop *loop, const Site *site) {
     return seconds;
 }
 
-double held_by_misses(const Diagnosis *diagnosis, const LoopModel *model, const Site *site,
-                      double expected_s G_GNUC_UNUSED) {
+double held_by_misses(const LoopModel *model, const Site *site, const Misses *misses, double cycles) {
     const Loop *loop = model->loop;
-    const Misses misses = misses_of(diagnosis, loop, site);
-    const double stall = miss_cycles(&misses) * resource_scale(RESOURCE_WAITS, model->slowness);
+    const double scale = resource_scale(RESOURCE_WAITS, model->slowness);
     const double accesses = fmax(missing_accesses(loop), site->per_iteration);
     const double other_work = fmin(ratio(loop->model.hazards, accesses), thresholds.pile_up_cycles);
-    return held_with_neighbours(loop, site) * ratio(stall, stall + other_work) / thresholds.held_part;
+    return held_with_neighbours(loop, site) * ratio(scale * cycles, scale * miss_cycles(misses) + other_work) /
+           thresholds.held_part;
 }
 
-bool steps_by_rows(const Access *access) {
-    return access->stride != UNKNOWN && llabs(access->stride) >= thresholds.row_bytes;
-}
-
-const Site *column_walk_of(const Diagnosis *diagnosis, const Loop *loop) {
-    FOR_EACH (const Site, site, loop->sites) {
-        const Access *access = site->access;
-        if (access && access->loads && site->per_iteration > 0.5 && access->stride != UNKNOWN &&
-            llabs(access->stride) >= LINE_BYTES && miss_rate(access) < thresholds.frequent_misses &&
-            access->used_bytes > 2 * access->bytes && access->high - access->low > diagnosis->geometry.l1_bytes)
-            return site;
-    }
-    return NULL;
+double held_by_pattern(const Diagnosis *diagnosis, const LoopModel *model, const Site *site,
+                       double expected_s G_GNUC_UNUSED) {
+    const Misses misses = misses_of(diagnosis, model->loop, site);
+    return held_by_misses(model, site, &misses, miss_cycles(&misses) - misses.tlb_cycles - misses.remote_cycles);
 }
 
 const Site *summed_column_of(const Diagnosis *diagnosis, const Loop *loop) {
@@ -317,20 +216,4 @@ const Site *summed_column_of(const Diagnosis *diagnosis, const Loop *loop) {
             steps_by_rows(site->access) && site->per_iteration > 0.5)
             return site;
     return column_walk_of(diagnosis, loop);
-}
-
-void cite_calibrated_latency(const Diagnosis *diagnosis, Level level, Finding *finding) {
-    static const char *const costs[] = {"load", "l2", "l3", "dram_ns"};
-    const double cycles = latency_of(diagnosis, level) + diagnosis->costs->load;
-    if (cost_is_calibrated(diagnosis->costs, costs[level]))
-        texts_add(finding->evidence, "A load from %s takes %s, or %.0f cycles, as measured on this machine.",
-                  level_names[level], format_seconds(cycles / diagnosis->clock_hz).text, cycles);
-}
-
-char *data_phrase(const Access *access) {
-    return access->data ? g_strdup_printf(" in %s", access->data) : g_strdup("");
-}
-
-const char *access_noun(const Access *access) {
-    return !access->stores ? "loads" : access->loads ? "updates" : "stores";
 }
