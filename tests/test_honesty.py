@@ -169,7 +169,7 @@ class Kinds(unittest.TestCase):
             self.assertEqual(findings(run).get("call-overhead", {}).get("confidence"), "likely" if found else None)
 
     def test_a_branch_on_unknown_values_needs_a_slow_loop(self):
-        for cycles, found in (14, True), (3, False):
+        for cycles, found in (14, True), (6, False), (3, False), (None, False):
             run = stored("branch-mispredict")
             set_pace(run, cycles)
             model = hot_loop(run)["model"]

@@ -150,8 +150,12 @@ Sandbox *sandbox_create(size_t data_bytes, size_t code_bytes, GError **error) {
     return sandbox;
 }
 
-void sandbox_destroy(Sandbox *sandbox) {
+void sandbox_kill(const Sandbox *sandbox) {
     if (sandbox->pid) kill(sandbox->pid, SIGKILL);
+}
+
+void sandbox_destroy(Sandbox *sandbox) {
+    sandbox_kill(sandbox);
     while (sandbox->pid) await_stop(sandbox);
     if (sandbox->arena) munmap(sandbox->arena, sandbox->arena_bytes);
     g_hash_table_unref(sandbox->pages);

@@ -24,6 +24,10 @@ typedef struct {
 /* After its guard page, the arena has `data_bytes` that the copy may write and `code_bytes` that it may run. */
 Sandbox *sandbox_create(size_t data_bytes, size_t code_bytes, GError **error);
 void sandbox_destroy(Sandbox *sandbox);
+
+/* The kernel takes a while to free its pages, and after this does so beside the caller. Only destroying may follow. */
+void sandbox_kill(const Sandbox *sandbox);
+
 pid_t sandbox_pid(const Sandbox *sandbox);
 
 /* The arena as cpuwhy sees it, all writable. */

@@ -201,8 +201,8 @@ void profiler_work(Profiler *profiler, double most_s) {
 }
 
 void profiler_stop(Profiler *profiler) {
+    if (profiler->windows) window_sampler_stop(profiler->windows);
     collector_finish(profiler->collector);
-    if (profiler->windows) window_sampler_finish(g_steal_pointer(&profiler->windows), &profiler->window_tally);
 }
 
 static void describe_method(Profiler *profiler, const CollectorStatus *status, Profile *profile) {
@@ -220,10 +220,8 @@ static void describe_method(Profiler *profiler, const CollectorStatus *status, P
     profile->focus = g_strdup(profiler->options.focus);
     profile->costs = schema_copy(&costs_schema, profiler->costs);
     profile->observer_s = clock_seconds(CLOCK_PROCESS_CPUTIME_ID) - profiler->observer_start_s +
-                          replayer_sandbox_s(profiler->replayer) + collector_helper_s(profiler->collector) +
-                          profiler->window_tally.spent_s;
-    if (status->method == METHOD_PERF)
-        profile->held_s = collector_pacer(profiler->collector)->held_s + profiler->window_tally.held_s;
+                          replayer_sandbox_s(profiler->replayer) + collector_helper_s(profiler->collector);
+    if (status->method == METHOD_PERF) profile->held_s = collector_pacer(profiler->collector)->held_s;
     profile->clock_hz = replay_scheduler_clock_hz(profiler->scheduler);
     FOR_EACH (const char, problem, status->runtime_problems)
         g_ptr_array_add(profile->runtime_problems, g_strdup(problem));
@@ -245,11 +243,21 @@ static bool outlives_the_window(const Profiler *profiler) {
     return !profiler->options.launched || signals_interrupted() || task_is_alive(profiler->options.pid, true);
 }
 
+static void report_windows(Profiler *profiler, const CpuTimes *times, Run *run) {
+    const WindowTally *tally = &profiler->window_tally;
+    if (profiler->windows) window_sampler_finish(g_steal_pointer(&profiler->windows), &profiler->window_tally);
+    run->profile->observer_s += tally->spent_s;
+    if (run->profile->method == METHOD_PERF) run->profile->held_s += tally->held_s;
+    window_estimate(tally, times->user_s, times->kernel_s, run);
+    miss_tally_report(&replayer_results(profiler->replayer)->misses, run);
+}
+
 void profiler_finish(Profiler *profiler, const CpuTimes *times, Run *run) {
     Aggregator *aggregator = &profiler->aggregator;
     Profile *profile = run->profile = schema_create(&profile_schema);
     const CollectorStatus status = collector_status(profiler->collector);
     describe_method(profiler, &status, profile);
+    replayer_stop(profiler->replayer);
     describe_threads(profiler, &status.concurrency, profile);
     const bool missed_faults =
         status.method == METHOD_PTRACE && !faults_mark_registers && times->kernel_s > 2 * aggregator->kernel_s;
@@ -265,9 +273,6 @@ void profiler_finish(Profiler *profiler, const CpuTimes *times, Run *run) {
     summarise_activities(aggregator, &scales, profile);
     summarise_hot_paths(aggregator, &scales, run);
     if (!profiler->options.no_call_tree) run->call_tree = summarise_calls(aggregator, &scales);
-    if (profiler->estimates) {
-        window_estimate(&profiler->window_tally, times->user_s, times->kernel_s, run);
-        miss_tally_report(&replayer_results(profiler->replayer)->misses, run);
-    }
+    if (profiler->estimates) report_windows(profiler, times, run);
     profiler_destroy(profiler);
 }

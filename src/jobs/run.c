@@ -8,6 +8,7 @@
 #include "jobs/surroundings.h"
 #include "linux/clock.h"
 #include "linux/descriptors.h"
+#include "linux/perf.h"
 #include "linux/signal_forwarding.h"
 #include "sampling/ptrace/launch.h"
 
@@ -56,9 +57,11 @@ static CpuTimes cpu_times_of(const RunJob *job) {
 static bool prepare(RunJob *job, GError **error) {
     const RunOptions *options = job->options;
     const bool from_exec = job->child && options->delay_s <= 0;
+    GThread *warm_up = perf_warm_up();
     surroundings_describe(job->run, job->pid);
     g_autoptr(Costs) costs = costs_at_hand(job->run->machine, job->run->machine->allowed_kind, job->child);
     job->surroundings = surroundings_begin(job->run, job->pid);
+    if (warm_up) g_thread_join(warm_up);
     g_autoptr(GArray) threads = threads_of(job);
     const ProfilerOptions wanted = {.pid = job->pid,
                                     .threads = threads,

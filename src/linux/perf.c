@@ -29,6 +29,24 @@ static const PerfKernel real_kernel = {
 
 const PerfKernel *perf_kernel = &real_kernel;
 
+bool perf_is_allowed(void) {
+    struct perf_event_attr attr = {
+        .type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY, .exclude_kernel = true, .exclude_hv = true};
+    const int event = perf_kernel->open(&attr, 0, -1, -1, 0);
+    if (event >= 0) perf_kernel->close(event);
+    return event >= 0;
+}
+
+/* The hooks stay for a second after the last event is closed. */
+static void *open_an_event(void *unused) {
+    perf_is_allowed();
+    return unused;
+}
+
+GThread *perf_warm_up(void) {
+    return g_thread_try_new("warm-up", open_an_event, NULL, NULL);
+}
+
 char *perf_refusal(int cause) {
     if (cause == ENOSYS) return g_strdup("this kernel or sandbox has no perf events");
     if (cause != EACCES && cause != EPERM) return g_strdup_printf("perf_event_open failed (%s)", g_strerror(cause));

@@ -19,6 +19,13 @@ typedef struct {
 /* Descriptors from the real one are closed on exec. */
 extern const PerfKernel *perf_kernel;
 
+/* Whether the caller may open an event on itself. */
+bool perf_is_allowed(void);
+
+/* When no event is open on the machine, the kernel makes the first wait for every CPU to see the scheduler's hooks,
+ * which takes some 15 ms. This starts that wait in a thread, to be joined before any other use; or returns NULL. */
+GThread *perf_warm_up(void);
+
 /* Why perf_event_open gave this errno for an event in user space, and what would change that. The caller frees it. */
 char *perf_refusal(int cause);
 

@@ -83,6 +83,14 @@ Replayer *replayer_create(const ReplaySetup *setup) {
     return replayer;
 }
 
+void replayer_stop(Replayer *replayer) {
+    if (!replayer->stepper) return;
+    const Sandbox *sandbox = stepper_sandbox(replayer->stepper);
+    g_autoptr(Cpus) anywhere = cpus_online();
+    if (sandbox_pid(sandbox)) affinity_set(sandbox_pid(sandbox), anywhere);
+    sandbox_kill(sandbox);
+}
+
 void replayer_destroy(Replayer *replayer) {
     if (replayer->stepper) stepper_destroy(replayer->stepper);
     if (replayer->caches) cache_model_destroy(replayer->caches);

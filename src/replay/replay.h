@@ -42,6 +42,9 @@ typedef struct {
 
 Replayer *replayer_create(const ReplaySetup *setup);
 void replayer_destroy(Replayer *replayer);
+
+/* Ends its sandbox, and keeps the results. */
+void replayer_stop(Replayer *replayer);
 const ReplayResults *replayer_results(const Replayer *replayer);
 
 /* The CPU time that the sandbox has used. */

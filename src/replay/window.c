@@ -26,7 +26,7 @@ static const void *page_at(Attempt *attempt, const WindowEnd *end, uint64_t page
     for (size_t i = 0; i < window->page_count; i++)
         if (window->pages[i] == page) return end->words[i];
     const void *known = g_hash_table_lookup(attempt->late_pages, (void *)page);
-    if (known) return known;
+    if (known || g_atomic_int_get(attempt->replay->abandon)) return known;
     const MemorySource *late = &attempt->replay->late;
     g_autofree void *bytes = g_malloc(WINDOW_PAGE_BYTES);
     if (late->read(late->context, page, bytes, WINDOW_PAGE_BYTES) != WINDOW_PAGE_BYTES) return NULL;
@@ -151,6 +151,7 @@ WindowVerdict window_replay(const Window *window, CountingRunner *runner, const 
                            window->thread_pointer,   replay->same_code,       attempt.memory};
     if (!counting_runner_start(runner, &job)) return WINDOW_LOST;
     const WindowVerdict verdict = judge(&attempt, &verified->executed);
+    if (g_atomic_int_get(replay->abandon)) return WINDOW_MISSED;
     tell_changes(&attempt, verdict != WINDOW_VERIFIED);
     if (verdict == WINDOW_VERIFIED) keep_start(&attempt, verified);
     return verdict;

@@ -16,7 +16,7 @@
 #define FIRST_WINDOW_S 0.03 /* before that the program is usually still starting */
 #define USUAL_INTERVAL_S 0.025
 #define STEADY_AFTER_S 2.0 /* from then on the interval grows with the run */
-#define COST_SHARE 0.012   /* of the program's time */
+#define COST_SHARE 0.007   /* of the program's time */
 #define SPARE_SHARE 0.5    /* of a CPU that it does not use */
 #define ALLOWED_FOR_S 0.03
 #define USUAL_QUEUED_SHARE 0.05 /* as when the profiler holds a thread to read its frames */
@@ -325,9 +325,13 @@ WindowSampler *window_sampler_start(pid_t pid, Tracer tracer) {
     return sampler;
 }
 
-void window_sampler_finish(WindowSampler *sampler, WindowTally *tally) {
+void window_sampler_stop(WindowSampler *sampler) {
     g_atomic_int_set(&sampler->stopping, true);
     g_async_queue_push(sampler->stop, sampler);
+}
+
+void window_sampler_finish(WindowSampler *sampler, WindowTally *tally) {
+    window_sampler_stop(sampler);
     if (sampler->thread) g_thread_join(sampler->thread);
     sigaction(SIGCHLD, &sampler->on_child, NULL);
     *tally = sampler->tally;

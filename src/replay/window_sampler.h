@@ -21,5 +21,8 @@ void window_sampler_pause(WindowSampler *sampler, bool paused);
 /* The latest that has not been taken yet, or NULL. */
 VerifiedWindow *window_sampler_take(WindowSampler *sampler);
 
+/* Returns at once, while its thread clears up. */
+void window_sampler_stop(WindowSampler *sampler);
+
 /* Sets the tally, and frees the sampler. */
 void window_sampler_finish(WindowSampler *sampler, WindowTally *tally);

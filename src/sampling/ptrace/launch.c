@@ -15,19 +15,11 @@ static bool may_trace_anything(void) {
     return syscall(SYS_capget, &header, held) == 0 && held[0].effective >> CAP_SYS_PTRACE & 1;
 }
 
-static bool has_perf_events(void) {
-    struct perf_event_attr attr = {
-        .type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY, .exclude_kernel = true, .exclude_hv = true};
-    const int event = perf_kernel->open(&attr, 0, -1, -1, 0);
-    if (event >= 0) perf_kernel->close(event);
-    return event >= 0;
-}
-
 bool sampled_child_prepare(Child *child, char *const *words, ChildSetup setup, void *context, Tracer *tracer,
                            GError **error) {
     *tracer = (Tracer){0};
     if (sysroot_read_integer(0, "/proc/sys/kernel/yama/ptrace_scope") != YAMA_DESCENDANTS_ONLY ||
-        may_trace_anything() || has_perf_events())
+        may_trace_anything() || perf_is_allowed())
         return child_prepare(child, words, setup, context, error);
     return tracer_start_as_parent(tracer, child, words, setup, context, error);
 }

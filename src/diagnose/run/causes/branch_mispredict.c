@@ -18,7 +18,9 @@ static bool is_unknown(const Diagnosis *diagnosis, const Loop *loop, const Branc
     double least_side = thresholds.both_sides;
     if (is_guessed(branch)) {
         const double known = loop->model.mispredicts, slowest = thresholds.issue_error * thresholds.latency_error;
-        if (loop->fewest_cycles < known + thresholds.unknown_rate / 2 * unseen_penalty(diagnosis)) return false;
+        if (loop->fewest_cycles <
+            thresholds.issue_error * known + thresholds.unknown_rate / 2 * unseen_penalty(diagnosis))
+            return false;
         if (loop->fewest_cycles > slowest * (known + loop_miss_cycles(diagnosis, loop)))
             least_side = thresholds.short_side;
     }
@@ -58,9 +60,14 @@ static void demand(const Diagnosis *diagnosis, LoopModel *model) {
     }
 }
 
-/* With neither outcomes nor a pace, only samples beyond those that any instruction gets are evidence. */
 static bool is_unproven(const Loop *loop, const Branch *branch) {
     return is_guessed(branch) && !(loop->cycles > 0);
+}
+
+/* The samples of a branch that is never wrong can all pile up on one side, but wrong guesses land on both alike. With
+ * neither outcomes nor a pace, only those on the rarer side are evidence, beyond what any instruction gets. */
+static double on_both_sides_s(const LoopModel *model, const Branch *branch) {
+    return 2 * (branch->lesser_side_s - ratio(model->seconds / 2, model->loop->instructions));
 }
 
 /* A pace that is too slow for all the rest, and fits the mispredicts, bears them out wherever the samples fall. */
@@ -71,12 +78,12 @@ static double sampled_s(const Diagnosis *diagnosis, const LoopModel *model, cons
     const double calm =
         loop_model_cycles(model, model->slowness, fixed) / loop_model_cycles(model, model->slowness, NULL);
     const double landing_share = ratio(branch->landing_instructions, loop->instructions);
-    const double usual_s = is_unproven(loop, branch) ? model->seconds * landing_share + branch->lesser_side_s
-                                                     : model->seconds * landing_share * calm;
+    const double landed_s = is_unproven(loop, branch) ? on_both_sides_s(model, branch)
+                                                      : branch->landing_s - model->seconds * landing_share * calm;
     const bool pace_agrees = model->cycles > loop_model_cycles(model, 1, fixed) &&
                              model->cycles < thresholds.worst_fit * loop_model_cycles(model, 1, NULL) &&
                              likely_rate(diagnosis, loop, branch) <= known_rate(branch);
-    return pace_agrees ? expected_s : fmin((branch->landing_s - usual_s) / thresholds.landing_part, expected_s);
+    return pace_agrees ? expected_s : fmin(landed_s / thresholds.landing_part, expected_s);
 }
 
 static void amend(const Diagnosis *diagnosis G_GNUC_UNUSED, Attribution *claim) {
