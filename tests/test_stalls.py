@@ -161,6 +161,12 @@ class Kinds(unittest.TestCase):
         self.assertEqual(finding["cause"], "memory-latency")
         self.assertIn("Many addresses come from the miss before", said(finding))
 
+    def test_a_binary_search_is_not_told_to_prefetch(self):
+        for trips, told in (20, False), (5000, True):
+            run = loop_of(load(SCATTERED, overlap=2), {"operation": "branch", "branch": {"mispredicted": 0.5}})
+            hot_loop(run)["trips"] = trips
+            self.assertEqual(first(run)["advice"].startswith("prefetch"), told)
+
     def test_a_bound_allows_for_time_that_was_not_sampled(self):
         run = stored("syscalls")
         run["profile"]["own_s"] += 2 * run["profile"]["kernel_s"]

@@ -101,6 +101,7 @@ class Finding:
     share: float
     confident: bool
     place: Place
+    most_gain: float | None = None
 
     def __str__(self) -> str:
         return f"{self.cause} {self.share:.0%}" + (f" {self.place.file}:{self.place.line}" if self.place.file else "")
@@ -118,13 +119,17 @@ class Tally:
     lines: list[bool] = field(default_factory=list)
     alarms: list[bool] = field(default_factory=list)
     overheads: list[float] = field(default_factory=list)
+    bounds_kept: list[bool] = field(default_factory=list)
+    confident: int = 0
     confidently_wrong: int = 0
     unproved: int = 0
     failures: int = 0
 
     def __str__(self) -> str:
         overhead = f"{statistics.median(self.overheads):.2f}x native" if self.overheads else "not measured"
-        return (f"causes {sum(self.causes)}/{len(self.causes)}, confidently wrong {self.confidently_wrong}, "
+        return (f"causes {sum(self.causes)}/{len(self.causes)}, "
+                f"confidently wrong {self.confidently_wrong}/{self.confident}, "
+                f"bounds kept {sum(self.bounds_kept)}/{len(self.bounds_kept)}, "
                 f"lines {sum(self.lines)}/{len(self.lines)}, "
                 f"false alarms {sum(self.alarms)}/{len(self.alarms)}, skipped {self.unproved}, "
                 f"failed {self.failures}, median time {overhead}")
@@ -231,13 +236,13 @@ def diagnose(tool: list[Path], app: App, variant: str) -> tuple[Report, float]:
     try:
         document = json.loads(saved.read_text())
         findings = [Finding(entry["cause"], entry.get("share") or 0, entry.get("confidence") in ("shown", "likely"),
-                            read_place(entry)) for entry in document["findings"]]
+                            read_place(entry), entry.get("gain_high")) for entry in document["findings"]]
         return Report(findings, read_place((document.get("hot_paths") or [{}])[0])), seconds
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise Failure(f"no findings could be read from {saved}: {error!r}") from error
 
 
-def check_first(program: Program, report: Report, tally: Tally) -> list[str]:
+def check_first(program: Program, report: Report, gain: float | None, tally: Tally) -> list[str]:
     first = report.findings[0] if report.findings else Finding("", 0, False, Place())
     right = first.cause in program.causes
     if program.everyday:
@@ -246,6 +251,9 @@ def check_first(program: Program, report: Report, tally: Tally) -> list[str]:
         placed = right and program.blames(first.place)
     tally.causes.append(right)
     tally.lines.append(placed)
+    if right and gain and first.most_gain:
+        tally.bounds_kept.append(gain <= first.most_gain)
+    tally.confident += first.confident
     tally.confidently_wrong += first.confident and not right
     return ["WRONG"] * (not right) + ["WRONG LINE"] * (not placed and (right or program.everyday))
 
@@ -257,24 +265,24 @@ def check_quiet(suspects: list[Finding], fault: str, tally: Tally) -> list[str]:
 
 
 def grade(program: Program, app: App, tool: list[Path], quick: bool, tally: Tally) -> str:
-    native_s = None
+    native_s = gain = None
     if not quick and program.causes:
         native_s, fixed_s = time_both(app)
-        if native_s / fixed_s < MIN_SPEEDUP:
+        if (gain := native_s / fixed_s) < MIN_SPEEDUP:
             tally.unproved += 1
-            return f"skipped: the fix gains only {native_s / fixed_s:.2f}x here"
+            return f"skipped: the fix gains only {gain:.2f}x here"
     elif not quick:
         native_s = run(*app.command, "slow").seconds
     try:
         report, seconds = diagnose(tool, app, "slow")
     except Failure:
         if program.causes:
-            check_first(program, Report(), tally)  # no report counts as a miss, or a crash would improve the score
+            check_first(program, Report(), gain, tally)  # a miss, or a crash would improve the score
         raise
     if native_s:
         tally.overheads.append(seconds / native_s)
     if program.causes:
-        faults = check_first(program, report, tally)
+        faults = check_first(program, report, gain, tally)
         if not quick and program.label not in FAIR_WHEN_FIXED:
             after, _ = diagnose(tool, app, "fixed")
             remaining = [finding for finding in after.findings if finding.cause == program.label]

@@ -107,9 +107,10 @@ static double cycles_after_sweep(const Bench *bench, size_t bytes, double *sweep
 static void measure_l3(const Bench *bench) {
     Costs *costs = bench->costs;
     size_t bytes = 3 * (size_t)bench->geometry.l2_bytes;
+    if (bytes > bench->buffer->size) return;
     double sweep_s;
     const double dram = costs->dram_ns * 1e-9 * bench->clock_hz;
-    const double near = bytes <= bench->buffer->size ? cycles_after_sweep(bench, bytes, &sweep_s) : NAN;
+    const double near = cycles_after_sweep(bench, bytes, &sweep_s);
     if (!(near < dram / 2)) return;
     costs_set_measured(costs, "l3", near);
     costs_set_measured(costs, "l3_bytes_per_cycle", bytes / sweep_s / bench->clock_hz);

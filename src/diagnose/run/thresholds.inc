@@ -29,6 +29,7 @@ THRESHOLD(prefetched_stride, 256)     /* beyond this the prefetchers lose the ra
 THRESHOLD(strided_fill, 1.5)          /* times a stream's cycles for a line: they also fetch lines that are skipped */
 THRESHOLD(regular_part, 0.75)         /* of the misses, foreseen by a prefetcher, where the step varies */
 THRESHOLD(chained_part, 0.35)         /* of the others; several short chains side by side hide many of their links */
+THRESHOLD(search_steps, 64)           /* more than a search that halves its range can take */
 THRESHOLD(sparse_bytes, 28)           /* of a line: under half */
 THRESHOLD(row_bytes, 512)             /* few records are as large */
 THRESHOLD(crowding, 3)                /* chance alone does not make some sets three times as busy as the rest */
@@ -64,7 +65,7 @@ THRESHOLD(next_fetch_wait, 0.17)      /* and for the next line, which is prefetc
 
 /* Needless instructions */
 THRESHOLD(narrow_store_bytes, 8)
-THRESHOLD(tiny_call, 30)              /* instructions for each call, counting the caller's */
+THRESHOLD(tiny_call, 24)              /* instructions for each call; with twice as many, the work hides its jumps */
 THRESHOLD(small_code_bytes, 8192)     /* in more code than this, inlining every call would cost as much as it saves */
 THRESHOLD(jump_cycles, 2)             /* a call or return ends a fetch, and the front end loses about this */
 THRESHOLD(stream_overhead, 0.9)       /* of a call of buffered I/O for a small piece; the rest is the copy */

@@ -35,14 +35,13 @@ static const char *byte_call_of(const Diagnosis *diagnosis, const Loop *loop) {
 static double needless_part(const Diagnosis *diagnosis, const Loop *loop) {
     if (library_call_of(diagnosis, loop, STREAM_CALLS)) return thresholds.stream_overhead;
     if (byte_call_of(diagnosis, loop)) return thresholds.byte_call_overhead;
-    if (loop->instructions > thresholds.tiny_call * loop->calls || !loop->call ||
-        loop->code_bytes > thresholds.small_code_bytes)
-        return 0;
+    if (!(loop->calls > 0) || !loop->call || loop->code_bytes > thresholds.small_code_bytes) return 0;
+    const double exposed = CLAMP(2 - loop->instructions / loop->calls / thresholds.tiny_call, 0, 1);
     const double width = diagnosis->costs->width;
     const double calling =
         2 * loop->calls * thresholds.jump_cycles + (loop->call_instructions - 2 * loop->calls) / width;
     const double other = fmax((loop->instructions - loop->call_instructions) / width, loop->model.chain - calling);
-    return ratio(calling, calling + other);
+    return exposed * ratio(calling, calling + other);
 }
 
 static void demand(const Diagnosis *diagnosis, LoopModel *model) {
@@ -50,7 +49,8 @@ static void demand(const Diagnosis *diagnosis, LoopModel *model) {
 }
 
 static void amend(const Diagnosis *diagnosis, Attribution *claim) {
-    claim->borne_out = library_call_of(diagnosis, claim->loop, STREAM_CALLS "|" BYTE_CALLS);
+    claim->borne_out = library_call_of(diagnosis, claim->loop, STREAM_CALLS "|" BYTE_CALLS) ||
+                       sampled_callee(diagnosis->run, claim->loop);
     claim->where = claim->loop->call;
 }
 

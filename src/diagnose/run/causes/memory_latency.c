@@ -24,11 +24,29 @@ static bool overlaps_fully(const Diagnosis *diagnosis, const Loop *loop, const M
            loop->fewest_cycles < thresholds.saturated * loop->with_misses;
 }
 
+/* As in a binary search: the loop reads no list of what is to come, and soon ends. Its addresses need no load, only
+ * the outcome of a branch on the one before. */
+static bool is_led_by_branch(const Loop *loop) {
+    if (!(loop->trips < thresholds.search_steps) || loop->sequential > 0.5) return false;
+    FOR_EACH (const Site, site, loop->sites)
+        if (site->branch && site->per_iteration * site->branch->mispredicted > thresholds.unknown_rate) return true;
+    return false;
+}
+
+static const char *describe_overlap(const Diagnosis *diagnosis, const Attribution *largest, const Misses *misses) {
+    const Access *access = largest->site->access;
+    if (access->chained > NEARLY_ALL) return "Each address comes from the miss before, so they cannot overlap.";
+    if (is_chained(access)) return "Many addresses come from the miss before, and those cannot overlap.";
+    if (is_led_by_branch(largest->loop)) return "They follow a branch that is often mispredicted, so few overlap.";
+    if (misses->overlap < 3) return "They are independent, but too far apart for the core to overlap.";
+    return overlaps_fully(diagnosis, largest->loop, misses)
+               ? "They are independent, and overlap as far as the core allows."
+               : "They are independent of each other.";
+}
+
 static void explain(const Diagnosis *diagnosis, const Attribution *largest, Finding *finding) {
     const Access *access = largest->site->access;
     const Misses misses = misses_of(diagnosis, largest->loop, largest->site);
-    const bool chained = is_chained(access);
-    const bool saturated = overlaps_fully(diagnosis, largest->loop, &misses);
     const double own_bytes = fmax(access->footprint_bytes, access->reuse_bytes);
     /* What it waits for can be due to the rest of the loop's data, which drives its own out. */
     const bool crowded_out = misses.level > LEVEL_L2 && own_bytes < diagnosis->geometry.l2_bytes;
@@ -41,11 +59,7 @@ static void explain(const Diagnosis *diagnosis, const Attribution *largest, Find
         texts_add(finding->evidence, "Its %s jump about %s of data%s, so %.0f%% miss L1 and wait mostly for %s. %s",
                   access_noun(access), format_bytes(own_bytes).text, data,
                   100 * (access->first_touches + access->repeats), level_names[misses.level],
-                  access->chained > NEARLY_ALL ? "Each address comes from the miss before, so they cannot overlap."
-                  : chained                    ? "Many addresses come from the miss before, and those cannot overlap."
-                  : misses.overlap < 3         ? "They are independent, but too far apart for the core to overlap."
-                  : saturated                  ? "They are independent, and overlap as far as the core allows."
-                                               : "They are independent of each other.");
+                  describe_overlap(diagnosis, largest, &misses));
     if (!misses.sampled_s && !crowded_out && misses.working_bytes > 2 * own_bytes)
         texts_add(finding->evidence, "The loop's data comes to %s in all.", format_bytes(misses.working_bytes).text);
     const double walking = ratio(misses.huge_saving, miss_cycles(&misses));
@@ -53,13 +67,16 @@ static void explain(const Diagnosis *diagnosis, const Attribution *largest, Find
         texts_add(finding->evidence, "Huge pages should save about %.0f%% of the wait, in page walks.", 100 * walking);
     cite_calibrated_latency(diagnosis, misses.level, finding);
     describe_pace(largest->loop, finding);
-    if (chained)
+    if (is_chained(access))
         advise(finding,
                "store the nodes in the order in which they are visited, use a flatter or smaller structure (an "
                "array, a B-tree, open addressing), or walk several chains at once.");
     else if (prefetch_for(largest->loop, access))
         advise(finding, "prefetch further ahead: the loop's prefetches come too late.");
-    else if (saturated)
+    else if (is_led_by_branch(largest->loop))
+        advise(finding, "search for several keys at once, or lay the data out so that a search needs fewer lines (a "
+                        "B-tree, a hash table).");
+    else if (overlaps_fully(diagnosis, largest->loop, &misses))
         advise(finding, "make fewer misses, since prefetching cannot overlap more: sort or partition the accesses by "
                         "address, or shrink the data.");
     else

@@ -97,7 +97,8 @@ double attribute_stalls(Diagnosis *diagnosis, const Loop *loop, double seconds) 
         (*rule)->demand(diagnosis, &model);
         g_ptr_array_add(candidates, (void *)*rule);
     }
-    const double estimate = loop_model_cycles(&model, 0, NULL);
+    const double untraced_flushes = model.totals[RESOURCE_FLUSHES] - (loop->model.mispredicts - loop->model.hazards);
+    const double estimate = loop_model_cycles(&model, 0, NULL) - untraced_flushes;
     correct_by_samples(diagnosis, &model, candidates);
     g_autofree const Rule **before = g_new0(const Rule *, candidates->len + 1);
     g_autofree const Rule **after = g_new0(const Rule *, candidates->len + 1);
