@@ -53,6 +53,29 @@ class KeptCosts(unittest.TestCase):
         os.utime(self.kept(), (time.time() - 8 * 24 * 3600,) * 2)
         self.assertNotEqual(self.costs()["dram_ns"], saved["dram_ns"])
 
+    def test_a_measurement_that_was_cut_short_is_soon_made_again(self):
+        self.costs()
+        run = json.loads(self.kept().read_text())
+        run["profile"]["costs"]["calibrated"] = ["mispredict"]
+        self.kept().write_text(json.dumps(run))
+        self.assertEqual(self.costs()["calibrated"], ["mispredict"])
+        os.utime(self.kept(), (time.time() - 2 * 3600,) * 2)
+        self.assertIn("dram_ns", self.costs()["calibrated"])
+
+    def test_the_program_finds_no_new_folder_or_home(self):
+        for home in "", str(self.cache / "missing"):
+            environment = {"PATH": os.environ["PATH"], "HOME": home}
+            done = subprocess.run([CPUWHY, "--", "ls", "-A"], cwd=self.cache, env=environment, capture_output=True)
+            self.assertEqual((done.returncode, done.stdout), (0, b""))
+
+    def test_a_signal_meanwhile_gives_no_negative_time(self):
+        with subprocess.Popen([CPUWHY, "--json", "--", "sleep", "60"], stderr=subprocess.PIPE, text=True,
+                              env={**os.environ, "XDG_CACHE_HOME": str(self.cache)}) as profiler:
+            while not (self.cache / "cpuwhy").exists() and profiler.poll() is None:
+                time.sleep(0.001)
+            profiler.terminate()
+            self.assertGreaterEqual(json.loads(profiler.communicate()[1])["elapsed_s"], 0)
+
     def test_a_damaged_file_is_replaced(self):
         self.costs()
         for damage in "", "[]", self.kept().read_text()[:200]:

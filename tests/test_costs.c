@@ -67,6 +67,8 @@ static void a_measurement_replaces_a_cost_unless_it_cannot_be_right(void) {
     g_assert_cmpfloat(costs->mispredict, ==, usual);
     g_assert_true(costs_are_guessed(costs));
     costs_set_measured(costs, "mispredict", 21);
+    g_assert_true(costs_are_guessed(costs));
+    costs_set_measured(costs, "dram_ns", 80);
     costs_set_measured(costs, "huge_page_walk", 0);
     g_assert_cmpfloat(costs->mispredict, ==, 21);
     g_assert_cmpfloat(costs->huge_page_walk, ==, 0);

@@ -31,8 +31,11 @@ class Confidence(unittest.TestCase):
 
     def test_an_unknown_cpu_that_was_measured(self):
         run = stored("divider")
-        run["profile"]["costs"].update(generic=True, calibrated=["mispredict", "wide_divide"])
+        run["profile"]["costs"].update(generic=True, calibrated=["mispredict", "dram_ns"])
         self.assertEqual(first(run)["confidence"], "likely")
+
+    def test_misses_that_take_far_less_than_they_must(self):
+        self.check("memory-latency", lambda run: set_pace(run, 8), "fits badly")
 
     def test_a_wait_needs_no_samples_and_no_costs(self):
         run = stored("waiting")
@@ -78,6 +81,14 @@ class Invariants(unittest.TestCase):
         for site in hot_loop(run)["sites"]:
             site.get("branch", {}).update(landing_s=1.45 * run["profile"]["own_s"])
         self.assertNotRegex(explain(run, "-v"), r"(?!100)\d{3}% of")
+
+    def test_a_figure_that_is_missing_or_impossible_is_not_printed(self):
+        for name, change in (("store-throughput", lambda run: hot_loop(run).update(stores=None)),
+                             ("memory-bandwidth", lambda run: set_pace(run, 0)),
+                             ("memory-latency", lambda run: accesses(run)[0].update(first_touches=10))):
+            run = stored(name)
+            change(run)
+            self.assertNotRegex(" ".join(map(said, findings(run).values())), r"\b(nan|inf|1000%)", name)
 
     def test_shares_add_up(self):
         run = stored("divider")

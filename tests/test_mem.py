@@ -205,8 +205,8 @@ class Survey(Case):
 
     def test_findings_cite_the_calibration(self):
         calibration = json.loads((TESTS / "formats/calibration-1.json").read_text())["calibration"]
-        share = r"uses (\d+%|all) of the \d+ GB/s that one core can get"
-        for cause, cost, words in [("memory-bandwidth", "dram_bytes_per_ns", share),
+        rate = r"One core reads about \d+ GB/s from DRAM, as measured"
+        for cause, cost, words in [("memory-bandwidth", "dram_bytes_per_ns", rate),
                                    ("memory-latency", "dram_ns", r"A load from DRAM takes \d+ ns, .* as measured"),
                                    ("tlb-miss", "page_walk", r"A walk takes \d+ cycles, as measured")]:
             run = json.loads((TESTS / f"runs/{cause}.json").read_text())

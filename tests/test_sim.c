@@ -120,14 +120,17 @@ static void test_splits(Fixture *fixture, const void *unused G_GNUC_UNUSED) {
     g_assert_cmpuint(fixture->code[0]->access->page_splits, ==, LAPS / 4);
 }
 
-static void test_open_lines(Fixture *fixture, const void *unused G_GNUC_UNUSED) {
-    enum { STREAMS = 12, APART = 1 << 20 };
+/* Each stream goes over its own few lines again and again. */
+static void test_open_lines(Fixture *fixture, const void *count) {
+    enum { APART = 1 << 20, LENGTH = 1024 };
+    const uint64_t streams = GPOINTER_TO_INT(count);
     Instruction around = store(16, 1);
     around.accesses[0].non_temporal = true;
-    for (uint64_t i = 0; i < LAPS; i++) add_step(fixture, 0, around, i % STREAMS * APART + i / STREAMS * 16, 0);
+    for (uint64_t i = 0; i < LAPS; i++)
+        add_step(fixture, 0, around, i % streams * APART + i / streams * 16 % LENGTH, 0);
     simulate(fixture);
     const AccessTally *tally = fixture->code[0]->access;
-    g_assert_cmpfloat(tally->open_lines / tally->refills, ==, STREAMS);
+    g_assert_cmpfloat(tally->open_lines / tally->refills, ==, streams);
 }
 
 static void test_chained_misses(Fixture *fixture, const void *unused G_GNUC_UNUSED) {
@@ -220,7 +223,8 @@ int main(int argc, char **argv) {
     add("/cache/one-line-too-many", test_one_line_too_many, 0);
     add("/cache/padding", test_padding, 0);
     add("/cache/splits", test_splits, 0);
-    add("/cache/open-lines", test_open_lines, 0);
+    add("/cache/open-lines", test_open_lines, 12);
+    add("/cache/one-open-line", test_open_lines, 1);
     add("/cache/chained-misses", test_chained_misses, 0);
     add("/branch/random", test_random_branch, 0);
     add("/branch/short-pattern", test_short_pattern, 0);

@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #define COSTS_LAST_S (7 * 24 * 3600.0) /* so that a measurement that other work disturbed is not kept for good */
+#define PARTIAL_COSTS_LAST_S 3600.0
 
 enum { ID_DIGITS = 16 };
 
@@ -45,11 +46,15 @@ static bool store(const Run *run, const char *path, GError **error) {
     return g_file_set_contents(path, text, -1, error); /* by renaming, so that it replaces even a pipe */
 }
 
-/* NULL when there is none, or it is damaged or too old. */
-static Run *load(const char *path, double oldest_s) {
+static bool is_newer(const char *path, double age_s) {
     struct stat file;
-    const bool usable = stat(path, &file) == 0 && S_ISREG(file.st_mode) && file.st_size <= MIB &&
-                        fabs(difftime(time(NULL), file.st_mtime)) <= oldest_s;
+    return stat(path, &file) == 0 && fabs(difftime(time(NULL), file.st_mtime)) <= age_s;
+}
+
+/* NULL when there is none, or it is damaged. */
+static Run *load(const char *path) {
+    struct stat file;
+    const bool usable = stat(path, &file) == 0 && S_ISREG(file.st_mode) && file.st_size <= MIB;
     return usable ? file_read_run(path, NULL) : NULL;
 }
 
@@ -68,17 +73,32 @@ bool calibration_store(const Calibration *calibration, GError **error) {
 
 Calibration *calibration_load(const Machine *machine) {
     g_autofree char *id = id_of(machine), *path = path_for("calibration", id);
-    g_autoptr(Run) run = load(path, INFINITY);
+    g_autoptr(Run) run = load(path);
     if (!run || !run->calibration || g_strcmp0(run->calibration->machine_id, id) != 0) return NULL;
     return g_steal_pointer(&run->calibration);
 }
 
 /* Under sudo the home may be another user's, who could not then use a folder that was made there. */
-static bool can_be_kept(const char *path) {
-    g_autofree char *folder = g_path_get_dirname(path);
+static bool is_own_folder(const char *folder) {
     struct stat status;
-    if (stat(folder, &status) != 0) return !g_str_equal(folder, path) && can_be_kept(folder);
-    return (status.st_uid == geteuid() || (status.st_mode & S_ISVTX)) && access(folder, W_OK) == 0;
+    return stat(folder, &status) == 0 && (status.st_uid == geteuid() || (status.st_mode & S_ISVTX)) &&
+           access(folder, W_OK) == 0;
+}
+
+/* The program is about to start, and must find neither a home that it lacked nor a new folder where it runs. */
+static bool can_be_kept(const char *path) {
+    g_autofree char *own = g_path_get_dirname(path), *cache = g_path_get_dirname(own),
+                    *home = g_path_get_dirname(cache);
+    const char *nearest = access(own, F_OK) == 0 ? own : access(cache, F_OK) == 0 ? cache : home;
+    return g_path_is_absolute(path) && is_own_folder(nearest);
+}
+
+/* A limit on memory can cut a measurement short, and the next run may have none. */
+static Run *load_costs(const char *path, bool may_measure) {
+    g_autoptr(Run) kept = load(path);
+    if (!kept || !kept->profile || !kept->profile->costs) return NULL;
+    const bool whole = cost_is_calibrated(kept->profile->costs, "page_walk");
+    return !may_measure || is_newer(path, whole ? COSTS_LAST_S : PARTIAL_COSTS_LAST_S) ? g_steal_pointer(&kept) : NULL;
 }
 
 /* Measuring at every start is worth its time only where no table names the CPU. */
@@ -86,8 +106,8 @@ Costs *costs_at_hand(const Machine *machine, const char *kind, bool may_measure)
     Costs *costs = costs_of_kind(machine, kind);
     g_autofree char *id = id_of(machine), *subject = g_strjoin("-", "costs", kind, NULL);
     g_autofree char *path = path_for(g_strcanon(subject, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS, '-'), id);
-    g_autoptr(Run) kept = load(path, may_measure ? COSTS_LAST_S : INFINITY);
-    if (kept && kept->profile && kept->profile->costs) {
+    g_autoptr(Run) kept = load_costs(path, may_measure);
+    if (kept) {
         costs_adopt(costs, kept->profile->costs);
         return costs;
     }

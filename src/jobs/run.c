@@ -59,7 +59,11 @@ static bool prepare(RunJob *job, GError **error) {
     const bool from_exec = job->child && options->delay_s <= 0;
     GThread *warm_up = perf_warm_up();
     surroundings_describe(job->run, job->pid);
-    g_autoptr(Costs) costs = costs_at_hand(job->run->machine, job->run->machine->allowed_kind, job->child);
+    const Machine *machine = job->run->machine;
+    FOR_EACH (const CoreKind, kind, machine->core_kinds) /* the scheduler may move it to any of them */
+        if (job->child && g_strcmp0(kind->name, machine->allowed_kind) != 0)
+            costs_destroy(costs_at_hand(machine, kind->name, true));
+    g_autoptr(Costs) costs = costs_at_hand(machine, machine->allowed_kind, job->child);
     job->surroundings = surroundings_begin(job->run, job->pid);
     if (warm_up) g_thread_join(warm_up);
     g_autoptr(GArray) threads = threads_of(job);

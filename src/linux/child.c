@@ -154,7 +154,8 @@ bool child_wait(Child *child, double timeout_s) {
         if (left <= 0) return false;
         signals_await_children(fmin(left, child->keeper ? 1 : 3600));
     }
-    child->elapsed_s = fmin(now_s(), group_watcher_ended_s()) - child->started_s;
+    /* A signal may have ended it before it was released. */
+    child->elapsed_s = fmax(fmin(now_s(), group_watcher_ended_s()) - child->started_s, 0);
     signals_stop_forwarding();
     if (!child->keeper) reap(child);
     return true;

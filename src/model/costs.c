@@ -93,7 +93,7 @@ bool cost_is_calibrated(const Costs *costs, const char *name) {
 }
 
 bool costs_are_guessed(const Costs *costs) {
-    return costs->generic && !cost_is_calibrated(costs, "mispredict");
+    return costs->generic && !(cost_is_calibrated(costs, "mispredict") && cost_is_calibrated(costs, "dram_ns"));
 }
 
 double costs_of_denormal(const Costs *costs, Operation operation) {

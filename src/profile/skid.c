@@ -1,6 +1,6 @@
 #include "profile/skid.h"
 
-#define UNKNOWN_RATE 0.15 /* of mispredicts, assumed of a branch whose outcomes are unknown */
+#define SUSPECTED_RATE 0.15 /* of mispredicts where outcomes are unknown; only to share samples between branches */
 #define NEAR_MISS_CYCLES 4
 #define FAR_MISS_CYCLES 100
 
@@ -16,7 +16,7 @@ double suspected_mispredicts(const InstructionStats *stats) {
     if (!branch) return 0;
     const bool goes_both_ways = branch->taken > 0 && branch->taken < stats->executions;
     const double unknown = MAX(branch->guessed, goes_both_ways ? branch->on_changing_data : 0);
-    return ratio(fmax(branch->mispredicted, UNKNOWN_RATE * unknown), stats->executions);
+    return ratio(fmax(branch->mispredicted, SUSPECTED_RATE * unknown), stats->executions);
 }
 
 static InstructionStats *stats_at(const Aggregator *aggregator, const InstructionStats *from, int64_t distance) {

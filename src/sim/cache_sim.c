@@ -25,6 +25,10 @@ typedef struct {
     uint32_t depth;
 } Spill;
 
+typedef struct {
+    uint64_t line, filled; /* the second has a bit for each byte */
+} OpenLine;
+
 /* What starts afresh with each replay. */
 typedef struct {
     uint32_t fetches, set_fetches[LINES_PER_PAGE];
@@ -33,7 +37,7 @@ typedef struct {
     uint32_t depth[SLOT_COUNT]; /* how many unforeseeable misses, one after another, a value has waited for */
     size_t in_flight[MOST_IN_FLIGHT], issued, retired; /* a queue of the steps that missed, within the core's window */
     Spill spills[SPILLS];                              /* the same for values in memory */
-    uint64_t open_lines[MOST_OPEN_LINES];              /* of non-temporal stores, the latest first */
+    OpenLine open_lines[MOST_OPEN_LINES];              /* of non-temporal stores, the latest first */
 } Recent;
 
 struct CacheModel {
@@ -163,14 +167,17 @@ static size_t misses_in_flight(CacheModel *model) {
     return recent->issued - recent->retired;
 }
 
-/* A write-combining buffer holds its line only until others are needed. */
-static void note_open_line(CacheModel *model, AccessTally *tally, uint64_t line) {
-    uint64_t *lines = model->recent.open_lines;
+/* A write-combining buffer holds its line until that is full, or others are needed. */
+static void note_open_line(CacheModel *model, AccessTally *tally, uint64_t address, unsigned bytes) {
+    OpenLine *lines = model->recent.open_lines, own = {address / LINE_BYTES, byte_mask(address, bytes)};
     size_t age = 0;
-    while (age + 1 < MOST_OPEN_LINES && lines[age] != line) age++;
-    if (model->warm && lines[age] == line) tally->refills++, tally->open_lines += age + 1;
+    while (age + 1 < MOST_OPEN_LINES && lines[age].line != own.line) age++;
+    if (lines[age].line == own.line && lines[age].filled != UINT64_MAX) {
+        own.filled |= lines[age].filled;
+        if (model->warm) tally->refills++, tally->open_lines += age + 1;
+    }
     memmove(lines + 1, lines, age * sizeof *lines);
-    lines[0] = line;
+    lines[0] = own;
 }
 
 /* Returns how many misses the loaded value has waited for. */
@@ -214,7 +221,7 @@ static void simulate_step(CacheModel *model, TraceStep *step) {
             simulate_access(model, stats->access, address, access->bytes, deepest(recent, instruction->address_reads));
         if (recent->fetches != fetches) step->flags |= STEP_MISSED_L1;
         stats->access->guessed += model->warm && (step->flags & STEP_GUESSED_ADDRESS);
-        if (access->non_temporal) note_open_line(model, stats->access, address / LINE_BYTES);
+        if (access->non_temporal) note_open_line(model, stats->access, address, access->bytes);
         if (access->loads) depth = MAX(depth, MAX(loaded, spill->address == address ? spill->depth : 0));
         if (access->stores) *spill = (Spill){address, depth};
     }

@@ -104,14 +104,17 @@ static double cycles_after_sweep(const Bench *bench, size_t bytes, double *sweep
 }
 
 /* A guest is told of all the host's L3, of which it may get little. It ends where half of the loads miss. */
-static void measure_l3(const Bench *bench) {
+static void measure_l3(const Bench *bench, const Machine *machine) {
     Costs *costs = bench->costs;
     size_t bytes = 3 * (size_t)bench->geometry.l2_bytes;
     if (bytes > bench->buffer->size) return;
     double sweep_s;
     const double dram = costs->dram_ns * 1e-9 * bench->clock_hz;
     const double near = cycles_after_sweep(bench, bytes, &sweep_s);
-    if (!(near < dram / 2)) return;
+    if (!(near < dram / 2)) {
+        if (!machine_cache(machine, "L3")) costs_set_measured(costs, "l3_bytes", bench->geometry.l2_bytes);
+        return;
+    }
     costs_set_measured(costs, "l3", near);
     costs_set_measured(costs, "l3_bytes_per_cycle", bytes / sweep_s / bench->clock_hz);
     for (size_t larger; (larger = MIN(bytes * 8 / 5, bench->buffer->size)) > bytes; bytes = larger)
@@ -126,6 +129,7 @@ static double walk_cycles(const Bench *bench, const Buffer *spread, size_t pages
 
 static void measure_tlb(const Bench *bench) {
     const size_t most = 3 * (size_t)bench->geometry.tlb_entries;
+    if (2 * bench->geometry.tlb_entries * page_stride() > LARGEST_BYTES) return; /* with large base pages */
     g_autoptr(Buffer) small = buffer_create(MIN(most * page_stride(), LARGEST_BYTES), PAGES_SMALL, ANY_NODE, NULL);
     if (!small) return;
     size_t pages = small->size / page_stride();
@@ -176,7 +180,7 @@ void measure_memory(Costs *costs, const Machine *machine) {
     costs_set_measured(costs, "load", ring_cycles(buffer->bytes, 4 * KIB / LINE_BYTES, LINE_BYTES));
     costs_set_measured(costs, "l2", ring_cycles(buffer->bytes, MAX(l2_bytes / LINE_BYTES, 1), LINE_BYTES));
     measure_dram(&bench);
-    measure_l3(&bench);
+    measure_l3(&bench, machine);
     measure_tlb(&bench);
     measure_write_combining(&bench);
 }

@@ -22,15 +22,17 @@ static double samples_behind(const Diagnosis *diagnosis, const Attribution *larg
     return ((const SampledEvent *)profile->events->pdata[0])->samples * fmin(part, 1);
 }
 
-/* Where no samples point at the stall, the claim is only as good as the model. */
+/* Where no samples point at the stall, the claim is only as good as the model. Samples can show that a stall is longer
+ * than the model has it, but one that is far shorter is of another kind. */
 static void weigh_model(const Attribution *largest, Finding *finding) {
     const Loop *loop = largest->loop;
-    if (!largest->loop_gain || largest->rule->sampled_s) return;
-    if (fmax(largest->misfit, 1 / largest->misfit) > thresholds.worst_fit) {
+    const bool sampled = largest->rule->sampled_s;
+    if (!largest->loop_gain) return;
+    if (fmax(sampled ? 0 : largest->misfit, 1 / largest->misfit) > thresholds.worst_fit) {
         texts_add(finding->evidence, "The model fits badly: it gives %s cycles for an iteration, and %s were measured.",
                   format_rounded(loop->with_misses).text, format_rounded(loop->cycles).text);
         doubt(finding, try_the_fix);
-    } else if (largest->loop_gain < thresholds.least_simulated_gain) {
+    } else if (!sampled && largest->loop_gain < thresholds.least_simulated_gain) {
         texts_add(finding->evidence, "So small a part of the loop's time is within the error of the model.");
         doubt(finding, try_the_fix);
     }

@@ -6,6 +6,11 @@ static bool has_part_above_whole(const char *sentence) {
     return text_matches(sentence, "(?<![\\d.])(?!100%)\\d{3,}% of (the|its|these)\\b");
 }
 
+/* Every percentage that is given of a loop is a part of something. */
+static bool has_impossible_figure(const char *sentence) {
+    return text_matches(sentence, "(?<![\\d.])(?!100%)\\d{3,}%| -?(nan|inf)%? ");
+}
+
 static bool data_fits(const Machine *machine, const Access *access) {
     const double memory = machine && machine->memory_bytes > 0 ? machine->memory_bytes : INFINITY;
     return !(fmax(access->footprint_bytes, access->reach_bytes) > memory);
@@ -26,7 +31,7 @@ const char *sampled_callee(const Run *run, const Loop *loop) {
 
 bool keeps_invariants(const Diagnosis *diagnosis, const Attribution *largest, const Finding *finding) {
     FOR_EACH (const char, sentence, finding->evidence)
-        if (has_part_above_whole(sentence)) return false;
+        if (has_part_above_whole(sentence) || (largest->loop && has_impossible_figure(sentence))) return false;
     const Access *access = largest->site ? largest->site->access : NULL;
     return !access || access->sharing || data_fits(diagnosis->run->machine, access);
 }

@@ -100,12 +100,13 @@ static void explain(const Diagnosis *diagnosis, const Attribution *largest, Find
                   100 * branch->mispredicted);
     else if (likely_rate(diagnosis, largest->loop, branch) > 2 * known_rate(branch))
         texts_add(finding->evidence, "This branch goes both ways, on %s.",
-                  is_guessed(branch) ? "floating-point values" : "data that the program is rearranging");
+                  is_guessed(branch) ? "values in vector registers" : "data that the program is rearranging");
     else if (branch->guessed > NOTABLE_SHARE)
-        texts_add(finding->evidence,
-                  "This branch tests floating-point values, and a simulated predictor misses %.0f%% of those that the "
-                  "traces could know.",
-                  100 * known_rate(branch));
+        texts_add(
+            finding->evidence,
+            "This branch tests values in vector registers, and a simulated predictor misses %.0f%% of those that the "
+            "traces could know.",
+            100 * known_rate(branch));
     else
         texts_add(finding->evidence,
                   "This branch is taken %.0f%% of the time, and a simulated predictor misses %.0f%%.",

@@ -31,11 +31,11 @@ static void demand(const Diagnosis *diagnosis, LoopModel *model) {
 static void explain(const Diagnosis *diagnosis G_GNUC_UNUSED, const Attribution *largest, Finding *finding) {
     const Loop *loop = largest->loop;
     const bool real = largest->site->operation == OP_FLOAT_DIVIDE;
-    texts_add(finding->evidence,
-              "One instruction in %.0f is %s, and each adds about %.0f cycles to what a multiplication would take.",
-              loop->instructions / divisions_in(loop),
-              real ? "a floating-point division or root" : "an integer division",
-              (loop->model.divider - loop->model.chain) / divisions_in(loop));
+    const double added = (loop->model.divider - loop->model.chain) / divisions_in(loop);
+    g_autofree char *cost =
+        g_strdup_printf(", and each adds about %.0f cycles to what a multiplication would take", added);
+    texts_add(finding->evidence, "One instruction in %.0f is %s%s.", loop->instructions / divisions_in(loop),
+              real ? "a floating-point division or root" : "an integer division", added >= 2 ? cost : "");
     describe_pace(loop, finding);
     if (real)
         advise(finding,

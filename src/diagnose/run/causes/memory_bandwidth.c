@@ -45,32 +45,20 @@ static void demand(const Diagnosis *diagnosis, LoopModel *model) {
     }
 }
 
-/* What one core can read from a level, in GB/s, if it was measured on this machine; else NAN. */
-static double calibrated_limit(const Diagnosis *diagnosis, Level level) {
-    const Bandwidth *reads = calibration_bandwidth(diagnosis->run->calibration, "load", level_names[level], false);
-    const bool trusted =
-        cost_is_calibrated(diagnosis->costs, level == LEVEL_L3 ? "l3_bytes_per_cycle" : "dram_bytes_per_ns");
-    return reads && trusted ? reads->bytes_per_s.value / 1e9 : NAN;
+/* In GB/s. */
+static double rate_of_core(const Diagnosis *diagnosis, Level level) {
+    const Costs *costs = diagnosis->costs;
+    return level == LEVEL_L3 ? costs->l3_bytes_per_cycle * diagnosis->clock_hz / 1e9 : costs->dram_bytes_per_ns;
 }
 
-static void describe_limit(const Diagnosis *diagnosis, Level level, Finding *finding) {
-    if (!isnan(calibrated_limit(diagnosis, level)))
-        texts_add(finding->evidence, "One core can get %.0f GB/s from %s here, as `cpuwhy mem` measured.",
-                  calibrated_limit(diagnosis, level), level_names[level]);
-}
-
+/* The loop's own rate may be NAN. */
 static void describe_rate(const Diagnosis *diagnosis, Level level, double rate, Finding *finding) {
-    const double limit = calibrated_limit(diagnosis, level);
-    if (isnan(limit)) {
-        texts_add(finding->evidence, "A thread reads %.1f GB/s; from DRAM, one core of this family gets about %.0f.",
-                  rate, diagnosis->costs->dram_bytes_per_ns);
-        return;
-    }
-    g_autofree char *share = rate < limit ? g_strdup_printf("%.0f%%", 100 * rate / limit) : g_strdup("all");
-    texts_add(finding->evidence,
-              "A thread reads %.1f GB/s: it uses %s of the %.0f GB/s that one core can get from %s here, as `cpuwhy "
-              "mem` measured.",
-              rate, share, limit, level_names[level]);
+    const bool measured =
+        cost_is_calibrated(diagnosis->costs, level == LEVEL_L3 ? "l3_bytes_per_cycle" : "dram_bytes_per_ns");
+    if (isfinite(rate)) texts_add(finding->evidence, "A thread moves %.1f GB/s.", rate);
+    if (isfinite(rate) || measured)
+        texts_add(finding->evidence, "One core reads about %.0f GB/s from %s, %s.", rate_of_core(diagnosis, level),
+                  level_names[level], measured ? "as measured on this machine" : "going by others of its kind");
 }
 
 static void describe_streams(const Diagnosis *diagnosis, const Attribution *largest, Finding *finding) {
@@ -81,11 +69,7 @@ static void describe_streams(const Diagnosis *diagnosis, const Attribution *larg
               format_bytes(fmax(streams.misses.working_bytes, largest->site->access->reuse_bytes)).text, data,
               level_names[streams.misses.level],
               format_rounded(loop->model.mispredicts * ratio(LINE_BYTES, streams.bytes)).text);
-    if (!isnan(loop->cycles))
-        describe_rate(diagnosis, streams.misses.level, streams.bytes / loop->cycles * diagnosis->clock_hz / 1e9,
-                      finding);
-    else
-        describe_limit(diagnosis, streams.misses.level, finding);
+    describe_rate(diagnosis, streams.misses.level, streams.bytes / loop->cycles * diagnosis->clock_hz / 1e9, finding);
 }
 
 static void explain_prefetched(const Attribution *largest, const Misses *misses, Finding *finding) {
@@ -107,7 +91,7 @@ static void explain(const Diagnosis *diagnosis, const Attribution *largest, Find
     else
         texts_add(finding->evidence, "It fills or copies %s at a stretch, and the caches hold %s.",
                   format_bytes(largest->loop->bulk_bytes).text, format_bytes(diagnosis->geometry.l3_bytes).text);
-    if (!largest->site) describe_limit(diagnosis, LEVEL_DRAM, finding);
+    if (!largest->site) describe_rate(diagnosis, LEVEL_DRAM, NAN, finding);
     advise(finding, "move fewer bytes: merge the passes, work in tiles of under %s, or use narrower types.",
            format_bytes(diagnosis->geometry.l2_bytes / 2).text);
 }

@@ -20,11 +20,11 @@ static void explain(const Diagnosis *diagnosis, const Attribution *largest, Find
     const Misses misses = misses_of(diagnosis, largest->loop, largest->site);
     const Machine *machine = diagnosis->run->machine;
     g_autofree char *data = data_phrase(access);
-    texts_add(
-        finding->evidence,
-        "It uses %s of data on about %s pages of 4 KiB%s. The TLB holds %s, so %.0f%% of its %s walk the page tables.",
-        format_bytes(misses.working_bytes).text, format_rounded(misses.pages).text, data,
-        format_count(diagnosis->geometry.tlb_entries).text, 100 * misses.walks, access_noun(access));
+    texts_add(finding->evidence,
+              "It uses %s of data%s, which needs about %s entries of the TLB. That holds about %s, so %.0f%% of its %s "
+              "walk the page tables.",
+              format_bytes(misses.working_bytes).text, data, format_rounded(misses.pages).text,
+              format_count(diagnosis->geometry.tlb_entries).text, 100 * misses.walks, access_noun(access));
     if (cost_is_calibrated(diagnosis->costs, "page_walk"))
         texts_add(finding->evidence, "A walk takes %.0f cycles, as measured on this machine.",
                   diagnosis->costs->page_walk);

@@ -2,6 +2,8 @@
 
 #include "diagnose/run/stalls/loop_model.h"
 
+#define LUCKIEST (-0.5) /* costs are best cases, so a loop that is far faster says that the model is wrong */
+
 /* A fix can save neither more than the loop was measured to take, nor what the model does not account for. */
 static double saved_seconds(const LoopModel *model, const Rule *const *before, const Rule *const *after) {
     const double whole = isnan(model->cycles) ? loop_model_cycles(model, model->slowness, NULL) : model->cycles;
@@ -82,7 +84,7 @@ static void claim(Diagnosis *diagnosis, const LoopModel *model, const Rule *rule
                                                   seconds * ratio(part->seconds, most_s), CONFIDENCE_LIKELY);
         if (!attribution) continue;
         attribution->loop_gain = model->seconds / fmax(model->seconds - seconds, 0);
-        attribution->misfit = model->cycles / loop_model_cycles(model, model->slowness, NULL);
+        attribution->misfit = model->cycles / loop_model_cycles(model, fmax(model->slowness, LUCKIEST), NULL);
         if (rule->amend) rule->amend(diagnosis, attribution);
     }
 }
