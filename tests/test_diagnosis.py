@@ -9,7 +9,7 @@ from pathlib import Path
 
 import host
 from example_programs import SOURCES, WITH_HEALTHY_FORM, marked_lines, prepare
-from stored_runs import CPUWHY, RUNS, accesses, diagnosed, explain, first, hot_loop, set_pace, shares, stored
+from stored_runs import CPUWHY, RUNS, accesses, diagnosed, explain, findings, first, hot_loop, set_pace, shares, stored
 from walks_case import Sampled
 
 ROOT = RUNS.parent.parent
@@ -117,7 +117,19 @@ class Examples(unittest.TestCase):
                 self.assertIn(f"at most {finding['gain_high']:.1f} times as fast", " ".join(explain(run).split()))
 
     def test_a_wait_has_no_bound(self):
-        self.assertIsNone(first(stored("waiting"))["gain_high"])
+        for name in "waiting", "disk-sync", "round-trips":
+            run = stored(name)
+            run["profile"]["own_s"] += run["profile"]["window_s"]
+            self.assertIsNone(findings(run)[name]["gain_high"])
+
+    def test_needless_work_may_take_the_rest_of_its_function_with_it(self):
+        run = stored("copying")
+        copy = run["hot_paths"][0]
+        run["profile"]["own_s"] += copy["seconds"]
+        for function, bounded in (copy["where"]["function"], False), ("elsewhere", True):
+            run["hot_paths"] = [copy, {"seconds": copy["seconds"], "where": copy["where"] | {"function": function,
+                                                                                             "line": 999}}]
+            self.assertEqual(findings(run)["copying"]["gain_high"] is not None, bounded)
 
     def test_every_cause_has_a_row_in_the_manual(self):
         causes = configparser.ConfigParser(interpolation=None)
@@ -399,8 +411,8 @@ class Live(Sampled, unittest.TestCase):
         with tempfile.TemporaryDirectory(dir="/var/tmp") as folder:
             done = subprocess.run([CPUWHY, "--save", "run.json", *options, "--", *prepare(name, form, folder)],
                                   cwd=folder, capture_output=True, text=True)
-            findings = json.loads(Path(folder, "run.json").read_text())["findings"]
-        return done, [finding["cause"] for finding in findings]
+            found = json.loads(Path(folder, "run.json").read_text())["findings"]
+        return done, [finding["cause"] for finding in found]
 
     def test_the_cause_is_among_the_findings(self):
         for name in ("repeated-work", "unoptimised-build", "regex", "copying", "process-spawning"):

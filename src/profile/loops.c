@@ -99,12 +99,13 @@ static bool tests_element(const InstructionStats *branch) {
     return false;
 }
 
-/* Whether a way out of the loop is decided by an element. */
+/* Whether a way out of the loop is decided by an element. A long search may not end within a replay. */
 static bool is_search(const LoopBody *body) {
     FOR_EACH (const InstructionStats, stats, body->instructions) {
         if (!stats->branch || !body_holds(body, stats->code) || !tests_element(stats)) continue;
-        for (int way = 0; way < TOP_K && stats->branch->targets.instructions[way]; way++)
-            if (!body_holds(body, stats->branch->targets.instructions[way]->code)) return true;
+        const CodeAddress taken = {stats->code.module, stats->code.offset + stats->instruction.target};
+        const CodeAddress next = {stats->code.module, stats->code.offset + stats->instruction.length};
+        if (!stats->instruction.indirect && !(body_holds(body, taken) && body_holds(body, next))) return true;
     }
     return false;
 }
