@@ -116,20 +116,11 @@ class Examples(unittest.TestCase):
                 self.assertGreaterEqual(finding["gain_high"], 1 / (1 - finding["share"]) - 0.001)
                 self.assertIn(f"at most {finding['gain_high']:.1f} times as fast", " ".join(explain(run).split()))
 
-    def test_a_wait_has_no_bound(self):
-        for name in "waiting", "disk-sync", "round-trips":
+    def test_waits_and_needless_work_have_no_bound(self):
+        for name in "waiting", "disk-sync", "round-trips", "copying", "quadratic":
             run = stored(name)
             run["profile"]["own_s"] += run["profile"]["window_s"]
             self.assertIsNone(findings(run)[name]["gain_high"])
-
-    def test_needless_work_may_take_the_rest_of_its_function_with_it(self):
-        run = stored("copying")
-        copy = run["hot_paths"][0]
-        run["profile"]["own_s"] += copy["seconds"]
-        for function, bounded in (copy["where"]["function"], False), ("elsewhere", True):
-            run["hot_paths"] = [copy, {"seconds": copy["seconds"], "where": copy["where"] | {"function": function,
-                                                                                             "line": 999}}]
-            self.assertEqual(findings(run)["copying"]["gain_high"] is not None, bounded)
 
     def test_every_cause_has_a_row_in_the_manual(self):
         causes = configparser.ConfigParser(interpolation=None)

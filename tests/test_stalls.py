@@ -118,6 +118,9 @@ class Pages(unittest.TestCase):
         for found in usual, slow:
             self.assertGreater(found["tlb-miss"], 4 * found["memory-latency"])
 
+    def test_lines_that_lie_many_pages_apart_are_no_large_data(self):
+        self.assertEqual(first(loop_of(load(self.THIN, reach_bytes=1024 * MIB)))["cause"], "tlb-miss")
+
     def test_the_walks_of_a_chase_through_full_pages_go_with_its_fix(self):
         found = findings(loop_of(load(SCATTERED, chained=1, huge_share=0)))
         self.assertEqual(list(found), ["memory-latency"])

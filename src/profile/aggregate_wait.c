@@ -3,6 +3,7 @@
 #include <string.h>
 
 enum { MOST_THREADS = 4096 };
+enum { FEWEST_LOCK_CALLS = 4 }; /* starting and joining a thread make one or two */
 
 static ActivityKind activity_for(WaitKind kind) {
     switch (kind) {
@@ -61,9 +62,9 @@ static void note_purpose(const Thread *thread, Stack *stack, const WaitNote *not
  * lock's doing too. One that is merely preempted while it takes a free lock is not. */
 void aggregate_wait(Aggregator *aggregator, const Thread *thread, Stack *stack, const WaitNote *note, double seconds,
                     double from_s, double to_s) {
-    aggregator->contends |= note->kind == WAIT_LOCK;
-    const bool queued_for_lock =
-        note->kind == WAIT_RUN_QUEUE && aggregator->contends && stack && stack->roles & ROLE_LOCK;
+    aggregator->lock_calls += note->kind == WAIT_LOCK;
+    const bool queued_for_lock = note->kind == WAIT_RUN_QUEUE && aggregator->lock_calls >= FEWEST_LOCK_CALLS && stack &&
+                                 stack->roles & ROLE_LOCK;
     const double ready_s = note->kind == WAIT_RUN_QUEUE && !queued_for_lock ? seconds : 0,
                  idle_s = note->idle_ns * 1e-9;
     ThreadUse *use = use_of(aggregator, thread);

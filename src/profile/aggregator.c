@@ -116,7 +116,7 @@ Stack *aggregator_stack_in(Aggregator *aggregator, Process *process, const uint6
 
 Activity *aggregator_activity(Aggregator *aggregator, ActivityKind kind, const char *name, const char *target,
                               Stack *stack) {
-    aggregator->contends |= kind == ACTIVITY_LOCKING;
+    aggregator->lock_calls += kind == ACTIVITY_LOCKING;
     Activity key = {.kind = kind, .name = name, .target = target, .stack = stack};
     Activity *activity = g_hash_table_lookup(aggregator->activities, &key);
     if (!activity && g_hash_table_size(aggregator->activities) >= MAX_ACTIVITIES) {

@@ -61,7 +61,7 @@ typedef struct {
     double crossing_s;  /* of the kernel's, on the way in and out: its accounting calls that user time */
     double sightings, unfocused_sightings;
     double running_s, ready_s, idle_s; /* as the waits tell them */
-    bool contends;                     /* some thread has entered the kernel for a lock */
+    size_t lock_calls;                 /* how often a thread was seen in the kernel for a lock */
     bool serves;                       /* some thread has waited for work to come in */
     Buckets cpu_timeline;
     SampleLog log;

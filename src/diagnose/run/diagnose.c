@@ -65,21 +65,9 @@ static void list_places(const Diagnosis *diagnosis, const GArray *totals, Findin
     }
 }
 
-static bool share_function(const Place *a, const Place *b) {
-    return a && b && a->function && g_strcmp0(a->function, b->function) == 0;
-}
-
-/* Doing without work takes with it the rest of its function, and what its caller and callees do for it. */
-static bool is_within_reach(const Attribution *claim, const HotPath *path) {
-    if (place_equal(claim->where, path->where)) return true;
-    return claim->rule->level == IS_NEEDED && claim->path &&
-           (share_function(claim->path->where, path->where) || share_function(claim->path->caller, path->where) ||
-            share_function(claim->path->where, path->caller));
-}
-
 /* A fix may do away with all the time of the lines that it is at, with what was not sampled and their part of any
- * queueing for a CPU. That says nothing of time that was waited, which is as long as it has to be, nor where other
- * threads ran meanwhile. */
+ * queueing for a CPU. That says nothing where other threads ran meanwhile; nor of waits and needless work, whose fix
+ * changes what the callers and callees do too. */
 static double bound_on_gain(const Diagnosis *diagnosis, const Rule *rule, const GArray *totals, double share) {
     const Profile *profile = diagnosis->profile;
     const Attribution *largest = g_array_index(totals, Total, 0).largest;
@@ -87,7 +75,7 @@ static double bound_on_gain(const Diagnosis *diagnosis, const Rule *rule, const 
     FOR_EACH (const HotPath, path, diagnosis->run->hot_paths) {
         bool affected = largest->loop && traced_loop_of(diagnosis, path) == largest->loop;
         for (guint i = 0; i < totals->len && !affected; i++)
-            affected = is_within_reach(g_array_index(totals, Total, i).largest, path);
+            affected = place_equal(g_array_index(totals, Total, i).largest->where, path->where);
         seconds += affected ? path->seconds : 0;
     }
     const double most = rule->level == IS_PARALLEL
@@ -98,10 +86,11 @@ static double bound_on_gain(const Diagnosis *diagnosis, const Rule *rule, const 
     const bool is_sum_of_threads = beside_s > NOTABLE_SHARE * profile->window_s && rule->level != IS_PARALLEL;
     const double queued =
         g_str_equal(rule->cause, "cpu-starved") ? 0 : starvation_of(diagnosis->run).total_s / diagnosis->total_s;
-    const bool is_wait = rule->level == IS_RUNNING || g_str_equal(rule->cause, "waiting");
+    const bool reaches_further =
+        rule->level == IS_RUNNING || rule->level == IS_NEEDED || g_str_equal(rule->cause, "waiting");
     const double unseen = fmax(profile->unseen_s, 0) / diagnosis->total_s;
     const double rest = 1 - (most + unseen) / (1 - queued) - thresholds.bound_margin;
-    return rest > thresholds.least_rest && !is_sum_of_threads && !is_wait ? 1 / rest : NAN;
+    return rest > thresholds.least_rest && !is_sum_of_threads && !reaches_further ? 1 / rest : NAN;
 }
 
 static double seconds_of(const Diagnosis *diagnosis, const Rule *rule, const Rule *owner) {

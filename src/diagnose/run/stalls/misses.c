@@ -108,10 +108,12 @@ static void cost_walks(const Diagnosis *diagnosis, const Loop *loop, const Acces
 
 /* Where the program rewrites the data that guides it, as a compressor does its index, a replay can be led to lines that
  * it has just used. So can one that lacks the vector registers that an address comes from. The samples then know
- * better. */
-static bool replays_were_misled(const Diagnosis *diagnosis, const Access *access) {
+ * better. An access that seldom runs leaves too few misses to size its data by, however far they range. */
+static bool replays_were_misled(const Diagnosis *diagnosis, const Site *site) {
+    const Access *access = site->access;
+    const double seen_bytes = site->per_iteration > 0.5 ? access->high - access->low : access->pages * SMALL_PAGE_BYTES;
     const bool seen_far = access->first_touches > thresholds.frequent_misses &&
-                          access->pages * SMALL_PAGE_BYTES > thresholds.traced_reach * access->reach_bytes;
+                          seen_bytes > thresholds.traced_reach * access->reach_bytes;
     const bool seen_cycling = access->repeats > thresholds.frequent_misses;
     return access->reach_bytes > thresholds.far_reach * diagnosis->geometry.l2_bytes &&
            (access->stride == UNKNOWN || access->guessed > 0.5) && !seen_far && !seen_cycling;
@@ -155,7 +157,7 @@ Misses misses_of(const Diagnosis *diagnosis, const Loop *loop, const Site *site)
                         .fill_cycles = costs->partial_write};
     const Misses prefetched = misses_behind_prefetch(diagnosis, loop, site);
     if (prefetched.pattern) return prefetched;
-    if (!access->sharing && replays_were_misled(diagnosis, access)) return misses_from_samples(diagnosis, site);
+    if (!access->sharing && replays_were_misled(diagnosis, site)) return misses_from_samples(diagnosis, site);
     if (miss_rate(access) < thresholds.rare_misses || (access->sharing && access->sharing->share > 0.5))
         return (Misses){0};
     Misses misses = {.working_bytes = loop_total(loop, footprint_of),
