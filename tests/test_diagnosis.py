@@ -68,6 +68,15 @@ class HandWritten(unittest.TestCase):
             hot_loop(run).update(searches=False, scattered=scattered, sequential=1, branches=1)
             self.assertEqual("quadratic" in shares(run), found)
 
+    def test_a_call_in_a_loop_that_reads_nothing_is_no_rescan(self):
+        run = stored("quadratic")
+        run["hot_paths"] = run["hot_paths"][:1]
+        run["hot_paths"][0] |= {"under": "std::fma", "growth": {"scan": 2, "beside": 0.5},
+                                "seconds": 0.6 * hot_loop(run)["seconds"]}
+        for loads, found in (1, True), (0, False):
+            hot_loop(run)["loads"] = loads
+            self.assertEqual("quadratic" in shares(run), found)
+
     def test_going_through_a_container_is_no_test_of_membership(self):
         self.assertIn("quadratic", self.causes("for (n = 0; n < most && seen.has(name); n++) {", "name = next(n);"))
         for header in "for (const key in all) {", "for (key, value) in all:", "for [a, b] in all {":

@@ -28,6 +28,7 @@ template <class Tally> NOINLINE static void inspect(const std::vector<Bottle> &c
 template <size_t alignment> static uint64_t run_shift(const std::vector<Bottle> &crate) {
     alignas(128) std::array<Counters<alignment>, 2> tallies;
     std::vector<std::thread> lines;
+    lines.reserve(tallies.size());
     for (auto &tally : tallies)
         lines.emplace_back([&crate, &tally] {
             const int rounds = 7500;

@@ -23,7 +23,7 @@ struct Fade {
 };
 
 int main(int argc, char **argv) {
-    const size_t pixels = configured(7680);
+    const size_t pixels = configured(7680), last = pixels - 1;
     Fade fade;
     for (size_t i = 0; i < pixels; i++) {
         fade.from.push_back(random_below(256));
@@ -35,7 +35,7 @@ int main(int argc, char **argv) {
     for (int round = 0; round < ROUNDS; round++) {
         fade.progress = round;
         fixed ? fade.blend_with_locals() : fade.blend();
-        total += fade.shown[round % pixels];
+        total += fade.shown[std::min<size_t>(round % 8192, last)];
     }
     print_result(total);
 }

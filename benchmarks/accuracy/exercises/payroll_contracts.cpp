@@ -66,6 +66,7 @@ int main(int argc, char **argv) {
     for (auto &[kind, rate] : terms) kind = random_below(4), rate = 10 + random_below(50);
     if (wants_fix(argc, argv)) std::sort(terms.begin(), terms.end());
     std::vector<std::unique_ptr<Contract>> staff;
+    staff.reserve(terms.size());
     for (auto [kind, rate] : terms) staff.push_back(hire(kind, rate));
     uint64_t total = 0;
     const uint32_t rounds = 2400;

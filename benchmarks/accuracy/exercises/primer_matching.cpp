@@ -17,7 +17,8 @@ NOINLINE static Column best_scores(const std::string &primer, const std::vector<
                                    std::vector<Column> &previous, std::vector<Column> &current) {
     Column best{};
     std::fill(previous.begin(), previous.end(), Column{});
-    for (const int16_t base : primer) {
+    for (const uint8_t letter : primer) {
+        const int16_t base = letter;
         for (size_t j = 0; j < reads.size(); j++) {
             const int16_t *letters = reads[j].data(), *diagonal = previous[j].data(), *up = previous[j + 1].data();
             const int16_t *left = current[j].data();

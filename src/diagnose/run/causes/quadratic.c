@@ -99,13 +99,20 @@ static bool is_hand_written(const HotPath *path) {
                                       "?[=!<]|IC|\\.get$|getitem|next|iter|__[lg]t__|GetItem|GetAttr|cond_|expand"));
 }
 
+/* Arithmetic whose loop runs longer for later items, as in a fractal, goes over no data. */
+static bool reads_nothing(const Diagnosis *diagnosis, const HotPath *path) {
+    const Loop *loop = trace_of(diagnosis, path);
+    return loop && loop->loads < 0.5 && loop->seconds > path->seconds;
+}
+
 static void attribute_run(Diagnosis *diagnosis) {
     const GPtrArray *paths = diagnosis->run->hot_paths;
     attribute_idioms(diagnosis, &quadratic_rule, judge_idiom);
     FOR_EACH (const HotPath, path, paths) {
         Confidence confidence = CONFIDENCE_LIKELY;
         if (is_owned(diagnosis, path->where) || !path->loop) continue;
-        if (!is_hand_written(path) && signs_of(&path->growth) >= 2 && !isnan(path->growth.beside))
+        if (!is_hand_written(path) && signs_of(&path->growth) >= 2 && !isnan(path->growth.beside) &&
+            !reads_nothing(diagnosis, path))
             attribute_path(diagnosis, &quadratic_rule, path, path->seconds, confidence);
         if (!is_hand_written(path) || !judge_loop(diagnosis, path, &confidence)) continue;
         if (confidence == CONFIDENCE_POSSIBLE && is_unoptimised(diagnosis->profile)) continue;
