@@ -74,7 +74,7 @@ class HandWritten(unittest.TestCase):
         run["hot_paths"][0] |= {"under": "std::fma", "growth": {"scan": 2, "beside": 0.5},
                                 "seconds": 0.6 * hot_loop(run)["seconds"]}
         for loads, found in (1, True), (0, False):
-            hot_loop(run)["loads"] = loads
+            hot_loop(run).update(sequential=loads, scattered=0)
             self.assertEqual("quadratic" in shares(run), found)
 
     def test_going_through_a_container_is_no_test_of_membership(self):
@@ -297,6 +297,11 @@ class WholePrograms(unittest.TestCase):
             site["where"] = {"function": "lookup", "module": "/usr/bin/xz"}
         self.assertRegex(first(run)["advice"], "inside xz, whose code is not yours to change")
         self.assertIsNone(first(run)["gain_high"])
+
+    def test_threads_that_fight_for_a_lock_in_the_kernel_are_not_out_of_balance(self):
+        run = stored("load-imbalance")
+        run["profile"]["activities"] = [{"kind": "locking", "seconds": 0.3 * run["profile"]["own_s"]}]
+        self.assertNotIn("load-imbalance", shares(run))
 
     def test_uneven_threads_and_the_serial_part(self):
         run = stored("divider")

@@ -98,7 +98,7 @@ THRESHOLD(notably_alone, 0.35)        /* of the elapsed time */
 THRESHOLD(least_twin, 0.004)          /* of it, to show that some code is run by several threads at once */
 THRESHOLD(parallel_phase, 0.02)       /* of it, for the program to be parallel at all */
 THRESHOLD(disturbing_queue, 0.2)      /* of the time without a CPU, above which balance is not judged */
-THRESHOLD(disturbing_locks, 0.15)     /* the same for time spent locked out */
+THRESHOLD(disturbing_locks, 0.15)     /* the same for time asleep or in the kernel for a lock */
 THRESHOLD(contended_share, 0.02)      /* an uncontended lock never enters the kernel */
 
 /* Needed */

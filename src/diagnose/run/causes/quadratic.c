@@ -102,7 +102,7 @@ static bool is_hand_written(const HotPath *path) {
 /* Arithmetic whose loop runs longer for later items, as in a fractal, goes over no data. */
 static bool reads_nothing(const Diagnosis *diagnosis, const HotPath *path) {
     const Loop *loop = trace_of(diagnosis, path);
-    return loop && loop->loads < 0.5 && loop->seconds > path->seconds;
+    return loop && loop->sequential + loop->scattered < 0.5 && loop->seconds > path->seconds;
 }
 
 static void attribute_run(Diagnosis *diagnosis) {

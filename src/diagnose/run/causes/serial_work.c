@@ -44,7 +44,8 @@ static const Rule *rule_for(const Diagnosis *diagnosis, const Balance *balance) 
     const HotPath *lonely = balance->loneliest;
     const bool disturbed =
         starvation_of(diagnosis->run).total_s > thresholds.disturbing_queue * diagnosis->total_s ||
-        activity_seconds(profile, ACTIVITY_LOCKED_OUT) > thresholds.disturbing_locks * diagnosis->total_s;
+        activity_seconds(profile, ACTIVITY_LOCKED_OUT) + activity_seconds(profile, ACTIVITY_LOCKING) >
+            thresholds.disturbing_locks * diagnosis->total_s;
     if (!lonely || !lonely->where || place_is_installed(lonely->where) || balance->width < 2 || disturbed ||
         !isnan(profile->idle_s) ||
         fmax(balance->alone_s, balance->spinning_s) < thresholds.notably_alone * profile->window_s)
