@@ -138,20 +138,21 @@ static bool is_lesser_at(const Attribution *other, const HotPath *path) {
     return !other->rule->level && !other->owner && place_equal(other->where, path->where);
 }
 
+static void limit_lesser_at(Diagnosis *diagnosis, const HotPath *path, double most_s) {
+    double lesser_s = 0;
+    for (guint i = 0; i < diagnosis->attributions->len; i++)
+        if (is_lesser_at(attribution_at(diagnosis, i), path)) lesser_s += attribution_at(diagnosis, i)->seconds;
+    for (guint i = 0; lesser_s > most_s && i < diagnosis->attributions->len; i++)
+        if (is_lesser_at(attribution_at(diagnosis, i), path))
+            attribution_at(diagnosis, i)->seconds *= most_s / lesser_s;
+}
+
 /* Needless work that is only part of a line has its own allocations and stalls. The lowest level keeps the rest. */
 static void yield_parts_of_lines(Diagnosis *diagnosis) {
     for (guint i = 0; i < diagnosis->attributions->len; i++) {
         const Attribution *part = attribution_at(diagnosis, i);
-        if (!part->path || part->rule->level != IS_NEEDED) continue;
-        const double rest_s = fmax(part->path->seconds - part->seconds, 0);
-        double lesser_s = 0;
-        for (guint j = 0; j < diagnosis->attributions->len; j++)
-            lesser_s +=
-                is_lesser_at(attribution_at(diagnosis, j), part->path) ? attribution_at(diagnosis, j)->seconds : 0;
-        for (guint j = 0;
-             lesser_s > rest_s && !is_owned(diagnosis, part->path->where) && j < diagnosis->attributions->len; j++)
-            if (is_lesser_at(attribution_at(diagnosis, j), part->path))
-                attribution_at(diagnosis, j)->seconds *= rest_s / lesser_s;
+        if (part->path && part->rule->level == IS_NEEDED && !is_owned(diagnosis, part->path->where))
+            limit_lesser_at(diagnosis, part->path, fmax(part->path->seconds - part->seconds, 0));
     }
 }
 

@@ -15,7 +15,7 @@ static Streams streams_of(const Diagnosis *diagnosis, const Loop *loop) {
     FOR_EACH (const Site, site, loop->sites) {
         const Misses misses = misses_of(diagnosis, loop, site);
         if (misses.pattern != PATTERN_STREAM || misses.level < LEVEL_L3) continue;
-        streams.bytes += site->per_iteration * (site->access->first_touches + site->access->repeats) * LINE_BYTES;
+        streams.bytes += site->per_iteration * miss_rate(site->access) * LINE_BYTES;
         if (!streams.main || site->held_s > streams.main->held_s) streams.main = site, streams.misses = misses;
     }
     return streams;

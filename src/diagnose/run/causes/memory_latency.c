@@ -57,9 +57,8 @@ static void explain(const Diagnosis *diagnosis, const Attribution *largest, Find
                   misses.level == LEVEL_L3 ? "L3 or DRAM" : "DRAM");
     else
         texts_add(finding->evidence, "Its %s jump about %s of data%s, so %.0f%% miss L1 and wait mostly for %s. %s",
-                  access_noun(access), format_bytes(own_bytes).text, data,
-                  100 * (access->first_touches + access->repeats), level_names[misses.level],
-                  describe_overlap(diagnosis, largest, &misses));
+                  access_noun(access), format_bytes(own_bytes).text, data, 100 * miss_rate(access),
+                  level_names[misses.level], describe_overlap(diagnosis, largest, &misses));
     if (!misses.sampled_s && !crowded_out && misses.working_bytes > 2 * own_bytes)
         texts_add(finding->evidence, "The loop's data comes to %s in all.", format_bytes(misses.working_bytes).text);
     const double walking = ratio(misses.huge_saving, miss_cycles(&misses));

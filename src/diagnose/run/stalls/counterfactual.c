@@ -47,16 +47,17 @@ static double share_out(const Diagnosis *diagnosis, const LoopModel *model, cons
     return seconds;
 }
 
-static double allowed_s(const Diagnosis *diagnosis, const LoopModel *model, const Rule *rule) {
+static double allowed_s(const Diagnosis *diagnosis, const LoopModel *model, const Rule *rule, double saved_s) {
     g_autoptr(GArray) parts = g_array_new(false, false, sizeof(Part));
-    return share_out(diagnosis, model, rule, saved_alone(model, rule), parts);
+    return share_out(diagnosis, model, rule, saved_s, parts);
 }
 
 /* A stall that the samples deny must not hide another. One that they show to be longer gets the measured cycles that
  * the model lacks; with none measured, it may be longer by its range of error. */
 static double correction_for(const Diagnosis *diagnosis, const LoopModel *model, const Rule *rule) {
-    const double saved_s = saved_alone(model, rule), most_s = allowed_s(diagnosis, model, rule);
+    const double saved_s = saved_alone(model, rule);
     if (!(saved_s > 0)) return 1;
+    const double most_s = allowed_s(diagnosis, model, rule, saved_s);
     if (most_s <= saved_s) return most_s / saved_s;
     const double sampled_s = thresholds.held_part * most_s;
     if (isnan(model->cycles))
@@ -89,6 +90,27 @@ static void claim(Diagnosis *diagnosis, const LoopModel *model, const Rule *rule
     }
 }
 
+typedef struct {
+    const Rule *rule;
+    double seconds;
+} Saving;
+
+static int saves_more_first(const void *a, const void *b) {
+    return larger_first(((const Saving *)a)->seconds, ((const Saving *)b)->seconds);
+}
+
+/* What each fix would save by itself, as far as the samples allow. */
+static GArray *rank_savings(const Diagnosis *diagnosis, const LoopModel *model, const GPtrArray *candidates) {
+    GArray *savings = g_array_new(false, false, sizeof(Saving));
+    FOR_EACH (const Rule, rule, candidates) {
+        const double saved_s = saved_alone(model, rule);
+        const Saving saving = {rule, fmin(saved_s, allowed_s(diagnosis, model, rule, saved_s))};
+        if (saving.seconds > 0) g_array_append_val(savings, saving);
+    }
+    g_array_sort(savings, saves_more_first);
+    return savings;
+}
+
 /* Two fixes can save the same cycles. Those go to the larger, so that shares add up. */
 double attribute_stalls(Diagnosis *diagnosis, const Loop *loop, double seconds) {
     g_auto(LoopModel) model;
@@ -102,16 +124,14 @@ double attribute_stalls(Diagnosis *diagnosis, const Loop *loop, double seconds) 
     const double untraced_flushes = model.totals[RESOURCE_FLUSHES] - (loop->model.mispredicts - loop->model.hazards);
     const double estimate = loop_model_cycles(&model, 0, NULL) - untraced_flushes;
     correct_by_samples(diagnosis, &model, candidates);
-    g_autofree const Rule **before = g_new0(const Rule *, candidates->len + 1);
-    g_autofree const Rule **after = g_new0(const Rule *, candidates->len + 1);
-    for (size_t count = 0;; count++) {
-        double most_s = 0;
-        FOR_EACH (const Rule, rule, candidates) {
-            const double saved_s = fmin(saved_alone(&model, rule), allowed_s(diagnosis, &model, rule));
-            if (saved_s > most_s) most_s = saved_s, after[count] = rule;
-        }
-        if (!after[count]) return estimate;
-        claim(diagnosis, &model, after[count], fmin(most_s, saved_seconds(&model, before, after)));
-        g_ptr_array_remove(candidates, (void *)(before[count] = after[count]));
+    g_autoptr(GArray) savings = rank_savings(diagnosis, &model, candidates);
+    g_autofree const Rule **before = g_new0(const Rule *, savings->len + 1);
+    g_autofree const Rule **after = g_new0(const Rule *, savings->len + 1);
+    for (guint i = 0; i < savings->len; i++) {
+        const Saving *saving = &g_array_index(savings, Saving, i);
+        after[i] = saving->rule;
+        claim(diagnosis, &model, saving->rule, fmin(saving->seconds, saved_seconds(&model, before, after)));
+        before[i] = saving->rule;
     }
+    return estimate;
 }
