@@ -259,7 +259,8 @@ class OnEachRung:
     def test_focus_on_an_inlined_function(self):
         run = self.examine("--focus", "mark_column", "--", PATIENT, "stride", "0.25", "doze", "0.1")[0]
         self.assertIsNone(finding(run, "waiting"))
-        self.assertEqual({line["where"]["function"] for line in run["profile"]["lines"]}, {"mark_column"})
+        functions = {line["where"]["function"] for line in run["profile"]["lines"]}
+        self.assertEqual(functions - {"on_timer"}, {"mark_column"})  # a handler runs below the code that it interrupts
 
     def test_a_sanitized_program_runs_properly(self):
         host.require("address_sanitizer")
