@@ -1,5 +1,5 @@
 #include "base/data.h"
-#include "model/costs.h"
+#include "jobs/core_costs.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -75,10 +75,29 @@ static void a_measurement_replaces_a_cost_unless_it_cannot_be_right(void) {
     g_assert_false(costs_are_guessed(costs));
 }
 
+static void the_costs_follow_the_cores_that_most_samples_are_on(void) {
+    Machine *machine = schema_create(&machine_schema);
+    machine->vendor = g_strdup("GenuineIntel"), machine->family = 6, machine->model = 0x97;
+    machine->allowed_kind = g_strdup("P");
+    *(CoreKind *)schema_append(machine->core_kinds, &core_kind_schema) = (CoreKind){g_strdup("P"), g_strdup("0-3")};
+    *(CoreKind *)schema_append(machine->core_kinds, &core_kind_schema) = (CoreKind){g_strdup("E"), g_strdup("4-7")};
+    g_autoptr(Costs) fastest = costs_for(machine);
+    CoreCosts core;
+    core_costs_init(&core, machine, fastest);
+    const Costs *held = core.costs;
+    for (const char *cpu = "0123456"; *cpu; cpu++) core_costs_follow(&core, *cpu - '0');
+    g_assert_nonnull(strstr(held->name, "Golden"));
+    for (const char *cpu = "77"; *cpu; cpu++) core_costs_follow(&core, *cpu - '0');
+    g_assert_nonnull(strstr(held->name, "Gracemont"));
+    core_costs_deinit(&core);
+    schema_destroy(&machine_schema, machine);
+}
+
 int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/costs/named", a_table_serves_only_the_cores_that_it_names);
     g_test_add_func("/costs/tables", every_name_in_the_tables_leads_somewhere);
     g_test_add_func("/costs/measured", a_measurement_replaces_a_cost_unless_it_cannot_be_right);
+    g_test_add_func("/costs/hybrid", the_costs_follow_the_cores_that_most_samples_are_on);
     return g_test_run();
 }

@@ -76,6 +76,13 @@ class Invariants(unittest.TestCase):
             path.update(waiting_s=part * path["seconds"], under=None, call=None, state=None)
             self.assertIn(words, explain(run))
 
+    def test_unsampled_time_is_given_its_own_reason(self):
+        for processes, kernel_s, reason in ((1, 1, "many system calls"), (9, 1, "too short-lived"),
+                                            (1, 0, "sampled: it could not be followed")):
+            run = stored("syscalls")
+            run["profile"].update(method="ptrace", unseen_s=0.5, kernel_s=kernel_s, process_count=processes)
+            self.assertIn(reason, " ".join(diagnosed(run)["warnings"]))
+
     def test_no_part_is_above_the_whole(self):
         run = stored("branch-mispredict")
         for site in hot_loop(run)["sites"]:

@@ -1,6 +1,7 @@
 #include "jobs/calibration_cache.h"
 
 #include "bench/costs/measure.h"
+#include "linux/clock.h"
 #include "linux/files.h"
 #include "linux/sysroot.h"
 #include "linux/user_folders.h"
@@ -10,8 +11,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define COSTS_LAST_S (7 * 24 * 3600.0) /* so that a measurement that other work disturbed is not kept for good */
-#define PARTIAL_COSTS_LAST_S 3600.0
+#define COSTS_LAST_S (7 * 24 * 3600.0) /* a host's other guests disturb a measurement unseen */
+#define DOUBTFUL_COSTS_LAST_S 3600.0
+#define UNDISTURBED 0.8 /* of the measurement's time, spent on a CPU */
 
 enum { ID_DIGITS = 16 };
 
@@ -93,12 +95,29 @@ static bool can_be_kept(const char *path) {
     return g_path_is_absolute(path) && is_own_folder(nearest);
 }
 
-/* A limit on memory can cut a measurement short, and the next run may have none. */
+/* A limit on memory can cut a measurement short, and work that takes turns with it empties the caches and the TLB. The
+ * next run may meet neither. */
+static bool is_doubtful(const Run *kept) {
+    return !cost_is_calibrated(kept->profile->costs, "page_walk") ||
+           kept->profile->observer_s < UNDISTURBED * kept->elapsed_s;
+}
+
 static Run *load_costs(const char *path, bool may_measure) {
     g_autoptr(Run) kept = load(path);
     if (!kept || !kept->profile || !kept->profile->costs) return NULL;
-    const bool whole = cost_is_calibrated(kept->profile->costs, "page_walk");
-    return !may_measure || is_newer(path, whole ? COSTS_LAST_S : PARTIAL_COSTS_LAST_S) ? g_steal_pointer(&kept) : NULL;
+    const bool fresh = is_newer(path, is_doubtful(kept) ? DOUBTFUL_COSTS_LAST_S : COSTS_LAST_S);
+    return fresh || !may_measure ? g_steal_pointer(&kept) : NULL;
+}
+
+static Run *measure_costs(Costs *costs, const Machine *machine, const char *kind) {
+    const double start_s = now_s(), spent_s = clock_seconds(CLOCK_PROCESS_CPUTIME_ID);
+    costs_measure(costs, machine, kind);
+    Run *run = run_create("run");
+    run->elapsed_s = now_s() - start_s;
+    run->profile = schema_create(&profile_schema);
+    run->profile->observer_s = clock_seconds(CLOCK_PROCESS_CPUTIME_ID) - spent_s;
+    run->profile->costs = schema_copy(&costs_schema, costs);
+    return run;
 }
 
 /* Measuring at every start is worth its time only where no table names the CPU. */
@@ -113,10 +132,7 @@ Costs *costs_at_hand(const Machine *machine, const char *kind, bool may_measure)
     }
     const bool keeps = may_measure && can_be_kept(path) && make_folder_for(path, NULL);
     if (!may_measure || !sysroot_is_host() || !(keeps || costs->generic)) return costs;
-    costs_measure(costs, machine, kind);
-    g_autoptr(Run) run = run_create("run");
-    run->profile = schema_create(&profile_schema);
-    run->profile->costs = schema_copy(&costs_schema, costs);
+    g_autoptr(Run) run = measure_costs(costs, machine, kind);
     if (keeps) store(run, path, NULL);
     return costs;
 }

@@ -109,10 +109,14 @@ static void list_metrics(Pmus *pmus, char *const *words, GPtrArray *items) {
         }
 }
 
+static void describe_events(Pmus *pmus, const GPtrArray *events, GPtrArray *items) {
+    FOR_EACH (Event, event, events) describe_event(pmus, event, countable_add(items, event->name, "event", NULL));
+}
+
 static bool list_given(Pmus *pmus, const char *list, GPtrArray *items, GError **error) {
     g_autoptr(GPtrArray) events = events_create();
     if (!events_parse(pmus, list, events, error)) return false;
-    FOR_EACH (Event, event, events) describe_event(pmus, event, countable_add(items, event->name, "event", NULL));
+    describe_events(pmus, events, items);
     return true;
 }
 
@@ -120,7 +124,7 @@ static bool list_given(Pmus *pmus, const char *list, GPtrArray *items, GError **
 static void explain_tracepoints(Pmus *pmus, const char *pattern, GPtrArray *items) {
     g_autoptr(GPtrArray) events = events_create();
     tracepoints_find(pattern, events);
-    FOR_EACH (Event, event, events) describe_event(pmus, event, countable_add(items, event->name, "event", NULL));
+    describe_events(pmus, events, items);
 }
 
 Run *list_job(const ListRequest *request, GError **error) {

@@ -2,9 +2,8 @@
 
 #include "arch/probes.h"
 #include "count/basic.h"
-#include "jobs/calibration_cache.h"
+#include "jobs/core_costs.h"
 #include "linux/clock.h"
-#include "linux/cpu_set.h"
 #include "linux/signal_forwarding.h"
 #include "process/thread_scan.h"
 #include "profile/aggregate_sample.h"
@@ -33,10 +32,7 @@ struct Profiler {
     ProcessTally *processes;
     Collector *collector;
     GArray *threads;
-    const Machine *machine;
-    Costs *costs;
-    const char *kind; /* of the cores that those are for */
-    int32_t kind_votes;
+    CoreCosts core;
     Replayer *replayer;
     ReplayScheduler *scheduler;
     WindowSampler *windows; /* while they are being taken */
@@ -49,18 +45,6 @@ struct Profiler {
 static bool is_interpreted(Process *process) {
     const Runtime *runtime = process_runtime(process);
     return runtime && !runtime->compiled_ahead;
-}
-
-/* A hybrid CPU's scheduler may keep the program on its slower cores. */
-static void follow_kind_of_core(Profiler *profiler, int cpu) {
-    FOR_EACH (const CoreKind, kind, profiler->machine->core_kinds) {
-        g_autoptr(Cpus) cpus = cpus_from_list(kind->cpus);
-        if (!cpus_has(cpus, cpu) || !vote(&profiler->kind_votes, g_strcmp0(kind->name, profiler->kind) == 0)) continue;
-        g_autoptr(Costs) other = costs_at_hand(profiler->machine, profiler->kind = kind->name, false);
-        const Costs former = *profiler->costs;
-        *profiler->costs = *other; /* in place, since the replayer holds it */
-        *other = former;
-    }
 }
 
 static void take_sample(void *context, const Sample *sample, const StackWalk *walk) {
@@ -78,7 +62,7 @@ static void take_sample(void *context, const Sample *sample, const StackWalk *wa
     if (sample->kind > SAMPLE_KERNEL || is_interpreted(process)) return;
     /* A runtime that stops all its threads for each collection waits for whichever a replay has displaced. */
     if (process_runtime(process) && !pacer_has_spare_cpu(collector_pacer(profiler->collector))) return;
-    follow_kind_of_core(profiler, sample->cpu);
+    core_costs_follow(&profiler->core, sample->cpu);
     register_history_add(sample->thread, sample);
     replay_scheduler_offer(profiler->scheduler, sample, stats);
 }
@@ -120,20 +104,20 @@ static void profiler_destroy(Profiler *profiler) {
     process_tally_destroy(profiler->processes);
     aggregator_deinit(&profiler->aggregator);
     program_deinit(&profiler->program);
-    costs_destroy(profiler->costs);
+    core_costs_deinit(&profiler->core);
     g_array_unref(profiler->threads);
     g_free(profiler);
 }
 
 Profiler *profiler_create(const ProfilerOptions *options, const Machine *machine, GError **error) {
     Profiler *profiler = g_new(Profiler, 1);
-    *profiler = (Profiler){*options, .threads = g_array_ref(options->threads), .machine = machine,
-                           .costs = schema_copy(&costs_schema, options->costs), .kind = machine->allowed_kind};
+    *profiler = (Profiler){*options, .threads = g_array_ref(options->threads)};
+    core_costs_init(&profiler->core, machine, options->costs);
     program_init(&profiler->program);
     profiler->processes = process_tally_create(&profiler->program);
     aggregator_init(&profiler->aggregator, options->focus);
     profiler->replayer = replayer_create(&(ReplaySetup){&profiler->program, profiler->aggregator.instructions, machine,
-                                                        profiler->costs, take_replayed_call, profiler});
+                                                        profiler->core.costs, take_replayed_call, profiler});
     profiler->scheduler = replay_scheduler_create(profiler->replayer);
     const CollectorOptions wanted = {.sampling = {METHOD_PERF, profiler->threads, .launched = options->launched,
                                                   .delayed = options->delayed, .inherit = true,
@@ -218,7 +202,7 @@ static void describe_method(Profiler *profiler, const CollectorStatus *status, P
     profile->verified_replays = replays->verified;
     profile->steps = replays->steps;
     profile->focus = g_strdup(profiler->options.focus);
-    profile->costs = schema_copy(&costs_schema, profiler->costs);
+    profile->costs = schema_copy(&costs_schema, profiler->core.costs);
     profile->observer_s = clock_seconds(CLOCK_PROCESS_CPUTIME_ID) - profiler->observer_start_s +
                           replayer_sandbox_s(profiler->replayer) + collector_helper_s(profiler->collector);
     if (status->method == METHOD_PERF) profile->held_s = collector_pacer(profiler->collector)->held_s;

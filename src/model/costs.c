@@ -96,6 +96,12 @@ bool costs_are_guessed(const Costs *costs) {
     return costs->generic && !(cost_is_calibrated(costs, "mispredict") && cost_is_calibrated(costs, "dram_ns"));
 }
 
+DivisionCost costs_of_division(const Costs *costs, Operation operation) {
+    return operation == OP_DIVIDE        ? (DivisionCost){costs->divide_interval, costs->divide}
+           : operation == OP_WIDE_DIVIDE ? (DivisionCost){costs->wide_divide_interval, costs->wide_divide}
+                                         : (DivisionCost){costs->float_divide_interval, costs->float_divide};
+}
+
 double costs_of_denormal(const Costs *costs, Operation operation) {
     return operation == OP_FLOAT_ADD      ? costs->denormal_add
            : operation == OP_FLOAT_DIVIDE ? costs->denormal_divide

@@ -56,6 +56,12 @@ bool cost_is_calibrated(const Costs *costs, const char *name);
 /* Whether they are neither a table's for this CPU nor measured on it. */
 bool costs_are_guessed(const Costs *costs);
 
+typedef struct {
+    double interval, latency;
+} DivisionCost;
+
+DivisionCost costs_of_division(const Costs *costs, Operation operation);
+
 /* What a denormal operand or result adds to an operation. */
 double costs_of_denormal(const Costs *costs, Operation operation);
 

@@ -345,6 +345,7 @@ static uint64_t thread_pointer_of(Thread *thread) {
 static void run(Replayer *replayer, Replay *replay, ReplayLength length) {
     const Sample *sample = replay->sample;
     const Process *process = replay->thread->process;
+    replay->unknown = sample->extras ? 0 : VECTOR_SLOTS;
     replay->trace = (Trace){.steps = replayer->steps, .time_s = sample->time_s};
     const StepperJob job = {.registers = &sample->registers,
                             .extras = sample->extras,
@@ -385,7 +386,6 @@ void replayer_run(Replayer *replayer, pid_t tid, const Sample *sample, ReplayLen
                        .table = replayer->setup.instructions,
                        .thread = thread,
                        .thread_pointer = sample->extras ? sample->extras->thread_pointer : thread_pointer_of(thread),
-                       .unknown = sample->extras ? 0 : VECTOR_SLOTS,
                        .rate = rate,
                        .posthumous = !task_is_alive(tid, false),
                        .red_zone = red_zone};
@@ -403,7 +403,6 @@ void replayer_run_verified(Replayer *replayer, const VerifiedWindow *window, Rep
                        .window = window,
                        .table = misses_only ? replayer->scratch : replayer->setup.instructions,
                        .thread = thread,
-                       .thread_pointer = window->thread_pointer,
-                       .unknown = window->extras ? 0 : VECTOR_SLOTS};
+                       .thread_pointer = window->thread_pointer};
     run(replayer, replay, length);
 }

@@ -58,14 +58,17 @@ static Work work_of(const Costs *costs, Operation operation) {
     switch (operation) {
     case OP_SIMPLE: return (Work){UNIT_INTEGER, 1 / costs->integer_units, 1};
     case OP_MULTIPLY: return (Work){UNIT_MULTIPLIER, 1, costs->multiply};
-    case OP_DIVIDE: return (Work){UNIT_DIVIDER, costs->divide_interval, costs->divide};
-    case OP_WIDE_DIVIDE: return (Work){UNIT_DIVIDER, costs->wide_divide_interval, costs->wide_divide};
+    case OP_DIVIDE:
+    case OP_WIDE_DIVIDE:
+    case OP_FLOAT_DIVIDE: {
+        const DivisionCost division = costs_of_division(costs, operation);
+        return (Work){UNIT_DIVIDER, division.interval, division.latency};
+    }
     case OP_VECTOR: return (Work){UNIT_VECTOR, 1 / costs->vector_units, 1};
     case OP_CONVERT: return (Work){UNIT_VECTOR, float_busy, 3};
     case OP_FLOAT_ADD: return (Work){UNIT_FLOAT_ADDER, float_busy, costs->float_add};
     case OP_FLOAT_MULTIPLY: return (Work){UNIT_FLOAT_MULTIPLIER, float_busy, costs->float_multiply};
     case OP_FLOAT_FUSED: return (Work){UNIT_FLOAT_MULTIPLIER, float_busy, costs->float_fused};
-    case OP_FLOAT_DIVIDE: return (Work){UNIT_DIVIDER, costs->float_divide_interval, costs->float_divide};
     case OP_ATOMIC:
     case OP_SWAP: return (Work){UNIT_SERIAL, costs->atomic, 1};
     case OP_PAUSE:

@@ -12,6 +12,8 @@ enum { DEEPEST_CALL = 3, MOST_FUNCTION_LINES = 40, MOST_FILE_LINES = 5000 };
 #define KEYWORD                                                                                                        \
     "^(self|this|for|in|of|if|else|not|and|or|is|lambda|return|new|const|let|var|mut|true|false|True|False|None|null|" \
     "while|break|continue|range|int|long|float|double|char|unsigned|auto|\\w+_t)$"
+#define ALONE "(?<![\\w.>])"
+#define MEMBER "(\\.|->)"
 #define PARTS "(\\[[^]]*\\]|\\.\\w+|->\\w+)*"
 #define CHANGE                                                                                                    \
     "( *([-+*/|&^%:]|<<|>>|//)?=(?![=>])|\\+\\+|--|\\.(append|add\\w*|push\\w*|pop\\w*|update|remove\\w*|insert|" \
@@ -34,9 +36,13 @@ static bool has(const char *text, const char *before, const char *name, const ch
 }
 
 static bool is_changed_by(const char *code, const char *name, bool is_member) {
-    return has(code, is_member ? "(\\.|->)" : "(?<![\\w.>])", name, PARTS CHANGE) ||
+    return has(code, is_member ? MEMBER : ALONE, name, PARTS CHANGE) ||
            has(code, "([(,] ?&(mut )?|\\bdel |\\+\\+|--)(\\w+(\\.|->))?", name, "") ||
            (!is_member && has(code, "^(\\w+, )+", name, "[\\w, ]* :?= |^\\w+, .* = "));
+}
+
+static bool has_part_changed_by(const char *code, const char *name) {
+    return has(code, ALONE, name, "(\\[[^]]*\\]|\\.\\w+|->\\w+|(?=\\.))+" CHANGE);
 }
 
 /* As a parameter, a loop's variable or a plain assignment's target. The text's first line is its function's header, or
@@ -44,7 +50,7 @@ static bool is_changed_by(const char *code, const char *name, bool is_member) {
 static bool is_declared_by(const char *text, const char *name) {
     return has(text, "\\A.*\\(.*\\b", name, "") ||
            has(text, "\\b(for|lambda)\\b((?! in | of )[^;:=\\n])*\\b", name, "") ||
-           has(text, "(?<![\\w.>])", name, "(, \\w+)*( :?= |\\)? ?(=>|->) |\\|)") ||
+           has(text, ALONE, name, "(, \\w+)*( :?= |\\)? ?(=>|->) |\\|)") ||
            has(text, "^[\\w:<>, ]*[\\w>](?<!return) [*&]?", name, "(\\[\\w+\\])*(;|\\(.*\\);)$");
 }
 
@@ -59,7 +65,7 @@ static bool is_being_called(const Search *search, int line) {
 /* A function that stores into anything may be doing so through another name for this one. */
 static bool line_leaves_alone(const Search *search, int line, const char *name, bool is_member) {
     g_autofree char *code = code_on_line(search->lines, line);
-    if (!has(code, is_member ? "(\\.|->)" : "(?<![\\w.>])", name, "")) return true;
+    if (!has(code, is_member ? MEMBER : ALONE, name, "")) return true;
     const SourceFunction function = function_around(search->lines, line);
     g_autofree char *header = code_on_line(search->lines, function.header);
     const bool sets_up = !function.header || text_matches(header, SETS_UP);
@@ -101,7 +107,7 @@ static bool call_is_constant(Search *search, const char *name) {
 static bool name_is_constant(Search *search, const char *name, bool is_member, const char *text, const char *scope) {
     g_autofree char *header = g_strndup(scope, strcspn(scope, "\n"));
     const bool is_parameter = search->checked->len && !is_member && has(header, "\\(.*\\b", name, "");
-    if (is_parameter) return !has(text, "(?<![\\w.>])", name, "(\\[[^]]*\\]|\\.\\w+|->\\w+|(?=\\.))+" CHANGE);
+    if (is_parameter) return !has_part_changed_by(text, name);
     if (!is_member && is_declared_by(scope, name)) return true;
     return (!is_changed_by(text, name, is_member) || only_fills(text, name)) && is_set_up_once(search, name, is_member);
 }
@@ -109,7 +115,7 @@ static bool name_is_constant(Search *search, const char *name, bool is_member, c
 /* `scope` is the text that declares its own variables. */
 static bool is_constant(Search *search, const char *text, const char *scope) {
     g_autofree char *code = without_strings(text);
-    g_autoptr(GRegex) names = g_regex_new(NAME, G_REGEX_RAW, 0, NULL);
+    const GRegex *names = pattern_compiled(NAME);
     g_autoptr(GMatchInfo) match = NULL;
     if (text_matches(code, DEPENDS_ON_THE_WORLD)) return false;
     for (g_regex_match(names, code, 0, &match); g_match_info_matches(match); g_match_info_next(match, NULL)) {
@@ -123,7 +129,7 @@ static bool is_constant(Search *search, const char *text, const char *scope) {
 }
 
 static char *part_of(const char *text, const char *pattern) {
-    g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_RAW, 0, NULL);
+    const GRegex *regex = pattern_compiled(pattern);
     g_autoptr(GMatchInfo) match = NULL;
     return regex && g_regex_match(regex, text, 0, &match) ? g_match_info_fetch(match, 1) : NULL;
 }
@@ -142,14 +148,13 @@ static bool uses_variables(const char *work, const char *caller) {
 /* What is changed afterwards has to be made afresh. */
 static bool result_is_changed(const char *code, const char *caller) {
     g_autofree char *target = part_of(code, "^[^=(]*?(\\w+)(?:: [^=]+)? :?= ");
-    return target && has(caller, "(?<![\\w.>])", target, "(\\[[^]]*\\]|\\.\\w+|->\\w+|(?=\\.))+" CHANGE);
+    return target && has_part_changed_by(caller, target);
 }
 
 char *constant_work(char *const *lines, int line, const char *callee) {
     g_autofree char *code = code_on_line(lines, line);
     if (!*code || g_strv_length((char **)lines) > MOST_FILE_LINES) return NULL;
-    g_autofree char *call =
-        callee ? g_strconcat("(?<![\\w.>])((?:self\\.|this\\.)?", callee, "\\([^()]*\\))", NULL) : NULL;
+    g_autofree char *call = callee ? g_strconcat(ALONE "((?:self\\.|this\\.)?", callee, "\\([^()]*\\))", NULL) : NULL;
     g_autofree char *work = part_of(code, call ?: "^(?!for\\b|while\\b|if\\b)[^=(]*\\w :?= (.*(?:\\)|\\]|\\}))(?:;)?$");
     if (!work || (callee && !function_named(lines, callee).header)) return NULL;
     const SourceFunction function = function_around(lines, line);

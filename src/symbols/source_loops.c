@@ -94,7 +94,7 @@ static int mentions(const char *text, const char *name) {
 }
 
 bool uses_its_item(const char *header, const char *text) {
-    g_autoptr(GRegex) declaration = g_regex_new("\\bfor\\b(.*?)(?: in | of |:=| : | = )", G_REGEX_RAW, 0, NULL);
+    const GRegex *declaration = pattern_compiled("\\bfor\\b(.*?)(?: in | of |:=| : | = )");
     g_autoptr(GMatchInfo) match = NULL;
     if (!g_regex_match(declaration, header, 0, &match)) return false;
     g_autofree char *declared = g_match_info_fetch(match, 1);
@@ -111,7 +111,7 @@ char *invariant_call(char *const *lines, int header, int line, const char *funct
                     *pattern = g_strdup_printf("(?<![\\w.>])(?:(?:Object|Math|Collections|std)(?:\\.|::))?%s"
                                                "\\((?:\\.\\.\\.|&)?([A-Za-z_]\\w*(?:, &?\\w+)*)\\)",
                                                name);
-    g_autoptr(GRegex) call = g_regex_new(pattern, G_REGEX_RAW, 0, NULL);
+    const GRegex *call = pattern_compiled(pattern);
     g_autoptr(GMatchInfo) match = NULL;
     g_auto(GStrv) statements = g_strsplit(body, "\n", -1);
     if (!call || g_strv_length(statements) >= MOST_BODY_LINES || !uses_its_item(first, loop) ||
@@ -128,7 +128,7 @@ char *invariant_call(char *const *lines, int header, int line, const char *funct
 }
 
 static void add_assignments(char *const *lines, const char *text, GPtrArray *definitions) {
-    g_autoptr(GRegex) word = g_regex_new("(?<![\\w\"'\\\\])[A-Za-z_]\\w+", G_REGEX_RAW, 0, NULL);
+    const GRegex *word = pattern_compiled("(?<![\\w\"'\\\\])[A-Za-z_]\\w+");
     g_autoptr(GString) names = g_string_new(NULL);
     g_autoptr(GMatchInfo) match = NULL;
     for (g_regex_match(word, text, 0, &match); g_match_info_matches(match); g_match_info_next(match, NULL)) {

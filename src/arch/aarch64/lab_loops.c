@@ -50,27 +50,24 @@ uint64_t loop_forward_byte(uint64_t *word, uint64_t rounds) {
     FORWARD_CHAIN("strb %w[value]");
 }
 
-#define ARITHMETIC_CHAIN(operation)                                                                       \
-    __asm__ volatile(CHAIN(operation " %[value], %[value], %[operand]\n orr %[value], %[value], %[bits]") \
-                     : [value] "+&r"(value), [rounds] "+&r"(rounds)                                       \
-                     : [operand] "r"(operand), [bits] "r"(bits), [unroll] "i"(CHAIN_UNROLL)               \
-                     : "cc");                                                                             \
+#define ARITHMETIC_CHAIN(operation, width)                                                                  \
+    __asm__ volatile(CHAIN(operation " " width "[value], " width "[value], " width "[operand]\n orr " width \
+                                     "[value], " width "[value], " width "[bits]")                          \
+                     : [value] "+&r"(value), [rounds] "+&r"(rounds)                                         \
+                     : [operand] "r"(operand), [bits] "r"(bits), [unroll] "i"(CHAIN_UNROLL)                 \
+                     : "cc");                                                                               \
     return value
 
 uint64_t loop_multiply(uint64_t value, uint64_t operand, uint64_t bits, uint64_t rounds) {
-    ARITHMETIC_CHAIN("mul");
+    ARITHMETIC_CHAIN("mul", "%x");
 }
 
 uint64_t loop_divide(uint64_t value, uint64_t operand, uint64_t bits, uint64_t rounds) {
-    ARITHMETIC_CHAIN("udiv");
+    ARITHMETIC_CHAIN("udiv", "%x");
 }
 
 uint32_t loop_divide_words(uint32_t value, uint32_t operand, uint32_t bits, uint64_t rounds) {
-    __asm__ volatile(CHAIN("udiv %w[value], %w[value], %w[operand]\n orr %w[value], %w[value], %w[bits]")
-                     : [value] "+&r"(value), [rounds] "+&r"(rounds)
-                     : [operand] "r"(operand), [bits] "r"(bits), [unroll] "i"(CHAIN_UNROLL)
-                     : "cc");
-    return value;
+    ARITHMETIC_CHAIN("udiv", "%w");
 }
 
 #define REAL_CHAIN(operation)                                                                               \

@@ -1,4 +1,5 @@
 /* Finds where the time grew. Code is matched by name, since addresses and line numbers move between builds. */
+#include "base/patterns.h"
 #include "base/units.h"
 #include "diagnose/counts/candidates.h"
 #include "diagnose/diff/gap.h"
@@ -18,8 +19,7 @@ static const char *base_name(const char *path) {
 
 /* The compiler's clones, such as f.constprop.0 and f.cold, are all f. */
 static char *function_key(const Place *place) {
-    static GRegex *clone;
-    if (!clone) clone = g_regex_new("\\.(constprop|isra|part|cold|lto_priv|llvm)\\b.*", G_REGEX_RAW, 0, NULL);
+    const GRegex *clone = pattern_compiled("\\.(constprop|isra|part|cold|lto_priv|llvm)\\b.*");
     if (!place->function) return g_strdup(base_name(place->module ?: ""));
     return g_regex_replace_literal(clone, place->function, -1, 0, "", 0, NULL);
 }

@@ -28,16 +28,14 @@
 #define UNTIL_FREE "^(while|for)\\b(?!(?<=for)[][\\w, ()&*]+ in ).*( in |\\.(has|contains\\w*|count|exists)\\()"
 
 static bool uses_outer_variable(const SourceLoop *loop) {
-    g_autoptr(GRegex) declared = g_regex_new("\\bfor\\b[ (]*(?:[\\w:]+ )?"
-                                             "?(\\w+) *(?::?=|,| in )",
-                                             G_REGEX_RAW, 0, NULL);
+    const GRegex *declared = pattern_compiled("\\bfor\\b[ (]*(?:[\\w:]+ )?\?(\\w+) *(?::?=|,| in )");
     g_autoptr(GMatchInfo) match = NULL;
     if (!loop->outer->len || !g_regex_match(declared, loop->outer->pdata[0], 0, &match)) return false;
     g_autofree char *name = g_match_info_fetch(match, 1);
     g_autofree char *use = g_strdup_printf(
         "\\bfor\\b.*((=|<|<=|-|range\\(|, |\\[:?|\\.\\.=?) ?%s\\b(?![\\]\\[.])|\\[:%s\\]|\\(?%s( \\+ 1\\)?)?\\.\\.)",
         name, name, name);
-    g_autoptr(GRegex) body = g_regex_new("\\bfor ?(\\((?:[^()]++|(?1))*\\))\\K .*;$", G_REGEX_RAW, 0, NULL);
+    const GRegex *body = pattern_compiled("\\bfor ?(\\((?:[^()]++|(?1))*\\))\\K .*;$");
     g_autofree char *header = g_regex_replace_literal(body, loop->header, -1, 0, "", 0, NULL);
     return text_matches(header, use);
 }

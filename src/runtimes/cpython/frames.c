@@ -41,7 +41,6 @@ static size_t frame_bytes(const PythonLayout *layout) {
 }
 
 static PythonFrame decode(const PythonLayout *layout, uint64_t address, const uint8_t *bytes) {
-    enum { REFERENCE_TAGS = 3 };
     const int64_t index = int_in(bytes, layout->frame.instruction);
     return (PythonFrame){
         .address = address,

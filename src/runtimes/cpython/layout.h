@@ -10,6 +10,7 @@ enum {
     MOST_THREAD_BYTES = 256,   /* likewise */
     CODE_IDENTITY_BYTES = 96,  /* from a code object's first line to its line table, which never change */
     DEBUG_OFFSETS_WORDS = 128, /* of the table at the start of _PyRuntime */
+    REFERENCE_TAGS = 3,        /* the bits of a frame's reference that are no part of the address */
     BYTECODE_UNIT_BYTES = 2,
     MOST_INSTRUCTION_BYTES = 24, /* with its inline cache */
 };

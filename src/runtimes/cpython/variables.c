@@ -2,7 +2,6 @@
 
 enum {
     SLOTS = 15, /* the locals, and after them the stack of values, which holds the loops' iterators */
-    REFERENCE_TAGS = 3,
     ONE_DIGIT = 1,
     ONE_DIGIT_SINCE_3_12 = 8,
     FUNCTIONS_APART_BITS = 12,

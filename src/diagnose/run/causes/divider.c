@@ -10,18 +10,12 @@ static double divisions_in(const Loop *loop) {
     return divisions;
 }
 
-static double interval_of(const Costs *costs, Operation operation) {
-    return operation == OP_DIVIDE        ? costs->divide_interval
-           : operation == OP_WIDE_DIVIDE ? costs->wide_divide_interval
-                                         : costs->float_divide_interval;
-}
-
 static void demand(const Diagnosis *diagnosis, LoopModel *model) {
     const Loop *loop = model->loop;
     FOR_EACH (const Site, site, loop->sites) {
         if (!operation_divides(site->operation)) continue;
         const double part = ratio(site->per_iteration, divisions_in(loop));
-        const double busy = site->per_iteration * interval_of(diagnosis->costs, site->operation);
+        const double busy = site->per_iteration * costs_of_division(diagnosis->costs, site->operation).interval;
         loop_model_mark(model,
                         (Demand){&divider_rule, site, RESOURCE_PATH, part * (loop->model.divider - loop->model.chain)});
         loop_model_add(model, (Demand){&divider_rule, site, RESOURCE_DIVIDER, fmin(busy, part * loop->model.divider)});
