@@ -66,12 +66,12 @@ class KeptCosts(unittest.TestCase):
         self.costs()
         run = json.loads(self.kept().read_text())
         self.assertGreater(min(run["elapsed_s"], run["profile"]["observer_s"]), 0)
-        run["profile"]["costs"]["calibrated"] = ["page_walk"]
+        run["profile"]["costs"]["calibrated"] = few = ["mispredict", "dram_ns", "page_walk"]
         for part, again in (1, False), (0.5, True):
             run["profile"]["observer_s"] = part * run["elapsed_s"]
             self.kept().write_text(json.dumps(run))
             os.utime(self.kept(), (time.time() - 2 * 3600,) * 2)
-            self.assertEqual(self.costs()["calibrated"] != ["page_walk"], again)
+            self.assertEqual(self.costs()["calibrated"] != few, again)
 
     def test_the_program_finds_no_new_folder_or_home(self):
         for home in "", str(self.cache / "missing"):

@@ -6,12 +6,14 @@ import functools
 import json
 import os
 import pty
+import re
 import resource
 import shutil
 import signal
 import subprocess
 import sys
 import tempfile
+import time
 import unittest
 from pathlib import Path
 
@@ -62,6 +64,10 @@ def strides(run):
 def status_of(pid):
     lines = Path(f"/proc/{pid}/status").read_text().splitlines()
     return {key: value.strip() for key, _, value in (line.partition(":") for line in lines)}
+
+
+def catches(pid, number):
+    return int(status_of(pid)["SigCgt"], 16) >> (number - 1) & 1
 
 
 class Case(unittest.TestCase):
@@ -142,6 +148,13 @@ class Threads(Case):
 
 
 class Documents(Case):
+    def assert_same_but_for_rounding(self, first, second):
+        """A document keeps six digits, so a figure that is printed from it has been rounded twice."""
+        first, second = (re.split(r"(\d+(?:\.\d+)?)", text) for text in (first, second))
+        self.assertEqual(first[::2], second[::2])
+        for one, other in zip(first[1::2], second[1::2]):
+            self.assertAlmostEqual(float(one), float(other), delta=1.5 * 10 ** -len(one.partition(".")[2]))
+
     def test_pipes_are_written_in_place(self):
         os.mkfifo(self.folder / "pipe")
         reader = self.start("cat", "pipe")
@@ -163,7 +176,7 @@ class Documents(Case):
         (self.folder / "bare.json").write_text(json.dumps({**run, "findings": []}))
         again = json.loads(self.cpuwhy("explain", "--json", "bare.json").stdout)
         self.assertCountEqual([found["cause"] for found in again["findings"]], expected)
-        self.assertEqual(self.cpuwhy("explain", "run.json").stdout.split(), report.split())
+        self.assert_same_but_for_rounding(" ".join(self.cpuwhy("explain", "run.json").stdout.split()), report)
 
     def test_damaged_and_newer_documents(self):
         run = self.examine("--", "true")[0]
@@ -289,10 +302,14 @@ class OnEachRung:
             self.assertIn(status["State"][0], "RSD")
 
     def test_attaching_to_a_process_that_ends_early(self):
-        process = self.start(PATIENT, "doze", "0.3")
-        run = self.examine("-p", str(process.pid), "--duration", "10m")[0]
-        self.assertLess(run["elapsed_s"], PATIENCE_S)
-        self.assertEqual((process.communicate()[0], process.returncode), ("done\n", 0))
+        process = self.start("sh", "-c", "read line; sleep 0.3; echo done")
+        profiler = self.start(*self.prefix, CPUWHY, "--json", "-p", str(process.pid), "--duration", "10m")
+        while profiler.poll() is None and not catches(profiler.pid, signal.SIGTERM):
+            time.sleep(0.005)
+        self.assertEqual((process.communicate("\n")[0], process.returncode), ("done\n", 0))
+        document = profiler.communicate(timeout=PATIENCE_S)[1]
+        self.assertEqual(profiler.returncode, 0, document)
+        self.assertLess(json.loads(document)["elapsed_s"], PATIENCE_S)
 
     def test_a_stopped_process_stays_stopped(self):
         process = self.start(PATIENT, "stride", str(PATIENCE_S))

@@ -109,6 +109,12 @@ class Pages(unittest.TestCase):
             finding = first(loop_of(load(self.THIN), huge_page_walk=walk))
             self.assertEqual((finding["cause"], "use huge pages" in finding["advice"]), ("tlb-miss", offered))
 
+    def test_a_tlb_that_the_hypervisor_understates_has_its_measured_size(self):
+        for told, measured, used in (512, 3072, "3,072"), (2048, 3072, "2,048"), (None, 1365, "1,365"):
+            run = loop_of(load(self.THIN), tlb_entries=measured)
+            run["machine"]["stlb_entries"] = told
+            self.assertIn(f"holds about {used}", said(findings(run)["tlb-miss"]))
+
     def test_huge_pages_that_the_host_splits_still_miss_the_tlb(self):
         for walk, found in (0, False), (80, True):
             self.assertEqual("tlb-miss" in shares(loop_of(load(self.THIN, huge_share=1), huge_page_walk=walk)), found)

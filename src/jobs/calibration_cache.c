@@ -98,7 +98,7 @@ static bool can_be_kept(const char *path) {
 /* A limit on memory can cut a measurement short, and work that takes turns with it empties the caches and the TLB. The
  * next run may meet neither. */
 static bool is_doubtful(const Run *kept) {
-    return !cost_is_calibrated(kept->profile->costs, "page_walk") ||
+    return !cost_is_calibrated(kept->profile->costs, "page_walk") || costs_are_guessed(kept->profile->costs) ||
            kept->profile->observer_s < UNDISTURBED * kept->elapsed_s;
 }
 

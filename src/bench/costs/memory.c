@@ -14,6 +14,7 @@
 #define LARGEST_BYTES (64 * MIB)
 #define FLUSHED_BYTES MIB
 #define NOTABLY_SLOWER 3.0
+#define HARDLY_FASTER 0.75
 #define MOSTLY_HUGE 0.9
 
 enum {
@@ -23,6 +24,7 @@ enum {
     SPARSE_LINKS = 2048,
     CURSORS = 32,
     FEWEST_PAGES = 256,
+    USUAL_TLB_ENTRIES = 2048,
     MOST_STREAMS = 64,
     STREAM_LINES = 64,
     NON_TEMPORAL_BYTES = 16,
@@ -91,12 +93,12 @@ static void measure_dram(const Bench *bench) {
     costs_set_measured(bench->costs, "dram_bytes_per_ns", FLUSHED_BYTES / sweep_s * 1e-9);
 }
 
-/* The latency of the lines that a sweep over so many bytes read first. */
-static double cycles_after_sweep(const Bench *bench, size_t bytes, double *sweep_s) {
+/* The latency of the lines that a sweep over so many bytes read first. Another guest's burst can make it suspect. */
+static double cycles_after_sweep(const Bench *bench, size_t bytes, double suspect_cycles, double *sweep_s) {
     Chain chain = sparse_chain(bench, bytes);
     double best_s = *sweep_s = INFINITY;
     sweep(bench->buffer->bytes, bytes);
-    for (int trial = 0; trial < TRIALS - 1; trial++) {
+    for (int trial = 0; trial < (best_s * bench->clock_hz > suspect_cycles ? 2 * TRIALS : TRIALS) - 1; trial++) {
         *sweep_s = fmin(*sweep_s, sweep(bench->buffer->bytes, bytes));
         best_s = fmin(best_s, seconds_for_a_link(&chain, 1));
     }
@@ -104,21 +106,21 @@ static double cycles_after_sweep(const Bench *bench, size_t bytes, double *sweep
 }
 
 /* A guest is told of all the host's L3, of which it may get little. It ends where half of the loads miss. */
-static void measure_l3(const Bench *bench, const Machine *machine) {
+static void measure_l3(const Bench *bench) {
     Costs *costs = bench->costs;
     size_t bytes = 3 * (size_t)bench->geometry.l2_bytes;
     if (bytes > bench->buffer->size) return;
     double sweep_s;
     const double dram = costs->dram_ns * 1e-9 * bench->clock_hz;
-    const double near = cycles_after_sweep(bench, bytes, &sweep_s);
-    if (!(near < dram / 2)) {
-        if (!machine_cache(machine, "L3")) costs_set_measured(costs, "l3_bytes", bench->geometry.l2_bytes);
+    const double near = cycles_after_sweep(bench, bytes, dram / 2, &sweep_s), half = (near + dram) / 2;
+    if (near > HARDLY_FASTER * dram) {
+        costs_set_measured(costs, "l3_bytes", bench->geometry.l2_bytes);
         return;
     }
     costs_set_measured(costs, "l3", near);
     costs_set_measured(costs, "l3_bytes_per_cycle", bytes / sweep_s / bench->clock_hz);
     for (size_t larger; (larger = MIN(bytes * 8 / 5, bench->buffer->size)) > bytes; bytes = larger)
-        if (cycles_after_sweep(bench, larger, &sweep_s) > (near + dram) / 2) break;
+        if (cycles_after_sweep(bench, larger, half, &sweep_s) > half) break;
     if (bytes < LARGEST_BYTES) costs_set_measured(costs, "l3_bytes", bytes);
 }
 
@@ -127,10 +129,15 @@ static double walk_cycles(const Bench *bench, const Buffer *spread, size_t pages
     return ring_cycles(spread->bytes, pages, page_stride()) - ring_cycles(bench->buffer->bytes, pages, LINE_BYTES);
 }
 
+/* A hypervisor may tell of a smaller TLB than there is. */
+static size_t tlb_reach_bytes(const Geometry *geometry) {
+    return (size_t)fmax(geometry->tlb_entries, USUAL_TLB_ENTRIES) * page_stride();
+}
+
 static void measure_tlb(const Bench *bench) {
-    const size_t most = 3 * (size_t)bench->geometry.tlb_entries;
-    if (2 * bench->geometry.tlb_entries * page_stride() > LARGEST_BYTES) return; /* with large base pages */
-    g_autoptr(Buffer) small = buffer_create(MIN(most * page_stride(), LARGEST_BYTES), PAGES_SMALL, ANY_NODE, NULL);
+    const size_t reach = tlb_reach_bytes(&bench->geometry);
+    if (2 * reach > LARGEST_BYTES) return; /* with large base pages */
+    g_autoptr(Buffer) small = buffer_create(MIN(3 * reach, LARGEST_BYTES), PAGES_SMALL, ANY_NODE, NULL);
     if (!small) return;
     size_t pages = small->size / page_stride();
     const double walk = walk_cycles(bench, small, pages);
@@ -172,7 +179,7 @@ static void measure_write_combining(const Bench *bench) {
 
 void measure_memory(Costs *costs, const Machine *machine) {
     const Geometry geometry = geometry_of(machine);
-    const double bytes = fmax(geometry.l3_bytes, 2 * geometry.tlb_entries * page_stride());
+    const double bytes = fmax(geometry.l3_bytes, 2.0 * tlb_reach_bytes(&geometry));
     g_autoptr(Buffer) buffer = buffer_create(CLAMP(bytes, 8 * MIB, LARGEST_BYTES), PAGES_HUGE, ANY_NODE, NULL);
     if (!buffer) return;
     const Bench bench = {costs, geometry, buffer, probe_steady_clock_hz()};
@@ -180,7 +187,7 @@ void measure_memory(Costs *costs, const Machine *machine) {
     costs_set_measured(costs, "load", ring_cycles(buffer->bytes, 4 * KIB / LINE_BYTES, LINE_BYTES));
     costs_set_measured(costs, "l2", ring_cycles(buffer->bytes, MAX(l2_bytes / LINE_BYTES, 1), LINE_BYTES));
     measure_dram(&bench);
-    measure_l3(&bench, machine);
+    measure_l3(&bench);
     measure_tlb(&bench);
     measure_write_combining(&bench);
 }

@@ -178,11 +178,12 @@ static void add_finding(const Diagnosis *diagnosis, const Rule *rule, Run *run) 
     if (!keeps_invariants(diagnosis, largest, finding)) drop_finding(run, finding);
 }
 
-/* A hypervisor may hide the size of the TLB. */
+/* A hypervisor may hide the size of the TLB, or understate it. The measurement is good to a factor of two. */
 static Geometry geometry_in_use(const Run *run) {
     Geometry geometry = geometry_of(run->machine);
     const double measured = run->profile->costs->tlb_entries;
-    if (measured > 0 && !(run->machine && run->machine->stlb_entries > 0)) geometry.tlb_entries = measured;
+    const bool told = run->machine && run->machine->stlb_entries > 0;
+    if (measured > (told ? 2 * geometry.tlb_entries : 0)) geometry.tlb_entries = measured;
     return geometry;
 }
 
