@@ -50,6 +50,21 @@ class HandWritten(unittest.TestCase):
         for body in "if (a[i] != last) n++;\nlast = a[i];", "if (a[i] == a[i - 1]) n++;":
             self.assertNotIn("quadratic", self.causes(header, body), body)
 
+    def test_a_list_that_is_written_out_cannot_grow(self):
+        for header, found in (("for next in [row - 1, row, row + 1] {", False), ("for x in (a, b):", False),
+                              ("for (int x : {a, b}) {", False), ("for (const x of [a, b]) {", False),
+                              ("for x in [a, *rest]:", True), ("for (const x of [a, ...rest]) {", True),
+                              ("for x in [f, g for f, g in all]:", True), ("for x in zip(a, b):", True)):
+            self.assertEqual("quadratic" in self.causes(header, "if (x == key) n++;"), found, header)
+
+    def test_a_call_within_a_search_is_not_said_to_do_the_searching(self):
+        run = stored("quadratic")
+        search = run["hot_paths"][0]
+        search["loop"] |= {"growth": {"scan": 3, "pace": 0.3}, "header": "for (x : all) {", "body": "if (x == key)"}
+        call = search | {"under": "push", "growth": {}, "where": search["where"] | {"line": 999}}
+        run["hot_paths"] = [call, search | {"seconds": search["seconds"] / 20}]
+        self.assertRegex(findings(run)["quadratic"]["evidence"][0], "the loop at line .* to find a match")
+
     def test_a_body_on_the_line_of_its_loop_is_no_bound(self):
         run = stored("quadratic")
         path = run["hot_paths"][0]
@@ -302,6 +317,14 @@ class WholePrograms(unittest.TestCase):
         run = stored("load-imbalance")
         run["profile"]["activities"] = [{"kind": "locking", "seconds": 0.3 * run["profile"]["own_s"]}]
         self.assertNotIn("load-imbalance", shares(run))
+
+    def test_setting_up_is_no_part_of_an_imbalance(self):
+        run = stored("load-imbalance")
+        before = shares(run)["load-imbalance"]
+        lonely = max(run["hot_paths"], key=lambda path: path["alone_s"])
+        run["hot_paths"].append(lonely | {"where": lonely["where"] | {"function": "set_up", "line": 999}, "twin_s": 0,
+                                          "on_worker": False, "alone_s": lonely["alone_s"] / 2, "seconds": 1e-3})
+        self.assertEqual(shares(run)["load-imbalance"], before)
 
     def test_uneven_threads_and_the_serial_part(self):
         run = stored("divider")

@@ -176,6 +176,12 @@ class Kinds(unittest.TestCase):
             hot_loop(run)["trips"] = trips
             self.assertEqual(first(run)["advice"].startswith("prefetch"), told)
 
+    def test_a_way_out_that_is_never_taken_keeps_other_work_scalar(self):
+        for runs_through, instructions, found in (True, 12, True), (False, 12, False), (True, 5, False):
+            run = stored("not-vectorised")
+            hot_loop(run).update(searches=True, runs_through=runs_through, instructions=instructions)
+            self.assertEqual("after the loop" in " ".join(map(said, findings(run).values())), found)
+
     def test_a_bound_allows_for_time_that_was_not_sampled(self):
         run = stored("syscalls")
         run["profile"]["own_s"] += 2 * run["profile"]["kernel_s"]
@@ -207,8 +213,11 @@ class Live(Sampled, unittest.TestCase):
                 static unsigned char from[4001] = {[0 ... 3999] = 1}, to[4000];
                 for (int i = 0; i < 150000; i++) go(&(struct span){from, to, from + 4000});
             }"""
-        for test, searches in ("i < s->end - s->from", False), ("s->from[i]", True):
-            self.assertEqual(hot_loop(self.profile(source, f"-DTEST={test}"))["searches"], searches, test)
+        count = "i < s->end - s->from"
+        for test, searches, runs_through in ((count, False, False), ("s->from[i]", True, False),
+                                             (f"{count} && s->from[i] < 9", True, True)):
+            loop = hot_loop(self.profile(source, f"-DTEST={test}"))
+            self.assertEqual((loop["searches"], loop["runs_through"]), (searches, runs_through), test)
 
     def test_a_thread_that_is_preempted_in_a_free_lock_does_not_wait_for_it(self):
         source = """#define _GNU_SOURCE

@@ -107,7 +107,8 @@ typedef struct {
     double entries;            /* that replays saw; with none, `trips` is only a lower bound */
     double spinning_s;         /* going round until another thread writes */
     double bulk_s, bulk_bytes; /* in string instructions, and the range that those swept */
-    bool searches;             /* ends on what it reads, not on a count */
+    bool searches;             /* can end on what it reads, not on a count */
+    bool runs_through;         /* but was seen to end only on a count */
     double locking_s;          /* in a lock's own code */
 
     /* In one iteration: */

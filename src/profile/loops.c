@@ -8,7 +8,7 @@
 #define LEAST_SHARE 0.0007 /* of the program's own time, for a loop or an instruction to be kept */
 
 enum { MAX_LOOPS = 200, MAX_SITES_IN_ALL = 600, MAX_TIMED_INSTRUCTIONS = 1500 };
-enum { LONGEST_TEST = 32 };
+enum { FEWEST_ENDS = 4, LONGEST_TEST = 32 };
 enum { FEWEST_RATES = 2 }; /* a position in a buffer that is refilled can look like a slow counter once */
 
 /* A replay that runs through several loops has one rate; each loop's own follows from its share of the replay's
@@ -99,15 +99,28 @@ static bool tests_element(const InstructionStats *branch) {
     return false;
 }
 
-/* Whether a way out of the loop is decided by an element. A long search may not end within a replay. */
-static bool is_search(const LoopBody *body) {
+static double exits_at(const LoopBody *body, const InstructionStats *stats) {
+    const TopK *targets = &stats->branch->targets;
+    double share = 0;
+    for (int way = 0; way < TOP_K; way++)
+        if (targets->instructions[way] && !body_holds(body, targets->instructions[way]->code))
+            share += top_k_share(targets, way);
+    return share * stats->executions;
+}
+
+/* Finds the ways out of the loop that an element decides. A long search may not end within a replay. */
+static void describe_exits(const LoopBody *body, Loop *loop) {
+    double on_element = 0, on_count = 0;
     FOR_EACH (const InstructionStats, stats, body->instructions) {
-        if (!stats->branch || !body_holds(body, stats->code) || !tests_element(stats)) continue;
-        const CodeAddress taken = {stats->code.module, stats->code.offset + stats->instruction.target};
+        if (!stats->branch || stats->instruction.indirect || !body_holds(body, stats->code)) continue;
+        const CodeAddress target = {stats->code.module, stats->code.offset + stats->instruction.target};
         const CodeAddress next = {stats->code.module, stats->code.offset + stats->instruction.length};
-        if (!stats->instruction.indirect && !(body_holds(body, taken) && body_holds(body, next))) return true;
+        if (body_holds(body, target) && body_holds(body, next)) continue;
+        const bool tests = tests_element(stats);
+        *(tests ? &on_element : &on_count) += exits_at(body, stats);
+        loop->searches |= tests;
     }
-    return false;
+    loop->runs_through = loop->searches && on_element <= 0 && on_count >= FEWEST_ENDS;
 }
 
 static void count_iteration(const LoopBody *body, double iterations, const Costs *costs, Loop *loop) {
@@ -229,7 +242,7 @@ void summarise_loops(Aggregator *aggregator, const GPtrArray *rates, const Scale
         if (iterations <= 0) continue;
         if (body->is_loop) loop->trips = iterations / fmax(body->entries, 1);
         loop->entries = body->entries;
-        loop->searches = is_search(body);
+        describe_exits(body, loop);
         count_iteration(body, iterations, profile->costs, loop);
         if (loop->spinning_s <= 0) set_measured_cycles(body, profile, loop);
         name_main_call(body, loop);

@@ -27,6 +27,11 @@
 /* It tries one name or number after another, until one is free. */
 #define UNTIL_FREE "^(while|for)\\b(?!(?<=for)[][\\w, ()&*]+ in ).*( in |\\.(has|contains\\w*|count|exists)\\()"
 
+/* No item is spread or made by a comprehension. */
+#define OVER_A_LITERAL                                                         \
+    "^for\\b[^;]*?( in | of | : )&?[[({](?!.*(\\bfor\\b|\\.\\.))(?!\\*)((?!, " \
+    "\\*)[^][(){}])*,((?!\\*\\w)[^][(){}])*[])}]\\)? ?[:{]?$"
+
 static bool uses_outer_variable(const SourceLoop *loop) {
     const GRegex *declared = pattern_compiled("\\bfor\\b[ (]*(?:[\\w:]+ )?\?(\\w+) *(?::?=|,| in )");
     g_autoptr(GMatchInfo) match = NULL;
@@ -63,6 +68,7 @@ LoopShape loop_shape(const HotPath *path) {
                        .walks = text_matches(text, "(\\w+) = &?\\(?\\*?\\1\\)?(->|\\.)(?i:next|link|succ)"),
                        .whole = text_matches(header, "\\bfor\\b[^;]*(;[^;]*[<>][^;]*;| in | of |: |range "
                                                      ")|\\.(find|findIndex|filter|some|every|any|position)\\("),
+                       .listed = text_matches(header, OVER_A_LITERAL),
                        .triangular = uses_outer_variable(loop),
                        .hashed = hashed || probes};
 }

@@ -10,6 +10,7 @@ typedef struct {
     bool shifts;     /* moves each element along by one */
     bool walks;      /* follows links */
     bool whole;      /* goes over a collection or a range, as opposed to until something happens */
+    bool listed;     /* goes over a few items that are written out, and so cannot grow */
     bool triangular; /* its range depends on an outer loop's variable */
     bool hashed;     /* starts from a bucket, or probes slot after slot round a table */
 } LoopShape;

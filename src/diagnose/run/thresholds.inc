@@ -74,6 +74,7 @@ THRESHOLD(byte_call_overhead, 0.6)    /* of such a loop's work */
 THRESHOLD(vector_trips, 12)
 THRESHOLD(vector_branches, 3.5)       /* a compiler can turn a few into masks */
 THRESHOLD(vector_obstacles, 0.1)      /* in an iteration: calls, atomics, scattered or already packed accesses */
+THRESHOLD(guarded_work, 9) /* instructions, more than a search needs to load, compare and count */
 THRESHOLD(packed_part, 0.15)          /* of the instructions of a loop that uses vectors already */
 THRESHOLD(useful_lanes, 0.5)          /* the rest are lost to shuffles and remainders */
 THRESHOLD(vector_gain, 4)             /* the most that is assumed */

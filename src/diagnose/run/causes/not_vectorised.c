@@ -20,14 +20,20 @@ static double lanes_of(const Loop *loop) {
     return VECTOR_BYTES / (element ? CLAMP(element->access->bytes, 1, 8) : 8);
 }
 
+/* A test that never ends the loop guards other work; a plain search has nothing else to do. */
+static bool is_only_guarded(const Loop *loop) {
+    return loop->runs_through && loop->instructions >= thresholds.guarded_work;
+}
+
 static bool could_be_vectorised(const Loop *loop) {
     FOR_EACH (const Site, site, loop->sites)
         if (site->operation == OP_DIVIDE || site->operation == OP_WIDE_DIVIDE)
             return false; /* there is no vector form */
     const double obstacles = fmax(fmax(loop->scattered, loop->packed_accesses), fmax(loop->calls, loop->serial));
-    return loop->trips >= thresholds.vector_trips && !loop->searches && loop->sequential > 0.5 &&
-           obstacles < thresholds.vector_obstacles && loop->packed < thresholds.packed_part * loop->instructions &&
-           loop->branches < thresholds.vector_branches && !chain_excess(loop);
+    return loop->trips >= thresholds.vector_trips && (!loop->searches || is_only_guarded(loop)) &&
+           loop->sequential > 0.5 && obstacles < thresholds.vector_obstacles &&
+           loop->packed < thresholds.packed_part * loop->instructions && loop->branches < thresholds.vector_branches &&
+           !chain_excess(loop);
 }
 
 static void demand(const Diagnosis *diagnosis G_GNUC_UNUSED, LoopModel *model) {
@@ -42,6 +48,13 @@ static void explain(const Diagnosis *diagnosis G_GNUC_UNUSED, const Attribution 
         "It takes consecutive elements one at a time, about %s in a row, and no iteration waits long for the last. "
         "A 256-bit vector holds %.0f of them.",
         format_rounded(loop->trips).text, lanes_of(loop));
+    if (loop->searches) {
+        texts_add(finding->evidence,
+                  "It can be left early on an element, which keeps it scalar, but was never seen to be.");
+        advise(finding, "gather that test's results in a variable and act on it after the loop, then build with -O3 "
+                        "and a -march for your machines.");
+        return;
+    }
     advise(
         finding,
         "build with -O3 and a -march for your machines. If it stays scalar, ask why (gcc -fopt-info-vec-missed, clang "

@@ -33,8 +33,8 @@ static void explain(const Diagnosis *diagnosis, const Attribution *largest G_GNU
             "keep buffers for reuse instead of giving them back to the kernel; for malloc, raise M_MMAP_THRESHOLD and "
             "M_TRIM_THRESHOLD.");
     else
-        advise(finding,
-               "touch less fresh memory, reuse buffers, or fault it in at once with huge pages or MAP_POPULATE.");
+        advise(finding, "touch less fresh memory, or reuse buffers. If it is in small pages, fault it in at once with "
+                        "huge pages or MAP_POPULATE.");
 }
 
 const Rule page_faults_rule = {.cause = "page-faults", .attribute_run = attribution, .explain = explain};

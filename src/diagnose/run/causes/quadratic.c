@@ -72,7 +72,7 @@ static bool judge_loop(const Diagnosis *diagnosis, const HotPath *path, Confiden
     const LoopShape shape = loop_shape(path);
     const int signs = signs_of(&path->loop->growth);
     const bool within_scan = signs >= 2 && !isnan(path->loop->growth.scan) && path->loop->outer->len >= 2;
-    if (!shape.small || !(path->loop->outer->len || signs) ||
+    if (!shape.small || shape.listed || !(path->loop->outer->len || signs) ||
         (trips_at(diagnosis, path) < thresholds.long_scan && !within_scan))
         return false;
     if (shape.hashed && (shape.seeks || shape.walks)) return false; /* a bucket's chain is the hash's doing */
@@ -105,14 +105,19 @@ static bool reads_nothing(const Diagnosis *diagnosis, const HotPath *path) {
     return loop && loop->sequential + loop->scattered < 0.5 && loop->seconds > path->seconds;
 }
 
+/* The growth is in what the line calls, and not in a loop around it. */
+static bool is_growing_call(const Diagnosis *diagnosis, const HotPath *path) {
+    return !is_hand_written(path) && signs_of(&path->growth) >= 2 && !isnan(path->growth.beside) &&
+           !reads_nothing(diagnosis, path);
+}
+
 static void attribute_run(Diagnosis *diagnosis) {
     const GPtrArray *paths = diagnosis->run->hot_paths;
     attribute_idioms(diagnosis, &quadratic_rule, judge_idiom);
     FOR_EACH (const HotPath, path, paths) {
         Confidence confidence = CONFIDENCE_LIKELY;
         if (is_owned(diagnosis, path->where) || !path->loop) continue;
-        if (!is_hand_written(path) && signs_of(&path->growth) >= 2 && !isnan(path->growth.beside) &&
-            !reads_nothing(diagnosis, path))
+        if (is_growing_call(diagnosis, path))
             attribute_path(diagnosis, &quadratic_rule, path, path->seconds, confidence);
         if (!is_hand_written(path) || !judge_loop(diagnosis, path, &confidence)) continue;
         if (confidence == CONFIDENCE_POSSIBLE && is_unoptimised(diagnosis->profile)) continue;
@@ -135,14 +140,15 @@ static void describe_growth(const Trends *growth, Finding *finding) {
 }
 
 static void explain_loop(const Diagnosis *diagnosis, const HotPath *path, Finding *finding) {
-    const LoopShape shape = is_hand_written(path) ? loop_shape(path) : (LoopShape){0};
+    const bool in_loop = !is_growing_call(diagnosis, path);
+    const LoopShape shape = in_loop ? loop_shape(path) : (LoopShape){0};
     const char *key = shape.seeks    ? "seeks"
                       : shape.walks  ? "walks"
                       : shape.orders ? "orders"
                       : shape.shifts ? "shifts"
                                      : "rescans";
     const double trips = trips_at(diagnosis, path);
-    if (is_hand_written(path))
+    if (in_loop)
         texts_add(finding->evidence, "For each item, the loop at line %d goes over the data again%s.",
                   (int)path->loop->line,
                   shape.seeks   ? " to find a match"
@@ -150,7 +156,7 @@ static void explain_loop(const Diagnosis *diagnosis, const HotPath *path, Findin
                                 : "");
     else
         texts_add(finding->evidence, "For each item, %s goes over the data again.", path->under ?: "the line");
-    if (is_hand_written(path) && trips >= thresholds.long_scan)
+    if (in_loop && trips >= thresholds.long_scan)
         texts_add(finding->evidence, "It takes some %s steps each time.", format_rounded(trips).text);
     advise_in_language(finding, key);
 }
@@ -161,7 +167,7 @@ static void explain(const Diagnosis *diagnosis, const Attribution *largest, Find
         explain_idiom(diagnosis, largest, finding);
     else
         explain_loop(diagnosis, path, finding);
-    describe_growth(largest->idiom || !is_hand_written(path) ? &path->growth : &path->loop->growth, finding);
+    describe_growth(largest->idiom || is_growing_call(diagnosis, path) ? &path->growth : &path->loop->growth, finding);
     name_settling_test(largest, finding, "give it twice the input: this line's time will be four times as long.");
 }
 

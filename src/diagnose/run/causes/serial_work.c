@@ -11,11 +11,22 @@ typedef struct {
     double width; /* the threads that could work at once */
 } Balance;
 
-static Balance balance_of(const Run *run) {
+static bool in_one_function(const HotPath *path, const HotPath *other) {
+    return path->where && other->where && g_strcmp0(path->where->function, other->where->function) == 0;
+}
+
+/* What only the main thread ever runs, such as setting up, is no part of the work that was shared out. */
+static double alone_in(const Run *run, const HotPath *path, const Rule *rule) {
+    bool shared = rule != &load_imbalance_rule || path->on_worker;
+    FOR_EACH (const HotPath, other, run->hot_paths) shared |= other->twin_s > 0 && in_one_function(path, other);
+    return shared ? path->alone_s : 0;
+}
+
+static Balance balance_of(const Run *run, const Rule *rule) {
     const Profile *profile = run->profile;
     Balance balance = {.spinning_s = profile->barrier_s};
     FOR_EACH (const HotPath, path, run->hot_paths) {
-        balance.alone_s += path->alone_s;
+        balance.alone_s += alone_in(run, path, rule);
         balance.twin_s += path->twin_s;
         if (!balance.loneliest || path->alone_s > balance.loneliest->alone_s) balance.loneliest = path;
     }
@@ -31,8 +42,8 @@ static Balance balance_of(const Run *run) {
 static bool is_parallel_code(const Run *run, const HotPath *lonely) {
     double twin_s = 0;
     FOR_EACH (const HotPath, path, run->hot_paths) {
-        const bool same_function = path->where && g_strcmp0(path->where->function, lonely->where->function) == 0;
-        if (same_function || (path->root && lonely->root && lonely->on_worker && place_equal(path->root, lonely->root)))
+        if (in_one_function(path, lonely) ||
+            (path->root && lonely->root && lonely->on_worker && place_equal(path->root, lonely->root)))
             twin_s += path->twin_s;
     }
     return twin_s >= thresholds.least_twin * run->profile->window_s ||
@@ -58,21 +69,22 @@ static const Rule *rule_for(const Diagnosis *diagnosis, const Balance *balance) 
 
 /* The share is of the elapsed time, which is what spreading the work would shorten. */
 static void attribute_for(Diagnosis *diagnosis, const Rule *rule) {
-    const Balance balance = balance_of(diagnosis->run);
+    const Run *run = diagnosis->run;
+    const Balance balance = balance_of(run, rule);
     if (rule_for(diagnosis, &balance) != rule) return;
     const double alone =
         fmin(fmax(balance.alone_s, balance.spinning_s / (balance.width - 1)) / diagnosis->profile->window_s, 1);
     const double seconds = diagnosis->total_s * alone * (1 - 1 / balance.width);
     double sampled_s = 0;
-    FOR_EACH (const HotPath, path, diagnosis->run->hot_paths) sampled_s += path->alone_s;
-    FOR_EACH (const HotPath, path, diagnosis->run->hot_paths) {
-        Attribution *attribution =
-            attribute_path(diagnosis, rule, path,
-                           seconds * ratio(path->alone_s + 1e-6 * path->seconds, sampled_s + 1e-6 * diagnosis->total_s),
-                           CONFIDENCE_LIKELY);
+    FOR_EACH (const HotPath, path, run->hot_paths) sampled_s += alone_in(run, path, rule);
+    FOR_EACH (const HotPath, path, run->hot_paths) {
+        const double alone_s = alone_in(run, path, rule);
+        Attribution *attribution = attribute_path(
+            diagnosis, rule, path,
+            seconds * ratio(alone_s + 1e-6 * path->seconds, sampled_s + 1e-6 * diagnosis->total_s), CONFIDENCE_LIKELY);
         if (attribution && rule == &load_imbalance_rule && path->on_worker && path->root)
             attribution->where = path->root;
-        if (attribution && (rule == &load_imbalance_rule || path->alone_s > path->seconds / 2))
+        if (attribution && (rule == &load_imbalance_rule ? alone_s >= path->alone_s : alone_s > path->seconds / 2))
             take_over(diagnosis, attribution);
     }
 }
@@ -86,11 +98,12 @@ static void attribute_imbalance(Diagnosis *diagnosis) {
 }
 
 static void explain(const Diagnosis *diagnosis, const Attribution *largest, Finding *finding) {
-    const Balance balance = balance_of(diagnosis->run);
+    const Balance balance = balance_of(diagnosis->run, largest->rule);
     const double window_s = diagnosis->profile->window_s;
     if (balance.alone_s >= balance.spinning_s)
-        texts_add(finding->evidence, "For %s of the %s only one thread worked, with %.0f CPUs to use.",
-                  format_seconds(fmin(balance.alone_s, window_s)).text, format_seconds(window_s).text, balance.width);
+        texts_add(finding->evidence, "For %s of the %s only one thread worked%s, with %.0f CPUs to use.",
+                  format_seconds(fmin(balance.alone_s, window_s)).text, format_seconds(window_s).text,
+                  largest->rule == &load_imbalance_rule ? " in the parallel code" : "", balance.width);
     if (balance.spinning_s > 0.05 * window_s)
         texts_add(finding->evidence, "The others spent %s spinning at a barrier.",
                   format_seconds(balance.spinning_s).text);
