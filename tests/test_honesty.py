@@ -83,6 +83,14 @@ class Invariants(unittest.TestCase):
             run["profile"].update(method="ptrace", unseen_s=0.5, kernel_s=kernel_s, process_count=processes)
             self.assertIn(reason, " ".join(diagnosed(run)["warnings"]))
 
+    def test_a_call_on_many_files_is_given_all_its_time_and_none_of_their_names(self):
+        run = stored("syscalls")
+        call = run["profile"]["activities"][0] | {"name": "read", "bytes": None}
+        for times, words in (([0.1, 0.1, 0.1], "300 ms go to read."), ([0.3], "300 ms go to read on /0."),
+                             ([0.2, 0.1], "300 ms go to read, mostly on /0.")):
+            run["profile"]["activities"] = [call | {"target": f"/{i}", "seconds": s} for i, s in enumerate(times)]
+            self.assertEqual(first(run)["evidence"][0], words)
+
     def test_no_part_is_above_the_whole(self):
         run = stored("branch-mispredict")
         for site in hot_loop(run)["sites"]:

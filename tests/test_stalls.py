@@ -182,6 +182,12 @@ class Kinds(unittest.TestCase):
             hot_loop(run).update(searches=True, runs_through=runs_through, instructions=instructions)
             self.assertEqual("after the loop" in " ".join(map(said, findings(run).values())), found)
 
+    def test_a_stride_that_no_check_bears_out_gives_way_to_the_samples(self):
+        for verified, held_s, found in (0, 0.9, True), (1, 0.9, False), (0, 0.1, False):
+            run = loop_of(load(STREAM, held_s, stride=88, used_bytes=24, reach_bytes=256 * MIB), issue=60)
+            hot_loop(run)["verified"] = verified
+            self.assertEqual(shares(run).get("memory-latency", 0) > 0.5, found)
+
     def test_a_bound_allows_for_time_that_was_not_sampled(self):
         run = stored("syscalls")
         run["profile"]["own_s"] += 2 * run["profile"]["kernel_s"]

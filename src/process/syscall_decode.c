@@ -1,5 +1,6 @@
 #include "process/syscall_decode.h"
 
+#include "linux/clock.h"
 #include "linux/syscalls.h"
 #include "linux/sysroot.h"
 #include "symbols/function_roles.h"
@@ -40,6 +41,22 @@ void call_describe_descriptor(Call *call, pid_t tid, int descriptor) {
                                 : WAIT_OTHER;
     g_autofree char *stream = g_strdup_printf("the %s on descriptor %d", pipe ? "pipe" : "socket", descriptor);
     call->target = g_intern_string(pipe || socket ? stream : path);
+}
+
+enum { FOLLOWED_DESCRIPTORS = 32 }; /* the kernel hands out the lowest that is free */
+
+typedef struct {
+    const char *file;
+    double since_s;
+} OpenFile;
+
+static const StateKind open_files_kind = {FOLLOWED_DESCRIPTORS * sizeof(OpenFile)};
+
+void call_drop_later_file(Call *call, Process *process, double made_s) {
+    if (!call->target || call->descriptor < 0 || call->descriptor >= FOLLOWED_DESCRIPTORS) return;
+    OpenFile *known = (OpenFile *)process_state(process, &open_files_kind) + call->descriptor;
+    if (known->file != call->target) *known = (OpenFile){call->target, known->file ? now_s() : 0};
+    if (known->since_s > made_s) call->target = NULL;
 }
 
 /* Without names to go by: a mutex waits while its word holds 2, "locked, with waiters", and a join while it holds the

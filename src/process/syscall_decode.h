@@ -18,6 +18,10 @@ Call call_describe(Thread *thread, int64_t number, const uint64_t *arguments, un
 /* Makes it a wait on this descriptor. */
 void call_describe_descriptor(Call *call, pid_t tid, int descriptor);
 
+/* A sample is read some time after its call was made, when the descriptor may be open on the next file. So where one is
+ * seen to be reused, its file is named only if it was there already at that time. */
+void call_drop_later_file(Call *call, Process *process, double made_s);
+
 /* Whether a blocked thread is in a system call that call_describe can read. */
 bool call_is_native(const TaskCall *call);
 

@@ -1,6 +1,7 @@
 #include "profile/kernel_entry.h"
 
 #include "arch/instruction.h"
+#include "linux/clock.h"
 #include "process/syscall_decode.h"
 #include "symbols/kernel_locks.h"
 
@@ -22,15 +23,16 @@ static SystemCall call_in(int64_t number, const Registers *registers) {
     return call;
 }
 
-static KernelEntry entry_of(Thread *thread, const SystemCall *made, unsigned roles) {
-    const Call call = call_describe(thread, made->number, made->arguments, roles);
+static KernelEntry entry_of(Thread *thread, const SystemCall *made, unsigned roles, double made_s) {
+    Call call = call_describe(thread, made->number, made->arguments, roles);
+    call_drop_later_file(&call, thread->process, made_s);
     return (KernelEntry){call.wait == WAIT_LOCK && call.descriptor < 0 ? ACTIVITY_LOCKING : ACTIVITY_CALLING, call.name,
                          call.target, call.bytes, true};
 }
 
 KernelEntry kernel_entry_of_call(Thread *thread, int64_t number, const Registers *registers, unsigned roles) {
     const SystemCall call = call_in(number, registers);
-    return entry_of(thread, &call, roles);
+    return entry_of(thread, &call, roles, now_s());
 }
 
 static bool accesses_memory(CodeAddress code) {
@@ -45,7 +47,7 @@ static bool find_in_kernel(const Sample *sample, CodeAddress code, unsigned role
     SystemCall call = sample->extras ? sample->extras->call : call_in(-1, &sample->registers);
     const bool faulted = call.number < 0 && registers_show_fault(&sample->registers);
     if (!faulted && (call.number >= 0 || follows_system_call(code, known_number, &call.number)))
-        *entry = entry_of(sample->thread, &call, roles);
+        *entry = entry_of(sample->thread, &call, roles, sample->time_s);
     else if (faulted || (!faults_mark_registers && accesses_memory(code))) /* or, rarely, an interrupt */
         *entry = (KernelEntry){ACTIVITY_FAULTING, .bytes = NAN};
     else
@@ -62,6 +64,7 @@ bool kernel_entry_find(const Sample *sample, unsigned roles, int64_t known_numbe
     if (sample->kind == SAMPLE_KERNEL) return find_in_kernel(sample, code, roles, known_number, entry);
     int64_t number = -1;
     if (!follows_system_call(code, known_number, &number)) return false;
-    *entry = kernel_entry_of_call(sample->thread, number, &sample->registers, roles);
+    const SystemCall call = call_in(number, &sample->registers);
+    *entry = entry_of(sample->thread, &call, roles, sample->time_s);
     return true;
 }

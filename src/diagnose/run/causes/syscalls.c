@@ -4,6 +4,7 @@
 extern const Rule syscalls_rule;
 
 #define SMALL_BYTES 2048.0 /* below this, entering the kernel costs more than the copy */
+#define UNTYPICAL 100.0    /* times the average transfer */
 
 /* Go's scheduler makes calls of its own, which are listed as the runtime's housekeeping. */
 static bool is_the_runtimes(const ActivityUse *call) {
@@ -32,13 +33,23 @@ static void advise_on(const ActivityUse *call, double bytes, Finding *finding) {
         advise(finding, "make the call less often: keep its result, or batch the work.");
 }
 
+/* One call from one line is listed once for each file. */
+static double seconds_on_any_target(const Profile *profile, const ActivityUse *call) {
+    double seconds = 0;
+    FOR_EACH (const ActivityUse, other, profile->activities)
+        if (other->kind == call->kind && !g_strcmp0(other->name, call->name) && place_equal(other->where, call->where))
+            seconds += other->seconds;
+    return seconds;
+}
+
 static void explain(const Diagnosis *diagnosis, const Attribution *largest, Finding *finding) {
     const Profile *profile = diagnosis->profile;
     const ActivityUse *call = largest->activity;
     g_autoptr(GString) text = g_string_new(NULL);
-    g_string_printf(text, "%s go to %s", format_seconds(call->seconds).text,
-                    call->name ?: "calls that could not be named");
-    if (call->target) g_string_append_printf(text, " on %s", call->target);
+    const double seconds = seconds_on_any_target(profile, call);
+    g_string_printf(text, "%s go to %s", format_seconds(seconds).text, call->name ?: "calls that could not be named");
+    if (call->target && call->seconds > seconds / 2)
+        g_string_append_printf(text, call->seconds < seconds ? ", mostly on %s" : " on %s", call->target);
     /* A read's argument is the room that it has, and it may bring far less. */
     const bool brings_less = activity_is_call(call, "read pread64 recvfrom") && profile->reads >= 100 &&
                              profile->read_bytes / profile->reads < call->bytes / 2;
@@ -47,7 +58,8 @@ static void explain(const Diagnosis *diagnosis, const Attribution *largest, Find
     texts_add(finding->evidence, "%s.", text->str);
     const double transfers = profile->reads + profile->writes,
                  average = (profile->read_bytes + profile->written_bytes) / transfers;
-    if (transfers >= 100 && (!isnan(call->bytes) || !call->name))
+    const bool is_typical = !(call->bytes > average * UNTYPICAL) || brings_less;
+    if (transfers >= 100 && is_typical && (!isnan(call->bytes) || !call->name))
         texts_add(finding->evidence, "In all it made %s calls to read and %s to write, moving %s in each on average.",
                   format_rounded(profile->reads).text, format_rounded(profile->writes).text,
                   format_bytes(average).text);

@@ -148,6 +148,16 @@ static Misses misses_behind_prefetch(const Diagnosis *diagnosis, const Loop *loo
                     .fill_cycles = ratio(unhidden / diagnosis->costs->miss_buffers, users)};
 }
 
+/* A prefetcher that had the time would keep ahead of other work, and then the samples would not gather here. A replay
+ * of links that the program has since changed can fall into the order in which their nodes were allocated. */
+static bool samples_deny_prefetching(const Diagnosis *diagnosis, const Loop *loop, const Site *site,
+                                     const Misses *misses) {
+    const bool unchecked = loop->verified <= 0 && !(loop->cycles > 0);
+    const bool had_time = site->per_iteration * miss_cycles(misses) < loop->model.issue && !chain_excess(loop);
+    return unchecked && had_time && is_prefetched_by_core(site->access, misses) && site->held_s > loop->seconds / 2 &&
+           site->access->reach_bytes > thresholds.far_reach * diagnosis->geometry.l2_bytes;
+}
+
 Misses misses_of(const Diagnosis *diagnosis, const Loop *loop, const Site *site) {
     const Access *access = site->access;
     const Costs *costs = diagnosis->costs;
@@ -166,7 +176,7 @@ Misses misses_of(const Diagnosis *diagnosis, const Loop *loop, const Site *site)
     misses.pattern = pattern_of(diagnosis, access, misses.crowded_bytes);
     cost_data(diagnosis, loop, access, &misses);
     cost_walks(diagnosis, loop, access, &misses);
-    return misses;
+    return samples_deny_prefetching(diagnosis, loop, site, &misses) ? misses_from_samples(diagnosis, site) : misses;
 }
 
 double loop_miss_cycles(const Diagnosis *diagnosis, const Loop *loop) {
