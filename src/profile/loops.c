@@ -73,7 +73,8 @@ static void count_instruction(const InstructionStats *stats, double runs, Loop *
                                                 : 0;
     loop->packed +=
         instruction->packed && (operation != OP_MOVE || instruction->access_count) && instruction->reads ? runs : 0;
-    loop->packed_accesses += instruction->packed && stats->access && stats->access->stride ? runs : 0;
+    loop->packed_accesses +=
+        instruction->packed && stats->access && (stats->access->stride || is_scattered(stats)) ? runs : 0;
     loop->serial += operation >= OP_ATOMIC && operation <= OP_MICROCODED && operation != OP_PREFETCH ? runs : 0;
     if (module_is_runtime(stats->code.module) && !instruction->indirect)
         return; /* a library's own calls are its own affair */

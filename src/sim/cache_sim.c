@@ -145,11 +145,12 @@ static void note_range(const CacheModel *model, AccessTally *tally, uint64_t add
     }
 }
 
-/* Returns whether the step is the same as the last. */
+/* Returns whether the step is the same as the last. Only such a step has a vote, or a stray one could end as the
+ * stride. */
 static bool note_stride(const CacheModel *model, AccessTally *tally, uint64_t address) {
     const int64_t step = address - tally->last_address;
     const bool same_replay = tally->replay == model->trace->number, steady = same_replay && step == tally->last_step;
-    if (same_replay && vote(&tally->stride_votes, step == tally->stride)) tally->stride = step;
+    if (steady && vote(&tally->stride_votes, step == tally->stride)) tally->stride = step;
     tally->strided += model->warm && steady && step == tally->stride;
     tally->replay = model->trace->number;
     tally->last_address = address;
@@ -190,7 +191,10 @@ static uint32_t simulate_access(CacheModel *model, AccessTally *tally, uint64_t 
     if (missed || !tally->high) note_range(model, tally, address);
     if (!missed)
         return model->step - way->step < model->window ? MAX(depth, way->depth) : depth; /* it may be on its way */
-    const bool streams = continues_stream(&model->recent, address / LINE_BYTES), foreseeable = streams || steady;
+    /* Links that happen to lie evenly are fetched ahead only by a prefetcher, which keeps within a page. */
+    const bool far_link = depth > tally->last_depth && llabs(tally->last_step) >= SMALL_PAGE_BYTES;
+    const bool streams = continues_stream(&model->recent, address / LINE_BYTES),
+               foreseeable = streams || (steady && !far_link);
     const size_t in_flight = streams ? MOST_IN_FLIGHT : misses_in_flight(model);
     tally->overlap += model->warm ? in_flight : 0;
     note_reuse(model, tally, address / LINE_BYTES);
