@@ -3,6 +3,7 @@
 #include "bench/lab/entry.h"
 #include "bench/lab/protocol.h"
 #include "diagnose/machine/settings.h"
+#include "jobs/surroundings.h"
 #include "machine/describe.h"
 
 /* Left to itself it keeps to the fastest kind of core, so that the conditions are comparable. */
@@ -53,9 +54,7 @@ static void warn_of_surroundings(const Experiment *experiment, Run *run) {
                   "these are the figures of a shared core.",
                   experiment->nops_per_cycle, (int)run->machine->issue_width);
     g_autoptr(Cpus) used = cpus_from_list(experiment->cpus);
-    if (run->machine->cpu_quota < cpus_count(used))
-        texts_add(run->warnings, "The cgroup allows only %g CPUs' worth of time, so threads were stopped now and then.",
-                  run->machine->cpu_quota);
+    surroundings_warn_of_quota(run, used);
 }
 
 Run *lab_job(const char *name, const LabRequest *request, GError **error) {

@@ -5,6 +5,7 @@
 #include "bench/survey.h"
 #include "jobs/calibration_cache.h"
 #include "jobs/mem_delays.h"
+#include "jobs/surroundings.h"
 #include "machine/describe.h"
 
 #include <string.h>
@@ -109,13 +110,6 @@ static bool run_survey(MemPlan *plan, GError **error) {
     return true;
 }
 
-static void warn_of_quota(const MemPlan *plan) {
-    const double quota = plan->run->machine->cpu_quota;
-    if (is_rationed(plan))
-        texts_add(plan->run->warnings,
-                  "The cgroup allows only %g CPUs' worth of time, so threads were stopped now and then.", quota);
-}
-
 Run *mem_job(const MemRequest *request, Progress progress, GError **error) {
     g_autoptr(Run) run = run_create("mem");
     run->machine = machine_describe(0, DETAIL_BRIEF, NULL);
@@ -127,6 +121,6 @@ Run *mem_job(const MemRequest *request, Progress progress, GError **error) {
     const bool measured = count ? run_tests(&plan, count, error) : run_survey(&plan, error);
     if (progress) progress(1, "");
     if (!measured) return NULL;
-    warn_of_quota(&plan);
+    surroundings_warn_of_quota(run, plan.cpus);
     return g_steal_pointer(&run);
 }

@@ -32,3 +32,9 @@ void surroundings_end(Surroundings *surroundings, Run *run) {
     run->machine->during.nops_per_cycle = fmax(surroundings->nops_per_cycle, read_issue_width());
     g_free(surroundings);
 }
+
+void surroundings_warn_of_quota(Run *run, const Cpus *used) {
+    if (run->machine->cpu_quota < cpus_count(used))
+        texts_add(run->warnings, "The cgroup allows only %g CPUs' worth of time, so threads were stopped now and then.",
+                  run->machine->cpu_quota);
+}
