@@ -326,6 +326,14 @@ class WholePrograms(unittest.TestCase):
                                           "on_worker": False, "alone_s": lonely["alone_s"] / 2, "seconds": 1e-3})
         self.assertEqual(shares(run)["load-imbalance"], before)
 
+    def test_a_serial_phase_of_which_another_cause_owns_a_part_has_no_bound(self):
+        run = stored("serial-phase")
+        self.assertGreater(findings(run)["serial-phase"]["gain_high"], 1)
+        lonely = max(run["hot_paths"], key=lambda path: path["alone_s"])
+        lonely.update(seconds=lonely["seconds"] / 2, alone_s=lonely["alone_s"] / 2)
+        run["hot_paths"].append(stored("regex")["hot_paths"][0] | {key: lonely[key] for key in ("seconds", "alone_s")})
+        self.assertIsNone(findings(run)["serial-phase"]["gain_high"])
+
     def test_uneven_threads_and_the_serial_part(self):
         run = stored("divider")
         window_s = run["profile"]["window_s"]

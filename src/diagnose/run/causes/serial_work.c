@@ -68,13 +68,16 @@ static const Rule *rule_for(const Diagnosis *diagnosis, const Balance *balance) 
 }
 
 /* The share is of the elapsed time, which is what spreading the work would shorten. */
+static double share_lost(const Diagnosis *diagnosis, const Balance *balance) {
+    const double alone_s = fmax(balance->alone_s, balance->spinning_s / (balance->width - 1));
+    return fmin(alone_s / diagnosis->profile->window_s, 1) * (1 - 1 / balance->width);
+}
+
 static void attribute_for(Diagnosis *diagnosis, const Rule *rule) {
     const Run *run = diagnosis->run;
     const Balance balance = balance_of(run, rule);
     if (rule_for(diagnosis, &balance) != rule) return;
-    const double alone =
-        fmin(fmax(balance.alone_s, balance.spinning_s / (balance.width - 1)) / diagnosis->profile->window_s, 1);
-    const double seconds = diagnosis->total_s * alone * (1 - 1 / balance.width);
+    const double seconds = diagnosis->total_s * share_lost(diagnosis, &balance);
     double sampled_s = 0;
     FOR_EACH (const HotPath, path, run->hot_paths) sampled_s += alone_in(run, path, rule);
     FOR_EACH (const HotPath, path, run->hot_paths) {
@@ -107,6 +110,8 @@ static void explain(const Diagnosis *diagnosis, const Attribution *largest, Find
     if (balance.spinning_s > 0.05 * window_s)
         texts_add(finding->evidence, "The others spent %s spinning at a barrier.",
                   format_seconds(balance.spinning_s).text);
+    /* Lines that another cause owns would be spread out too. */
+    if (finding->share < share_lost(diagnosis, &balance) - thresholds.least_share) finding->gain_high = NAN;
     const bool openmp = diagnosis->profile->uses_openmp && largest->rule == &load_imbalance_rule;
     advise_in_language(finding, openmp ? "openmp" : "fix");
 }

@@ -92,9 +92,10 @@ bool is_real_link(const Site *link) {
     return link && link->operation >= OP_FLOAT_ADD && link->operation <= OP_FLOAT_DIVIDE;
 }
 
-/* Several floating-point chains fit in one vector, so the instructions that they take set no limit. */
+/* Several floating-point chains fit in one vector, so the instructions that they take set no limit. The model's cycles
+ * are running totals, so those of issue are never a chain's. */
 double chain_excess(const Loop *loop) {
     const double least = is_real_link(main_link_of(loop)) ? thresholds.float_slack * fmax(loop->model.issue, 1)
                                                           : attainable_cycles(loop->instructions, loop->model.issue);
-    return fmax(loop->model.chain - least, 0);
+    return fmax(loop->model.chain - fmax(least, loop->model.issue), 0);
 }
