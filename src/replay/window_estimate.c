@@ -3,8 +3,10 @@
 #include "metrics/spelling.h"
 
 #define LEAST_COVERAGE 0.5
-#define TIMING_ERROR 0.05 /* standard errors, as shares: from interrupts and cold caches at a window's ends */
-#define UNSEEN_ERROR 0.25 /* of the rate in the time that no verified window stands for */
+/* Standard errors, as shares. A window follows a stop, after which caches and predictors are cold. */
+#define TIMING_ERROR 0.07
+#define PTRACE_TIMING_ERROR 0.12 /* its stops are longer */
+#define UNSEEN_ERROR 0.25        /* of the rate in the time that no verified window stands for */
 #define MOST_ERROR 0.2
 
 enum { FEWEST_VERIFIED = 8 };
@@ -40,8 +42,9 @@ static double sampling_error(const WindowTally *tally, int kind) {
 
 /* How much of the kernel's time lay within the windows is not known: page faults leave no mark in a replay. */
 static double error_of(const WindowTally *tally, int kind, double user_s, double kernel_s) {
+    const double timing = tally->by_stops ? PTRACE_TIMING_ERROR : TIMING_ERROR;
     const double unseen = UNSEEN_ERROR * (1 - coverage_of(tally, user_s)), kernel = kernel_s / (user_s + kernel_s) / 2;
-    return hypot(hypot(sampling_error(tally, kind), TIMING_ERROR), hypot(unseen, kernel));
+    return hypot(hypot(sampling_error(tally, kind), timing), hypot(unseen, kernel));
 }
 
 static char *reason_for_none(const WindowTally *tally, double user_s, double kernel_s) {

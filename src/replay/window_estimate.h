@@ -23,6 +23,7 @@ typedef struct {
     double spent_s;                                                /* by the sandbox */
     double held_s;                                                 /* for which the program was kept from its CPU */
     const char *obstacle;                                          /* why no more were taken, or NULL; interned */
+    bool by_stops;                                                 /* ptrace took them */
 } WindowTally;
 
 void window_tally_add(WindowTally *tally, const Executed *executed, double seconds, double clock_hz, double weight);

@@ -235,6 +235,7 @@ static double spent_s(WindowSampler *sampler) {
 static CaptureOutcome capture(WindowSampler *sampler, const Choice *choice, double *held_s) {
     Thread *thread = subject_thread(&sampler->subject);
     if (sampler->stops.tracer.pid) {
+        sampler->tally.by_stops = true;
         sampler->stops.layout = choice->status.layout;
         const CaptureOutcome outcome = window_capture_by_stops(sampler->window, thread, WINDOW_S, &sampler->stops);
         *held_s = sampler->stops.held_s + 2 * HAND_OVERS_S;
