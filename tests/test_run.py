@@ -269,6 +269,15 @@ class OnEachRung:
         self.assert_at(finding(run, "waiting")["where"], "doze", "DOZE")
         self.assertIn("nanosleep", finding(run, "waiting")["evidence"][0])
 
+    def test_a_wait_in_a_library_that_was_loaded_late_has_its_line(self):
+        plugin, loader = self.folder / "plugin.c", self.folder / "loader.c"
+        plugin.write_text("#include <unistd.h>\nvoid late(void) { for (int i = 0; i < 8; i++) usleep(80000); }\n")
+        loader.write_text("#include <dlfcn.h>\n#include <unistd.h>\nint main(int count, char **words) {"
+                          'usleep(100000); ((void (*)(void))dlsym(dlopen(words[1], RTLD_NOW), "late"))(); }\n')
+        run = self.examine("--", build(loader), build(plugin, "-g", "-shared", "-fPIC"))[0]
+        where = finding(run, "waiting")["where"]
+        self.assertEqual((where["function"], where["line"]), ("late", 2))
+
     def test_focus_on_an_inlined_function(self):
         run = self.examine("--focus", "mark_column", "--", PATIENT, "stride", "0.25", "doze", "0.1")[0]
         self.assertIsNone(finding(run, "waiting"))

@@ -35,7 +35,7 @@ class Modes(Walks):
 
     def crossing(self, mode, function):
         """Whole stacks through a function. ptrace holds a thread only briefly, so a busy machine gives few."""
-        for _ in range(20):
+        for _ in range(60):
             if walks := [walk for walk in self.play(mode) if function in functions(walk) and walk["whole"]]:
                 return walks
         self.fail(f"no whole stack has {function}")

@@ -185,6 +185,19 @@ static WaitKind kind_by_state(char state, WaitKind otherwise) {
     return g_ascii_tolower(state) == 't' ? WAIT_STOPPED : state == 'D' ? WAIT_DISK : otherwise;
 }
 
+static const StateKind renewals_kind = {sizeof(int)};
+
+/* A caller may be in code that was mapped later, and a process that only waits has no other sample to show that. Some
+ * stacks are never whole, so each reading is trusted for twice as long. Returns whether they were read. */
+static bool renew_mappings(Thread *thread) {
+    Process *process = thread->process;
+    int *renewals = process_state(process, &renewals_kind);
+    if (now_s() - process->mapped_s <= ldexp(FRESH_MAPPINGS_S, *renewals)) return false;
+    process_refresh(process, thread->tid, 0);
+    ++*renewals;
+    return true;
+}
+
 GBytes *sample_blocked_thread(const BlockedSampler *sampler, Thread *thread, const TaskCall *call, char state,
                               uint64_t *time_ns) {
     Process *process = thread->process;
@@ -198,12 +211,15 @@ GBytes *sample_blocked_thread(const BlockedSampler *sampler, Thread *thread, con
     if (!is_still_in(thread, call)) return NULL;
     if (!space_mapping(process->space, call->pc)) process_refresh(process, thread->tid, FRESH_MAPPINGS_S);
     const Registers registers = call_registers(call);
-    StackWalk walk = {.still = true,
-                      .blocked = true,
-                      .unwinder = unwinder_begin(process->space, &registers, stack, stack_bytes),
-                      .frames = frames,
-                      .capacity = G_N_ELEMENTS(frames)};
-    stack_walk(sampler->walker, thread, &walk);
+    StackWalk walk;
+    do {
+        walk = (StackWalk){.still = true,
+                           .blocked = true,
+                           .unwinder = unwinder_begin(process->space, &registers, stack, stack_bytes),
+                           .frames = frames,
+                           .capacity = G_N_ELEMENTS(frames)};
+        stack_walk(sampler->walker, thread, &walk);
+    } while (!walk.whole && renew_mappings(thread));
     const Runtime *runtime = process_runtime(process);
     if (runtime && runtime->needs_still && !is_still_in(thread, call)) return NULL;
     Wait wait = {.kind = kind_by_state(status.state, WAIT_OTHER)};
