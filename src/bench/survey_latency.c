@@ -169,7 +169,7 @@ static void conclude_tlb(const Survey *survey, const Cases *spread, const Cases 
 /* The same number of lines, spread over pages and packed, meet the same caches: the rest is the TLB's doing. */
 bool survey_tlb(Survey *survey, GError **error G_GNUC_UNUSED) {
     const size_t stride = getpagesize() + LINE_BYTES;
-    const double enough = 4 * fmax(geometry_of(survey->plan->run->machine).tlb_entries, 2048);
+    const double enough = 4 * fmax(geometry_of(survey->plan->run->machine).tlb_entries, USUAL_TLB_ENTRIES);
     g_auto(Cases) spread = {0}, packed = {0};
     int64_t pages = 8;
     while (pages < enough) cases_add(&spread, pages *= 2), cases_add(&packed, pages);

@@ -120,5 +120,5 @@ Geometry geometry_of(const Machine *machine) {
                       .l1_code_bytes = cache_bytes(machine, "L1i", 32 * KIB),
                       .l2_bytes = cache_bytes(machine, "L2", MIB),
                       .l3_bytes = cache_bytes(machine, "L3", 16 * MIB),
-                      .tlb_entries = machine && machine->stlb_entries > 0 ? machine->stlb_entries : 2048};
+                      .tlb_entries = machine && machine->stlb_entries > 0 ? machine->stlb_entries : USUAL_TLB_ENTRIES};
 }

@@ -70,6 +70,6 @@ typedef struct {
     double l1_bytes, l1_ways, l1_code_bytes, l2_bytes, l3_bytes, tlb_entries;
 } Geometry;
 
-enum { LINE_BYTES = 64 };
+enum { LINE_BYTES = 64, USUAL_TLB_ENTRIES = 2048 };
 
 Geometry geometry_of(const Machine *machine);

@@ -1,5 +1,6 @@
 #include "profile/aggregate_sample.h"
 
+#include "linux/clock.h"
 #include "profile/sampled_access.h"
 
 #include <fcntl.h>
@@ -102,6 +103,6 @@ void aggregate_replayed_call(Aggregator *aggregator, Thread *thread, const Regis
     const int64_t number = registers_call_number(registers->general);
     if (!stack) return;
     if (stack->call_number < 0) stack->call_number = number;
-    const KernelEntry entry = kernel_entry_of_call(thread, stack->call_number, registers, stack->roles);
+    const KernelEntry entry = kernel_entry_of_call(thread, stack->call_number, registers, stack->roles, now_s());
     add_entry(aggregator, &entry, stack, 1);
 }

@@ -1,7 +1,6 @@
 #include "profile/kernel_entry.h"
 
 #include "arch/instruction.h"
-#include "linux/clock.h"
 #include "process/syscall_decode.h"
 #include "symbols/kernel_locks.h"
 
@@ -30,9 +29,10 @@ static KernelEntry entry_of(Thread *thread, const SystemCall *made, unsigned rol
                          call.target, call.bytes, true};
 }
 
-KernelEntry kernel_entry_of_call(Thread *thread, int64_t number, const Registers *registers, unsigned roles) {
+KernelEntry kernel_entry_of_call(Thread *thread, int64_t number, const Registers *registers, unsigned roles,
+                                 double made_s) {
     const SystemCall call = call_in(number, registers);
-    return entry_of(thread, &call, roles, now_s());
+    return entry_of(thread, &call, roles, made_s);
 }
 
 static bool accesses_memory(CodeAddress code) {
@@ -64,7 +64,6 @@ bool kernel_entry_find(const Sample *sample, unsigned roles, int64_t known_numbe
     if (sample->kind == SAMPLE_KERNEL) return find_in_kernel(sample, code, roles, known_number, entry);
     int64_t number = -1;
     if (!follows_system_call(code, known_number, &number)) return false;
-    const SystemCall call = call_in(number, &sample->registers);
-    *entry = entry_of(sample->thread, &call, roles, sample->time_s);
+    *entry = kernel_entry_of_call(sample->thread, number, &sample->registers, roles, sample->time_s);
     return true;
 }

@@ -16,4 +16,5 @@ typedef struct {
 bool kernel_entry_find(const Sample *sample, unsigned roles, int64_t known_number, KernelEntry *entry);
 
 /* The registers are as just after the call's instruction. */
-KernelEntry kernel_entry_of_call(Thread *thread, int64_t number, const Registers *registers, unsigned roles);
+KernelEntry kernel_entry_of_call(Thread *thread, int64_t number, const Registers *registers, unsigned roles,
+                                 double made_s);
