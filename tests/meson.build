@@ -20,6 +20,11 @@ endforeach
 programs += executable('cpuwhy-walks', '../src/cli/main.c', 'walks/log.c', dependencies: core,
                        link_args: '-Wl,--wrap=stack_walk', build_by_default: false)
 
+# And one to which a process often seems to have ended.
+programs += executable('cpuwhy-vanishing', '../src/cli/main.c', 'walks/vanishing.c', dependencies: core,
+                       link_args: '-Wl,--wrap=open64,--wrap=g_file_read_link,--wrap=g_dir_open,--wrap=process_vm_readv',
+                       build_by_default: false)
+
 support = []
 foreach file : run_command(list, 'test-support', check: true).stdout().split()
   support += files('..' / file)

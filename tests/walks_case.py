@@ -55,7 +55,8 @@ def commonest(items):
 
 
 class Sampled:
-    """Where samples fall is chance, and one in some thousands is torn. So a scene that fails is played again."""
+    """Where samples fall is chance, and one in some thousands is torn. So a scene that fails is played again,
+    unless the program or cpuwhy itself failed."""
 
     def subTest(self, *_):
         """The real one would record a failure at once."""
@@ -98,7 +99,8 @@ class Walks(Sampled):
 
     def finish(self, process, **options):
         self.output, self.report = process.communicate(timeout=PATIENCE_S, **options)
-        self.assertEqual(process.returncode, 0, self.report)
+        if process.returncode:
+            raise ChildProcessError(process.returncode, self.report)
         log = self.folder / "walks"
         walks = [json.loads(line) for line in log.read_bytes().splitlines()] if log.exists() else []
         return [{**walk, "frames": [Frame(*frame) for frame in walk["frames"]]} for walk in walks]

@@ -74,6 +74,7 @@ void connections_destroy(Connections *connections) {
     g_free(connections);
 }
 
+/* NULL once the process has ended. */
 static Network *network_of(Connections *connections, pid_t pid) {
     g_autofree char *name = sysroot_read_link("/proc/%d/ns/net", pid);
     Network *network = name ? g_hash_table_lookup(connections->networks, name) : NULL;
@@ -110,9 +111,7 @@ static void note(const Connections *connections, Network *network, const TcpSock
     connection->seen_s = network->read_s;
 }
 
-const TcpSocket *connections_find(Connections *connections, pid_t pid, uint64_t inode) {
-    Network *network = network_of(connections, pid);
-    if (!network) return NULL;
+static const TcpSocket *find_in(Connections *connections, Network *network, pid_t pid, uint64_t inode) {
     const double now = now_s(), spent_s = clock_seconds(CLOCK_THREAD_CPUTIME_ID);
     const double share = connections->on_stuck ? COST_SHARE : COST_SHARE / 20;
     connections->credit_s =
@@ -129,11 +128,16 @@ const TcpSocket *connections_find(Connections *connections, pid_t pid, uint64_t 
     return socket;
 }
 
+const TcpSocket *connections_find(Connections *connections, pid_t pid, uint64_t inode) {
+    Network *network = network_of(connections, pid);
+    return network ? find_in(connections, network, pid, inode) : NULL;
+}
+
 bool connections_is_inbound(Connections *connections, pid_t pid, uint64_t inode) {
-    const TcpSocket *socket = connections_find(connections, pid, inode);
-    const GArray *sockets = socket ? network_of(connections, pid)->sockets : NULL;
-    for (guint i = 0; sockets && i < sockets->len; i++) {
-        const TcpSocket *listener = &g_array_index(sockets, TcpSocket, i);
+    Network *network = network_of(connections, pid);
+    const TcpSocket *socket = network ? find_in(connections, network, pid, inode) : NULL;
+    for (guint i = 0; socket && i < network->sockets->len; i++) {
+        const TcpSocket *listener = &g_array_index(network->sockets, TcpSocket, i);
         if (listener->state == TCP_LISTEN && g_str_equal(strrchr(listener->local, ':'), strrchr(socket->local, ':')))
             return true;
     }
