@@ -36,6 +36,7 @@ static void test_chains(void) {
     g_assert_cmpuint(loop_forward_whole(&word, 2), ==, 250 + 2 * CHAIN_UNROLL);
     word = 250;
     g_assert_cmpuint(loop_forward_byte(&word, 2), ==, (250 + 2 * CHAIN_UNROLL) % 256);
+    g_assert_cmpuint(loop_forward_indexed((uint64_t[]){250, 0}, 2), ==, 250 + 2 * CHAIN_UNROLL);
     const uint64_t top = UINT64_C(1) << 63;
     for (int i = 0; i < 2 * CHAIN_UNROLL; i++) {
         product = product * 7 | top;

@@ -120,6 +120,14 @@ static void test_splits(Fixture *fixture, const void *unused G_GNUC_UNUSED) {
     g_assert_cmpuint(fixture->code[0]->access->page_splits, ==, LAPS / 4);
 }
 
+static void test_split_stream_uses_whole_lines(Fixture *fixture, const void *unused G_GNUC_UNUSED) {
+    for (uint64_t i = 0; i < LAPS; i++) add_step(fixture, 0, load(LINE_BYTES, 1, 2), i * LINE_BYTES + 50, 0);
+    simulate(fixture);
+    const AccessTally *tally = fixture->code[0]->access;
+    g_assert_cmpuint(tally->first_touches, ==, LAPS / 2);
+    g_assert_cmpfloat_with_epsilon((double)tally->used_bytes / tally->lines_fetched, LINE_BYTES, 0.1);
+}
+
 /* Each stream goes over its own few lines again and again. */
 static void test_open_lines(Fixture *fixture, const void *count) {
     enum { APART = 1 << 20, LENGTH = 1024 };
@@ -228,6 +236,20 @@ static void test_forwarding(Fixture *fixture, const void *stored_bytes) {
                                    fails ? fixture->costs->failed_forward : fixture->costs->forward, 0.01);
 }
 
+/* Through an index. A filler that comes and goes changes the distance from the store to the load. */
+static void test_steady_forwarding(Fixture *fixture, const void *steady) {
+    Instruction reload = load(8, 1, 2);
+    reload.accesses[0].index = 3;
+    fixture->costs->steady_forward = 1;
+    for (int i = 0; i < LAPS; i++) {
+        add_step(fixture, 0, store(8, 2), 0, 0);
+        if (steady || i % 8 == 0) add_step(fixture, 2, compute(OP_MOVE, 4, 5), 0, 0);
+        add_step(fixture, 1, reload, 0, 0);
+    }
+    simulate(fixture);
+    g_assert_cmpfloat_with_epsilon(cycles(fixture, LIMIT_CHAIN), steady ? 1 : fixture->costs->forward, 0.05);
+}
+
 static void add(const char *name, void (*test)(Fixture *, const void *), int argument) {
     g_test_add(name, Fixture, GINT_TO_POINTER(argument), set_up, test, tear_down);
 }
@@ -240,6 +262,7 @@ int main(int argc, char **argv) {
     add("/cache/one-line-too-many", test_one_line_too_many, 0);
     add("/cache/padding", test_padding, 0);
     add("/cache/splits", test_splits, 0);
+    add("/cache/split-stream", test_split_stream_uses_whole_lines, 0);
     add("/cache/open-lines", test_open_lines, 12);
     add("/cache/one-open-line", test_open_lines, 1);
     add("/cache/chained-misses", test_chained_misses, 0);
@@ -253,5 +276,7 @@ int main(int argc, char **argv) {
     add("/core/divider", test_divider, 0);
     add("/core/forwarding", test_forwarding, 8);
     add("/core/failed-forwarding", test_forwarding, 1);
+    add("/core/steady-forwarding", test_steady_forwarding, true);
+    add("/core/unsteady-forwarding", test_steady_forwarding, false);
     return g_test_run();
 }

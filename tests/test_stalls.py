@@ -124,6 +124,13 @@ class Pages(unittest.TestCase):
         for found in usual, slow:
             self.assertGreater(found["tlb-miss"], 4 * found["memory-latency"])
 
+    def test_a_chain_through_pages_that_the_tlb_holds_waits_for_its_second_level(self):
+        site = load(self.THIN, pages=1000, footprint_bytes=64000)
+        self.assertEqual(list(shares(loop_of(site, l2=14))), ["memory-latency"])
+        found = findings(loop_of(site, l2=14, second_tlb=7, calibrated=["second_tlb"]))
+        self.assertAlmostEqual(found["tlb-miss"]["share"], 7 / 18, delta=0.03)
+        self.assertIn("second level, which adds 7 cycles", said(found["tlb-miss"]))
+
     def test_lines_that_lie_many_pages_apart_are_no_large_data(self):
         self.assertEqual(first(loop_of(load(self.THIN, reach_bytes=1024 * MIB)))["cause"], "tlb-miss")
 
@@ -143,6 +150,26 @@ class Kinds(unittest.TestCase):
         for guessed, cause in (1, "memory-latency"), (0, "dependency-chain"):
             site = load(SCATTERED, stride=0, first_touches=0, reach_bytes=256 * MIB, guessed=guessed)
             self.assertEqual(first(loop_of(site, chain=20))["cause"], cause)
+
+    def test_such_an_address_is_no_jump_beside_a_walk_down_a_column(self):
+        unknown = load(SCATTERED, 0.6, stride=0, first_touches=0, reach_bytes=256 * MIB, guessed=1)
+        column = load(STREAM, 0.4, stride=20000, used_bytes=8)
+        self.assertEqual(list(shares(loop_of(unknown, column))), ["sparse-access"])
+
+    def test_data_that_fits_l1_misses_only_in_a_replay_that_is_cold(self):
+        for kib, found in (16, []), (256, ["sparse-access"]):
+            site = load(STREAM, stride=520, used_bytes=8, high=hex(0x10000000 + kib * 1024), footprint_bytes=kib * 128,
+                        pages=kib / 4)
+            self.assertEqual(list(shares(loop_of(site))), found)
+
+    def test_no_alignment_suits_all_the_taps_of_a_filter(self):
+        vector = STREAM | {"bytes": 64, "first_touches": 0, "line_splits": 1}
+        for apart, curable in (2, 1 / 4), (1 << 31, 1):
+            taps = [load(vector, low=hex(0x10000010 + apart * tap), high=hex(0x10002000 + apart * tap - 64 * tap))
+                    for tap in range(4)]
+            run = loop_of(*taps, loads_per_cycle=2)
+            hot_loop(run)["model"] |= {"hazards": 3, "mispredicts": 3}
+            self.assertAlmostEqual(shares(run)["split-access"], curable * 2 / 3, delta=0.02)
 
     def test_a_branch_on_vector_registers_is_judged_by_the_outcomes_that_were_known(self):
         for rate, found in (0.5, True), (0, False):
@@ -206,8 +233,9 @@ class Kinds(unittest.TestCase):
 class Live(Sampled, unittest.TestCase):
     def profile(self, source, *flags):
         with tempfile.TemporaryDirectory() as folder:
-            subprocess.run(["cc", "-O2", "-g", "-fno-tree-vectorize", "-xc", "-", "-o", "app", *flags], input=source,
-                           text=True, cwd=folder, check=True)
+            Path(folder, "app.c").write_text(source)
+            subprocess.run(["cc", "-O2", "-g", "-fno-tree-vectorize", "app.c", "-o", "app", *flags], cwd=folder,
+                           check=True)
             subprocess.run([CPUWHY, "--save", "run.json", "--", "./app"], cwd=folder, capture_output=True, check=True)
             return json.loads(Path(folder, "run.json").read_text())
 
@@ -224,6 +252,20 @@ class Live(Sampled, unittest.TestCase):
                                              (f"{count} && s->from[i] < 9", True, True)):
             loop = hot_loop(self.profile(source, f"-DTEST={test}"))
             self.assertEqual((loop["searches"], loop["runs_through"]), (searches, runs_through), test)
+
+    def test_an_inlined_accessor_counts_for_the_line_that_uses_it(self):
+        source = """static inline unsigned at(const unsigned *cells, unsigned long i) {
+                return cells[INDEX];
+            }
+            int main(void) {
+                static unsigned cells[1024], i;
+                __asm__("" : : "r"(cells) : "memory");
+                for (long step = 0; step < 60000000; step++) i = at(cells, i);
+                return i;
+            }"""
+        for index, line in ("i * 3 + 1", 7), ("(i + 1) % 1000", 2):
+            where = self.profile(source.replace("INDEX", index))["hot_paths"][0]["where"]
+            self.assertEqual(where["line"], line, index)
 
     def test_a_thread_that_is_preempted_in_a_free_lock_does_not_wait_for_it(self):
         source = """#define _GNU_SOURCE

@@ -25,6 +25,9 @@ void loop_store(const Packets *packets, uint64_t passes);
 uint64_t loop_forward_whole(uint64_t *word, uint64_t rounds);
 uint64_t loop_forward_byte(uint64_t *word, uint64_t rounds);
 
+/* The same for the first word, through an index that is loaded anew each time from the second, which must be 0. */
+uint64_t loop_forward_indexed(uint64_t words[2], uint64_t rounds);
+
 /* value = (value OP operand) | bits */
 uint64_t loop_multiply(uint64_t value, uint64_t operand, uint64_t bits, uint64_t rounds);
 uint64_t loop_divide(uint64_t value, uint64_t operand, uint64_t bits, uint64_t rounds);

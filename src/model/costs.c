@@ -14,8 +14,9 @@ SCHEMA(costs_schema, Costs, COST(name), COST(width), COST(window), COST(integer_
        COST(denormal_multiply), COST(denormal_divide), COST(branch_targets), COST(l2), COST(l3), COST(dram_ns),
        COST(page_walk), COST(miss_buffers), COST(l3_bytes_per_cycle), COST(dram_bytes_per_ns), COST(transfer_ns),
        MAYBE(Costs, write_buffers), MAYBE(Costs, partial_write), MAYBE(Costs, l3_bytes), MAYBE(Costs, tlb_entries),
-       MAYBE(Costs, huge_page_walk), MAYBE(Costs, loads_of_32_bytes), MAYBE(Costs, loads_of_64_bytes),
-       FIELD(Costs, calibrated), FIELD(Costs, generic));
+       MAYBE(Costs, huge_page_walk), MAYBE(Costs, second_tlb), MAYBE(Costs, steady_forward),
+       MAYBE(Costs, loads_of_32_bytes), MAYBE(Costs, loads_of_64_bytes), FIELD(Costs, calibrated),
+       FIELD(Costs, generic));
 
 void costs_destroy(Costs *costs) {
     schema_destroy(&costs_schema, costs);

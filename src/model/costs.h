@@ -14,6 +14,7 @@ typedef struct {
     double load, vector_load;
     double forward, vector_forward; /* from a store to a load of the same bytes */
     double renamed_forward;         /* the same, where the renamer can match base and displacement */
+    double steady_forward;          /* and where a load always follows the same store; NAN unless measured */
     double multiply, float_add, float_multiply, float_fused;
     double divide, divide_interval, wide_divide, wide_divide_interval, float_divide, float_divide_interval;
     double atomic, mispredict;
@@ -22,6 +23,7 @@ typedef struct {
     double branch_targets; /* that the predictor can hold */
     double l2, l3, dram_ns, page_walk;
     double huge_page_walk; /* where a host maps its guest's huge pages with small ones; NAN unless measured */
+    double second_tlb;     /* what a page adds that only the second level of the TLB holds; NAN unless measured */
     double miss_buffers;   /* how many lines one core can wait for at once */
     double l3_bytes_per_cycle, dram_bytes_per_ns;
     double write_buffers, partial_write; /* lines that non-temporal stores can be filling; sending one unfilled */

@@ -92,6 +92,15 @@ static Way *touch_line(CacheModel *model, uint64_t address, unsigned bytes, Acce
     return set;
 }
 
+/* Of the two lines of a split access, the one that missed. */
+static Way *touch_lines(CacheModel *model, uint64_t address, unsigned bytes, AccessTally *fetcher) {
+    Way *first = touch_line(model, address, bytes, fetcher);
+    const unsigned within = LINE_BYTES - address % LINE_BYTES;
+    if (bytes <= within) return first;
+    Way *second = touch_line(model, address + within, bytes - within, fetcher);
+    return first->step == model->step ? first : second;
+}
+
 static bool continues_stream(Recent *recent, uint64_t line) {
     for (int i = 0; i < STREAMS; i++) {
         if (line - recent->streams[i] + 1 > 2) continue;
@@ -186,18 +195,17 @@ static uint32_t simulate_access(CacheModel *model, AccessTally *tally, uint64_t 
                                 uint32_t depth) {
     const bool steady = note_stride(model, tally, address);
     note_page(model, tally, address, bytes);
-    Way *way = touch_line(model, address, bytes, model->warm ? tally : NULL);
+    Way *way = touch_lines(model, address, bytes, model->warm ? tally : NULL);
     const bool missed = way->step == model->step;
     if (missed || !tally->high) note_range(model, tally, address);
     if (!missed)
         return model->step - way->step < model->window ? MAX(depth, way->depth) : depth; /* it may be on its way */
     /* Links that happen to lie evenly are fetched ahead only by a prefetcher, which keeps within a page. */
     const bool far_link = depth > tally->last_depth && llabs(tally->last_step) >= SMALL_PAGE_BYTES;
-    const bool streams = continues_stream(&model->recent, address / LINE_BYTES),
-               foreseeable = streams || (steady && !far_link);
+    const bool streams = continues_stream(&model->recent, way->line), foreseeable = streams || (steady && !far_link);
     const size_t in_flight = streams ? MOST_IN_FLIGHT : misses_in_flight(model);
     tally->overlap += model->warm ? in_flight : 0;
-    note_reuse(model, tally, address / LINE_BYTES);
+    note_reuse(model, tally, way->line);
     tally->foreseeable += model->warm && foreseeable;
     tally->chained += model->warm && !foreseeable && depth > tally->last_depth;
     tally->last_depth = depth;

@@ -7,6 +7,7 @@ enum {
     MAX_WINDOW = 1024,
     STORE_REACH = 64, /* in steps: an older store has left the store buffer, unless the core is stalled anyway */
     ALIAS_REACH = 24,
+    STEADY_FORWARDS = 16, /* in a row, for a core to predict the next; as measured on Zen 5 */
     MICROCODE_CYCLES = 25,
     WARM_UP_STEPS = 2000,
 };
@@ -33,7 +34,7 @@ typedef struct {
 /* How a step's load or store meets the stores before it. */
 typedef struct {
     size_t store; /* the step that it takes its bytes from, or 0 */
-    bool fails_to_forward, aliases;
+    bool steady, fails_to_forward, aliases;
     double load_busy, store_busy; /* extra, for crossing a line or page */
 } Hazards;
 
@@ -116,6 +117,15 @@ static void meet_stores(const Simulation *simulation, size_t index, uint64_t add
     if (hazards->fails_to_forward) tally->stored_bytes = store->bytes;
 }
 
+static bool forwards_steadily(const TraceStep *step, size_t index, const Hazards *hazards) {
+    AccessTally *tally = step->stats->access;
+    const uint32_t distance = hazards->store && !hazards->aliases ? index - hazards->store : 0;
+    if (!tally) return false;
+    tally->same_distances = distance && distance == tally->store_distance ? tally->same_distances + 1 : 0;
+    tally->store_distance = distance;
+    return tally->same_distances >= STEADY_FORWARDS;
+}
+
 static Hazards find_hazards(Simulation *simulation, size_t index) {
     const TraceStep *step = &simulation->trace->steps[index];
     const Costs *costs = simulation->costs;
@@ -127,6 +137,7 @@ static Hazards find_hazards(Simulation *simulation, size_t index) {
         const bool splits_page = address % SMALL_PAGE_BYTES + access->bytes > SMALL_PAGE_BYTES;
         if (access->loads) {
             meet_stores(simulation, index, address, access->bytes, &hazards);
+            hazards.steady = forwards_steadily(step, index, &hazards);
             hazards.load_busy = splits_page ? costs->page_split_load : splits_line / costs->loads_per_cycle;
         }
         if (!access->stores) continue;
@@ -150,6 +161,12 @@ static double all_ready(const Core *core, uint64_t slots, Limit limit) {
     return time;
 }
 
+/* Some cores pass an integer on at renaming, if the addresses look alike or if it has long come from that store. */
+static double forward_cycles(const Costs *costs, const MemoryAccess *access, const Hazards *hazards) {
+    if (access->index == NO_REGISTER && !access->from_pc && access->bytes >= 4) return costs->renamed_forward;
+    return hazards->steady ? fmin(costs->steady_forward, costs->forward) : costs->forward;
+}
+
 static double load(const Costs *costs, Core *core, Limit limit, const Instruction *instruction,
                    const Hazards *hazards) {
     const bool vector = (instruction->reads | instruction->writes) & VECTOR_SLOTS, hazardous = limit >= LIMIT_HAZARDS;
@@ -162,11 +179,8 @@ static double load(const Costs *costs, Core *core, Limit limit, const Instructio
     if (hazards->aliases) return hazardous ? later(loaded, book(core, UNIT_SERIAL, costs->alias)) : loaded;
     if (hazards->fails_to_forward && hazardous) /* the load waits until the store has reached the cache */
         return later(loaded, core->retired_at[store] + costs->failed_forward);
-    const MemoryAccess *access = &instruction->accesses[0];
-    const bool renamed = access->index == NO_REGISTER && !access->from_pc && access->bytes >= 4;
-    return later(loaded, core->stored_at[store] + (vector    ? costs->vector_forward
-                                                   : renamed ? costs->renamed_forward
-                                                             : costs->forward));
+    const double forward = vector ? costs->vector_forward : forward_cycles(costs, &instruction->accesses[0], hazards);
+    return later(loaded, core->stored_at[store] + forward);
 }
 
 /* Returns when the step's result is ready. */

@@ -59,7 +59,8 @@ typedef struct {
     uint32_t replay, last_depth;
     uint32_t strided, first_touches, repeats, foreseeable, chained, guessed, page_changes, line_splits, page_splits;
     uint32_t failed_forwards, stored_bytes, aliased, lines_fetched, used_bytes, shared, pages_placed, pages_remote;
-    uint32_t refills;                                  /* non-temporal stores to a line that an earlier one had begun */
+    uint32_t store_distance, same_distances; /* in steps, from the store that it last loaded; and how often in a row */
+    uint32_t refills;                        /* non-temporal stores to a line that an earlier one had begun */
     float log_reuse, log_crowded, overlap, open_lines; /* sums */
     float huge_share;
     double described_s; /* when `data` and `huge_share` were last looked up */

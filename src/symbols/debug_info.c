@@ -181,6 +181,8 @@ static void prepend_frame(GArray *frames, SourceFrame frame, Dwarf_Die *function
     if (!frame.file && function) frame = location(function, DW_AT_decl_file, DW_AT_decl_line);
     frame.function = symbol || !function ? symbol : function_name(function);
     frame.implicit = function && is_implicit_member(function);
+    int first_line;
+    frame.opening = function && dwarf_decl_line(function, &first_line) == 0 && frame.line <= first_line + 2;
     g_array_prepend_val(frames, frame);
 }
 

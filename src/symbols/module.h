@@ -64,6 +64,9 @@ Module *modules_open(Modules *modules, const Mapping *mapping, pid_t pid);
 
 Module *modules_add_generated(Modules *modules, pid_t pid);
 
+/* The frame's line, tidied and shortened, or NULL. The caller frees it. */
+char *source_line_text(const Module *module, const SourceFrame *frame);
+
 /* The separate debug file if it is on this machine, or else the module's own; NULL when that is not fit to read. */
 ElfFile *module_debug_file(Module *module);
 

@@ -1,4 +1,5 @@
 /* A module's answers from its debug information, kept for each address asked about. */
+#include "base/patterns.h"
 #include "symbols/debug_file.h"
 #include "symbols/module.h"
 #include "symbols/ownership.h"
@@ -15,6 +16,12 @@ static DebugInfo *debug_info_of(Module *module) {
     return module->debug_info = file ? debug_info_open(file) : NULL;
 }
 
+/* A line like `return cells[row * width + column];` serves all the loops of a program. Its caller chose the order. */
+static bool is_accessor(const Module *module, const SourceFrame *frame) {
+    g_autofree char *text = frame->opening ? source_line_text(module, frame) : NULL;
+    return text_matches(text, "^([^;]*\\{)? *(return +)?[&*]?[\\w.>-]+(\\[[^][;%/]*\\])+;? *\\}? *(/[/*].*)?$");
+}
+
 static GArray *read_frames(Module *module, uint64_t offset) {
     GArray *frames = g_array_new(false, false, sizeof(SourceFrame));
     if (module->source_of) return g_array_append_vals(frames, &source_code_at(module, offset)->frame, 1);
@@ -25,9 +32,12 @@ static GArray *read_frames(Module *module, uint64_t offset) {
     module_function(module, offset, &function);
     if (info) debug_info_frames(info, offset, function.name, frames);
     if (!frames->len) g_array_append_vals(frames, &(SourceFrame){.function = function.name}, 1);
-    for (guint i = 0; i < frames->len; i++) {
+    bool called_by_user = false;
+    for (guint i = frames->len; i--;) {
         SourceFrame *frame = &g_array_index(frames, SourceFrame, i);
-        frame->users_own = frame->file && !frame->implicit && !module->is_runtime && source_is_users_own(frame->file);
+        frame->users_own = frame->file && !frame->implicit && !module->is_runtime && source_is_users_own(frame->file) &&
+                           !(called_by_user && is_accessor(module, frame));
+        called_by_user |= frame->users_own;
     }
     return frames;
 }

@@ -50,6 +50,16 @@ uint64_t loop_forward_byte(uint64_t *word, uint64_t rounds) {
     FORWARD_CHAIN("strb %w[value]");
 }
 
+uint64_t loop_forward_indexed(uint64_t words[2], uint64_t rounds) {
+    uint64_t index, value;
+    __asm__ volatile(CHAIN("ldr %[index], [%[words], #8]\n ldr %[value], [%[words], %[index], lsl #3]\n"
+                           "add %[value], %[value], #1\n str %[value], [%[words], %[index], lsl #3]")
+                     : [index] "=&r"(index), [value] "=&r"(value), [rounds] "+&r"(rounds)
+                     : [words] "r"(words), [unroll] "i"(CHAIN_UNROLL)
+                     : "cc", "memory");
+    return value;
+}
+
 #define ARITHMETIC_CHAIN(operation, width)                                                                  \
     __asm__ volatile(CHAIN(operation " " width "[value], " width "[value], " width "[operand]\n orr " width \
                                      "[value], " width "[value], " width "[bits]")                          \

@@ -50,6 +50,15 @@ uint64_t loop_forward_byte(uint64_t *word, uint64_t rounds) {
     FORWARD_CHAIN("mov %b[value]");
 }
 
+uint64_t loop_forward_indexed(uint64_t words[2], uint64_t rounds) {
+    uint64_t index;
+    __asm__ volatile(CHAIN("mov 8(%[words]), %[index]\n addq $1, (%[words],%[index],8)")
+                     : [index] "=&r"(index), [rounds] "+&r"(rounds)
+                     : [words] "r"(words), [unroll] "i"(CHAIN_UNROLL)
+                     : "cc", "memory");
+    return words[0];
+}
+
 #define ARITHMETIC_CHAIN(operation)                                                         \
     __asm__ volatile(CHAIN(operation "\n or %[bits], %[value]")                             \
                      : [value] "+&a"(value), [rounds] "+&r"(rounds)                         \

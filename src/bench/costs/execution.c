@@ -27,6 +27,11 @@ static double divide(void *context, int batch G_GNUC_UNUSED, uint64_t rounds) {
     return (double)rounds * CHAIN_UNROLL;
 }
 
+static double tally(void *context, int batch G_GNUC_UNUSED, uint64_t rounds) {
+    loop_forward_indexed(context, rounds);
+    return (double)rounds * CHAIN_UNROLL;
+}
+
 typedef struct {
     const uint8_t *flags;
     size_t count, next;
@@ -72,6 +77,7 @@ static void price_divisions(Costs *costs, const Experiment *experiment) {
 
 static void price_hazards(Costs *costs, const Experiment *experiment) {
     costs_set_measured(costs, "renamed_forward", fmax(cycles(experiment, "store 8 bytes, load 8") - 1, 1));
+    costs_set_measured(costs, "steady_forward", fmax(cycles(experiment, "tally") - 1, 1));
     costs_set_measured(costs, "failed_forward", cycles(experiment, "store 1 byte, load 8") - 1);
     costs_set_measured(costs, "split_store", 1 + penalty(experiment, "store across lines", "store"));
     costs_set_measured(costs, "page_split_store", penalty(experiment, "store across pages", "store"));
@@ -101,6 +107,7 @@ void measure_execution(Costs *costs, const Machine *machine, const Cpus *cpus) {
     g_autofree uint8_t *flags = random_flags(), *zeroes = g_malloc0(STRETCH);
     lab_add_loop(&lab, "random", NAN, branch, &(Pattern){flags, FLAGS}, sizeof(Pattern));
     lab_add_loop(&lab, "steady", NAN, branch, &(Pattern){zeroes, STRETCH}, sizeof(Pattern));
+    lab_add_loop(&lab, "tally", NAN, tally, (uint64_t[2]){0}, sizeof(uint64_t[2]));
     for (Division kind = 0; kind < DIVISION_KINDS; kind++)
         lab_add_loop(&lab, division_names[kind], NAN, divide, &kind, sizeof kind);
     if (!hazards->measure(&lab, NULL)) return;

@@ -23,7 +23,7 @@ enum {
     SPARSE_WINDOW = 512,
     SPARSE_LINKS = 2048,
     CURSORS = 32,
-    FEWEST_PAGES = 256,
+    FEWEST_PAGES = 256, /* more than any first level of a TLB holds, and fewer than any second */
     MOST_STREAMS = 64,
     STREAM_LINES = 64,
     NON_TEMPORAL_BYTES = 16,
@@ -141,6 +141,7 @@ static void measure_tlb(const Bench *bench) {
     size_t pages = small->size / page_stride();
     const double walk = walk_cycles(bench, small, pages);
     costs_set_measured(bench->costs, "page_walk", walk);
+    costs_set_measured(bench->costs, "second_tlb", walk_cycles(bench, small, FEWEST_PAGES));
     if (bench->buffer->huge_share > MOSTLY_HUGE) {
         const double left = walk_cycles(bench, bench->buffer, MIN(pages, bench->buffer->size / page_stride()));
         costs_set_measured(bench->costs, "huge_page_walk", left > walk / NOTABLY_SLOWER ? fmin(left, walk) : 0);

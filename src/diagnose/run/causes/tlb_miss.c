@@ -28,6 +28,9 @@ static void explain(const Diagnosis *diagnosis, const Attribution *largest, Find
     if (cost_is_calibrated(diagnosis->costs, "page_walk"))
         texts_add(finding->evidence, "A walk takes %.0f cycles, as measured on this machine.",
                   diagnosis->costs->page_walk);
+    if (misses.walks < 0.5 && is_chained(access) && cost_is_calibrated(diagnosis->costs, "second_tlb"))
+        texts_add(finding->evidence, "Most of the rest need the TLB's second level, which adds %.0f cycles.",
+                  diagnosis->costs->second_tlb);
     if (misses.huge_saving < misses.tlb_cycles / 2) {
         texts_add(finding->evidence,
                   "With huge pages one still takes %.0f, as it does where a host maps them with small ones.",

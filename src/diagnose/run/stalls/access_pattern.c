@@ -31,6 +31,25 @@ double loop_total(const Loop *loop, double (*size)(const Access *)) {
     return total;
 }
 
+static const Access *leader_of(const Loop *loop, const Access *access) {
+    const Access *leader = access;
+    FOR_EACH (const Site, site, loop->sites)
+        if (site->access && leads(site->access, access) &&
+            site->access->high - site->access->low > leader->high - leader->low)
+            leader = site->access;
+    return leader;
+}
+
+int offsets_read_with(const Loop *loop, const Access *access) {
+    if (access->stores || access->stride == UNKNOWN || access->bytes <= 0 || access->stride % access->bytes) return 1;
+    const Access *leader = leader_of(loop, access);
+    uint64_t offsets = 0;
+    FOR_EACH (const Site, site, loop->sites)
+        if (site->access && site->access->loads && leader_of(loop, site->access) == leader)
+            offsets |= UINT64_C(1) << site->access->low % access->bytes % LINE_BYTES;
+    return MAX(__builtin_popcountll(offsets), 1);
+}
+
 /* How many of the lines between two of its steps the loop fetches. Each copy of an unrolled access takes another. */
 static int lines_in_step(const Loop *loop, const Access *access, uint64_t spacing) {
     uint64_t lines = UINT64_C(1) << access->low % spacing / LINE_BYTES;

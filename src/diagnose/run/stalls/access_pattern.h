@@ -22,6 +22,9 @@ bool leads(const Access *access, const Access *other);
 /* Over the accesses that miss. Those that go over the same data count once; the largest of them stands for all. */
 double loop_total(const Loop *loop, double (*size)(const Access *));
 
+/* At how many offsets the loop reads this access's data, as the taps of a filter do. Only one can be aligned. */
+int offsets_read_with(const Loop *loop, const Access *access);
+
 /* The cache that would be needed, given the sets that it uses. */
 double crowded_bytes_of(const Loop *loop, const Access *access);
 

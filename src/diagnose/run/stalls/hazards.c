@@ -30,7 +30,11 @@ void demand_hazard(const Diagnosis *diagnosis, LoopModel *model, const Rule *rul
         const double part = ratio(site->per_iteration * hazard_cycles(diagnosis->costs, site, hazard), all);
         if (!(part > 0)) continue;
         const Rule *cure = follows_from_conflict(diagnosis, loop, site, hazard) ? &cache_conflict_rule : rule;
-        loop_model_mark(model, (Demand){cure, site, RESOURCE_PATH, part * (loop->model.hazards - loop->model.divider)});
-        loop_model_add(model, (Demand){cure, site, RESOURCE_ASSISTS, part * fmin(all, loop->model.hazards)});
+        const double curable = hazard == HAZARD_SPLIT ? part / offsets_read_with(loop, site->access) : part;
+        const double assists = fmin(all, loop->model.hazards);
+        loop_model_mark(model,
+                        (Demand){cure, site, RESOURCE_PATH, curable * (loop->model.hazards - loop->model.divider)});
+        loop_model_add(model, (Demand){cure, site, RESOURCE_ASSISTS, curable * assists});
+        loop_model_add(model, (Demand){NULL, site, RESOURCE_ASSISTS, (part - curable) * assists});
     }
 }

@@ -17,6 +17,15 @@ static double footprint_of(const Access *access) {
     return fmax(access->footprint_bytes, dense_sweep ? access->high - access->low : 0);
 }
 
+static double range_of(const Access *access) {
+    return fmax(fmax(access->high - access->low, access->reach_bytes), access->footprint_bytes);
+}
+
+/* A replay that ends early has not warmed its L1, and misses data that the program's own L1 holds. */
+static bool misses_only_when_cold(const Diagnosis *diagnosis, const Loop *loop, const Access *access) {
+    return access->repeats < thresholds.rare_misses && loop_total(loop, range_of) < diagnosis->geometry.l1_bytes;
+}
+
 static double all_pages_of(const Access *access) {
     return access->pages;
 }
@@ -99,6 +108,10 @@ static void cost_walks(const Diagnosis *diagnosis, const Loop *loop, const Acces
     misses->walks = changes * (host_splits ? 1 : small_share);
     misses->huge_saving = exposed * small_share * fmax(small - huge, 0);
     misses->walk_cycles = exposed * huge + misses->huge_saving;
+    /* Only a chain feels the way to the TLB's second level. */
+    const double second_level = fmax(access->chained * (access->page_changes - changes) * costs->second_tlb, 0);
+    misses->walk_cycles += second_level * (host_splits ? 1 : small_share);
+    misses->huge_saving += host_splits ? 0 : second_level * small_share;
     /* Thin data can be packed. Curing a stride, or a wait for each line of well-filled pages, cures the walks too. */
     const bool fills_pages = access->footprint_bytes >= thresholds.dense_lines * LINE_BYTES * access->pages;
     const bool waits_alone = is_chained(access) || misses->overlap < thresholds.page_walkers;
@@ -117,6 +130,15 @@ static bool replays_were_misled(const Diagnosis *diagnosis, const Site *site) {
     const bool seen_cycling = access->repeats > thresholds.frequent_misses;
     return access->reach_bytes > thresholds.far_reach * diagnosis->geometry.l2_bytes &&
            (access->stride == UNKNOWN || access->guessed > 0.5) && !seen_far && !seen_cycling;
+}
+
+/* Samples cannot tell a long stride from a jump, and a compiler may keep a column's addresses in a vector. */
+static bool may_follow_column(const Loop *loop, const Access *access) {
+    FOR_EACH (const Site, site, loop->sites)
+        if (access->guessed > 0.5 && site->access && steps_by_rows(site->access) &&
+            miss_rate(site->access) > thresholds.frequent_misses)
+            return true;
+    return false;
 }
 
 static Misses misses_from_samples(const Diagnosis *diagnosis, const Site *site) {
@@ -167,8 +189,10 @@ Misses misses_of(const Diagnosis *diagnosis, const Loop *loop, const Site *site)
                         .fill_cycles = costs->partial_write};
     const Misses prefetched = misses_behind_prefetch(diagnosis, loop, site);
     if (prefetched.pattern) return prefetched;
-    if (!access->sharing && replays_were_misled(diagnosis, site)) return misses_from_samples(diagnosis, site);
-    if (miss_rate(access) < thresholds.rare_misses || (access->sharing && access->sharing->share > 0.5))
+    if (!access->sharing && replays_were_misled(diagnosis, site))
+        return may_follow_column(loop, access) ? (Misses){0} : misses_from_samples(diagnosis, site);
+    if (miss_rate(access) < thresholds.rare_misses || (access->sharing && access->sharing->share > 0.5) ||
+        misses_only_when_cold(diagnosis, loop, access))
         return (Misses){0};
     Misses misses = {.working_bytes = loop_total(loop, footprint_of),
                      .crowded_bytes = crowded_bytes_of(loop, access),
