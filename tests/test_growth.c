@@ -91,6 +91,26 @@ static void test_noise(void) {
     }
 }
 
+static void test_a_falling_rate_of_sampling_is_no_growth(void) {
+    g_autofree Log *log = log_of(steady, 0, 1);
+    double time_s = 0;
+    for (int i = 0; i < SAMPLES; i++) {
+        log->samples[i].time_s = time_s += 0.001 * (1 + 2.0 * i / SAMPLES);
+        register_set(&log->samples[i].registers, POSITION, (uint64_t)(45000 * fmod(time_s / 0.009, 1)));
+        register_set(&log->samples[i].registers, COUNTER, (uint64_t)(time_s / 0.009));
+    }
+    g_assert_cmpint(count_signs(growth_of(log->samples, log->parts, SAMPLES)), ==, 0);
+}
+
+static void test_threads_that_drift_apart_do_not_scan(void) {
+    g_autofree Log *log = log_of(steady, 0, 1);
+    for (int i = 0; i < SAMPLES; i++) {
+        log->samples[i].tid = i % 2;
+        register_set(&log->samples[i].registers, POSITION, UINT64_C(100) * i * (1 + i % 2));
+    }
+    g_assert_cmpint(count_signs(growth_of(log->samples, log->parts, SAMPLES)), ==, 0);
+}
+
 static void test_a_phase_before_the_loop_is_not_beside_it(void) {
     g_autofree Log *log = log_of(steady, 0, 1);
     for (int i = 0; i < SAMPLES / 3; i++) log->parts[i] = SAMPLE_BESIDE;
@@ -116,6 +136,8 @@ int main(int argc, char **argv) {
     g_test_add_func("/growth/steady-scan", test_steady_scan);
     g_test_add_func("/growth/one-late-change-is-no-growth", test_one_late_change_is_no_growth);
     g_test_add_func("/growth/noise", test_noise);
+    g_test_add_func("/growth/falling-rate", test_a_falling_rate_of_sampling_is_no_growth);
+    g_test_add_func("/growth/threads-that-drift-apart", test_threads_that_drift_apart_do_not_scan);
     g_test_add_func("/growth/a-phase-before-the-loop-is-not-beside-it", test_a_phase_before_the_loop_is_not_beside_it);
     g_test_add_func("/growth/registers-of-scattered-code-say-nothing", test_registers_of_scattered_code_say_nothing);
     g_test_add_func("/growth/too-few-samples", test_too_few_samples);

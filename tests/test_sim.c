@@ -152,6 +152,18 @@ static void test_chained_misses(Fixture *fixture, const void *unused G_GNUC_UNUS
     g_assert_cmpuint(fixture->code[1]->access->foreseeable, <, 0.01 * LAPS / 2);
 }
 
+static void test_link_on_the_second_line_of_its_node(Fixture *fixture, const void *unused G_GNUC_UNUSED) {
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    for (int i = 0; i < LAPS; i++) {
+        const uint64_t node = (uint64_t)LINE_BYTES * g_rand_int_range(random, 0, DATA_BYTES / LINE_BYTES - 1);
+        add_step(fixture, 0, load(8, 1, 2), node, 0);
+        add_step(fixture, 1, load(8, 1, 1), node + LINE_BYTES, 0);
+    }
+    simulate(fixture);
+    g_assert_cmpuint(fixture->code[0]->access->chained, >, 0.99 * LAPS / 2);
+    g_assert_cmpuint(fixture->code[1]->access->chained + fixture->code[1]->access->foreseeable, <, 0.01 * LAPS / 2);
+}
+
 static void test_even_links_pages_apart(Fixture *fixture, const void *unused G_GNUC_UNUSED) {
     for (int i = 0; i < 2 * LAPS; i++)
         add_step(fixture, i % 2, i % 2 ? load(8, 2, 3) : load(8, 1, 1), (uint64_t)i * (SMALL_PAGE_BYTES + LINE_BYTES),
@@ -266,6 +278,7 @@ int main(int argc, char **argv) {
     add("/cache/open-lines", test_open_lines, 12);
     add("/cache/one-open-line", test_open_lines, 1);
     add("/cache/chained-misses", test_chained_misses, 0);
+    add("/cache/link-on-second-line", test_link_on_the_second_line_of_its_node, 0);
     add("/cache/even-links", test_even_links_pages_apart, 0);
     add("/cache/stray-steps", test_stray_steps, 0);
     add("/branch/random", test_random_branch, 0);

@@ -95,6 +95,11 @@ class Counterfactuals(unittest.TestCase):
         self.assertAlmostEqual(hot_loop(diagnosed(run))["with_misses"], 200, delta=3)
         self.assertRegex(explain(run, "-v"), r" 1 +(19[7-9]|20[0-3]) ")
 
+    def test_the_pace_shows_that_data_was_driven_from_l3(self):
+        site = load(SCATTERED, chained=1, footprint_bytes=8 * MIB)
+        for cycles, level in (60, "L3"), (190, "DRAM"):
+            self.assertIn(f"mostly for {level}", said(first(loop_of(site, cycles=cycles))))
+
     def test_a_measured_reach_of_l3_counts(self):
         site = load(SCATTERED, chained=1, footprint_bytes=8 * MIB)
         self.assertIn("mostly for L3", said(first(loop_of(site))))
@@ -208,6 +213,14 @@ class Kinds(unittest.TestCase):
             run = stored("not-vectorised")
             hot_loop(run).update(searches=True, runs_through=runs_through, instructions=instructions)
             self.assertEqual("after the loop" in " ".join(map(said, findings(run).values())), found)
+
+    def test_a_long_search_of_bytes_could_use_vectors(self):
+        for width, trips, found in (1, 5000, True), (1, 20, False), (4, 5000, False):
+            run = loop_of(load(STREAM, bytes=width, stride=width, first_touches=0.001, high="0x100003e7"))
+            hot_loop(run).update(searches=True, sequential=1, trips=trips)
+            told = " ".join(map(said, findings(run).values()))
+            self.assertEqual(("memchr" in told, "about 1,000 in a row" in told), (found, found))
+            self.assertNotIn("likely", [finding["confidence"] for finding in findings(run).values()])
 
     def test_a_stride_that_no_check_bears_out_gives_way_to_the_samples(self):
         for verified, held_s, found in (0, 0.9, True), (1, 0.9, False), (0, 0.1, False):

@@ -34,9 +34,12 @@ def ours(kernel: str, size: int, threads: int) -> Any:
 
 def theirs(kernel: str, size: int, threads: int, expected_bytes_per_s: float) -> float:
     iterations = max(round(RUN_S * expected_bytes_per_s / threads / size), 3)
-    text = subprocess.run(["likwid-bench", "-t", kernel, "-w", f"N:{size * threads}B:{threads}", "-i", str(iterations)],
-                          check=True, capture_output=True, text=True).stdout
-    return float(re.findall(r"MByte/s:\s*([\d.]+)", text)[0]) * 1e6
+    done = subprocess.run(["likwid-bench", "-t", kernel, "-w", f"N:{size * threads}B:{threads}", "-i", str(iterations)],
+                          capture_output=True, text=True)
+    if done.returncode:
+        print(f"likwid-bench's {kernel} failed with status {done.returncode}, and is left out")
+        return 0
+    return float(re.findall(r"MByte/s:\s*([\d.]+)", done.stdout)[0]) * 1e6
 
 
 def rivals_of(kernel: str, in_dram: bool, every: bool) -> list[str]:
@@ -76,6 +79,11 @@ def report_survey(calibration: Any, dram_size: int) -> None:
               f"and {l1['best'] / limit:.0%} at best")
     cycles = calibration["levels"][0]["cycles"]["value"]
     print(f"L1 latency: {cycles:.2f} cycles, {abs(cycles / round(cycles) - 1):.1%} from a whole number")
+    reads = [one["bytes_per_s"]["best"] for one in calibration["bandwidths"]
+             if (one["kernel"], one["level"]) == ("load", "DRAM")]
+    lines = reads[0] * calibration["levels"][-1]["ns"]["value"] * 1e-9 / 64
+    print(f"DRAM reads: one thread has {lines:.0f} lines in flight, by Little's law; "
+          f"all threads read {reads[-1] / reads[0]:.2f}x as fast")
     # With four lines a page there is little for a prefetcher to find, and there are more page walks.
     dense, sparse = idle_ns(f"-b{dram_size // KIB}"), idle_ns(f"-b{dram_size // KIB}", "-l1024")
     print(f"DRAM latency: {dense:.0f} ns, {dense / sparse:.2f}x that of a chain through every 16th line\n", flush=True)

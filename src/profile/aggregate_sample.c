@@ -67,7 +67,7 @@ static void note_sample(Aggregator *aggregator, const Sample *sample, const Regi
     company_note(&aggregator->company, &(Worker){thread->tid, sample->cpu, sample->time_s, stack, sample->unbroken},
                  stack, sample->seconds);
     if (stack->roles & ROLE_RUNTIME) return;
-    LoggedSample logged = {aggregator->logged_s += sample->seconds, stack};
+    LoggedSample logged = {aggregator->logged_s += sample->seconds, stack, sample->thread->tid};
     if (sample->kind == SAMPLE_USER) logged.registers = variables->known ? *variables : sample->registers;
     sample_log_add(&aggregator->log, &logged);
 }

@@ -15,6 +15,8 @@ struct Stack {
     double serial_s;           /* of that, while no other thread ran */
     double brief_s;            /* besides, in processes that were too brief to sample */
     double alone_s, twin_s;    /* of its time; see profile/company.h */
+    double beside_s;           /* while another ran other code, */
+    const Stack *beside;       /* the latest of which is this */
     double joining_s;          /* for which the main thread waited there for others */
     double replies, reply_s;   /* waits there to receive, and their time */
     pid_t receiver;            /* the thread that last did so */

@@ -30,9 +30,25 @@ void company_note(Company *company, const Worker *worker, Stack *stack, double s
     if (company->latest.tid != worker->tid) company->other = company->latest;
     company->latest = *worker;
     const Worker *other = &company->other;
-    if (!other->stack || worker->time_s - other->time_s > PERIODS_APART * seconds)
-        stack->alone_s += seconds;
-    else if (worker->unbroken && worker->time_s - other->time_s <= seconds && other->cpu != worker->cpu &&
-             run_the_same_code(stack, other->stack))
+    if (!other->stack || worker->time_s - other->time_s > PERIODS_APART * seconds) stack->alone_s += seconds;
+    if (!other->stack || !worker->unbroken || worker->time_s - other->time_s > seconds || other->cpu == worker->cpu)
+        return;
+    if (run_the_same_code(stack, other->stack)) {
         stack->twin_s += seconds;
+    } else {
+        stack->beside_s += seconds;
+        stack->beside = other->stack;
+    }
+}
+
+static const SourceFrame *users_line(const Stack *stack) {
+    const CodeAddress code = stack->depth ? stack->frames[stack_owner(stack->frames, stack->depth)] : (CodeAddress){0};
+    const SourceFrame *frame = is_the_programs(code) ? module_line(code.module, code.offset) : NULL;
+    return frame && frame->users_own ? frame : NULL;
+}
+
+double twin_seconds(const Stack *stack) {
+    const SourceFrame *own = stack->beside ? users_line(stack) : NULL, *other = own ? users_line(stack->beside) : NULL;
+    const bool same_line = other && own->line == other->line && g_strcmp0(own->file, other->file) == 0;
+    return stack->twin_s + (same_line ? stack->beside_s : 0);
 }

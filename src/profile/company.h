@@ -21,5 +21,8 @@ typedef struct {
     Worker latest, other;
 } Company;
 
-/* Adds the sample's time to its stack's `alone_s` or `twin_s`, if it is either. */
+/* Adds the sample's time to its stack's `alone_s`, `twin_s` or `beside_s`, if it is any of them. */
 void company_note(Company *company, const Worker *worker, Stack *stack, double seconds);
+
+/* Its `twin_s`, with the time beside another inlined copy of its line. This reads debug information. */
+double twin_seconds(const Stack *stack);

@@ -3,9 +3,7 @@
 #include "base/reals.h"
 
 #define SIGNIFICANT_Z 3.8 /* some tens of registers are tried */
-#define LEAST_CHANGE                                                                                 \
-    1.6 /* from the first quarter to the last; when time goes as the square, a length changes by 2.6 \
-         */
+#define LEAST_CHANGE 1.6  /* from the first quarter to the last; with quadratic time a length changes by 2.6 */
 
 enum { FEWEST_SAMPLES = 48, MOST_COMPARED = 600, NEARBY_CODE_BYTES = 384, FEWEST_BESIDE = 16, SHORTEST_SCAN = 24 };
 
@@ -46,12 +44,14 @@ static double trend_z(const double *values, size_t count) {
 }
 
 typedef struct {
-    double *steps, *sizes, *times; /* from each sample to the next */
-    size_t count;
+    double *steps, *sizes, *times; /* from each sample to its thread's next */
+    size_t count, rises, falls;
 } Movement;
 
+/* A register that mostly moves one way goes round slowly, and its steps show the rate of sampling, not its range. */
 static double scan_change(const Movement *movement, double *z) {
     const size_t count = movement->count, quarter = count / 4;
+    if (MAX(movement->rises, movement->falls) > 2 * MIN(movement->rises, movement->falls)) return NAN;
     size_t turns = 0;
     for (size_t i = 1; i < count; i++) turns += (movement->steps[i] > 0) != (movement->steps[i - 1] > 0);
     const double first = median(movement->sizes, quarter), middle = median(movement->sizes + quarter, 2 * quarter),
@@ -75,9 +75,7 @@ static double rate_over(const Movement *movement, size_t from, size_t count, dou
 }
 
 static double pace_change(const Movement *movement) {
-    const size_t count = movement->count, quarter = count / 4;
-    size_t rises = 0, falls = 0;
-    for (size_t i = 0; i < count; i++) rises += movement->steps[i] > 0, falls += movement->steps[i] < 0;
+    const size_t count = movement->count, quarter = count / 4, rises = movement->rises, falls = movement->falls;
     if (10 * MIN(rises, falls) > MAX(rises, falls) || 2 * MAX(rises, falls) < count) return NAN;
     const double sign = rises > falls ? 1 : -1;
     const double first = rate_over(movement, 0, quarter, sign), second = rate_over(movement, quarter, quarter, sign),
@@ -89,24 +87,42 @@ static double pace_change(const Movement *movement) {
     return steady && change > 0.1 && change < 10 && is_notable(change) ? change : NAN;
 }
 
-static void follow_register(const GPtrArray *samples, int number, Movement *movement) {
+typedef struct {
+    const LoggedSample *from, *to;
+} SamplePair;
+
+static GArray *pairs_by_thread(const GPtrArray *samples) {
+    GArray *pairs = g_array_new(false, false, sizeof(SamplePair));
+    g_autoptr(GHashTable) latest = g_hash_table_new(NULL, NULL);
+    FOR_EACH (LoggedSample, sample, samples) {
+        const SamplePair pair = {g_hash_table_lookup(latest, GINT_TO_POINTER(sample->tid)), sample};
+        if (pair.from) g_array_append_val(pairs, pair);
+        g_hash_table_insert(latest, GINT_TO_POINTER(sample->tid), sample);
+    }
+    return pairs;
+}
+
+static void follow_register(const SamplePair *pairs, int number, Movement *movement) {
+    movement->rises = movement->falls = 0;
     for (size_t i = 0; i < movement->count; i++) {
-        const LoggedSample *from = samples->pdata[i], *to = samples->pdata[i + 1];
+        const LoggedSample *from = pairs[i].from, *to = pairs[i].to;
         movement->steps[i] = (double)(int64_t)(to->registers.general[number] - from->registers.general[number]);
         movement->sizes[i] = fabs(movement->steps[i]);
         movement->times[i] = to->time_s - from->time_s;
+        movement->rises += movement->steps[i] > 0;
+        movement->falls += movement->steps[i] < 0;
     }
 }
 
-static void read_registers(const GPtrArray *samples, Trends *growth) {
-    const size_t count = samples->len - 1;
+static void read_registers(const GArray *pairs, Trends *growth) {
+    const size_t count = pairs->len;
     g_autofree double *room = g_new(double, 3 * count);
     Movement movement = {room, room + count, room + 2 * count, count};
     double best_z = SIGNIFICANT_Z;
     for (int number = 0; number < register_roles.count; number++) {
         double z = 0;
         if (number == register_roles.stack_pointer) continue;
-        follow_register(samples, number, &movement);
+        follow_register(&g_array_index(pairs, SamplePair, 0), number, &movement);
         const double scan = scan_change(&movement, &z), pace = pace_change(&movement);
         if (z > best_z) best_z = z, growth->scan = scan;
         if (!isnan(pace) && !(fabs(log(pace)) > fabs(log(growth->pace)))) growth->pace = pace;
@@ -137,6 +153,7 @@ static double change_beside(const SamplePart *parts, size_t count) {
 Trends growth_of(const LoggedSample *samples, const SamplePart *parts, size_t count) {
     Trends growth = {NAN, NAN, change_beside(parts, count)};
     g_autoptr(GPtrArray) chosen = in_hottest_code(samples, parts, count);
-    if (chosen->len >= FEWEST_SAMPLES) read_registers(chosen, &growth);
+    g_autoptr(GArray) pairs = pairs_by_thread(chosen);
+    if (pairs->len >= FEWEST_SAMPLES) read_registers(pairs, &growth);
     return growth;
 }

@@ -111,7 +111,7 @@ static void add_time(Path *path, const StackTime *time, const StackReading *read
     if (reading->caller.module || !reading->users_own)
         FOR_EACH (const char, name, reading->through) sums_add(path->through, name, time);
     if (time->stack && !time->activity && !time->brief)
-        path->totals.alone_s += time->stack->alone_s, path->totals.twin_s += time->stack->twin_s;
+        path->totals.alone_s += time->stack->alone_s, path->totals.twin_s += twin_seconds(time->stack);
     if (time->stack && (!path->heaviest || time->seconds > path->heaviest->seconds)) path->heaviest = time;
     if (reading->role) sums_add(path->callees, reading->role, time);
     if (callees->len && !path->label) sums_add(path->unders, callees->pdata[0], time);

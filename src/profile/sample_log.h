@@ -5,11 +5,14 @@
 #include "arch/registers.h"
 #include "base/base.h"
 
+#include <sys/types.h>
+
 typedef struct Stack Stack;
 
 typedef struct {
     double time_s; /* of CPU time, so that a program that loses its CPU does not seem to slow down */
     const Stack *stack;
+    pid_t tid;
     Registers registers; /* none are known for a sample in the kernel */
 } LoggedSample;
 

@@ -29,10 +29,16 @@ typedef struct {
     uint64_t line, filled; /* the second has a bit for each byte */
 } OpenLine;
 
+typedef struct {
+    uint64_t line;
+    uint32_t length, depth; /* the second is that of its last line's value */
+} LineRun;
+
 /* What starts afresh with each replay. */
 typedef struct {
     uint32_t fetches, set_fetches[LINES_PER_PAGE];
-    uint64_t recent_pages[RECENT_PAGES], streams[STREAMS];
+    uint64_t recent_pages[RECENT_PAGES];
+    LineRun streams[STREAMS];
     unsigned next_stream;
     uint32_t depth[SLOT_COUNT]; /* how many unforeseeable misses, one after another, a value has waited for */
     size_t in_flight[MOST_IN_FLIGHT], issued, retired; /* a queue of the steps that missed, within the core's window */
@@ -101,14 +107,14 @@ static Way *touch_lines(CacheModel *model, uint64_t address, unsigned bytes, Acc
     return first->step == model->step ? first : second;
 }
 
-static bool continues_stream(Recent *recent, uint64_t line) {
-    for (int i = 0; i < STREAMS; i++) {
-        if (line - recent->streams[i] + 1 > 2) continue;
-        recent->streams[i] = line;
-        return true;
-    }
-    recent->streams[recent->next_stream++ % STREAMS] = line;
-    return false;
+/* The run of neighbouring lines that this one continues or begins. */
+static LineRun *extend_run(Recent *recent, uint64_t line) {
+    LineRun *run = recent->streams;
+    while (run < recent->streams + STREAMS && line - run->line + 1 > 2) run++;
+    if (run == recent->streams + STREAMS) *(run = &recent->streams[recent->next_stream++ % STREAMS]) = (LineRun){0};
+    run->line = line;
+    run->length++;
+    return run;
 }
 
 static void note_reuse(CacheModel *model, AccessTally *tally, uint64_t line) {
@@ -202,14 +208,17 @@ static uint32_t simulate_access(CacheModel *model, AccessTally *tally, uint64_t 
         return model->step - way->step < model->window ? MAX(depth, way->depth) : depth; /* it may be on its way */
     /* Links that happen to lie evenly are fetched ahead only by a prefetcher, which keeps within a page. */
     const bool far_link = depth > tally->last_depth && llabs(tally->last_step) >= SMALL_PAGE_BYTES;
-    const bool streams = continues_stream(&model->recent, way->line), foreseeable = streams || (steady && !far_link);
+    LineRun *run = extend_run(&model->recent, way->line);
+    /* Nothing fetches the second line of a record ahead: it comes along with the first. */
+    const bool second_line = run->length == 2 && depth < run->depth;
+    const bool streams = run->length > 1 && !second_line, foreseeable = streams || (steady && !far_link);
     const size_t in_flight = streams ? MOST_IN_FLIGHT : misses_in_flight(model);
     tally->overlap += model->warm ? in_flight : 0;
     note_reuse(model, tally, way->line);
     tally->foreseeable += model->warm && foreseeable;
-    tally->chained += model->warm && !foreseeable && depth > tally->last_depth;
+    tally->chained += model->warm && !foreseeable && !second_line && depth > tally->last_depth;
     tally->last_depth = depth;
-    return way->depth = depth + !foreseeable;
+    return run->depth = way->depth = depth + !foreseeable;
 }
 
 static uint32_t deepest(const Recent *recent, uint64_t slots) {

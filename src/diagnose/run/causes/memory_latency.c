@@ -44,9 +44,21 @@ static const char *describe_overlap(const Diagnosis *diagnosis, const Attributio
                : "They are independent of each other.";
 }
 
+/* Data that would fit in L3 comes from DRAM while others fill that cache, which only the measured pace shows. */
+static bool is_driven_from_l3(const Diagnosis *diagnosis, const Attribution *largest, const Misses *misses) {
+    const Loop *loop = largest->loop;
+    const Site *site = largest->site;
+    const double held = loop->cycles * ratio(site->held_s, loop->traced_s) / site->per_iteration;
+    const double wait = ratio(held - misses->walk_cycles, miss_rate(site->access));
+    return misses->level == LEVEL_L3 && !misses->sampled_s &&
+           wait > (latency_of(diagnosis, LEVEL_L3) + latency_of(diagnosis, LEVEL_DRAM)) / 2;
+}
+
 static void explain(const Diagnosis *diagnosis, const Attribution *largest, Finding *finding) {
     const Access *access = largest->site->access;
-    const Misses misses = misses_of(diagnosis, largest->loop, largest->site);
+    Misses misses = misses_of(diagnosis, largest->loop, largest->site);
+    const bool driven_out = is_driven_from_l3(diagnosis, largest, &misses);
+    if (driven_out) misses.level = LEVEL_DRAM;
     const double own_bytes = fmax(access->footprint_bytes, access->reuse_bytes);
     /* What it waits for can be due to the rest of the loop's data, which drives its own out. */
     const bool crowded_out = misses.level > LEVEL_L2 && own_bytes < diagnosis->geometry.l2_bytes;
@@ -61,6 +73,8 @@ static void explain(const Diagnosis *diagnosis, const Attribution *largest, Find
                   level_names[misses.level], describe_overlap(diagnosis, largest, &misses));
     if (!misses.sampled_s && !crowded_out && misses.working_bytes > 2 * own_bytes)
         texts_add(finding->evidence, "The loop's data comes to %s in all.", format_bytes(misses.working_bytes).text);
+    if (driven_out)
+        texts_add(finding->evidence, "That much could fit in L3, but the loads are as slow as if it did not.");
     const double walking = ratio(misses.huge_saving, miss_cycles(&misses));
     if (!misses.tlb_cycles && walking >= NOTABLE_SHARE)
         texts_add(finding->evidence, "Huge pages should save about %.0f%% of the wait, in page walks.", 100 * walking);
