@@ -97,6 +97,13 @@ class HandWritten(unittest.TestCase):
         for header in "for (const key in all) {", "for (key, value) in all:", "for [a, b] in all {":
             self.assertNotIn("quadratic", self.causes(header, "use(key);"), header)
 
+    def test_a_sort_that_spends_its_time_moving_elements(self):
+        for moving, found in (0.8, True), (0.1, False):
+            seconds = moving * stored("quadratic")["hot_paths"][0]["seconds"]
+            callees = [{"name": "memcpy", "seconds": seconds, "own_s": seconds}]
+            causes = self.causes("std::sort(all.begin(), all.end());", "", under="std::sort", callees=callees)
+            self.assertEqual("copying" in causes, found)
+
     def test_a_copy_by_recursion(self):
         line = "for (const key in value) result[key] = count_by_searching(value[key]);"
         self.assertIn("copying", self.causes(line, ""))

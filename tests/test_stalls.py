@@ -214,6 +214,13 @@ class Kinds(unittest.TestCase):
             hot_loop(run).update(searches=True, runs_through=runs_through, instructions=instructions)
             self.assertEqual("after the loop" in " ".join(map(said, findings(run).values())), found)
 
+    def test_a_store_to_a_shared_line_holds_up_other_accesses(self):
+        hit = STREAM | {"stride": 0, "first_touches": 0}
+        sharing = next(access["sharing"] for access in accesses(stored("false-sharing")) if access.get("sharing"))
+        for stores, found in (True, True), (False, False):
+            run = loop_of(load(hit, 0.1, stores=stores, sharing=sharing | {"share": 1}), load(hit, 0.7))
+            self.assertEqual(shares(run)["false-sharing"] > 0.7, found)
+
     def test_a_long_search_of_bytes_could_use_vectors(self):
         for width, trips, found in (1, 5000, True), (1, 20, False), (4, 5000, False):
             run = loop_of(load(STREAM, bytes=width, stride=width, first_touches=0.001, high="0x100003e7"))

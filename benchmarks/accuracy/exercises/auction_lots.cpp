@@ -1,5 +1,5 @@
-/* cause: store-throughput. Sorting moves whole lots of 2 KiB, which are in the cache, again and again; fixed, it moves
- * pointers to them. */
+/* cause: store-throughput copying. Sorting moves whole lots of 2 KiB, which are in the cache, again and again; fixed,
+ * it moves pointers to them. */
 /* flags: -O3 -march=native -ffast-math -g */
 #include "../support.h"
 

@@ -36,6 +36,7 @@ int main(int argc, char **argv) {
     const uint64_t darts = 50000000;
     Scoreboard board;
     std::vector<std::thread> players;
+    players.reserve(2);
     for (int p = 0; p < 2; p++)
         players.emplace_back(wants_fix(argc, argv) ? play_quietly : play, std::ref(board), p * darts, darts);
     for (auto &player : players) player.join();

@@ -48,6 +48,7 @@ int main(int argc, char **argv) {
     for (auto &entry : plan) entry = {random_below(4), random_below(100)};
     if (wants_fix(argc, argv)) std::sort(plan.begin(), plan.end());
     std::vector<std::unique_ptr<Plot>> plots;
+    plots.reserve(plan.size());
     for (auto [shape, size] : plan) plots.push_back(make_plot(shape, size));
     uint64_t total = 0;
     for (int round = 0; round < 900; round++)

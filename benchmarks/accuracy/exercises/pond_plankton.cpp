@@ -30,6 +30,7 @@ NOINLINE static void run_together(std::vector<Pond> &ponds, int generations) {
 
 int main(int argc, char **argv) {
     std::vector<Pond> ponds;
+    ponds.reserve(500);
     for (int i = 0; i < 500; i++) ponds.emplace_back(1.5 + random_below(1400) * 0.001);
     (wants_fix(argc, argv) ? run_together : run_each)(ponds, configured(600000));
     double total = 0;

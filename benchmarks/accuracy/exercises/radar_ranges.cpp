@@ -39,6 +39,6 @@ int main(int argc, char **argv) {
         fleet.antenna.push_back(100 + random_below(200));
     }
     uint64_t total = 0;
-    for (int site = 0; site < 1500000; site++) total += count(fleet, site % 1000 + 0.5, site / 1000 + 0.5, 0.5);
+    for (int site = 0; site < 1500000; site++) total += count(fleet, site % 1000 + 0.5, int(site / 1000) + 0.5, 0.5);
     print_result(total);
 }

@@ -28,6 +28,7 @@ class Sprite {
 int main(int argc, char **argv) {
     const bool fixed = wants_fix(argc, argv);
     std::vector<Sprite> sprites;
+    sprites.reserve(6);
     for (int i = 0; i < 6; i++) sprites.emplace_back(64 * 64);
     for (int frame = 0; frame < 70000; frame++)
         for (Sprite &sprite : sprites) fixed ? sprite.fade_local(frame) : sprite.fade(frame);

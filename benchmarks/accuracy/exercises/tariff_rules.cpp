@@ -30,7 +30,7 @@ NOINLINE static void apply_to_all(void (*apply)(Claim &), std::vector<Claim> &cl
 }
 
 template <size_t... Ids> void assess_by_rule(std::vector<Claim> &claims, std::index_sequence<Ids...>) {
-    (apply_to_all(rule<Ids>, claims), ...);
+    for (auto apply : {rule<Ids>...}) apply_to_all(apply, claims);
 }
 
 int main(int argc, char **argv) {

@@ -1,6 +1,6 @@
 /* A line can be written by one core at a time, so threads that use it together pass it back and forth, whether they use
  * the same bytes of it or not. */
-#include "diagnose/run/context.h"
+#include "diagnose/run/stalls/access_pattern.h"
 
 #include <inttypes.h>
 
@@ -11,8 +11,18 @@ static double shared_part(const Site *site) {
     return sharing ? fmin(sharing->share / thresholds.often_shared, 1) : 0;
 }
 
-/* A store that waits for its line holds up nothing until the store buffer is full, and then the samples fall anywhere
- * in the loop. So where the loop's time was measured, that decides. */
+/* A store that waits for its line holds up nothing until the store buffer is full, and then any access may wait. */
+static double held_behind_stores(const Loop *loop) {
+    double stores = 0, held_s = 0;
+    FOR_EACH (const Site, site, loop->sites) {
+        if (!site->access) continue;
+        stores += site->access->stores ? site->per_iteration * shared_part(site) : 0;
+        held_s += miss_rate(site->access) < thresholds.rare_misses ? site->held_s * (1 - shared_part(site)) : 0;
+    }
+    return held_s * fmin(stores, 1);
+}
+
+/* Where the loop's time was measured, that says more than the samples do. */
 static void claim_shared(Diagnosis *diagnosis, const Rule *rule, const Loop *loop, bool same_bytes) {
     double held_s = 0, accesses = 0;
     FOR_EACH (const Site, site, loop->sites) {
@@ -21,9 +31,10 @@ static void claim_shared(Diagnosis *diagnosis, const Rule *rule, const Loop *loo
     }
     const double possible = accesses * diagnosis->costs->transfer_ns * 1e-9 * diagnosis->clock_hz;
     const double stall = loop->cycles > 0 ? fmin(loop->cycles - loop->model.mispredicts, possible) : 0;
-    const double seconds = fmin(
-        fmax(held_s * ratio(possible, possible + loop->model.mispredicts), loop->traced_s * ratio(stall, loop->cycles)),
-        stalled_seconds(loop));
+    const double sampled_s = held_s + (loop->cycles > 0 ? 0 : held_behind_stores(loop));
+    const double seconds = fmin(fmax(sampled_s * ratio(possible, possible + loop->model.mispredicts),
+                                     loop->traced_s * ratio(stall, loop->cycles)),
+                                stalled_seconds(loop));
     FOR_EACH (const Site, site, loop->sites) {
         if (!shared_part(site) || site->in_lock || site->access->sharing->same_bytes != same_bytes) continue;
         const double part = held_s > 0 ? site->held_s / held_s : site->per_iteration / accesses;
