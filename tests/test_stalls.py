@@ -100,6 +100,11 @@ class Counterfactuals(unittest.TestCase):
         for cycles, level in (60, "L3"), (190, "DRAM"):
             self.assertIn(f"mostly for {level}", said(first(loop_of(site, cycles=cycles))))
 
+    def test_a_size_that_the_samples_outrange_is_a_lower_bound(self):
+        for reach, bound in (8 * MIB, False), (128 * MIB, True):
+            site = load(SCATTERED, chained=1, footprint_bytes=8 * MIB, reach_bytes=reach)
+            self.assertEqual("8 MiB or more" in said(first(loop_of(site))), bound)
+
     def test_a_measured_reach_of_l3_counts(self):
         site = load(SCATTERED, chained=1, footprint_bytes=8 * MIB)
         self.assertIn("mostly for L3", said(first(loop_of(site))))
@@ -220,6 +225,13 @@ class Kinds(unittest.TestCase):
         for stores, found in (True, True), (False, False):
             run = loop_of(load(hit, 0.1, stores=stores, sharing=sharing | {"share": 1}), load(hit, 0.7))
             self.assertEqual(shares(run)["false-sharing"] > 0.7, found)
+
+    def test_a_shared_line_is_not_charged_for_the_misses_beside_it(self):
+        sharing = next(access["sharing"] for access in accesses(stored("false-sharing")) if access.get("sharing"))
+        shared = load(STREAM, 0, stride=0, first_touches=0, stores=True, sharing=sharing | {"share": 1})
+        for held_s, cause in (0.8, "memory-latency"), (0.1, "false-sharing"):
+            run = loop_of(shared, load(SCATTERED, held_s, chained=1), cycles=400, transfer_ns=400)
+            self.assertEqual(first(run)["cause"], cause)
 
     def test_a_long_search_of_bytes_could_use_vectors(self):
         for width, trips, found in (1, 5000, True), (1, 20, False), (4, 5000, False):

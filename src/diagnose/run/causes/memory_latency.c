@@ -62,15 +62,17 @@ static void explain(const Diagnosis *diagnosis, const Attribution *largest, Find
     const double own_bytes = fmax(access->footprint_bytes, access->reuse_bytes);
     /* What it waits for can be due to the rest of the loop's data, which drives its own out. */
     const bool crowded_out = misses.level > LEVEL_L2 && own_bytes < diagnosis->geometry.l2_bytes;
+    /* Few traces give a size that is too small more often than one that is too large. */
+    const bool ranges_further = access->reach_bytes > 2 * own_bytes;
     g_autofree char *data = data_phrase(access);
     if (misses.sampled_s || crowded_out)
         texts_add(finding->evidence, "Its slow %s jump about %s or more of data%s, and wait for %s.",
                   access_noun(access), format_bytes(misses.working_bytes).text, data,
                   misses.level == LEVEL_L3 ? "L3 or DRAM" : "DRAM");
     else
-        texts_add(finding->evidence, "Its %s jump about %s of data%s, so %.0f%% miss L1 and wait mostly for %s. %s",
-                  access_noun(access), format_bytes(own_bytes).text, data, 100 * miss_rate(access),
-                  level_names[misses.level], describe_overlap(diagnosis, largest, &misses));
+        texts_add(finding->evidence, "Its %s jump about %s%s of data%s, so %.0f%% miss L1 and wait mostly for %s. %s",
+                  access_noun(access), format_bytes(own_bytes).text, ranges_further ? " or more" : "", data,
+                  100 * miss_rate(access), level_names[misses.level], describe_overlap(diagnosis, largest, &misses));
     if (!misses.sampled_s && !crowded_out && misses.working_bytes > 2 * own_bytes)
         texts_add(finding->evidence, "The loop's data comes to %s in all.", format_bytes(misses.working_bytes).text);
     if (driven_out)

@@ -22,7 +22,16 @@ static double held_behind_stores(const Loop *loop) {
     return held_s * fmin(stores, 1);
 }
 
-/* Where the loop's time was measured, that says more than the samples do. */
+/* What a timed loop takes beyond its work and its sampled misses, up to so many cycles of an iteration. */
+static double timed_stall_s(const Loop *loop, double most_cycles) {
+    if (!(loop->cycles > 0)) return 0;
+    double left_s = loop->traced_s * (1 - loop->model.mispredicts / loop->cycles);
+    FOR_EACH (const Site, site, loop->sites)
+        if (site->access && miss_rate(site->access) >= thresholds.rare_misses && !is_regular(site->access))
+            left_s -= site->held_s * (1 - shared_part(site)) / thresholds.held_part;
+    return fmin(left_s, loop->traced_s * most_cycles / loop->cycles);
+}
+
 static void claim_shared(Diagnosis *diagnosis, const Rule *rule, const Loop *loop, bool same_bytes) {
     double held_s = 0, accesses = 0;
     FOR_EACH (const Site, site, loop->sites) {
@@ -30,11 +39,10 @@ static void claim_shared(Diagnosis *diagnosis, const Rule *rule, const Loop *loo
         accesses += site->per_iteration * shared_part(site);
     }
     const double possible = accesses * diagnosis->costs->transfer_ns * 1e-9 * diagnosis->clock_hz;
-    const double stall = loop->cycles > 0 ? fmin(loop->cycles - loop->model.mispredicts, possible) : 0;
     const double sampled_s = held_s + (loop->cycles > 0 ? 0 : held_behind_stores(loop));
-    const double seconds = fmin(fmax(sampled_s * ratio(possible, possible + loop->model.mispredicts),
-                                     loop->traced_s * ratio(stall, loop->cycles)),
-                                stalled_seconds(loop));
+    const double seconds =
+        fmin(fmax(sampled_s * ratio(possible, possible + loop->model.mispredicts), timed_stall_s(loop, possible)),
+             stalled_seconds(loop));
     FOR_EACH (const Site, site, loop->sites) {
         if (!shared_part(site) || site->in_lock || site->access->sharing->same_bytes != same_bytes) continue;
         const double part = held_s > 0 ? site->held_s / held_s : site->per_iteration / accesses;
