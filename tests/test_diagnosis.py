@@ -325,6 +325,12 @@ class WholePrograms(unittest.TestCase):
         run["profile"]["activities"] = [{"kind": "locking", "seconds": 0.3 * run["profile"]["own_s"]}]
         self.assertNotIn("load-imbalance", shares(run))
 
+    def test_threads_that_fight_for_a_line_are_not_out_of_balance(self):
+        run, loop = stored("load-imbalance"), hot_loop(stored("false-sharing"))
+        where = max(run["hot_paths"], key=lambda path: path["alone_s"])["where"]
+        run["profile"]["loops"] = [loop | {"where": where}]
+        self.assertNotIn("load-imbalance", shares(run))
+
     def test_setting_up_is_no_part_of_an_imbalance(self):
         run = stored("load-imbalance")
         before = shares(run)["load-imbalance"]

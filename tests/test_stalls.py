@@ -46,6 +46,14 @@ class Counterfactuals(unittest.TestCase):
         self.assertEqual(list(found), ["memory-bandwidth"])
         self.assertAlmostEqual(found["memory-bandwidth"], 1 - 4 / 10, delta=0.03)
 
+    def test_a_sum_of_reals_costs_all_that_it_adds_to_the_jump_back(self):
+        addition = {"operation": "float-add", "chain_cycles": 2}
+        self.assertAlmostEqual(shares(loop_of(addition, chain=2))["dependency-chain"], 0.5, delta=0.01)
+        self.assertNotIn("dependency-chain", shares(loop_of(addition, issue=3, chain=4)))
+        independent = loop_of(addition, chain=1.1)
+        hot_loop(independent)["sequential"] = 1
+        self.assertEqual(list(shares(independent)), ["not-vectorised"])
+
     def test_a_stream_behind_a_slower_chain_costs_nothing(self):
         self.assertEqual(list(shares(loop_of(load(STREAM), chain=40))), ["dependency-chain"])
 

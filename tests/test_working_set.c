@@ -45,6 +45,17 @@ static void test_hot_members_do_not_hide_the_rest(void) {
     g_assert_cmpfloat(estimate.size, <=, 1 << 20);
 }
 
+static void test_two_replays_of_one_stretch_of_a_chain(void) {
+    SeenMembers seen_members;
+    WorkingSet working_set = {0};
+    seen_members_init(&seen_members);
+    for (uint32_t replay = 1; replay <= REPLAYS; replay++)
+        for (uint64_t i = 0; i < EACH; i++)
+            working_set_add(&working_set, &seen_members, replay, (uint64_t)MAX(replay, 2) * EACH + i, true);
+    seen_members_deinit(&seen_members);
+    g_assert_cmpfloat(working_set_estimate(&working_set, 4e6).size, ==, 4e6);
+}
+
 static void test_one_line_on_each_page(void) {
     SeenMembers seen_members;
     WorkingSet spread = {0}, packed = {0}, pages = {0}, few_pages = {0};
@@ -65,6 +76,7 @@ int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/census/even-tables", test_even_tables);
     g_test_add_func("/census/hot-members-do-not-hide-the-rest", test_hot_members_do_not_hide_the_rest);
+    g_test_add_func("/census/one-stretch-twice", test_two_replays_of_one_stretch_of_a_chain);
     g_test_add_func("/census/one-line-on-each-page", test_one_line_on_each_page);
     return g_test_run();
 }

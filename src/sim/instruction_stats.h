@@ -24,6 +24,7 @@ double top_k_share(const TopK *top_k, int place);
 
 typedef struct {
     uint32_t count, members, once, twice;
+    uint32_t meetings, last_meeting; /* replays that met a member again, and the latest of them */
 } Frequencies;
 
 /* A set that is only ever seen in part; see sim/working_set.h. */

@@ -42,6 +42,8 @@ void working_set_add(WorkingSet *working_set, SeenMembers *seen_members, uint32_
     now->members += times == 1;
     now->once += (times == 1) - (times == 2);
     now->twice += (times == 2) - (times == 3);
+    now->meetings += times > 1 && now->last_meeting != replay;
+    now->last_meeting = times > 1 ? replay : now->last_meeting;
 }
 
 /* Among equally likely members, the number met three times follows from those met once and twice. With many more, the
@@ -60,7 +62,9 @@ bool working_set_is_one_for_each(const WorkingSet *lines, const WorkingSet *page
 SizeEstimate working_set_estimate(const WorkingSet *working_set, double most) {
     const Frequencies *met = fuller(working_set);
     const double seen = MAX(met->members, working_set->most_in_replay);
-    const bool too_few = met->once > 20 && met->twice < 3; /* to say more than that it is large */
+    /* Two replays along one chain share a whole stretch of it, which is a single piece of luck. */
+    const bool one_clump = met->meetings == 1 && met->once > 4 * met->twice;
+    const bool too_few = met->once > 20 && (met->twice < 3 || one_clump); /* to say more than that it is large */
     const double unseen = too_few ? most : met->once * (met->once - 1.0) / (2 * (met->twice + 1.0));
     const double least = fmin(met->members + unseen, most);
     return (SizeEstimate){.size = fmax(seen, is_skewed(met) ? sqrt(least * most) : least),

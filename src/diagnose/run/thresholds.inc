@@ -15,7 +15,7 @@ THRESHOLD(latency_error, 1.5)         /* measured latencies are best cases */
 THRESHOLD(memory_error, 4)            /* other cores, and a host, share L3 and DRAM and queue for them */
 THRESHOLD(overlap_norm, 3)            /* work and line fills add up as in this p-norm; 1 would be a sum */
 THRESHOLD(scheduling_slack, 1.35)     /* times the cycles that the units need: what a fix can hope to reach */
-THRESHOLD(float_slack, 1.5)           /* the same for floating point, which has fewer units */
+THRESHOLD(float_slack, 1.75)          /* the same for floating point, beyond the cycle that a jump back takes */
 THRESHOLD(healthy_ipc, 3.5)           /* and the same, as instructions in a cycle */
 
 /* Caches and the TLB */
@@ -74,7 +74,7 @@ THRESHOLD(byte_call_overhead, 0.6)    /* of such a loop's work */
 THRESHOLD(vector_trips, 12)
 THRESHOLD(vector_branches, 3.5)       /* a compiler can turn a few into masks */
 THRESHOLD(vector_obstacles, 0.1)      /* in an iteration: calls, atomics, scattered or already packed accesses */
-THRESHOLD(guarded_work, 9) /* instructions, more than a search needs to load, compare and count */
+THRESHOLD(guarded_work, 9)            /* instructions, more than a search needs to load, compare and count */
 THRESHOLD(packed_part, 0.15)          /* of the instructions of a loop that uses vectors already */
 THRESHOLD(useful_lanes, 0.5)          /* the rest are lost to shuffles and remainders */
 THRESHOLD(vector_gain, 4)             /* the most that is assumed */

@@ -25,9 +25,9 @@ static bool is_only_guarded(const Loop *loop) {
     return loop->runs_through && loop->instructions >= thresholds.guarded_work;
 }
 
-/* A long search among wider elements is more often work that a table would save. */
+/* With one test and one count. A long search among wider elements is more often work that a table would save. */
 static bool scans_bytes(const Loop *loop) {
-    return loop->trips >= thresholds.long_scan && lanes_of(loop) == VECTOR_BYTES;
+    return loop->trips >= thresholds.long_scan && lanes_of(loop) == VECTOR_BYTES && round(loop->branches) <= 2;
 }
 
 static bool could_be_vectorised(const Loop *loop) {

@@ -50,6 +50,15 @@ static bool is_parallel_code(const Run *run, const HotPath *lonely) {
            (lonely->on_worker && run->profile->barrier_s > 0);
 }
 
+/* The thread that wins a shared line more often finishes first. */
+static bool fights_for_line(const Diagnosis *diagnosis, const HotPath *path) {
+    const Loop *loop = traced_loop_of(diagnosis, path);
+    if (!loop) return false;
+    FOR_EACH (const Site, site, loop->sites)
+        if (site->access && site->access->sharing && site->per_iteration > 0.5) return true;
+    return false;
+}
+
 static const Rule *rule_for(const Diagnosis *diagnosis, const Balance *balance) {
     const Profile *profile = diagnosis->profile;
     const HotPath *lonely = balance->loneliest;
@@ -63,7 +72,8 @@ static const Rule *rule_for(const Diagnosis *diagnosis, const Balance *balance) 
         return NULL;
     /* The stages of a pipeline share a line of the script, but not their work. */
     if (g_strcmp0(place_language(lonely->where), "shell") == 0) return NULL;
-    if (is_parallel_code(diagnosis->run, lonely)) return &load_imbalance_rule;
+    if (is_parallel_code(diagnosis->run, lonely))
+        return fights_for_line(diagnosis, lonely) ? NULL : &load_imbalance_rule;
     return balance->twin_s >= thresholds.parallel_phase * profile->window_s ? &serial_phase_rule : NULL;
 }
 

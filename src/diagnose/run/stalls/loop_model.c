@@ -1,5 +1,7 @@
 #include "diagnose/run/stalls/loop_model.h"
 
+#define PIPELINE_FILL 0.5 /* cycles that entering a loop can add to each iteration's path, with no chain at all */
+
 enum { FIT_STEPS = 12 };
 
 void loop_model_init(LoopModel *model, const Loop *loop, double seconds) {
@@ -95,7 +97,9 @@ bool is_real_link(const Site *link) {
 /* Several floating-point chains fit in one vector, so the instructions that they take set no limit. The model's cycles
  * are running totals, so those of issue are never a chain's. */
 double chain_excess(const Loop *loop) {
-    const double least = is_real_link(main_link_of(loop)) ? thresholds.float_slack * fmax(loop->model.issue, 1)
-                                                          : attainable_cycles(loop->instructions, loop->model.issue);
-    return fmax(loop->model.chain - fmax(least, loop->model.issue), 0);
+    const double issue = fmax(loop->model.issue, 1);
+    if (!is_real_link(main_link_of(loop)))
+        return fmax(loop->model.chain - fmax(attainable_cycles(loop->instructions, issue), issue), 0);
+    const double least = 1 + thresholds.float_slack * (issue - 1);
+    return loop->model.chain < issue + PIPELINE_FILL ? 0 : fmax(loop->model.chain - least, 0);
 }
