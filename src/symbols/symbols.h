@@ -95,8 +95,7 @@ typedef struct {
     const char *function; /* these live as long as the module */
     const char *file;     /* NULL without debug information */
     int line;
-    bool users_own; /* not a system header, a standard library, a package that the build fetched or an inlined accessor
-                     */
+    bool users_own; /* not a system header, a standard library, a fetched package or an inlined accessor */
     bool implicit;  /* the compiler wrote it, as a copy constructor: its line is only its class's */
     bool opening;   /* the line is among its function's first */
 } SourceFrame;

@@ -25,6 +25,10 @@ static bool is_only_guarded(const Loop *loop) {
     return loop->runs_through && loop->instructions >= thresholds.guarded_work;
 }
 
+static bool is_plain_search(const Loop *loop) {
+    return loop->searches && !is_only_guarded(loop);
+}
+
 /* With one test and one count. A long search among wider elements is more often work that a table would save. */
 static bool scans_bytes(const Loop *loop) {
     return loop->trips >= thresholds.long_scan && lanes_of(loop) == VECTOR_BYTES && round(loop->branches) <= 2;
@@ -35,7 +39,7 @@ static bool could_be_vectorised(const Loop *loop) {
         if (site->operation == OP_DIVIDE || site->operation == OP_WIDE_DIVIDE)
             return false; /* there is no vector form */
     const double obstacles = fmax(fmax(loop->scattered, loop->packed_accesses), fmax(loop->calls, loop->serial));
-    return loop->trips >= thresholds.vector_trips && (!loop->searches || is_only_guarded(loop) || scans_bytes(loop)) &&
+    return loop->trips >= thresholds.vector_trips && (!is_plain_search(loop) || scans_bytes(loop)) &&
            loop->sequential > 0.5 && obstacles < thresholds.vector_obstacles &&
            loop->packed < thresholds.packed_part * loop->instructions && loop->branches < thresholds.vector_branches &&
            !chain_excess(loop);
@@ -48,7 +52,7 @@ static void demand(const Diagnosis *diagnosis G_GNUC_UNUSED, LoopModel *model) {
 
 /* The search itself may be needless. */
 static void amend(const Diagnosis *diagnosis G_GNUC_UNUSED, Attribution *claim) {
-    if (claim->loop->searches && !is_only_guarded(claim->loop)) claim->confidence = CONFIDENCE_POSSIBLE;
+    if (is_plain_search(claim->loop)) claim->confidence = CONFIDENCE_POSSIBLE;
 }
 
 /* A compiler may merge a loop with the one around it, and then it seems never to end. */
@@ -66,7 +70,7 @@ static void explain(const Diagnosis *diagnosis G_GNUC_UNUSED, const Attribution 
         "It takes consecutive elements one at a time, about %s in a row, and no iteration waits long for the last. "
         "A 256-bit vector holds %.0f of them.",
         format_rounded(elements_in_a_row(loop)).text, lanes_of(loop));
-    if (loop->searches && !is_only_guarded(loop)) {
+    if (is_plain_search(loop)) {
         texts_add(finding->evidence, "It can be left early on a byte, which keeps it scalar.");
         advise(finding,
                "search with memchr, strspn or the like, or test a block of bytes at a time with no early exit.");
