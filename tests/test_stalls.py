@@ -262,6 +262,14 @@ class Kinds(unittest.TestCase):
         run["profile"]["unseen_s"] = run["profile"]["own_s"]
         self.assertIsNone(first(run)["gain_high"])
 
+    def test_a_bound_allows_for_the_faults_of_the_same_data(self):
+        for fault_s, bounded in (0, True), (1, False):
+            run = loop_of(load(SCATTERED, chained=1))
+            faults = next(use for use in stored("page-faults")["profile"]["activities"] if use["kind"] == "faulting")
+            run["hot_paths"] = []
+            run["profile"] |= {"activities": [faults | {"seconds": fault_s}], "kernel_s": 1, "window_s": 2}
+            self.assertEqual(findings(run)["memory-latency"]["gain_high"] is not None, bounded)
+
     def test_prefetches_are_trusted_where_no_pace_says_otherwise(self):
         run = loop_of(load(SCATTERED, first_touches=0, reach_bytes=1024 * MIB),
                       load(SCATTERED, 0) | {"operation": "prefetch"})

@@ -116,7 +116,7 @@ static void measure_l3(const Bench *bench) {
         costs_set_measured(costs, "l3_bytes", bench->geometry.l2_bytes);
         return;
     }
-    costs_set_measured(costs, "l3", near);
+    if (near > 2 * costs->l2) costs_set_measured(costs, "l3", near); /* or else L2 kept many of the lines */
     costs_set_measured(costs, "l3_bytes_per_cycle", bytes / sweep_s / bench->clock_hz);
     for (size_t larger; (larger = MIN(bytes * 8 / 5, bench->buffer->size)) > bytes; bytes = larger)
         if (cycles_after_sweep(bench, larger, half, &sweep_s) > half) break;

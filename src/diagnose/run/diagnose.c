@@ -65,6 +65,29 @@ static void list_places(const Diagnosis *diagnosis, const GArray *totals, Findin
     }
 }
 
+static double seconds_of(const Diagnosis *diagnosis, const Rule *rule, const Rule *owner) {
+    double seconds = 0;
+    for (guint i = 0; i < diagnosis->attributions->len; i++) {
+        const Attribution *attribution = attribution_at(diagnosis, i);
+        seconds += attribution->rule == rule && attribution->owner == owner ? attribution->seconds : 0;
+    }
+    return seconds;
+}
+
+static bool is_about_data(const Rule *rule) {
+    static const char *const causes[] = {"page-faults",    "tlb-miss",         "sparse-access",
+                                         "memory-latency", "memory-bandwidth", NULL};
+    return g_strv_contains(causes, rule->cause);
+}
+
+/* Smaller or denser data has fewer faults and fewer misses of each kind, so one fix may cure them all. */
+static double cured_with(const Diagnosis *diagnosis, const Rule *rule) {
+    double seconds = 0;
+    for (const Rule *const *other = rules; *other && is_about_data(rule); other++)
+        seconds += *other != rule && is_about_data(*other) ? seconds_of(diagnosis, *other, NULL) : 0;
+    return seconds / diagnosis->total_s;
+}
+
 /* A fix may do away with all the time of the lines that it is at, with what was not sampled and their part of any
  * queueing for a CPU. That says nothing where other threads ran meanwhile; nor of waits and needless work, whose fix
  * changes what the callers and callees do too. */
@@ -89,17 +112,8 @@ static double bound_on_gain(const Diagnosis *diagnosis, const Rule *rule, const 
     const bool reaches_further =
         rule->level == IS_RUNNING || rule->level == IS_NEEDED || g_str_equal(rule->cause, "waiting");
     const double unseen = fmax(profile->unseen_s, 0) / diagnosis->total_s;
-    const double rest = 1 - (most + unseen) / (1 - queued) - thresholds.bound_margin;
+    const double rest = 1 - (most + cured_with(diagnosis, rule) + unseen) / (1 - queued) - thresholds.bound_margin;
     return rest > thresholds.least_rest && !is_sum_of_threads && !reaches_further ? 1 / rest : NAN;
-}
-
-static double seconds_of(const Diagnosis *diagnosis, const Rule *rule, const Rule *owner) {
-    double seconds = 0;
-    for (guint i = 0; i < diagnosis->attributions->len; i++) {
-        const Attribution *attribution = attribution_at(diagnosis, i);
-        seconds += attribution->rule == rule && attribution->owner == owner ? attribution->seconds : 0;
-    }
-    return seconds;
 }
 
 static void name_consequences(const Diagnosis *diagnosis, const Rule *owner, Finding *finding) {
