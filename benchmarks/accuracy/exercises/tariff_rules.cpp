@@ -22,7 +22,7 @@ template <uint64_t Id> NOINLINE void rule(Claim &claim) {
 }
 
 template <size_t... Ids> void assess(Claim &claim, std::index_sequence<Ids...>) {
-    (rule<Ids>(claim), ...); /* HERE */
+    [[maybe_unused]] const int in_order[] = {(rule<Ids>(claim), 0)...}; /* HERE */
 }
 
 NOINLINE static void apply_to_all(void (*apply)(Claim &), std::vector<Claim> &claims) {
