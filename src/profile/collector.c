@@ -59,7 +59,8 @@ static void take_sample(void *context, const Sample *sample) {
     if (!collector->waits || (sample->time_s < collector->pacer.start_s && collector->options.sampling.delayed)) return;
     const uint64_t pc =
         sample->kind == SAMPLE_USER && sample->record ? sample->record->sample.ip : sample->registers.pc;
-    if (thread && pc && !space_mapping(thread->process->space, pc))
+    /* A JIT compiler reserves its range long before it makes a part of it executable. */
+    if (thread && pc && !space_code(thread->process->space, pc).module)
         process_refresh(thread->process, thread->tid, FRESH_MAPPINGS_S);
     uint64_t frames[MOST_FRAMES];
     StackWalk walk = {.still = sample->still, .frames = frames, .capacity = G_N_ELEMENTS(frames)};
