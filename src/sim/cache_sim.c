@@ -111,7 +111,10 @@ static Way *touch_lines(CacheModel *model, uint64_t address, unsigned bytes, Acc
 static LineRun *extend_run(Recent *recent, uint64_t line) {
     LineRun *run = recent->streams;
     while (run < recent->streams + STREAMS && line - run->line + 1 > 2) run++;
-    if (run == recent->streams + STREAMS) *(run = &recent->streams[recent->next_stream++ % STREAMS]) = (LineRun){0};
+    if (run == recent->streams + STREAMS) {
+        run = &recent->streams[recent->next_stream++ % STREAMS];
+        *run = (LineRun){0};
+    }
     run->line = line;
     run->length++;
     return run;

@@ -82,8 +82,9 @@ static bool is_about_data(const Rule *rule) {
 
 /* Smaller or denser data has fewer faults and fewer misses of each kind, so one fix may cure them all. */
 static double cured_with(const Diagnosis *diagnosis, const Rule *rule) {
+    if (!is_about_data(rule)) return 0;
     double seconds = 0;
-    for (const Rule *const *other = rules; *other && is_about_data(rule); other++)
+    for (const Rule *const *other = rules; *other; other++)
         seconds += *other != rule && is_about_data(*other) ? seconds_of(diagnosis, *other, NULL) : 0;
     return seconds / diagnosis->total_s;
 }

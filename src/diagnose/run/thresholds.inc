@@ -17,6 +17,7 @@ THRESHOLD(overlap_norm, 3)            /* work and line fills add up as in this p
 THRESHOLD(scheduling_slack, 1.35)     /* times the cycles that the units need: what a fix can hope to reach */
 THRESHOLD(float_slack, 1.75)          /* the same for floating point, beyond the cycle that a jump back takes */
 THRESHOLD(healthy_ipc, 3.5)           /* and the same, as instructions in a cycle */
+THRESHOLD(pipeline_fill, 0.5)         /* cycles that entering a loop can add to an iteration's path, with no chain */
 
 /* Caches and the TLB */
 THRESHOLD(rare_misses, 0.002)         /* of an instruction's executions */

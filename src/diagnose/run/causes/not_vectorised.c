@@ -1,4 +1,5 @@
 /* A scalar loop over consecutive elements, whose iterations do not wait for each other, could do several at once. */
+#include "diagnose/run/stalls/access_pattern.h"
 #include "diagnose/run/stalls/loop_model.h"
 
 extern const Rule not_vectorised_rule;
@@ -60,7 +61,7 @@ static double elements_in_a_row(const Loop *loop) {
     const Site *element = widest_element(loop);
     const Access *access = element ? element->access : NULL;
     if (!access || !(access->first_touches > 0)) return loop->trips;
-    return fmin(loop->trips, fmax(access->high - access->low, access->reach_bytes) / llabs(access->stride) + 1);
+    return fmin(loop->trips, span_of(access) / llabs(access->stride) + 1);
 }
 
 static void explain(const Diagnosis *diagnosis G_GNUC_UNUSED, const Attribution *largest, Finding *finding) {

@@ -6,6 +6,10 @@ double miss_rate(const Access *access) {
     return access->first_touches + access->repeats;
 }
 
+double span_of(const Access *access) {
+    return fmax(access->high - access->low, access->reach_bytes);
+}
+
 static bool overlap(const Access *a, const Access *b) {
     return a->low <= b->high && b->low <= a->high;
 }

@@ -16,6 +16,9 @@ typedef enum {
 /* Of L1, as a share of its executions. */
 double miss_rate(const Access *access);
 
+/* The bytes that its addresses span, in the traces or in the samples. */
+double span_of(const Access *access);
+
 /* Whether the second, which may be NULL, finds its lines in L1 because the first has just asked for them. */
 bool leads(const Access *access, const Access *other);
 

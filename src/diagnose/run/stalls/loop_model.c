@@ -1,7 +1,5 @@
 #include "diagnose/run/stalls/loop_model.h"
 
-#define PIPELINE_FILL 0.5 /* cycles that entering a loop can add to each iteration's path, with no chain at all */
-
 enum { FIT_STEPS = 12 };
 
 void loop_model_init(LoopModel *model, const Loop *loop, double seconds) {
@@ -101,5 +99,5 @@ double chain_excess(const Loop *loop) {
     if (!is_real_link(main_link_of(loop)))
         return fmax(loop->model.chain - fmax(attainable_cycles(loop->instructions, issue), issue), 0);
     const double least = 1 + thresholds.float_slack * (issue - 1);
-    return loop->model.chain < issue + PIPELINE_FILL ? 0 : fmax(loop->model.chain - least, 0);
+    return loop->model.chain < issue + thresholds.pipeline_fill ? 0 : fmax(loop->model.chain - least, 0);
 }

@@ -18,7 +18,7 @@ static double footprint_of(const Access *access) {
 }
 
 static double range_of(const Access *access) {
-    return fmax(fmax(access->high - access->low, access->reach_bytes), access->footprint_bytes);
+    return fmax(span_of(access), access->footprint_bytes);
 }
 
 /* A replay that ends early has not warmed its L1, and misses data that the program's own L1 holds. */
@@ -134,9 +134,9 @@ static bool replays_were_misled(const Diagnosis *diagnosis, const Site *site) {
 
 /* Samples cannot tell a long stride from a jump, and a compiler may keep a column's addresses in a vector. */
 static bool may_follow_column(const Loop *loop, const Access *access) {
+    if (!(access->guessed > 0.5)) return false;
     FOR_EACH (const Site, site, loop->sites)
-        if (access->guessed > 0.5 && site->access && steps_by_rows(site->access) &&
-            miss_rate(site->access) > thresholds.frequent_misses)
+        if (site->access && steps_by_rows(site->access) && miss_rate(site->access) > thresholds.frequent_misses)
             return true;
     return false;
 }
